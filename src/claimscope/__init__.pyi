@@ -1,0 +1,3 @@
+from .errors import ClaimscopeError as ClaimscopeError
+
+__version__: str

@@ -1,0 +1,3 @@
+from claimscope.cli.main import main
+
+main()

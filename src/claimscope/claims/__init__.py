@@ -1,0 +1,1 @@
+"""Finding claims, stating them, and judging passages against them."""

@@ -1,0 +1,1 @@
+"""The Corpus type, a reader per format, and writers."""

@@ -1,0 +1,1 @@
+"""Trends, coding samples, coder agreement and error correction."""

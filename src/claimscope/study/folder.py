@@ -1,0 +1,169 @@
+"""The study folder: reading it, and changing it all at once or not at all."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from filelock import FileLock, Timeout
+
+from claimscope import __version__
+from claimscope.errors import ClaimscopeError
+from claimscope.files import flush_to_disk, replacing
+
+FORMAT_VERSION = 1
+MANIFEST = "study.json"
+_LOCK = ".lock"
+_DRAFT = ".draft"
+_JOURNAL = ".journal"
+
+
+class StudyFolder:
+    """A study's files, and its record of how they were made (``manifest``)."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        if (self.path / _DRAFT / _JOURNAL).exists():
+            with _locked(self.path, wait=10):
+                _finish_update(self.path)
+        self.manifest = _read_manifest(self.path)
+
+    @property
+    def cache(self) -> Path:
+        """Vectors and judgements. Deleting this folder costs only time."""
+        return self.path / "cache"
+
+    def file(self, name: str) -> Path:
+        return self.path / name
+
+    def has(self, name: str) -> bool:
+        return self.file(name).exists()
+
+    def scan(self, name: str) -> pl.LazyFrame:
+        """One of the study's Parquet tables, such as ``matches.parquet``."""
+        step = "discover" if name.startswith(("posts", "assignments")) else "trace"
+        if not self.has(name):
+            raise ClaimscopeError(f"{self.path} has no {name}. Run `claimscope {step}` first.")
+        try:
+            table = pl.scan_parquet(self.file(name), glob=False)
+            table.collect_schema()
+        except pl.exceptions.PolarsError as error:
+            raise ClaimscopeError(
+                f"{self.file(name)} is damaged. Run `claimscope {step}` again."
+            ) from error
+        return table
+
+
+class Draft(StudyFolder):
+    """A study being changed. Reads see the changes; nobody else does until they are whole."""
+
+    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
+        self.path = path
+        self.manifest = manifest
+        self._removed: set[str] = set()
+
+    def file(self, name: str) -> Path:
+        drafted = self.path / _DRAFT / name
+        return drafted if drafted.exists() or name in self._removed else self.path / name
+
+    def new_file(self, name: str) -> Path:
+        """Where to write the next version of ``name``."""
+        self._removed.discard(name)
+        drafted = self.path / _DRAFT / name
+        drafted.parent.mkdir(parents=True, exist_ok=True)
+        return drafted
+
+    def remove(self, *names: str) -> None:
+        """Drop files that the change has made stale."""
+        for name in names:
+            (self.path / _DRAFT / name).unlink(missing_ok=True)
+            self._removed.add(name)
+
+    def _commit(self) -> None:
+        record = {**self.manifest, "format_version": FORMAT_VERSION, "claimscope": __version__}
+        text = json.dumps(record, indent=2, ensure_ascii=False, default=str)
+        self.new_file(MANIFEST).write_text(text + "\n", encoding="utf-8")
+        for drafted in _drafted_files(self.path):
+            flush_to_disk(drafted)
+        with replacing(self.path / _DRAFT / _JOURNAL) as journal:
+            journal.write_text(json.dumps(sorted(self._removed)), encoding="utf-8")
+        _finish_update(self.path)
+
+
+@contextmanager
+def updating(path: str | Path, *, create: bool = False) -> Iterator[Draft]:
+    """Lock a study and yield a draft of it, which becomes the study if the block succeeds."""
+    path = Path(path).expanduser()
+    if not (path / MANIFEST).exists() and not (path / _DRAFT / _JOURNAL).exists():
+        if not create:
+            raise _not_a_study(path)
+        path.mkdir(parents=True, exist_ok=True)
+    with _locked(path):
+        _finish_update(path)
+        draft = Draft(path, _read_manifest(path) if (path / MANIFEST).exists() else {})
+        try:
+            yield draft
+            draft._commit()
+        finally:
+            if not (path / _DRAFT / _JOURNAL).exists():
+                shutil.rmtree(path / _DRAFT, ignore_errors=True)
+
+
+@contextmanager
+def _locked(path: Path, wait: float = 0) -> Iterator[None]:
+    lock = FileLock(path / _LOCK)
+    try:
+        lock.acquire(timeout=wait)
+    except Timeout:
+        raise ClaimscopeError(
+            f"Another claimscope run is using {path}. Wait for it to finish, or stop it."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _drafted_files(path: Path) -> list[Path]:
+    return [file for file in (path / _DRAFT).rglob("*") if file.is_file() and file.name != _JOURNAL]
+
+
+def _finish_update(path: Path) -> None:
+    """Apply a draft that has a journal, and discard one that has none. Safe to repeat."""
+    journal = path / _DRAFT / _JOURNAL
+    if journal.exists():
+        for name in json.loads(journal.read_text(encoding="utf-8")):
+            (path / name).unlink(missing_ok=True)
+        for drafted in _drafted_files(path):
+            target = path / drafted.relative_to(path / _DRAFT)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            drafted.replace(target)
+    shutil.rmtree(path / _DRAFT, ignore_errors=True)
+
+
+def _not_a_study(path: Path) -> ClaimscopeError:
+    return ClaimscopeError(
+        f"{path} is not a study: it has no {MANIFEST}. Make one with `claimscope discover`."
+    )
+
+
+def _read_manifest(path: Path) -> dict[str, Any]:
+    try:
+        manifest: dict[str, Any] = json.loads((path / MANIFEST).read_text(encoding="utf-8"))
+        version = int(manifest["format_version"])
+    except (FileNotFoundError, NotADirectoryError):
+        raise _not_a_study(path) from None
+    except (ValueError, KeyError, TypeError) as error:
+        raise ClaimscopeError(
+            f"{path / MANIFEST} is damaged. Restore it from a copy, or delete it and run the "
+            "steps again; the codebook, codes and cached vectors are kept."
+        ) from error
+    if version > FORMAT_VERSION:
+        raise ClaimscopeError(
+            f"{path} has study format {version}, and this claimscope reads up to "
+            f"{FORMAT_VERSION}. Upgrade claimscope to open it."
+        )
+    return manifest

@@ -1,0 +1,1 @@
+"""Counts and weights of terms."""

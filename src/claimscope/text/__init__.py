@@ -1,0 +1,1 @@
+"""Sentences, windows, tokens and stems."""

@@ -1,0 +1,1 @@
+"""The one transformer runtime: checkpoints, graph, precision and batching."""
