@@ -4,6 +4,7 @@ import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -20,16 +21,21 @@ _LOCK = ".lock"
 _DRAFT = ".draft"
 _JOURNAL = ".journal"
 
+StudyPath = str | PathLike[str]
+
 
 class StudyFolder:
     """A study's files, and its record of how they were made (``manifest``)."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: StudyPath) -> None:
         self.path = Path(path).expanduser()
         if (self.path / _DRAFT / _JOURNAL).exists():
             with _locked(self.path, wait=10):
                 _finish_update(self.path)
         self.manifest = _read_manifest(self.path)
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     @property
     def cache(self) -> Path:
@@ -94,7 +100,7 @@ class Draft(StudyFolder):
 
 
 @contextmanager
-def updating(path: str | Path, *, create: bool = False) -> Iterator[Draft]:
+def updating(path: StudyPath, *, create: bool = False) -> Iterator[Draft]:
     """Lock a study and yield a draft of it, which becomes the study if the block succeeds."""
     path = Path(path).expanduser()
     if not (path / MANIFEST).exists() and not (path / _DRAFT / _JOURNAL).exists():
