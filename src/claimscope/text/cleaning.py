@@ -11,7 +11,7 @@ LINK = (
     r"[\w\-.~:/?#@!$&*+,;=%]*(?:\([\w\-.,%]*\)[\w\-/#]*|[\w/#=\-])"
 )
 _LINK_CUT_SHORT = r"\bhttps?(?::/*[\w./]*)?…|\bhtt…"
-_RETWEET_PREFIXES = r"^(?:\s*RT\s+@\w+(?:\s*:|\s|$))+"
+RETWEET_PREFIXES = r"^(?:\s*RT\s+@\w+(?:\s*:|\s|$))+"
 _INVISIBLE = r"[\u00ad\u200b\ufeff]"
 _GAPS = r"[\s\x00-\x1f]{2,}|[\s\x00-\x1f&&[^ ]]"
 # HTML's `&eacute;` and `&#8217;`, and the `<U+2019>` that R writes on Windows.
@@ -28,7 +28,7 @@ def clean(texts: pl.Series) -> pl.Series:
         .str.replace_all(_INVISIBLE, "")
         .str.replace_all(_LINK_CUT_SHORT, " ")
         .str.replace_all(LINK, " ")
-        .str.replace(_RETWEET_PREFIXES, "")
+        .str.replace(RETWEET_PREFIXES, "")
         .str.replace_all(_GAPS, " ")
         .str.strip_chars()
     )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from claimscope.text.abbreviations import BEFORE_NUMBER, LEADING, TRAILING
+from claimscope.text.stop_words import word_set
 
 Span = tuple[int, int]
 
@@ -20,91 +21,13 @@ _STOP = re.compile(
 )
 _INITIALS = re.compile(r"(?:[^\W\d]\.)*[^\W\d]")
 # After an abbreviation a capital proves little ("the U.S. Senate"), unless it starts one of these.
-_OPENERS = frozenset(
-    [
-        "A",
-        "An",
-        "The",
-        "This",
-        "That",
-        "These",
-        "Those",
-        "There",
-        "Here",
-        "I",
-        "We",
-        "You",
-        "He",
-        "She",
-        "It",
-        "They",
-        "My",
-        "Our",
-        "Your",
-        "His",
-        "Her",
-        "Its",
-        "Their",
-        "Who",
-        "What",
-        "When",
-        "Where",
-        "Why",
-        "How",
-        "Which",
-        "Is",
-        "Are",
-        "Was",
-        "Were",
-        "Did",
-        "Does",
-        "Has",
-        "Have",
-        "Had",
-        "Can",
-        "Could",
-        "Would",
-        "Should",
-        "And",
-        "But",
-        "Or",
-        "So",
-        "Yet",
-        "If",
-        "As",
-        "Because",
-        "Although",
-        "Though",
-        "While",
-        "Since",
-        "After",
-        "Before",
-        "However",
-        "Meanwhile",
-        "Then",
-        "Now",
-        "Still",
-        "Also",
-        "Instead",
-        "In",
-        "On",
-        "At",
-        "For",
-        "From",
-        "With",
-        "By",
-        "To",
-        "Some",
-        "Many",
-        "Most",
-        "Both",
-        "Each",
-        "All",
-        "One",
-        "Not",
-        "Let",
-    ]
-)
+_OPENERS = word_set("""
+    A An The This That These Those There Here I We You He She It They My Our Your His Her Its
+    Their Who What When Where Why How Which Is Are Was Were Did Does Has Have Had Can Could
+    Would Should And But Or So Yet If As Because Although Though While Since After Before
+    However Meanwhile Then Now Still Also Instead In On At For From With By To Some Many Most
+    Both Each All One Not Let
+""")
 
 
 def sentence_spans(text: str) -> list[Span]:

@@ -1,8 +1,13 @@
 """English words that say little about a text's subject."""
 
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
 # Negation (not, no, never, nor, without, don't), opposition (against) and obligation (must,
 # should) are left off on purpose: "no new coal" and "new coal" are different slogans.
-_WORDS = """
+STOP_WORDS = word_set("""
 a an the this that these those some any each every either both all another other others such
 i me my mine myself we us our ours ourselves you your yours yourself yourselves
 he him his himself she her hers herself it its itself they them their theirs themselves
@@ -17,6 +22,4 @@ of to in on at by for with from into onto upon about over under up down out off 
 during before after between among across along around within toward towards via per
 also just very too quite rather really even still yet already again ever only own same
 more most much many now etc rt amp
-"""
-
-STOP_WORDS = frozenset(_WORDS.split())
+""")
