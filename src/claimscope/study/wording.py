@@ -1,0 +1,65 @@
+"""Numbers, dates and lists as a reader would say them."""
+
+from collections.abc import Sequence
+from datetime import date
+
+MISSING = "–"
+
+
+def count(number: float | None) -> str:
+    return MISSING if number is None else f"{number:,.0f}"
+
+
+def counted(number: int, plural: str) -> str:
+    """``counted(1, "articles")`` is "1 article"."""
+    return f"{number:,} {plural.removesuffix('s') if number == 1 else plural}"
+
+
+def percent(share: float | None) -> str:
+    """Two significant figures at most, never rounding a few to none or most to all."""
+    if share is None:
+        return MISSING
+    if 0 < share < 0.0001:
+        return "<0.01%"
+    if 0.995 <= share < 1:
+        return ">99%"
+    return "100%" if share == 1 else f"{_two_figures(100 * share)}%"
+
+
+def points(change: float | None) -> str:
+    """A difference of shares, in percentage points."""
+    if change is None:
+        return MISSING
+    return ("−" if change < 0 else "+" if change > 0 else "") + _two_figures(abs(100 * change))
+
+
+def _two_figures(number: float) -> str:
+    decimals = 0 if number >= 9.95 or number == 0 else 1 if number >= 0.095 else 2
+    return f"{number:.{decimals}f}"
+
+
+def decimal(number: float | None) -> str:
+    return MISSING if number is None else f"{number:.2f}".replace("-", "−")
+
+
+def day(when: date | str) -> str:
+    when = date.fromisoformat(when[:10]) if isinstance(when, str) else when
+    return f"{when.day} {when:%B %Y}"
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def shortened(text: str, limit: int) -> str:
+    """At most ``limit`` characters on one line, cut between words where there are any."""
+    text = " ".join(text.split())
+    if len(text) <= limit:
+        return text
+    kept = text[: limit - 1]
+    whole_words = kept.rpartition(" ")[0]
+    return (whole_words if len(whole_words) > limit * 0.7 else kept).rstrip(" ,;:") + "…"
+
+
+def quoted(statement: str) -> str:
+    return f"“{shortened(statement, 140).removesuffix('.')}”"
