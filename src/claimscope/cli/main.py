@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from claimscope import __version__
+from claimscope.cli.codebook import codebook
+from claimscope.cli.discover import discover
 from claimscope.errors import ClaimscopeError
 
 app = typer.Typer(
@@ -34,6 +36,10 @@ def configure(
     log = logging.getLogger("claimscope")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.ERROR if quiet else logging.INFO)
+
+
+app.command()(discover)
+app.add_typer(codebook, name="codebook")
 
 
 def main() -> None:

@@ -1,0 +1,70 @@
+"""Plain clustering: each cluster is taken as a claim, and no stance is read."""
+
+import dataclasses
+
+import numpy as np
+
+from claimscope.claims.clustering import cluster, reduce
+from claimscope.claims.codebook import Claim
+from claimscope.claims.rule import Rule
+from claimscope.claims.sample import Sample
+from claimscope.claims.settings import DiscoverSettings
+from claimscope.claims.similarity import Indices, directions, group_means, members_of
+from claimscope.claims.stability import stability
+from claimscope.claims.themes import group_centroids
+from claimscope.errors import ClaimscopeError
+
+
+def most_texts(settings: DiscoverSettings) -> int:
+    """How many distinct texts to fit on. The density methods take quadratic time."""
+    if settings.method == "kmeans":
+        return max(100_000, 5 * (settings.claims or 0))
+    return 20_000 if isinstance(settings.method, str) else 50_000
+
+
+def find_clusters(sample: Sample, settings: DiscoverSettings) -> tuple[list[Claim], Rule]:
+    """Claims numbered from 1, tightest first, each stated by the text nearest its centroid."""
+    points = reduce(sample.vectors, settings)
+    labels = cluster(points, sample.weights, settings, settings.seed)
+    if labels.max() < 0:
+        raise ClaimscopeError(
+            f"The clustering took all {len(sample):,} distinct posts for noise. Try a smaller "
+            "--min-size, a larger --radius or another --method."
+        )
+    groups = members_of(labels)
+    means = group_means(sample.vectors, labels, sample.weights)
+    centroids = directions(means)
+    themes = group_centroids(centroids, np.bincount(labels + 1, sample.weights)[1:])
+
+    def recluster(rows: Indices, seed: int) -> Indices:
+        counted = settings.method in ("kmeans", "birch")
+        same = dataclasses.replace(settings, claims=len(groups)) if counted else settings
+        try:
+            return cluster(points[rows], sample.weights[rows], same, seed)
+        except ValueError:  # A user's clusterer may want more texts than a resample has.
+            return np.full(len(rows), -1)
+
+    scores = stability(labels, recluster, settings.seed)
+    # The length of the members' mean is their mean cosine to the centroid.
+    order = np.argsort(-np.linalg.norm(means, axis=1), kind="stable")
+    claims = []
+    for number, label in enumerate(order, 1):
+        rows = groups[label]
+        statement = sample.texts[rows[(sample.vectors[rows] @ centroids[label]).argmax()]]
+        claims.append(
+            Claim(
+                statement,
+                claim_id=number,
+                found_statement=statement,
+                quoted=statement,
+                centroid=centroids[label],
+                theme_id=int(themes[label]) + 1,
+                stability=float(scores[label]),
+            )
+        )
+    if settings.method == "kmeans" and settings.reduce == "none":
+        return claims, Rule(keep_all=settings.keep_all)
+    numbers = np.where(labels >= 0, order.argsort()[labels] + 1, 0)
+    return claims, Rule(
+        keep_all=settings.keep_all, exemplars=sample.vectors, exemplar_claims=numbers
+    )

@@ -1,0 +1,227 @@
+"""The codebook as a spreadsheet: laying it out, and understanding what was changed in it."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import polars as pl
+
+from claimscope.claims.codebook import Claim, Codebook
+from claimscope.errors import ClaimscopeError
+
+EXAMPLES = ("example_1", "example_2", "example_3")
+SCHEMA: dict[str, type[pl.DataType]] = {
+    "claim_id": pl.Int32,
+    "statement": pl.String,
+    "theme_id": pl.Int32,
+    "theme": pl.String,
+    "keywords": pl.String,
+    "size": pl.Int64,
+    "density": pl.Float64,
+    "stability": pl.Float64,
+    **dict.fromkeys(EXAMPLES, pl.String),
+}
+MERGE_INTO = "merge_into"
+_OWN_ID = "own_id"
+_STATEMENT_HEADINGS = ("statement", "statements", "claim", "claims")
+
+
+@dataclass
+class _Row:
+    claim_id: int | None
+    statement: str
+    cells: dict[str, str]
+    claim: Claim | None = None
+
+
+def to_table(codebook: Codebook) -> pl.DataFrame:
+    """The live claims, with the researcher's columns last."""
+    rows = [
+        {name: getattr(claim, name, None) for name in SCHEMA} | _evidence(claim) | claim.cells
+        for claim in codebook.live()
+    ]
+    return pl.DataFrame(rows, schema=SCHEMA | dict.fromkeys(codebook.own_columns, pl.String))
+
+
+def apply_table(
+    codebook: Codebook,
+    table: pl.DataFrame,
+    name: str,
+    *,
+    foreign: bool = False,
+    last_listed: int | None = None,
+) -> None:
+    """Change the codebook to what the table says, logging each edit.
+
+    The ids in a ``foreign`` table name this study's claims only if one of its rows shows that
+    it began as a copy of this codebook. A claim numbered above ``last_listed`` has never been
+    shown to the researcher, so its absence does not drop it.
+    """
+    rows = _rows(codebook, table, name)
+    if foreign and codebook.claims and not any(_unchanged(codebook, row) for row in rows):
+        for row in rows:
+            if row.claim_id in codebook.claims:
+                row.cells[_OWN_ID], row.claim_id = str(row.claim_id), None
+    if any(_OWN_ID in row.cells for row in rows) and _OWN_ID not in codebook.own_columns:
+        codebook.own_columns.append(_OWN_ID)
+    listed = list(zip(_identify(codebook, rows, name), rows, strict=True))
+    kept = {claim.claim_id: claim for claim, _ in listed}
+    for claim in codebook.live():
+        if claim.claim_id not in kept and (last_listed is None or claim.claim_id <= last_listed):
+            codebook.drop(claim)
+    for claim, row in listed:
+        if claim.status != "live":
+            codebook.restore(claim)
+        if not _same(claim.statement, row.statement):
+            codebook.reword(claim, row.statement)
+        _keep_cells(codebook, claim, row)
+    _apply_themes(codebook, listed)
+    _apply_merges(codebook, listed, name)
+    codebook.claims = kept | codebook.claims
+
+
+def _evidence(claim: Claim) -> dict[str, str | None]:
+    return {"keywords": claim.keywords} | dict(zip(EXAMPLES, claim.examples, strict=False))
+
+
+def _rows(codebook: Codebook, table: pl.DataFrame, name: str) -> list[_Row]:
+    plain = {re.sub(r"[\s-]+", "_", column.strip().lower()): column for column in table.columns}
+    heading = next((plain[h] for h in _STATEMENT_HEADINGS if h in plain), None)
+    if heading is None:
+        raise ClaimscopeError(
+            f"{name} has no 'statement' column; it has {', '.join(table.columns[:12])}. "
+            "Give that name to the column that holds the claims."
+        )
+    known = {plain[c]: c for c in (*SCHEMA, MERGE_INTO) if c in plain} | {heading: "statement"}
+    codebook.own_columns = [column for column in table.columns if column not in known]
+    rows = []
+    for values in table.rename(known).iter_rows(named=True):
+        cells = {k: str(v) for k, v in values.items() if v is not None and str(v).strip()}
+        label, statement = cells.pop("claim_id", ""), cells.pop("statement", "")
+        row = _Row(_whole_number(label), " ".join(statement.split()), cells)
+        if label and row.claim_id is None:
+            cells[_OWN_ID] = label
+        if row.statement:
+            rows.append(row)
+        elif row.claim_id in codebook.claims and cells:
+            raise ClaimscopeError(
+                f"Claim {label} in {name} has no statement. Write one, or delete the whole row "
+                "to drop the claim."
+            )
+    if not rows and (codebook.live() or not codebook.claims):
+        raise ClaimscopeError(f"{name} holds no statements. Write one claim in each row.")
+    return rows
+
+
+def _whole_number(text: str) -> int | None:
+    match = re.fullmatch(r"\s*#?(\d{1,9})(?:[.,]0*)?\s*", text)
+    return int(match[1]) or None if match else None
+
+
+def _same(known: str | None, saved: str) -> bool:
+    """Equal, but for the characters that a spreadsheet's older encodings save as "?"."""
+    known, saved = " ".join((known or "").split()), " ".join(saved.split())
+    if known == saved or "?" not in saved or known.isascii():
+        return known == saved
+    pattern = "".join(re.escape(c) if c.isascii() else rf"(?:{c}|\?\??)" for c in known)
+    return re.fullmatch(pattern, saved) is not None
+
+
+def _unchanged(codebook: Codebook, row: _Row) -> bool:
+    claim = codebook.claims.get(row.claim_id or 0)
+    return claim is not None and (
+        _same(claim.statement, row.statement) or _same(claim.found_statement, row.statement)
+    )
+
+
+def _identify(codebook: Codebook, rows: list[_Row], name: str) -> list[Claim]:
+    """Each row's claim: by id and statement, else by statement, else by id, else a new one."""
+    free = dict(codebook.claims)
+    for row in rows:
+        if _unchanged(codebook, row):
+            row.claim = free.pop(row.claim_id or 0, None)
+    known = sorted(free.values(), key=lambda claim: claim.status == "live")
+    by_statement = {claim.statement: claim.claim_id for claim in known}
+    for row in rows:
+        holder = free.get(row.claim_id or 0)
+        if row.claim is None and (holder is None or holder.status != "live"):
+            row.claim = free.pop(by_statement.get(row.statement, 0), None)
+            if row.claim and row.claim_id in codebook.claims and holder is None:
+                row.cells.setdefault(MERGE_INTO, str(row.claim_id))  # Given another claim's id.
+    waiting = Counter(row.claim_id for row in rows if row.claim is None)
+    for row in rows:
+        holder = free.get(row.claim_id or 0)
+        if row.claim is None and holder is not None and holder.status == "live":
+            if waiting[row.claim_id] > 1:
+                raise ClaimscopeError(
+                    f"{waiting[row.claim_id]} reworded rows of {name} have claim_id "
+                    f"{row.claim_id}. Clear the id of a new claim, or use {MERGE_INTO} to merge."
+                )
+            row.claim = holder
+    for row in rows:
+        if row.claim is None and row.claim_id and row.claim_id not in codebook.claims:
+            row.claim = codebook.add(row.statement, row.claim_id)
+    return [row.claim or codebook.add(row.statement) for row in rows]
+
+
+def _keep_cells(codebook: Codebook, claim: Claim, row: _Row) -> None:
+    evidence = _evidence(claim)
+    # A row copied from another to start a new claim still shows the other's evidence.
+    original = codebook.claims.get(row.claim_id or 0, claim)
+    cells = {
+        column: text
+        for column, text in row.cells.items()
+        if column in codebook.own_columns
+        or (
+            column in ("keywords", *EXAMPLES)
+            and not _same(evidence.get(column), text)
+            and not _same(_evidence(original).get(column), text)
+        )
+    }
+    for column in sorted(cells.keys() | claim.cells.keys()):
+        if cells.get(column) != claim.cells.get(column):
+            codebook.note(claim, f"set {column}", claim.cells.get(column), cells.get(column))
+    claim.cells = cells
+
+
+def _apply_themes(codebook: Codebook, listed: list[tuple[Claim, _Row]]) -> None:
+    names = {claim.theme_id: claim.theme for claim in codebook.claims.values()}
+    named: dict[int | None, set[str]] = {}
+    for claim, row in listed:
+        named.setdefault(claim.theme_id, set()).add(row.cells.get("theme", "").strip())
+    for claim, row in listed:
+        theme_id = _whole_number(row.cells.get("theme_id", ""))
+        theme = row.cells.get("theme", "").strip()
+        renamed = bool(theme) and not _same(claim.theme, theme)
+        if theme_id not in (None, claim.theme_id) and (theme_id not in names or not renamed):
+            before = claim.theme
+            claim.theme_id = theme_id
+            claim.theme = names.setdefault(theme_id, theme if renamed else f"Theme {theme_id}")
+            codebook.note(claim, "theme", before, claim.theme)
+        elif renamed and claim.theme_id and named[claim.theme_id] == {theme}:
+            if any(other.theme == theme for other in codebook.live()):
+                codebook.move(claim, theme)
+            else:  # Renamed in every row, so it is still the same theme.
+                codebook.note(claim, "theme", claim.theme, theme)
+                claim.theme = theme
+        elif renamed:
+            codebook.move(claim, theme)
+
+
+def _apply_merges(codebook: Codebook, listed: list[tuple[Claim, _Row]], name: str) -> None:
+    for claim, row in listed:
+        if target := row.cells.get(MERGE_INTO):
+            into = codebook.claims.get(_whole_number(target) or 0)
+            if into is None or codebook.survivor(into).status != "live":
+                raise ClaimscopeError(
+                    f"In {name}, claim {claim.claim_id} is to be merged into '{target}', which "
+                    "is not the claim_id of any row."
+                )
+            if into is not claim:
+                codebook.merge(claim, into)
+    first: dict[str, Claim] = {}
+    reworded = {edit.claim_id for edit in codebook.edits if edit.action in ("reword", "add")}
+    for claim in sorted(codebook.live(), key=lambda claim: claim.claim_id):
+        twin = first.setdefault(claim.statement.casefold().rstrip(".!"), claim)
+        if twin is not claim and reworded & {twin.claim_id, claim.claim_id}:
+            codebook.merge(claim, twin)

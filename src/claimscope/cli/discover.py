@@ -1,0 +1,32 @@
+"""``claimscope discover``."""
+
+from typing import Any
+
+import typer
+
+import claimscope
+from claimscope.claims.settings import DiscoverSettings
+from claimscope.cli.options import Files, NewStudy, takes
+from claimscope.corpus.options import ReadOptions
+
+_SHOWN = 10
+
+
+@takes(ReadOptions)
+@takes(DiscoverSettings)
+def discover(files: Files, output: NewStudy, **options: Any) -> None:
+    """Find the claims in posts, and write a codebook that you can edit."""
+    study = claimscope.discover(files, output, **options)
+    record = study.manifest["discover"]
+    rows = record["posts"]["rows_read"]
+    placed = rows - sum(record["no_claim"].values())
+    typer.echo(
+        f"{record['claims']:,} claims under {record['themes']:,} themes; "
+        f"{placed:,} of {rows:,} posts make one."
+    )
+    for reason, count in record["no_claim"].items():
+        typer.echo(f"  No claim for {count:,}: {reason}")
+    typer.echo("\n   id    posts  statement")
+    for claim in study.claims.head(_SHOWN).iter_rows(named=True):
+        typer.echo(f"{claim['claim_id']:>5} {claim['size']:>8,}  {claim['statement'][:120]}")
+    typer.echo(f"\nRead and edit the codebook: {output / 'claims.csv'}")
