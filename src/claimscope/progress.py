@@ -4,10 +4,13 @@ import logging
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 from tqdm import tqdm
 
 log = logging.getLogger("claimscope")
+
+_inside_task = ContextVar("inside_task", default=False)
 
 
 @contextmanager
@@ -15,8 +18,9 @@ def task(description: str, total: int | None, unit: str) -> Iterator[Callable[[i
     """Yield a function to call with each amount of work done.
 
     Steps under two seconds show nothing, and neither do any when the ``claimscope`` logger
-    is set above WARNING.
+    is set above WARNING. A step inside another shows only on a terminal, below it.
     """
+    in_log_file = not sys.stderr.isatty()
     with tqdm(
         desc=description,
         total=total,
@@ -24,7 +28,12 @@ def task(description: str, total: int | None, unit: str) -> Iterator[Callable[[i
         delay=2,
         smoothing=0.05,
         leave=False,
-        mininterval=0.2 if sys.stderr.isatty() else 10,
-        disable=not log.isEnabledFor(logging.WARNING),
+        mininterval=10 if in_log_file else 0.2,
+        disable=not log.isEnabledFor(logging.WARNING) or (in_log_file and _inside_task.get()),
     ) as bar:
-        yield bar.update
+        before = _inside_task.get()
+        _inside_task.set(True)
+        try:
+            yield bar.update
+        finally:
+            _inside_task.set(before)

@@ -6,6 +6,9 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
+from claimscope.errors import ClaimscopeError
+from claimscope.transformer.tensors import unit_rows as unit_rows
+
 Vectors = NDArray[np.float32]
 
 
@@ -18,9 +21,16 @@ class Encoder(Protocol):
         ...
 
 
-def unit_rows(vectors: NDArray[np.floating]) -> Vectors:
-    """Scale each row to length one; a row of zeros stays zero."""
-    vectors = np.asarray(vectors, dtype=np.float32)
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    scaled: Vectors = vectors / np.maximum(lengths, np.float32(1e-12))
-    return scaled
+def encode_checked(encoder: Encoder, texts: list[str]) -> tuple[Vectors, NDArray[np.bool_]]:
+    """Unit vectors from any encoder, and whether it cut each text, where it can tell."""
+    if hasattr(encoder, "encode_noting_cuts"):
+        vectors, cut = encoder.encode_noting_cuts(texts)
+    else:
+        vectors, cut = encoder.encode(texts), np.zeros(len(texts), bool)
+    vectors = np.asarray(vectors.toarray() if hasattr(vectors, "toarray") else vectors)
+    if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+        raise ClaimscopeError(
+            f"The encoder must give one row of finite numbers per text, but for {len(texts):,} "
+            f"texts {type(encoder).__name__} gave an array of shape {vectors.shape}, or NaN."
+        )
+    return unit_rows(vectors), cut

@@ -2,7 +2,7 @@
 
 import json
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -48,6 +48,14 @@ class StudyFolder:
     def has(self, name: str) -> bool:
         return self.file(name).exists()
 
+    def has_whole(self, name: str) -> bool:
+        """Whether a Parquet table is there and can be opened."""
+        try:
+            self.scan(name)
+        except ClaimscopeError:
+            return False
+        return True
+
     def scan(self, name: str) -> pl.LazyFrame:
         """One of the study's Parquet tables, such as ``matches.parquet``."""
         step = "discover" if name.startswith(("posts", "assignments")) else "trace"
@@ -69,6 +77,7 @@ class Draft(StudyFolder):
     def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
         self.path = path
         self.manifest = manifest
+        self.before_commit: list[Callable[[], None]] = []
         self._removed: set[str] = set()
 
     def file(self, name: str) -> Path:
@@ -82,6 +91,12 @@ class Draft(StudyFolder):
         drafted.parent.mkdir(parents=True, exist_ok=True)
         return drafted
 
+    def join_parts(self, name: str, parts: list[Path]) -> None:
+        """Make one Parquet table of drafted parts, without holding them in memory."""
+        pl.scan_parquet(parts, glob=False).sink_parquet(self.new_file(name), row_group_size=32_768)
+        for part in parts:
+            part.unlink()
+
     def remove(self, *names: str) -> None:
         """Drop files that the change has made stale."""
         for name in names:
@@ -89,6 +104,8 @@ class Draft(StudyFolder):
             self._removed.add(name)
 
     def _commit(self) -> None:
+        for last_check in self.before_commit:
+            last_check()
         record = {**self.manifest, "format_version": FORMAT_VERSION, "claimscope": __version__}
         text = json.dumps(record, indent=2, ensure_ascii=False, default=str)
         self.new_file(MANIFEST).write_text(text + "\n", encoding="utf-8")
@@ -100,15 +117,22 @@ class Draft(StudyFolder):
 
 
 @contextmanager
-def updating(path: StudyPath, *, create: bool = False) -> Iterator[Draft]:
-    """Lock a study and yield a draft of it, which becomes the study if the block succeeds."""
+def updating(
+    path: StudyPath, *, create: bool = False, or_holding: str = MANIFEST
+) -> Iterator[Draft]:
+    """Lock a study and yield a draft of it, which becomes the study if the block succeeds.
+
+    A folder that is not yet a study will do with ``create``, or if it has the file ``or_holding``.
+    """
     path = Path(path).expanduser()
     if not (path / MANIFEST).exists() and not (path / _DRAFT / _JOURNAL).exists():
-        if not create:
+        if not create and not (path / or_holding).exists():
             raise _not_a_study(path)
         path.mkdir(parents=True, exist_ok=True)
     with _locked(path):
         _finish_update(path)
+        for left_by_a_killed_run in (path / "cache").rglob(".partial-*"):
+            left_by_a_killed_run.unlink(missing_ok=True)
         draft = Draft(path, _read_manifest(path) if (path / MANIFEST).exists() else {})
         try:
             yield draft

@@ -1,0 +1,69 @@
+"""Finding the passages whose vectors are close to a claim's."""
+
+import numpy as np
+import polars as pl
+from numba import njit
+from numpy.typing import NDArray
+
+from claimscope.encoders.protocol import Vectors
+
+Indices = NDArray[np.int64]
+
+
+def retrieve(
+    passages: pl.DataFrame, vectors: Vectors, claims: Vectors, floor: float
+) -> pl.DataFrame:
+    """Each passage with each ``claim`` (a row of ``claims``) whose ``similarity`` reaches the floor.
+
+    ``passages`` holds whole articles, with ``row``, ``first_sentence`` and ``last_sentence``.
+    Where passages that share a sentence match one claim, the most similar is kept. So raising
+    the floor only removes pairs, and never changes which of two neighbours is kept.
+    """
+    scores = vectors @ claims.T
+    passage, claim = np.nonzero(scores >= floor - 1e-3)
+    similarity = _exact_cosines(vectors, claims, passage, claim)
+    best_first = np.argsort(-similarity, kind="stable")[: np.count_nonzero(similarity >= floor)]
+    first, last = _sentence_numbers(passages)
+    kept = np.sort(_without_overlaps(best_first, claim, first[passage], last[passage], len(claims)))
+    return passages[passage[kept]].with_columns(
+        claim=pl.Series(claim[kept]), similarity=pl.Series(similarity[kept])
+    )
+
+
+def _sentence_numbers(passages: pl.DataFrame) -> tuple[Indices, Indices]:
+    """Each passage's first and last sentence, numbered on from one article to the next."""
+    first, last = (pl.col(f"{end}_sentence").cast(pl.Int64) for end in ("first", "last"))
+    starts_article = pl.col("row") != pl.col("row").shift()
+    before = pl.when(starts_article).then(last.shift() + 1).otherwise(0).cum_sum()
+    numbered = passages.select(first=first + before, last=last + before)
+    return numbered["first"].to_numpy(), numbered["last"].to_numpy()
+
+
+@njit(cache=True, fastmath=True)
+def _exact_cosines(
+    vectors: Vectors, claims: Vectors, passage: Indices, claim: Indices
+) -> NDArray[np.float64]:
+    """A matrix product's last digit depends on its shape and threads; this does not."""
+    cosines = np.empty(len(passage))
+    for pair in range(len(passage)):
+        total = 0.0
+        for c in range(vectors.shape[1]):
+            total += vectors[passage[pair], c] * claims[claim[pair], c]
+        cosines[pair] = min(total, 1.0)
+    return cosines
+
+
+@njit(cache=True)
+def _without_overlaps(
+    best_first: Indices, claim: Indices, first: Indices, last: Indices, claims: int
+) -> Indices:
+    taken = np.zeros((claims, last[-1] + 1 if len(last) else 0), np.bool_)
+    kept, count = np.empty_like(best_first), 0
+    for pair in best_first:
+        # Windows are equally long, so one that overlaps this covers one of its ends.
+        if not (taken[claim[pair], first[pair]] or taken[claim[pair], last[pair]]):
+            for sentence in range(first[pair], last[pair] + 1):
+                taken[claim[pair], sentence] = True
+            kept[count] = pair
+            count += 1
+    return kept[:count]

@@ -1,0 +1,101 @@
+"""Whether a text agrees with a claim, disagrees with it, or does neither."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from claimscope.claims.stance_model import StanceModel, load_stance_model
+from claimscope.corpus.language import detect_languages
+from claimscope.encoders.cache import VectorCache
+from claimscope.encoders.loading import load_encoder
+from claimscope.encoders.protocol import Encoder
+from claimscope.encoders.store import Positions, RowStore, text_keys
+from claimscope.errors import ClaimscopeError
+from claimscope.transformer.classifier_head import softmax
+from claimscope.transformer.tensors import Floats
+
+STANCES = ("agree", "disagree", "neither")
+STANCE_COLUMNS = {"agreement": pl.Float32, "disagreement": pl.Float32, "stance": pl.String}
+SHARD_PAIRS = 512
+_CHUNK = 16_384
+
+
+class Judge:
+    """A stance model whose judgements are kept under ``cache``, each keyed by its two texts."""
+
+    def __init__(self, model: StanceModel, cache: Path | None = None) -> None:
+        self.model = model
+        shards = cache / "stance" / model.fingerprint if cache else None
+        self._store = RowStore(shards, SHARD_PAIRS, "Judging", "pairs")
+        # The calibration was fitted on the default encoder's cosine, whatever the study uses.
+        reads_cosine = model.calibration.weight.shape[1] == 4
+        vectors = cache / "vectors" if cache else None
+        self._encoder = VectorCache(vectors, load_encoder()) if reads_cosine else None
+
+    @property
+    def judged(self) -> int:
+        """How many pairs the model has had to read so far."""
+        return self._store.computed
+
+    def judge(self, claims: Sequence[str], texts: Sequence[str]) -> Floats:
+        """[pairs, 3] probabilities in the order of ``STANCES``, whatever the language."""
+        if not len(texts):
+            return np.zeros((0, 3), np.float32)
+
+        def read(positions: Positions) -> Floats:
+            chosen = positions.tolist()
+            return self.model.logits([claims[n] for n in chosen], [texts[n] for n in chosen])
+
+        pairs = zip(claims, texts, strict=True)
+        features = self._store.get(text_keys(f"{len(c)} {c}{text}" for c, text in pairs), read)
+        if self._encoder:
+            features = np.column_stack([features, pair_cosines(self._encoder, claims, texts)])
+        weight, bias = self.model.calibration
+        return softmax((features[:, None, :] * weight).sum(axis=2) + bias)
+
+    def can_read(self, texts: Sequence[str]) -> NDArray[np.bool_]:
+        """False for each text that is empty or clearly in a language the model does not know."""
+        if "multilingual" in self.model.languages:
+            return np.array([bool(text) for text in texts], bool)
+        distinct = list(dict.fromkeys(texts))
+        found = dict(zip(distinct, detect_languages(distinct), strict=True))
+        known = {None, *self.model.languages}
+        return np.array([bool(text) and found[text] in known for text in texts], bool)
+
+    def require_readable(self, claims: Sequence[str]) -> None:
+        for claim, readable in zip(claims, self.can_read(claims), strict=True):
+            if not readable:
+                raise self.language_error(f'The claim "{claim[:60]}" is')
+
+    def language_error(self, subject: str) -> ClaimscopeError:
+        return ClaimscopeError(
+            f"{subject} in a language that the stance model does not know (it knows "
+            f"{', '.join(sorted(self.model.languages))}). Name one that does with --stance-model, "
+            "such as MoritzLaurer/mDeBERTa-v3-base-mnli-xnli, and a multilingual --encoder."
+        )
+
+    def stance_columns(self, claims: Sequence[str], texts: Sequence[str]) -> pl.DataFrame:
+        """``STANCE_COLUMNS`` for each pair, null where the model cannot read it."""
+        readable = np.flatnonzero(self.can_read(texts) & self.can_read(claims))
+        scores = np.full((len(texts), 3), np.nan, np.float32)
+        scores[readable] = self.judge([claims[n] for n in readable], [texts[n] for n in readable])
+        stance = pl.Series(STANCES).gather(scores.argmax(axis=1))
+        table = pl.DataFrame([scores[:, 0], scores[:, 1], stance], STANCE_COLUMNS, orient="col")
+        return table.select(pl.when(pl.col("agreement").is_not_nan()).then(pl.all()))
+
+
+def load_judge(name: str | os.PathLike[str] | None = None, cache: Path | None = None) -> Judge:
+    return Judge(load_stance_model(name), cache and Path(cache))
+
+
+def pair_cosines(encoder: Encoder, left: Sequence[str], right: Sequence[str]) -> Floats:
+    cosines = np.zeros(len(left), np.float32)
+    for start in range(0, len(left), _CHUNK):
+        part = slice(start, start + _CHUNK)
+        one, other = np.split(encoder.encode([*left[part], *right[part]]), 2)
+        cosines[part] = (one * other).sum(axis=1).clip(-1, 1)
+    return cosines

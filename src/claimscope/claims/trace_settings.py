@@ -1,0 +1,41 @@
+"""The options of ``trace``."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from claimscope.errors import ClaimscopeError
+
+# For the default encoder; docs/tracing.md gives the evidence.
+CANDIDATE_THRESHOLD = 0.55
+PLAIN_THRESHOLD = 0.7
+_LARGEST_WINDOW = 20
+
+EncoderOption = Annotated[Any, "The sentence encoder: a hub name or a folder.", str | None]
+StanceModelOption = Annotated[Any, "An entailment model: a hub name or a folder.", str | None]
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    encoder: EncoderOption = None
+    stance_model: StanceModelOption = None
+
+
+@dataclass(frozen=True)
+class TraceSettings(ModelOptions):
+    threshold: Annotated[
+        float | None,
+        f"The least cosine between passage and claim: {CANDIDATE_THRESHOLD}, "
+        f"or {PLAIN_THRESHOLD} with --no-stance.",
+    ] = None
+    window: Annotated[int, "Sentences in a passage."] = 2
+    stance: Annotated[bool, "Judge whether each passage agrees with its claim."] = True
+
+    def __post_init__(self) -> None:
+        if self.threshold is not None and not 0 < self.threshold <= 1:
+            raise ClaimscopeError(
+                f"--threshold is a cosine, above 0 and at most 1, not {self.threshold}."
+            )
+        if self.window not in range(1, _LARGEST_WINDOW + 1):
+            raise ClaimscopeError(
+                f"--window is a number of sentences from 1 to {_LARGEST_WINDOW}, not {self.window}."
+            )

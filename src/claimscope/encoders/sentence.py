@@ -1,0 +1,38 @@
+"""Sentence-BERT on the built-in runtime."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from claimscope.encoders.protocol import Vectors
+from claimscope.transformer.checkpoint import Checkpoint
+from claimscope.transformer.hub import ModelFiles
+from claimscope.transformer.runtime import Runtime
+from claimscope.transformer.sentence_head import SentenceHead
+from claimscope.transformer.tokenizer import Splitter
+
+
+class SentenceEncoder:
+    """Unit vectors with the model's own pooling, dense layers, prompt and length limit."""
+
+    def __init__(self, files: ModelFiles) -> None:
+        self._head = SentenceHead(files)
+        checkpoint = Checkpoint(files)
+        settings = files.json("sentence_bert_config.json")
+        self.max_tokens = checkpoint.token_limit(settings.get("max_seq_length"))
+        splitter = Splitter(files, self.max_tokens, settings.get("do_lower_case", False))
+        self._runtime = Runtime(checkpoint, splitter, self._head)
+        self.name, self.revision = files.name, files.identity
+        self.precision, self.fingerprint = self._runtime.precision, self._runtime.fingerprint
+
+    def encode(self, texts: Sequence[str]) -> Vectors:
+        return self.encode_noting_cuts(texts)[0]
+
+    def encode_noting_cuts(self, texts: Sequence[str]) -> tuple[Vectors, NDArray[np.bool_]]:
+        """The vectors, and whether each text was cut at the length limit."""
+        return self._runtime.run([self._head.prompt + text for text in texts])
+
+    def encode_query(self, texts: Sequence[str]) -> Vectors:
+        """As ``encode``, with the model's prompt for questions if it has one."""
+        return self._runtime.run([self._head.query_prompt + text for text in texts])[0]

@@ -1,0 +1,107 @@
+"""A study's articles as passages with vectors, a batch of articles at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from claimscope.claims.retrieval import retrieve
+from claimscope.encoders.cache import VectorCache
+from claimscope.encoders.protocol import Vectors
+from claimscope.encoders.store import Positions, text_keys
+from claimscope.progress import task
+from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.models import reopen_encoder
+from claimscope.text.cleaning import clean
+from claimscope.text.windows import windows
+
+ARTICLES, PASSAGES = "articles.parquet", "passages.parquet"
+_BATCH_PASSAGES = 8192
+_BATCH_ARTICLES = 512
+
+
+def cut_passages(draft: Draft, size: int) -> None:
+    """Write where each window of the used articles lies, and the key of its vector."""
+    articles = draft.scan(ARTICLES).select("text", "set_aside")
+    total, parts = articles.select(pl.len()).collect().item(), []
+    with task("Splitting articles", total, "articles") as advance:
+        for first in range(0, total, _BATCH_ARTICLES):
+            batch = articles.slice(first, _BATCH_ARTICLES).with_row_index("row", first).collect()
+            used = batch.filter(pl.col("set_aside").is_null())
+            found = windows(used["text"].to_list(), size)
+            cleaned = clean(found["passage"])
+            part = found.select(
+                pl.lit(used["row"].gather(found["document"])),
+                pl.col("first_sentence", "last_sentence", "start", "end").cast(pl.UInt32),
+                key=pl.Series(text_keys(cleaned)),
+            )
+            parts.append(draft.new_file(f"{PASSAGES}.{len(parts)}"))
+            part.filter(cleaned != "").write_parquet(parts[-1])
+            advance(batch.height)
+    draft.join_parts(PASSAGES, parts)
+
+
+def passages_per_article(study: StudyFolder) -> pl.DataFrame:
+    """``row`` and ``windows`` for each article that has any."""
+    counts = study.scan(PASSAGES).group_by("row").len("windows")
+    return counts.sort("row").collect(engine="streaming")
+
+
+def with_text(passages: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    """Add each passage's article ``id`` and its ``passage``, as the article has it."""
+    held = dict(zip(articles["row"], articles["text"], strict=True))
+    spans = passages.select("row", "start", "end").iter_rows()
+    quoted = pl.Series([held[row][start:end] for row, start, end in spans], dtype=pl.String)
+    ids = articles.select("row", "id")
+    return passages.with_columns(passage=quoted).join(ids, on="row", maintain_order="left")
+
+
+@dataclass
+class Batch:
+    """The passages of some consecutive articles."""
+
+    study: StudyFolder
+    encoder: VectorCache
+    passages: pl.DataFrame
+
+    @cached_property
+    def articles(self) -> pl.DataFrame:
+        first, last = self.passages["row"][0], self.passages["row"][-1]
+        chosen = self.study.scan(ARTICLES).select("id", "text").slice(first, last - first + 1)
+        return chosen.with_row_index("row", first).collect()
+
+    def vectors(self) -> tuple[Vectors, int]:
+        """The passages' vectors, and how many were cut at the encoder's length limit."""
+
+        def texts_at(positions: Positions) -> list[str]:
+            return clean(with_text(self.passages[positions], self.articles)["passage"]).to_list()
+
+        vectors, cut = self.encoder.by_key(self.passages["key"].to_numpy(), texts_at)
+        return vectors, int(cut.sum())
+
+
+def batches(study: StudyFolder, encoder: VectorCache, activity: str) -> Iterator[Batch]:
+    """Every passage in order, never parting those of one article."""
+    ends = passages_per_article(study)["windows"].cast(pl.Int64).cum_sum().to_numpy()
+    total, start = int(ends[-1]) if len(ends) else 0, 0
+    with task(activity, total, "passages") as advance:
+        while start < total:
+            end = int(ends[np.searchsorted(ends, min(start + _BATCH_PASSAGES, total))])
+            yield Batch(study, encoder, study.scan(PASSAGES).slice(start, end - start).collect())
+            advance(end - start)
+            start = end
+
+
+def scan_pairs(study: StudyFolder, floor: float) -> Iterator[pl.DataFrame]:
+    """The near misses: what tracing at ``floor`` would find beyond the study's matches."""
+    claims = study.scan("traced_claims.parquet").collect()
+    threshold = study.manifest["trace"]["settings"]["threshold"]
+    for batch in batches(study, reopen_encoder(study), "Finding near misses"):
+        found = retrieve(batch.passages, batch.vectors()[0], claims["vector"].to_numpy(), floor)
+        yield (
+            found.with_columns(claim_id=claims["claim_id"].gather(found["claim"]))
+            .filter(pl.col("similarity") < threshold)
+            .select("row", pl.col("start", "end").cast(pl.Int64), "claim_id", "similarity")
+        )

@@ -1,0 +1,169 @@
+"""From a codebook and articles to matches."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from claimscope.claims.retrieval import retrieve
+from claimscope.claims.stance import STANCE_COLUMNS, Judge
+from claimscope.claims.trace_settings import CANDIDATE_THRESHOLD, PLAIN_THRESHOLD, TraceSettings
+from claimscope.corpus.corpus import require_used
+from claimscope.corpus.options import ReadOptions, Source
+from claimscope.corpus.reader import spool
+from claimscope.encoders.cache import VectorCache
+from claimscope.encoders.loading import DEFAULT_ENCODER
+from claimscope.errors import ClaimscopeError
+from claimscope.measure.settings import EstimateSettings
+from claimscope.options import refuse_unknown, take_options
+from claimscope.progress import log
+from claimscope.study.codebook import claim_vectors
+from claimscope.study.estimates import write_estimates
+from claimscope.study.folder import Draft, StudyFolder, StudyPath, updating
+from claimscope.study.models import open_encoder, reopen_encoder, reopen_judge
+from claimscope.study.passages import (
+    ARTICLES,
+    PASSAGES,
+    Batch,
+    batches,
+    cut_passages,
+    passages_per_article,
+    with_text,
+)
+from claimscope.study.records import SHEET
+from claimscope.study.study import Study
+from claimscope.study.syncing import sync_codebook
+from claimscope.text.cleaning import clean
+from claimscope.transformer.runtime import calibration_texts
+
+MATCHES = "matches.parquet"
+_MATCH_COLUMNS = ["id", "start", "end", "passage", "claim_id", "similarity", *STANCE_COLUMNS, "row"]
+
+
+def trace(
+    study: StudyPath, news: Source | None = None, *, codebook: Source | None = None, **options: Any
+) -> Study:
+    """Find the passages of the news that repeat or deny the study's claims.
+
+    ``news`` replaces the study's articles; without it they are traced again. ``codebook`` is a
+    table with a ``statement`` column, or a list of statements, and needs no posts. The options
+    are those of ``TraceSettings``, ``ReadOptions`` and ``EstimateSettings``.
+    """
+    groups = TraceSettings, ReadOptions, EstimateSettings
+    settings = take_options(options, TraceSettings)
+    reading = take_options(options, ReadOptions)
+    estimating = take_options(options, EstimateSettings)
+    refuse_unknown(options, *groups)
+    with updating(study, create=codebook is not None, or_holding=SHEET) as draft:
+        if news is not None:
+            read_news(draft, news, reading)
+        elif "news" not in draft.manifest or not draft.has(ARTICLES) or reading != ReadOptions():
+            raise ClaimscopeError("Name the file of articles to trace.")
+        trace_into(draft, settings, codebook)
+        write_estimates(draft, estimating)
+    return Study(study)
+
+
+def read_news(draft: Draft, news: Source, reading: ReadOptions, option_prefix: str = "") -> None:
+    account = spool(news, reading, draft.new_file(ARTICLES), option_prefix=option_prefix)
+    require_used(account, "articles")
+    names = {file["name"] for file in account["files"]}
+    earlier = draft.manifest.get("news", {}).get("files", [])
+    if dropped := [file["name"] for file in earlier if file["name"] not in names]:
+        log.warning(
+            "These articles replace those of %s. To add to them, name all the files: "
+            "nothing is embedded or judged twice.",
+            ", ".join(dropped[:3]),
+        )
+    draft.manifest["news"] = account
+    draft.remove(PASSAGES)
+
+
+def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = None) -> None:
+    """Match the draft's articles to its codebook, as edited or as ``source`` gives it."""
+    discovered = "discover" in draft.manifest
+    if discovered:
+        encoder = reopen_encoder(draft, settings.encoder)
+    judge = reopen_judge(draft, settings.stance_model) if settings.stance else None
+    codebook = sync_codebook(draft, source)
+    statements = clean(codebook["statement"])
+    if not discovered:
+        encoder = _encoder_without_posts(draft, settings.encoder, statements)
+    if judge:
+        judge.require_readable(statements.to_list())
+    vectors = claim_vectors(draft, codebook, encoder)
+    threshold = settings.threshold or _default_threshold(draft, encoder, settings.stance)
+    earlier = draft.manifest.get("trace", {}).get("settings", {})
+    if earlier.get("window") != settings.window or not draft.has_whole(PASSAGES):
+        cut_passages(draft, settings.window)
+
+    parts, cut, embedded_before = [], 0, encoder.embedded
+    for batch in batches(draft, encoder, "Tracing"):
+        passage_vectors, cut_here = batch.vectors()
+        found = retrieve(batch.passages, passage_vectors, vectors, threshold)
+        parts.append(draft.new_file(f"{MATCHES}.{len(parts)}"))
+        _as_matches(found, batch, codebook["claim_id"], statements, judge).write_parquet(parts[-1])
+        cut += cut_here
+    if not parts:
+        raise ClaimscopeError("No article has any words. Name the right column with --text.")
+    draft.join_parts(MATCHES, parts)
+    traced = codebook.select("claim_id", "statement", vector=pl.Series(vectors))
+    traced.write_parquet(draft.new_file("traced_claims.parquet"))
+    per_article = passages_per_article(draft)
+    per_article.write_parquet(draft.new_file("article_windows.parquet"))
+    candidates, not_judged = _count(draft, judge)
+    draft.manifest["trace"] = {
+        "settings": {"threshold": threshold, "window": settings.window, "stance": settings.stance},
+        "articles": draft.manifest["news"],
+        "windows": int(per_article["windows"].sum()),
+        "windows_cut": cut,
+        "candidates": candidates,
+        "not_judged": not_judged,
+    }
+    embedded, judged = encoder.embedded - embedded_before, judge.judged if judge else 0
+    log.info("Embedded %s new passages and judged %s new pairs.", f"{embedded:,}", f"{judged:,}")
+
+
+def _encoder_without_posts(draft: Draft, spec: Any, statements: pl.Series) -> VectorCache:
+    if spec is None and "encoder" in draft.manifest:
+        return reopen_encoder(draft)
+    articles = draft.scan(ARTICLES).head(5000).select("text").collect()["text"]
+    return open_encoder(draft, spec, [*statements, *clean(articles)])
+
+
+def _default_threshold(study: StudyFolder, encoder: VectorCache, stance: bool) -> float:
+    """Some models put even unrelated texts at a cosine of 0.7, so the scale starts from there."""
+    threshold = CANDIDATE_THRESHOLD if stance else PLAIN_THRESHOLD
+    record = study.manifest["encoder"]
+    if record["name"] == DEFAULT_ENCODER or record["source"] in ("fitted", "object"):
+        return threshold
+    unrelated = encoder.encode(calibration_texts())
+    base = float(np.median(unrelated @ unrelated.T))
+    return round(threshold if base < 0.1 else base + threshold * (1 - base), 2)
+
+
+def _as_matches(
+    found: pl.DataFrame, batch: Batch, ids: pl.Series, statements: pl.Series, judge: Judge | None
+) -> pl.DataFrame:
+    found = with_text(found, batch.articles).with_columns(
+        pl.col("start", "end").cast(pl.Int64), claim_id=ids.gather(found["claim"])
+    )
+    if judge:
+        claims = statements.gather(found["claim"]).to_list()
+        found = found.hstack(judge.stance_columns(claims, clean(found["passage"]).to_list()))
+    else:
+        found = found.with_columns(pl.lit(None, t).alias(n) for n, t in STANCE_COLUMNS.items())
+    return found.select(_MATCH_COLUMNS)
+
+
+def _count(draft: Draft, judge: Judge | None) -> tuple[int, int]:
+    """How many matches there are, and how many the judge could not read."""
+    counts = draft.scan(MATCHES).select(pl.len(), pl.col("stance").null_count()).collect()
+    candidates, unread = counts.row(0)
+    if judge is None or not unread:
+        return candidates, 0
+    problem = judge.language_error(f"{unread:,} of {candidates:,} matching passages are")
+    if unread > candidates / 2:
+        raise problem
+    log.warning("%s They are kept, and counted as not judged.", problem)
+    return candidates, unread

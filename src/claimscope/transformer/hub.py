@@ -1,0 +1,125 @@
+"""A model's files, from a folder or the Hugging Face hub. Cached files need no network."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from claimscope.errors import ClaimscopeError
+
+_HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>[\w.-]+))?", re.ASCII)
+
+
+def hash_files(paths: Iterable[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in paths:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:40]
+
+
+class ModelFiles:
+    """A folder, a hub name, or ``name@revision``. Hub files are fetched when first asked for."""
+
+    def __init__(self, name: str | os.PathLike[str]) -> None:
+        self.name = os.fspath(name)
+        self.revision: str | None = None
+        self._unreachable = False
+        folder = Path(name).expanduser()
+        on_hub = _HUB_NAME.fullmatch(self.name) if isinstance(name, str) else None
+        if self.name and folder.is_dir():
+            self.folder = folder.resolve()
+            self.name = self.folder.name
+            if not any(self.find(file) for file in ("config.json", "modules.json")):
+                raise ClaimscopeError(f"The folder '{name}' holds no model: it has no config.json.")
+        elif on_hub is None or (len(folder.parts) > 1 and Path(folder.parts[0]).is_dir()):
+            raise ClaimscopeError(f"There is no model folder '{self.name}'.")
+        else:
+            self.name, self.revision = on_hub["repo"], on_hub["revision"]
+            self.folder = self._first_file().parent
+            self.revision = self.folder.name
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ModelFiles) and (self.folder, self.identity) == (
+            other.folder,
+            other.identity,
+        )
+
+    def __hash__(self) -> int:
+        return hash(self.identity)
+
+    def find(self, filename: str) -> Path | None:
+        """The file, or None where the model has no such file."""
+        path = self.folder / filename
+        if path.is_file():
+            return path
+        if self.revision is None or self._unreachable:
+            return None
+        from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
+
+        try:
+            return self._fetch(filename)
+        except (LocalEntryNotFoundError, HfHubHTTPError):
+            # A model cached by another tool has no record of the files that it lacks.
+            if not any(self.folder.glob("*.safetensors")):
+                raise self._cannot_download() from None
+            self._unreachable = True
+            return None
+
+    def json(self, filename: str) -> Any:
+        """The parsed file; an empty mapping where the model has none."""
+        path = self.find(filename)
+        try:
+            return json.loads(path.read_bytes()) if path else {}
+        except ValueError as error:
+            raise ClaimscopeError(f"{path} is damaged: {error}.") from error
+
+    @cached_property
+    def identity(self) -> str:
+        """A string that changes whenever the model does."""
+        kinds = {".json", ".safetensors", ".bin", ".txt", ".model"}
+        return self.revision or hash_files(
+            path for path in sorted(self.folder.rglob("*")) if path.suffix in kinds
+        )
+
+    def _first_file(self) -> Path:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+        from huggingface_hub import try_to_load_from_cache
+
+        # As in sentence-transformers, a bare name is first looked for among its own models.
+        names = (
+            [self.name] if "/" in self.name else [f"sentence-transformers/{self.name}", self.name]
+        )
+        for self.name in names:
+            cached = try_to_load_from_cache(self.name, "config.json", revision=self.revision)
+            if isinstance(cached, str):
+                return Path(cached)
+        for self.name in names:
+            for filename in ("config.json", "modules.json"):
+                try:
+                    if found := self._fetch(filename):
+                        return found
+                except (OSError, ValueError):
+                    break
+        raise self._cannot_download()
+
+    def _fetch(self, filename: str) -> Path | None:
+        from huggingface_hub import _CACHED_NO_EXIST, hf_hub_download, try_to_load_from_cache
+        from huggingface_hub.errors import RemoteEntryNotFoundError
+
+        if try_to_load_from_cache(self.name, filename, revision=self.revision) is _CACHED_NO_EXIST:
+            return None
+        try:
+            return Path(hf_hub_download(self.name, filename, revision=self.revision))
+        except RemoteEntryNotFoundError:
+            return None
+
+    def _cannot_download(self) -> ClaimscopeError:
+        return ClaimscopeError(
+            f"Could not download the model '{self.name}'. Check its spelling and the connection "
+            "to huggingface.co, or give a folder that holds the model."
+        )

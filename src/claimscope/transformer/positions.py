@@ -1,0 +1,47 @@
+"""Relative positions, for the families that add them to the attention scores."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from claimscope.transformer.attention import TABLE_MARGIN
+from claimscope.transformer.checkpoint import Checkpoint, Layer
+from claimscope.transformer.tensors import Floats
+
+
+def distance_tables(checkpoint: Checkpoint, layer: Layer, max_tokens: int) -> Floats:
+    """The ``tables`` that ``attend`` takes. The last axis is the other token's offset."""
+    reach = max_tokens + TABLE_MARGIN
+    offsets = np.arange(-reach, reach + 1)
+    if checkpoint.family == "mpnet":
+        table = checkpoint.tensor("encoder.relative_attention_bias.weight")
+        return np.ascontiguousarray(table[_mpnet_buckets(offsets)].T[None, :, None])
+    if checkpoint.family != "deberta-v2":
+        return np.zeros((0, 0, 0, 0), np.float32)
+    table = checkpoint.tensor("encoder.rel_embeddings.weight")
+    norm = checkpoint.affine("encoder.LayerNorm")
+    spread = np.sqrt(table.var(axis=1, keepdims=True) + checkpoint.epsilon)
+    vectors = (table - table.mean(axis=1, keepdims=True)) / spread * norm.weight + norm.bias
+    # Both terms look up query - key: minus the offset from a query, the offset from a key.
+    tables = [
+        (weight @ vectors.T + bias[:, None]).take(_deberta_buckets(checkpoint, distances), axis=1)
+        for (weight, bias), distances in ((layer.key, -offsets), (layer.query, offsets))
+    ]
+    return np.stack(tables).reshape(2, checkpoint.heads, -1, len(offsets))
+
+
+def _mpnet_buckets(offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Each side has 8 exact buckets, then 8 that grow by the square root of two."""
+    size = np.abs(offsets)
+    far = 8 + (np.log2(np.maximum(size, 8) / 8) * 2).astype(np.int64)
+    return np.asarray(16 * (offsets > 0) + np.where(size < 8, size, np.minimum(far, 15)))
+
+
+def _deberta_buckets(checkpoint: Checkpoint, distances: NDArray[np.int64]) -> NDArray[np.int64]:
+    span = checkpoint.config["position_buckets"]
+    reach = checkpoint.config.get("max_relative_positions", -1)
+    reach = reach if reach > 0 else checkpoint.max_tokens
+    exact = span // 2
+    size = np.maximum(np.abs(distances), exact)
+    far = np.ceil(np.log(size / exact) / np.log((reach - 1) / exact) * (exact - 1)) + exact
+    buckets = np.where(size > exact, np.sign(distances) * far, distances)
+    return np.asarray(np.clip(buckets + span, 0, 2 * span - 1), dtype=np.int64)

@@ -1,0 +1,78 @@
+"""Choosing which of a model's layers can run in 8 bits, once per model and processor."""
+
+import zipfile
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from claimscope.files import replacing
+from claimscope.transformer.checkpoint import Affine
+from claimscope.transformer.int8 import Int8Linear
+from claimscope.transformer.network import Network, cores, one_blas_thread
+from claimscope.transformer.quantize import quantize
+from claimscope.transformer.tensors import Floats
+from claimscope.transformer.tokenizer import Pieces
+
+Int8Layers = dict[str, Int8Linear]
+
+
+def choose_int8_layers(
+    network: Network, sample: Sequence[Pieces], faithful: Callable[[Int8Layers], bool]
+) -> Int8Layers:
+    """As many layers as ``faithful`` accepts; the noisiest are the first left in float."""
+    fits: dict[str, Future[tuple[Int8Linear, float]]] = {}
+    with one_blas_thread(), ThreadPoolExecutor(cores()) as threads:
+
+        def observe(name: str, x: Floats) -> Floats:
+            if Int8Linear.fits(*network.float_layers[name].weight.shape):
+                fits[name] = threads.submit(_fit, network.float_layers[name], x.copy())
+            return network.float_layers[name](x)
+
+        network.forward(sample, {name: partial(observe, name) for name in network.float_layers})
+    noisiest_first = sorted(fits, key=lambda name: -fits[name].result()[1])
+
+    def without(count: int) -> Int8Layers:
+        return {name: fits[name].result()[0] for name in noisiest_first[count:]}
+
+    if faithful(without(0)):
+        return without(0)
+    return without(bisect_left(range(len(fits)), True, 1, key=lambda n: faithful(without(n))))
+
+
+def _fit(layer: Affine, inputs: Floats) -> tuple[Int8Linear, float]:
+    """The layer in 8 bits, and its noise as a share of its output's variance."""
+    rounded = quantize(layer, inputs)
+    some = np.ascontiguousarray(inputs[:: len(inputs) // 256 + 1])
+    exact = layer(some)
+    return rounded, float(
+        np.mean((rounded(some) - exact) ** 2) / (exact.var(axis=0).mean() + 1e-12)
+    )
+
+
+def save_layers(layers: Mapping[str, Int8Linear], path: Path) -> None:
+    arrays = {
+        f"{name}:{field}": array
+        for name, layer in layers.items()
+        for field, array in layer._asdict().items()
+    }
+    # A cache that cannot be written only costs the next run time.
+    with suppress(OSError), replacing(path) as temporary:
+        np.savez(temporary, allow_pickle=False, **arrays)
+
+
+def load_layers(path: Path) -> Int8Layers | None:
+    """The saved layers, or None if the file is absent or fails its checksums."""
+    try:
+        with np.load(path) as arrays:
+            names = {key.partition(":")[0] for key in arrays}
+            return {
+                name: Int8Linear(*(arrays[f"{name}:{field}"] for field in Int8Linear._fields))
+                for name in names
+            }
+    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
+        return None
