@@ -18,7 +18,7 @@ from claimscope.encoders.protocol import Vectors
 
 _ROUNDS = 100
 _SEEDING_POOL = 4000
-_SEEDING_TRIALS = 8
+_SEEDING_TRIALS = 16
 
 
 def kmeans(vectors: Vectors, weights: Numbers, count: int, seed: int) -> Indices:

@@ -1,6 +1,7 @@
 """Average-linkage clustering of vectors, in memory that grows only with their number."""
 
 import numpy as np
+from scipy import sparse
 
 from claimscope.claims.similarity import (
     Indices,
@@ -14,17 +15,19 @@ from claimscope.claims.similarity import (
 from claimscope.encoders.protocol import Vectors
 
 
-def smooth(vectors: Vectors, neighbours: int, reach: float = 0.0) -> Vectors:
-    """Replace each vector by the mean of its nearest, itself included.
+def smooth(vectors: Vectors, neighbours: int, reach: float = 0.0, times: int = 1) -> Vectors:
+    """Replace each vector by the mean of its nearest, itself included, this many ``times``.
 
     Neighbours with a cosine under ``reach`` are left out, so that a lone text stays alone.
     """
-    smoothed = np.empty_like(vectors)
-    for rows in blocks(len(vectors), len(vectors)):
-        found, cosines = top_columns(vectors[rows] @ vectors.T, neighbours)
-        near = cosines >= np.minimum(reach, cosines[:, :1])
-        smoothed[rows] = (vectors[found] * near[:, :, None]).sum(axis=1)
-    return directions(smoothed)
+    size = len(vectors)
+    parts = [top_columns(vectors[rows] @ vectors.T, neighbours) for rows in blocks(size, size)]
+    found, cosines = (np.vstack(part) for part in zip(*parts, strict=True))
+    rows, ranks = np.nonzero(cosines >= np.minimum(reach, cosines[:, :1]))
+    near = sparse.csr_array((np.ones(len(rows), "f4"), (rows, found[rows, ranks])), (size, size))
+    for _ in range(times):
+        vectors = directions(near @ vectors)
+    return vectors
 
 
 def average_linkage(vectors: Vectors, cut: float, weights: Numbers | None = None) -> Indices:

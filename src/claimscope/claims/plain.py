@@ -11,7 +11,7 @@ from claimscope.claims.sample import Sample
 from claimscope.claims.settings import DiscoverSettings
 from claimscope.claims.similarity import Indices, directions, group_means, members_of
 from claimscope.claims.stability import stability
-from claimscope.claims.themes import group_centroids
+from claimscope.claims.themes import group_claims
 from claimscope.errors import ClaimscopeError
 
 
@@ -34,7 +34,7 @@ def find_clusters(sample: Sample, settings: DiscoverSettings) -> tuple[list[Clai
     groups = members_of(labels)
     means = group_means(sample.vectors, labels, sample.weights)
     centroids = directions(means)
-    themes = group_centroids(centroids, np.bincount(labels + 1, sample.weights)[1:])
+    themes = group_claims(centroids, np.bincount(labels + 1, sample.weights)[1:])
 
     def recluster(rows: Indices, seed: int) -> Indices:
         counted = settings.method in ("kmeans", "birch")
@@ -62,7 +62,7 @@ def find_clusters(sample: Sample, settings: DiscoverSettings) -> tuple[list[Clai
                 stability=float(scores[label]),
             )
         )
-    if settings.method == "kmeans" and settings.reduce == "none":
+    if settings.method in ("kmeans", "claims") and settings.reduce == "none":
         return claims, Rule(keep_all=settings.keep_all)
     numbers = np.where(labels >= 0, order.argsort()[labels] + 1, 0)
     return claims, Rule(

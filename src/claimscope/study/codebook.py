@@ -10,7 +10,7 @@ from claimscope.corpus.tables import read_table
 from claimscope.encoders.protocol import Encoder, Vectors, unit_rows
 from claimscope.errors import ClaimscopeError
 from claimscope.study.folder import StudyFolder, StudyPath
-from claimscope.study.records import RECORDS, SHEET, read_records
+from claimscope.study.records import RECORDS, SHEET, is_synced, read_records, sheet_bytes
 
 
 def load_codebook(study: StudyPath) -> pl.DataFrame:
@@ -26,6 +26,16 @@ def load_codebook(study: StudyPath) -> pl.DataFrame:
     codebook = Codebook()
     apply_table(codebook, read_sheet(study.file(SHEET)), SHEET)
     return to_table(codebook)
+
+
+def applied_codebook(study: StudyFolder) -> Codebook:
+    """The records, for a step that only reads the study and so cannot apply edits itself."""
+    if study.has(SHEET) and not is_synced(study, sheet_bytes(study)):
+        raise ClaimscopeError(
+            f"{study.file(SHEET)} has edits that are not applied yet. First run "
+            "`claimscope codebook apply` on the study."
+        )
+    return read_records(study)
 
 
 def read_sheet(source: Source) -> pl.DataFrame:
