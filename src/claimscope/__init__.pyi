@@ -1,5 +1,16 @@
 from .errors import ClaimscopeError as ClaimscopeError
 from .study.discovery import discover as discover
 from .study.editing import edit_codebook as edit_codebook
+from .study.searching import search as search
+from .study.study import Study as Study
+from .study.tracing import trace as trace
+from .terms.matrix import TermMatrix as TermMatrix
+from .toolkit.counting import count as count
+from .toolkit.embedding import embed as embed
+from .toolkit.matching import match as match
+from .toolkit.tokenizing import stem as stem
+from .toolkit.tokenizing import tokens as tokens
+from .workflow import demo as demo
+from .workflow import run as run
 
 __version__: str

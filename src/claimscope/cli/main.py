@@ -8,7 +8,13 @@ import typer
 
 from claimscope import __version__
 from claimscope.cli.codebook import codebook
+from claimscope.cli.count import count
 from claimscope.cli.discover import discover
+from claimscope.cli.embed import embed, match
+from claimscope.cli.run import demo, run
+from claimscope.cli.search import search
+from claimscope.cli.tokens import tokens
+from claimscope.cli.trace import trace
 from claimscope.errors import ClaimscopeError
 
 app = typer.Typer(
@@ -38,7 +44,15 @@ def configure(
     log.setLevel(logging.ERROR if quiet else logging.INFO)
 
 
+app.command()(demo)
+app.command()(run)
 app.command()(discover)
+app.command()(trace)
+app.command()(search)
+app.command()(embed)
+app.command()(match)
+app.command()(tokens)
+app.command()(count)
 app.add_typer(codebook, name="codebook")
 
 

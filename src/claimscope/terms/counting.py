@@ -5,26 +5,23 @@ of their unspaced runs. Cleaning, tokenising and stemming then see each distinct
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
+from claimscope.text.batches import in_parallel, text_batches
 from claimscope.text.cleaning import RETWEET_PREFIXES, clean
 from claimscope.text.options import TermOptions
 from claimscope.text.term_rules import TermRules
+from claimscope.text.token_table import ngram_starts
 from claimscope.text.tokens import split_tokens
 
 Codes = NDArray[np.int32]
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
-_BATCH_BYTES = 1 << 20
 _BREAK = -1  # Stands in a stream where an n-gram must end.
 
 
@@ -49,12 +46,17 @@ class _Lexicon:
         self._type = pl.Categorical(pl.Categories.random())
         # Polars forgets the codes once no series has the type.
         self._keep_alive = pl.Series([], dtype=self._type)
+        self._sizes = [0]
 
     def codes(self, strings: pl.Series) -> Codes:
-        return strings.cast(self._type).to_physical().to_numpy().view(np.int32)
+        codes = strings.cast(self._type).to_physical().to_numpy().view(np.int32)
+        self._sizes.append(int(codes.max(initial=-1)) + 1)
+        return codes
 
     def strings(self) -> pl.Series:
-        return self._type.categories.to_series()
+        """The string of each code."""
+        codes = pl.int_range(max(self._sizes), dtype=pl.UInt32, eager=True)
+        return codes.cat.to(self._type, strict=False).cast(pl.String)
 
 
 def count_terms(
@@ -67,36 +69,23 @@ def count_terms(
     Columns follow ``vocabulary`` where one is given, and are otherwise in alphabetical order.
     """
     rules = options if isinstance(options, TermRules) else TermRules(options or TermOptions())
-    batches = _batches(pl.Series(texts, dtype=pl.String).fill_null(""))
+    batches = text_batches(pl.Series(texts, dtype=pl.String).fill_null(""))
     runs, terms = _Lexicon(), _Lexicon()
     if rules.tokenizer:
         streams = [_encode(_own_tokens(batch, rules.tokenizer), runs) for batch in batches]
     else:
-        streams = _in_parallel(lambda batch: _encode(_unspaced_runs(batch), runs), batches)
+        streams = in_parallel(lambda batch: _encode(_unspaced_runs(batch), runs), batches)
     spell_out = _run_table(runs.strings(), rules, terms)
-    streams = _in_parallel(spell_out, streams)
+    streams = in_parallel(spell_out, streams)
     if rules.ngram_sizes[-1] > 1:
         words, terms = terms.strings(), _Lexicon()
-        streams = _in_parallel(partial(_ngrams, words, rules.ngram_sizes, terms), streams)
+        streams = in_parallel(partial(_ngrams, words, rules.ngram_sizes, terms), streams)
 
     found = terms.strings()
     columns = found.sort() if vocabulary is None else pl.Series(vocabulary, dtype=pl.String)
     column_of = found.cast(pl.Enum(columns), strict=False).to_physical().cast(pl.Int32)
     tally = partial(_tally, column_of.fill_null(-1).to_numpy(), len(columns))
-    return TermCounts(vstack(_in_parallel(tally, streams), format="csr"), columns.to_list())
-
-
-def _in_parallel(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    if len(items) == 1:
-        return [function(items[0])]
-    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
-        return list(pool.map(function, items))
-
-
-def _batches(texts: pl.Series) -> list[pl.Series]:
-    batch_of = np.cumsum(texts.str.len_bytes().to_numpy(), dtype=np.int64) // _BATCH_BYTES
-    cuts = [0, *(np.flatnonzero(np.diff(batch_of)) + 1).tolist(), len(texts)]
-    return [texts[start:end] for start, end in pairwise(cuts)]
+    return TermCounts(vstack(in_parallel(tally, streams), format="csr"), columns.to_list())
 
 
 def _unspaced_runs(texts: pl.Series) -> pl.Series:
@@ -116,7 +105,7 @@ def _encode(lists: pl.Series, lexicon: _Lexicon) -> _Stream:
 
 def _run_table(runs: pl.Series, rules: TermRules, terms: _Lexicon) -> Callable[[_Stream], _Stream]:
     """A function that turns a stream of runs into the stream of their terms."""
-    parts = _in_parallel(partial(_terms_of_runs, rules, terms), _batches(runs))
+    parts = in_parallel(partial(_terms_of_runs, rules, terms), text_batches(runs))
     lengths = np.concatenate([np.bincount(p.rows, minlength=p.documents) for p in parts])
     lengths = lengths.astype(np.int32)
     ends = np.cumsum(lengths, dtype=np.int32)
@@ -160,17 +149,6 @@ def _ngrams(words: pl.Series, sizes: range, terms: _Lexicon, stream: _Stream) ->
         rows.append(stream.rows[starts])
         codes.append(terms.codes(pl.select(pl.concat_str(parts, separator=" ")).to_series()))
     return _Stream(np.concatenate(rows), np.concatenate(codes), stream.documents)
-
-
-def ngram_starts(
-    rows: NDArray[np.integer], breaks: NDArray[np.bool], size: int
-) -> NDArray[np.intp]:
-    """The positions that start ``size`` items of one document with no break among them."""
-    count = max(len(rows) - size + 1, 0)
-    whole = rows[:count] == rows[size - 1 :]
-    for step in range(size):
-        whole &= ~breaks[step : step + count]
-    return np.flatnonzero(whole)
 
 
 def _tally(column_of: Codes, width: int, stream: _Stream) -> csr_array:

@@ -22,6 +22,12 @@ KINDS = (
 LONGEST_NGRAM = 10
 
 Punctuation = Annotated[bool, "Keep punctuation and symbols."]
+Drop = Annotated[
+    str | Collection[str] | None,
+    f"Kinds of token to leave out, with commas: {', '.join(KINDS)}; or none.",
+    str | None,
+]
+MinLength = Annotated[int, "Leave out words with fewer letters."]
 StopWords = Annotated[
     str | PathLike[str] | Collection[str] | None,
     "Words to leave out: english (which keeps not, no, against, must), none, or a file of words.",
@@ -33,16 +39,12 @@ StopWords = Annotated[
 class TermOptions:
     lowercase: Annotated[bool, "Put terms in lower case."] = True
     punctuation: Punctuation = False
-    drop: Annotated[
-        str | Collection[str] | None,
-        "Kinds of token to leave out, with commas: " + ", ".join(KINDS) + ".",
-        str | None,
-    ] = None
+    drop: Drop = None
     split_contractions: Annotated[bool, "Cut don't into do and n't, and Ann's into Ann and 's."] = (
         False
     )
     stop_words: StopWords = None
-    min_length: Annotated[int, "Leave out words with fewer letters."] = 1
+    min_length: MinLength = 1
     stem: Annotated[str | None, "Stem with porter, or Snowball: english, french, german..."] = None
     stem_exceptions: Annotated[
         str | PathLike[str] | Mapping[str, str] | None,
@@ -73,11 +75,12 @@ class TermOptions:
 
     def dropped_kinds(self) -> list[str]:
         names = self.drop.split(",") if isinstance(self.drop, str) else self.drop or ()
+        names = [name for name in names if name.strip().lower() not in ("", "none")]
         kinds = [name.strip().lower().removesuffix("s") for name in names]
         for name, kind in zip(names, kinds, strict=True):
             if kind not in KINDS:
                 raise ClaimscopeError(f"'{name}' is no kind of token. Drop: {', '.join(KINDS)}.")
-        return kinds if self.punctuation else [*kinds, "punctuation"]
+        return sorted({*kinds} if self.punctuation else {*kinds, "punctuation"})
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,13 @@ def _exceptions(options: TermOptions) -> dict[str, str]:
 
 
 def _read_stems(source: str) -> dict[str, str]:
-    raise NotImplementedError
+    from claimscope.corpus.tables import read_table
+
+    table = read_table(source.strip(), ("word", "stem"), typed=False)
+    if not {"word", "stem"} <= set(table.columns):
+        raise ClaimscopeError(f"{source} needs the columns word and stem, named in its first row.")
+    pairs = table.select(pl.col("word", "stem").str.strip_chars()).drop_nulls()
+    return dict(zip(_respell(pairs["word"].str.to_lowercase()), pairs["stem"], strict=True))
 
 
 def _tokenizer(options: TermOptions) -> Callable[[str], Iterable[str]] | None:
@@ -133,7 +139,7 @@ def _tokenizer(options: TermOptions) -> Callable[[str], Iterable[str]] | None:
         function: Callable[[str], Iterable[str]] = pkgutil.resolve_name(options.tokenizer)
     except (ImportError, AttributeError, ValueError) as error:
         raise ClaimscopeError(
-            f"Cannot load the tokenizer '{options.tokenizer}' ({error}). Name it as module:function."
+            f"Cannot load the tokenizer '{options.tokenizer}': {error}. Give module:function."
         ) from error
     if not callable(function):
         raise ClaimscopeError(f"'{options.tokenizer}' is no function. Name one as module:function.")

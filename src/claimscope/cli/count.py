@@ -1,0 +1,27 @@
+"""The ``count`` command."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import claimscope
+from claimscope.cli.options import Files, takes
+from claimscope.corpus.options import TextOptions
+from claimscope.terms.options import MatrixOptions, SimilarityOptions, TrimOptions
+from claimscope.text.options import TermOptions
+
+MatrixFile = Annotated[
+    Path,
+    typer.Option("-o", "--output", help="A table such as .csv or .parquet; or .mtx or .npz."),
+]
+
+
+@takes(TextOptions)
+@takes(SimilarityOptions)
+@takes(MatrixOptions)
+@takes(TrimOptions)
+@takes(TermOptions)
+def count(files: Files, output: MatrixFile, **options: Any) -> None:
+    """Make a document-term matrix, raw or weighted."""
+    typer.echo(f"{claimscope.count(files, output, **options)}: {output}")
