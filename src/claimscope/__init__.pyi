@@ -1,4 +1,6 @@
 from .errors import ClaimscopeError as ClaimscopeError
+from .reporting.building import Report as Report
+from .reporting.building import report as report
 from .study.discovery import discover as discover
 from .study.editing import edit_codebook as edit_codebook
 from .study.searching import search as search
@@ -10,6 +12,9 @@ from .toolkit.embedding import embed as embed
 from .toolkit.matching import match as match
 from .toolkit.tokenizing import stem as stem
 from .toolkit.tokenizing import tokens as tokens
+from .toolkit.topic_fitting import fit_topics as fit_topics
+from .toolkit.topic_model import TopicModel as TopicModel
+from .toolkit.topic_model import load_topics as load_topics
 from .workflow import demo as demo
 from .workflow import run as run
 

@@ -11,9 +11,12 @@ from claimscope.cli.codebook import codebook
 from claimscope.cli.count import count
 from claimscope.cli.discover import discover
 from claimscope.cli.embed import embed, match
+from claimscope.cli.report import report
 from claimscope.cli.run import demo, run
 from claimscope.cli.search import search
+from claimscope.cli.terminal import plain
 from claimscope.cli.tokens import tokens
+from claimscope.cli.topics import topics
 from claimscope.cli.trace import trace
 from claimscope.errors import ClaimscopeError
 
@@ -48,11 +51,13 @@ app.command()(demo)
 app.command()(run)
 app.command()(discover)
 app.command()(trace)
+app.command()(report)
 app.command()(search)
 app.command()(embed)
 app.command()(match)
 app.command()(tokens)
 app.command()(count)
+app.command()(topics)
 app.add_typer(codebook, name="codebook")
 
 
@@ -60,5 +65,5 @@ def main() -> None:
     try:
         app()
     except (ClaimscopeError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
+        typer.echo(f"Error: {plain(error)}", err=True)
         sys.exit(1)

@@ -52,7 +52,7 @@ class TermMatrix:
         return self._with(self.counts[:, kept], terms=[self.terms[i] for i in kept.tolist()])
 
     def group(self, *columns: str) -> "TermMatrix":
-        """Add up the rows that agree in these columns. ``documents`` then counts their ``texts``."""
+        """Add up the rows that agree in these columns; ``documents`` counts their ``texts``."""
         names = [
             str(find_column(self.documents.columns, name, required=True, where="the input"))
             for name in columns
@@ -129,7 +129,7 @@ class TermMatrix:
         """The cells that are not zero, a row each; or with ``wide``, a column for each term."""
         ids, terms = self.documents["id"], pl.Series("term", self.terms, dtype=pl.String)
         if wide:
-            _check_dense(*self.matrix.shape, "Trim the terms, or leave the table long.")
+            _check_dense(len(ids), len(terms), "Trim the terms, or leave the table long.")
             # No built-in token has brackets, so this cannot be mistaken for another term.
             names = terms.replace("id", "(id)").to_list()
             return pl.DataFrame(self.matrix.toarray(), names, orient="row").insert_column(0, ids)

@@ -79,7 +79,7 @@ class TermRules:
                 "These terms were made with your own tokenizer, which is not stored. "
                 "Give it again as the tokenizer option."
             )
-        return cls(TermOptions(**record | {"tokenizer": tokenizer}))
+        return cls(replace(TermOptions(**record), tokenizer=tokenizer))
 
 
 def _respell(tokens: pl.Series) -> pl.Series:

@@ -42,7 +42,7 @@ def tokens(
     if (pieces or encoder) and rules.record() != TermRules(TokenOptions()).record():
         raise ClaimscopeError("A model cuts its own pieces, so the options for words do not apply.")
     if output is not None:
-        check_output(output)
+        check_output(Path(output))
     texts = read_texts(source, reading)
     found = (
         _pieces(texts["text"], encoder) if pieces or encoder else token_table(texts["text"], rules)

@@ -18,10 +18,10 @@ _FIXED_POINT_STEPS = 20
 
 
 class CountHistogram(NamedTuple):
-    """Summarises multinomial samples: ``count`` of ``category`` was seen in ``times`` of them."""
+    """Of some multinomial samples, ``category`` had the count ``value`` in ``times`` of them."""
 
     category: NDArray[np.intp]
-    count: NDArray[np.intp]
+    value: NDArray[np.intp]
     times: NDArray[np.int64]
     size: NDArray[np.int64]
     size_times: NDArray[np.intp]
@@ -38,14 +38,14 @@ class CountHistogram(NamedTuple):
         return cls(category, filled - starts[category], bins[filled], size, size_times)
 
     def log_likelihood(self, prior: Prior) -> float:
-        cells = gammaln(self.count + prior[self.category]) - gammaln(prior)[self.category]
+        cells = gammaln(self.value + prior[self.category]) - gammaln(prior)[self.category]
         samples = gammaln(self.size + prior.sum()) - gammaln(prior.sum())
         return float((self.times * cells).sum() - (self.size_times * samples).sum())
 
     def fitted_prior(self, prior: Prior, *, keep_shape: bool) -> Prior:
         """Minka's (2000) fixed-point steps. With ``keep_shape``, only the prior's scale moves."""
         for _ in range(_FIXED_POINT_STEPS):
-            cells = digamma(self.count + prior[self.category]) - digamma(prior)[self.category]
+            cells = digamma(self.value + prior[self.category]) - digamma(prior)[self.category]
             samples = digamma(self.size + prior.sum()) - digamma(prior.sum())
             gains = np.bincount(self.category, self.times * cells, minlength=len(prior))
             factor = (gains * prior).sum() / prior.sum() if keep_shape else gains

@@ -47,14 +47,14 @@ def coherence(
         return npmi, umass
     needed, places = np.unique(top_words, return_inverse=True)
     holds = (counts[:, needed] > 0).astype(np.int32).T.tocsr()
-    documents = np.count_nonzero(np.diff(counts.indptr))
+    documents = max(int(np.count_nonzero(np.diff(counts.indptr))), 1)
     better, worse = np.triu_indices(top_words.shape[1], 1)
     for topic, words in enumerate(places):
         rows = holds[words]
         together = (rows @ rows.T).toarray()
         alone, both = np.maximum(together.diagonal(), 1), together[better, worse]
         umass[topic] = np.log((both + 1) / alone[better]).mean()
-        joint = np.clip(both, 0.5, max(documents - 0.5, 0.5)) / documents
+        joint = np.clip(both, 0.5, documents - 0.5) / documents
         ratios = np.log(joint * documents**2 / alone[better] / alone[worse]) / -np.log(joint)
         npmi[topic] = np.select([both == 0, both == documents], [-1, 1], ratios).mean()
     return npmi, umass

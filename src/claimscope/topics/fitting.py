@@ -77,8 +77,9 @@ def _compare(
                 "per_token": trace["per_token"][-1],
             }
         )
-    best = pl.int_range(pl.len()) == pl.col("coherence").arg_max()
-    return pl.DataFrame(rows).with_columns(chosen=best)
+    # With very few terms every topic lists them all, and only perplexity tells the fits apart.
+    best = max(rows, key=lambda row: (round(row["coherence"], 6), -row["perplexity"]))
+    return pl.DataFrame(rows).with_columns(chosen=pl.col("topics") == best["topics"])
 
 
 def _split(counts: csr_array, held_out: float) -> tuple[csr_array, csr_array]:

@@ -26,7 +26,7 @@ from claimscope.topics.simd import (
     spread,
     store,
 )
-from claimscope.topics.threads import ONLY_PRANGE
+from claimscope.topics.threads import parallel_kernel
 
 # Unsigned indices spare Numba's test for a negative one.
 _ZERO, _ONE, _STEP, _LOOK_AHEAD = np.uint64(0), np.uint64(1), np.uint64(LANES), np.uint64(3)
@@ -52,7 +52,7 @@ def count_assignments(chain: Chain) -> None:
         chain.topic_totals[topic] += 1
 
 
-@njit(cache=True, parallel=dict(ONLY_PRANGE))
+@parallel_kernel
 def sweep(
     chain: Chain,
     alpha: NDArray[np.float32],

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from claimscope.topics.dirichlet import Prior
 from claimscope.topics.simd import LANES, load, padded, spread, store, total
-from claimscope.topics.threads import ONLY_PRANGE, kernel_threads
+from claimscope.topics.threads import kernel_threads, parallel_kernel
 
 Floats = NDArray[np.float32]
 
@@ -34,7 +34,7 @@ def compressed(counts: csr_array) -> tuple[NDArray[np.int64], NDArray[np.int32],
     return counts.indptr.astype(np.int64), indices, counts.data.astype(np.float32)
 
 
-@njit(cache=True, parallel=dict(ONLY_PRANGE))
+@parallel_kernel
 def _infer_all(
     starts: NDArray[np.int64],
     words: NDArray[np.int32],

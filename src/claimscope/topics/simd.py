@@ -18,6 +18,9 @@ from numpy.typing import DTypeLike, NDArray
 
 LANES = 16
 
+# Callers leave out the first argument, the typing context, which Numba's own hints do not allow.
+_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+
 _CACHE_LINE = 64
 _INT = ir.IntType(32)
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -34,7 +37,7 @@ _VECTOR = _VectorType("claimscope_float_lanes")
 @register_model(_VectorType)
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, numba_type: Any) -> None:
-        super().__init__(manager, numba_type, _FLOATS)
+        super().__init__(manager, numba_type, _FLOATS)  # type: ignore[no-untyped-call]
 
 
 def padded_zeros(rows: int, columns: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
@@ -65,7 +68,7 @@ def _shuffle(builder: Any, first: Any, second: Any, lanes: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_INT, LANES), lanes))
 
 
-@intrinsic
+@_intrinsic
 def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """``matrix[row, column : column + LANES]``, of float32 or of counts, as floats."""
 
@@ -80,7 +83,7 @@ def load(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     return _VECTOR(matrix, row, column), emit
 
 
-@intrinsic
+@_intrinsic
 def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments)
@@ -89,7 +92,7 @@ def store(_: Any, matrix: Any, row: Any, column: Any, vector: Any) -> Any:
     return types.void(matrix, row, column, vector), emit
 
 
-@intrinsic
+@_intrinsic
 def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     """Start bringing an element's cache line in from memory."""
 
@@ -102,7 +105,7 @@ def prefetch(_: Any, matrix: Any, row: Any, column: Any) -> Any:
     return types.void(matrix, row, column), emit
 
 
-@intrinsic
+@_intrinsic
 def spread(_: Any, number: Any) -> Any:
     """The number in every lane."""
 
@@ -115,7 +118,7 @@ def spread(_: Any, number: Any) -> Any:
     return _VECTOR(number), emit
 
 
-@intrinsic
+@_intrinsic
 def running_sum(_: Any, vector: Any) -> Any:
     """Each lane plus those before it."""
 
@@ -130,7 +133,7 @@ def running_sum(_: Any, vector: Any) -> Any:
     return _VECTOR(vector), emit
 
 
-@intrinsic
+@_intrinsic
 def last(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.extract_element(arguments[0], _INT(LANES - 1))
@@ -143,7 +146,7 @@ def total(vector: Any) -> Any:
     return last(running_sum(vector))
 
 
-@intrinsic
+@_intrinsic
 def count_at_most(_: Any, vector: Any, limits: Any) -> Any:
     """How many lanes are no greater than their limit."""
 
@@ -154,7 +157,7 @@ def count_at_most(_: Any, vector: Any, limits: Any) -> Any:
     return types.int64(vector, limits), emit
 
 
-@intrinsic
+@_intrinsic
 def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     """A choice that is never compiled to a branch, for conditions that are left to chance."""
 
@@ -169,7 +172,7 @@ def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 def _define(function: Callable[..., Any], instruction: Callable[..., Any]) -> None:
     """Make a Python function of two numbers work lane by lane."""
 
-    @intrinsic
+    @_intrinsic
     def apply(_: Any, left: Any, right: Any) -> Any:
         return _VECTOR(left, right), lambda _, builder, __, pair: instruction(builder, *pair)
 

@@ -1,11 +1,19 @@
 """Numba's parallel loops."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import numba
 
 from claimscope.threads import cores
 
-# Numba would otherwise also make a parallel loop of every array expression, and compile slowly.
-ONLY_PRANGE = {"prange": True, "numpy": False, "setitem": False, "reduction": False}
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+
+def parallel_kernel(function: Kernel) -> Kernel:
+    """Compile with only ``prange`` in parallel. Numba would do every array expression too."""
+    loops: Any = {"prange": True, "numpy": False, "setitem": False, "reduction": False}
+    return numba.njit(cache=True, parallel=loops, error_model="numpy")(function)
 
 
 def kernel_threads() -> int:

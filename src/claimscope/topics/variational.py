@@ -24,7 +24,7 @@ class VariationalFit:
         self.alpha, self.beta = alpha, beta
         self._by_document, self._by_word = compressed(counts), compressed(counts.T.tocsr())
         self._lengths, self._steps = counts.sum(axis=1), 0
-        documents, words, topics = *counts.shape, len(alpha)
+        (documents, words), topics = counts.shape, len(alpha)
         start = np.random.default_rng(seed).standard_gamma(100, (words, topics), np.float32) / 100
         self._word_topic, self._word_factors = padded(start), padded_zeros(words, topics)
         self._gamma = padded_zeros(documents, topics)

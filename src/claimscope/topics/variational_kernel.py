@@ -13,7 +13,7 @@ from numba import njit, prange
 from numpy.typing import NDArray
 
 from claimscope.topics.simd import LANES, load, spread, store, total
-from claimscope.topics.threads import ONLY_PRANGE
+from claimscope.topics.threads import parallel_kernel
 
 Floats = NDArray[np.float32]
 
@@ -21,7 +21,7 @@ _MOST_STEPS = 25
 _TOLERANCE = 2e-3  # On the summed change of a document's shares in one step.
 
 
-@njit(cache=True, parallel=dict(ONLY_PRANGE), error_model="numpy")
+@parallel_kernel
 def update_documents(
     starts: NDArray[np.int64],
     words: NDArray[np.int32],
@@ -52,7 +52,7 @@ def update_documents(
                     break
 
 
-@njit(cache=True, parallel=dict(ONLY_PRANGE), error_model="numpy")
+@parallel_kernel
 def update_words(
     starts: NDArray[np.int64],
     documents: NDArray[np.int32],

@@ -1,0 +1,54 @@
+"""The ``topics`` command."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import claimscope
+from claimscope.cli.options import Files, takes
+from claimscope.corpus.options import ReadOptions
+from claimscope.errors import ClaimscopeError
+from claimscope.terms.options import TrimOptions
+from claimscope.topics.settings import TopicSettings, TopicTermOptions
+
+Folder = Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")]
+Number = Annotated[
+    str | None,
+    typer.Option("-k", metavar="K", help="Number of topics, or several to compare: 10,20,40."),
+]
+Saved = Annotated[
+    Path | None, typer.Option(help="Apply the topics saved in this folder, and fit none.")
+]
+
+
+@takes(ReadOptions)
+@takes(TrimOptions)
+@takes(TopicTermOptions)
+@takes(TopicSettings)
+def topics(
+    files: Files, output: Folder, k: Number = None, model: Saved = None, **options: Any
+) -> None:
+    """Fit a topic model (LDA or LSA), with tables and a page to browse."""
+    if model is None:
+        if k is None:
+            raise ClaimscopeError("Give -k, the number of topics, or --model to apply saved ones.")
+        fitted = claimscope.fit_topics(files, k, output, **options)
+    else:
+        tokenizer, period = options.pop("tokenizer"), options.pop("period")
+        _drop_fitting_options(options, k)
+        fitted = claimscope.load_topics(model, tokenizer).infer(files, period, **options)
+        fitted.save(output)
+    typer.echo(f"{fitted}\nPage: {output / 'topics.html'}")
+
+
+def _drop_fitting_options(options: dict[str, Any], k: str | None) -> None:
+    changed = ["-k"] if k else []
+    for field in (*fields(TopicSettings), *fields(TopicTermOptions), *fields(TrimOptions)):
+        if str(options.pop(field.name, field.default)) != str(field.default):
+            changed.append("--" + field.name.replace("_", "-"))
+    if changed:
+        raise ClaimscopeError(
+            f"{changed[0]} is for fitting topics; --model keeps its own settings."
+        )
