@@ -1,0 +1,122 @@
+"""Each claim's counts and shares by group and period."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+from claimscope.measure.intervals import limits
+from claimscope.measure.labels import ALL, UNDATED
+from claimscope.measure.periods import calendar, period_label, period_start
+from claimscope.measure.shares import Cells, divide, with_zeros
+from claimscope.measure.tally import OUTCOMES, Tally
+
+# Adds corrected columns to the rows of some cells.
+Corrector = Callable[[pl.DataFrame, Cells], pl.DataFrame]
+
+_CELL = ["corpus", "group", "period", "period_start", "period_end", "partial", "unit", "total"]
+_SHARES = ["share", "share_low", "share_high", "disagree_share", "disagree_low", "disagree_high"]
+
+
+@dataclass(frozen=True)
+class Trends:
+    """The ``table`` itself, every cell's ``denominators``, and all the ``counts`` above zero."""
+
+    table: pl.DataFrame
+    denominators: pl.DataFrame
+    counts: pl.DataFrame
+
+
+def trends(tally: Tally, period: str, max_rows: int, correct: Corrector | None = None) -> Trends:
+    """Rows for the whole corpus, and for as many groups as fit in ``max_rows``, largest first."""
+    label = period_label(period_start(pl.col("day"), period), period).fill_null(UNDATED)
+    days = tally.texts.select(pl.col("day").unique()).with_columns(period=label)
+    texts = tally.texts.join(days, on="day", nulls_equal=True)
+    periods = calendar(days["day"], period)
+    levels: list[list[str]] = [[], ["period"]] if periods.height else [[]]
+    if tally.has_groups:
+        levels += [["group", *by] for by in levels]
+    divided = [divide(texts, by) for by in levels]
+    named = [_named(names, periods, level) for level, (_, names) in enumerate(divided)]
+    cells = _fit(pl.concat(named), max_rows // max(len(tally.claims), 1)).with_columns(
+        corpus=pl.lit(tally.corpus), unit=pl.lit(tally.unit)
+    )
+    parts = []
+    for level, (whole, _) in enumerate(divided):
+        listed = cells.filter("in_trends", level=level)
+        wanted = whole.texts.join(listed, on="cell", how="semi")
+        parts.append(_rows(tally, listed, Cells(wanted, whole.source), correct))
+    counts = tally.hits.join(texts, on="row").group_by("claim_id", "group", "period")
+    return Trends(
+        pl.concat(parts).sort("claim_id", "position").drop("position"),
+        cells.select(*_CELL, "in_trends"),
+        counts.agg(pl.sum(*tally.outcomes))
+        .sort("claim_id", "group", "period")
+        .insert_column(1, pl.lit(tally.corpus).alias("corpus")),
+    )
+
+
+def _named(names: pl.DataFrame, periods: pl.DataFrame, level: int) -> pl.DataFrame:
+    """Name every cell's group and period. The whole corpus also lists its empty periods."""
+    how = "full" if "period" in names.columns and "group" not in names.columns else "left"
+    absent = [name for name in ("group", "period") if name not in names.columns]
+    names = names.with_columns(pl.lit(ALL).alias(name) for name in absent)
+    return names.join(periods, on="period", how=how, coalesce=True).select(
+        "cell",
+        pl.col("group").fill_null(ALL),
+        *periods.columns[:-1],
+        pl.col("partial").fill_null(False),
+        pl.col("total").fill_null(0),
+        "ceiling",
+        level=pl.lit(level),
+    )
+
+
+def _fit(cells: pl.DataFrame, room: int) -> pl.DataFrame:
+    """Order the cells, and mark those ``in_trends``. A group's periods go in all or not at all."""
+    whole, overall = pl.col("group") == ALL, pl.col("period") == ALL
+    cells = cells.sort(
+        ~whole,
+        -pl.col("total").max().over("group"),
+        "group",
+        ~overall,
+        "period_start",
+        nulls_last=True,
+    ).with_row_index("position")
+    room -= cells.filter(whole).height
+    # Totals come first, but leave half the room for the largest groups' periods.
+    wanted_by_periods = cells.filter(~whole & ~overall).height
+    totals = min(cells.filter(~whole & overall).height, room - min(wanted_by_periods, room // 2))
+    total_fits = (~whole & overall).cum_sum() <= totals
+    periods_fit = (~whole & ~overall).cum_sum() <= room - totals
+    cells = cells.with_columns(total_fits=total_fits, periods_fit=periods_fit)
+    fits = pl.col("total_fits") & (overall | pl.col("periods_fit").all().over("group"))
+    return cells.with_columns(in_trends=whole | fits)
+
+
+def _rows(
+    tally: Tally, listed: pl.DataFrame, cells: Cells, correct: Corrector | None
+) -> pl.DataFrame:
+    grid = listed.join(tally.claims.to_frame("claim_id"), how="cross")
+    share, effective = pl.col("share"), pl.col("effective")
+    rows = with_zeros(grid, cells.shares(tally.hits)).rename({"count": "agree"})
+    rows = rows.with_columns(limits(share, effective, "share"))
+    if "disagree" in tally.outcomes:
+        denying = with_zeros(grid, cells.shares(tally.hits, "disagree"))
+        rows = rows.hstack(
+            denying.select(
+                *limits(share, effective, "disagree"), disagree="count", disagree_share=share
+            )
+        )
+        rest = tally.hits.join(cells.texts, on="row").group_by("cell", "claim_id")
+        rows = rows.join(
+            rest.agg(pl.sum("neither", "not_judged")), on=["cell", "claim_id"], how="left"
+        ).with_columns(pl.col("neither", "not_judged").fill_null(0).cast(pl.Int64))
+    else:
+        rows = rows.with_columns(
+            *(pl.lit(None, pl.Int64).alias(name) for name in OUTCOMES[1:]),
+            *(pl.lit(None, pl.Float64).alias(name) for name in _SHARES[3:]),
+        )
+    if correct:
+        rows = correct(rows, cells)
+    return rows.select("position", "claim_id", *_CELL, *OUTCOMES, *_SHARES, "^corrected_.*$")
