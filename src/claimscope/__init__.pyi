@@ -3,6 +3,8 @@ from .reporting.building import Report as Report
 from .reporting.building import report as report
 from .study.discovery import discover as discover
 from .study.editing import edit_codebook as edit_codebook
+from .study.levels import claim_levels as claim_levels
+from .study.new_posts import assign as assign
 from .study.searching import search as search
 from .study.study import Study as Study
 from .study.tracing import trace as trace

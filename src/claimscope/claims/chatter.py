@@ -14,6 +14,7 @@ import polars as pl
 
 from claimscope.claims.similarity import Indices, Numbers, blocks, directions, snap
 from claimscope.encoders.protocol import Encoder, Vectors
+from claimscope.progress import log
 
 CLASSES = (
     "claim",
@@ -38,6 +39,7 @@ _MARKS = (
     r"^[^.!]*\?\W*$",
     r"^\W*(?:this|that|it|here|he|she|they)\b",
 )
+THRESHOLD = 0.3
 _MARK_WEIGHT = 0.25
 _RIDGE = 1.0
 _LEAST_ACCURACY = 0.85
@@ -53,12 +55,23 @@ def fit_filter(encoder: Encoder) -> Vectors | None:
     dual = inverse @ targets
     left_out = targets[:, 0] - dual[:, 0] / np.diag(inverse)  # Each example's score without it.
     if np.mean((left_out > 0.5) == (labels == 0)) < _LEAST_ACCURACY:
+        log.warning("This encoder cannot tell claims from chatter, so none is set aside as such.")
         return None
     return snap(features.T @ dual)
 
 
-def score(texts: Sequence[str], vectors: Vectors, weights: Vectors) -> tuple[Numbers, Indices]:
+def unrelated_cosine(encoder: Encoder) -> float:
+    """The encoder's usual cosine between unrelated texts: 0.07 for the default, 0.75 for E5."""
+    vectors = directions(encoder.encode(_examples()[0]))
+    return float(np.median(vectors @ vectors.T))
+
+
+def score(
+    texts: Sequence[str], vectors: Vectors, weights: Vectors | None
+) -> tuple[Numbers, Indices]:
     """How like a claim each text is, from about 0 to 1, and its likeliest class of chatter."""
+    if weights is None:
+        return np.ones(len(texts)), np.zeros(len(texts), np.intp)
     scores = np.empty((len(texts), len(CLASSES)))
     for rows in blocks(len(texts), len(weights)):
         # Double precision holds these sums of snapped numbers exactly.

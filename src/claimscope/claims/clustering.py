@@ -39,7 +39,7 @@ def cluster(points: Vectors, weights: Numbers, settings: DiscoverSettings, seed:
     count = min(settings.claims or max(1, round((len(points) / 2) ** 0.5)), len(points))
     if len(points) == 1:
         return np.zeros(1, np.intp)
-    if settings.method in ("kmeans", "claims") and settings.reduce == "none":
+    if settings.method == "kmeans" and settings.reduce == "none":
         return kmeans(points, weights, count, seed)
     own = not isinstance(settings.method, str)
     model = copy.deepcopy(settings.method) if own else _clusterer(settings, points, count, seed)

@@ -22,11 +22,10 @@ class Claim:
     claim_id: int = 0
     status: Status = "live"
     merged_into: int | None = None
-    split_from: int | None = None
     found_statement: str | None = None  # Before any rewording by the researcher.
     quoted: str | None = None  # The posts' own words for it, by which a later fit knows it.
     centroid: Vectors | None = None  # None: posts are drawn by the statement's vector.
-    contested: bool = True  # Whether every post near it must be judged.
+    region: int | None = None  # See ``Rule``.
     theme_id: int | None = None
     theme: str | None = None
     size: int | None = None
@@ -114,7 +113,7 @@ class Codebook:
 
     def split(self, claim: Claim, parts: list[Claim]) -> None:
         for part in parts:
-            part.split_from = claim.split_from or claim.claim_id
+            part.region = claim.region
             part.theme_id, part.theme, part.own_theme = claim.theme_id, claim.theme, claim.own_theme
             part.cells = {k: text for k, text in claim.cells.items() if k in self.own_columns}
             self.note(self.include(part), "split from", str(claim.claim_id), part.statement)

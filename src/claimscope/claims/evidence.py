@@ -8,13 +8,13 @@ from scipy import sparse
 
 from claimscope.claims.codebook import Claim
 from claimscope.claims.keywords import count_by_class, keywords
-from claimscope.claims.sample import draw
+from claimscope.claims.sample import Sample, draw
 from claimscope.claims.settings import DiscoverSettings
 from claimscope.claims.similarity import Indices, Numbers, directions, members_of
 from claimscope.encoders.protocol import Encoder, Vectors
 
 _MOST_COUNTED = 100_000
-_EXAMPLES = 3
+_EXAMPLES, _READ_BY_WRITER = 3, 6
 _THEME_WORDS = 3
 _NOT_WORDING = re.compile(r"[@#]\w+|\W|\d")
 
@@ -47,7 +47,7 @@ def describe(
         length = float(np.linalg.norm(sums[label]))
         claim.density = min(length / claim.size, 1.0) if claim.size else None
         nearest_first = rows[np.argsort(-similarity[rows], kind="stable")[:50]]
-        claim.examples = _unlike(texts[row] for row in nearest_first)
+        claim.examples = _unlike(texts[row] for row in nearest_first)[:_EXAMPLES]
         claim.keywords = ", ".join(words[label]) or None
 
     themed = [label for label, claim in enumerate(claims) if claim.theme_id]
@@ -65,6 +65,12 @@ def describe(
             claim.theme = chosen.get(claim.theme_id) or theme_name(words[theme], claim.theme_id)
 
 
+def central_texts(sample: Sample, rows: Indices, centroid: Vectors) -> list[str]:
+    """The texts among ``rows`` that are nearest the centroid, for a language model to read."""
+    nearest_first = rows[np.argsort(-(sample.vectors[rows] @ centroid), kind="stable")[:50]]
+    return _unlike(sample.texts[row] for row in nearest_first)[:_READ_BY_WRITER]
+
+
 def theme_name(words: list[str], theme_id: int | None) -> str:
     """The first few keywords, without those that only repeat an earlier one's stem."""
     stems: dict[str, str] = {}
@@ -74,8 +80,8 @@ def theme_name(words: list[str], theme_id: int | None) -> str:
 
 
 def _unlike(texts: Iterable[str]) -> list[str]:
-    """The first few texts that differ in more than handles, hashtags and numbers."""
+    """The texts that differ in more than handles, hashtags and numbers."""
     first: dict[str, str] = {}
     for text in texts:
         first.setdefault(_NOT_WORDING.sub("", text).casefold() or text, text)
-    return list(first.values())[:_EXAMPLES]
+    return list(first.values())

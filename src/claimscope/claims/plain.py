@@ -6,6 +6,7 @@ import numpy as np
 
 from claimscope.claims.clustering import cluster, reduce
 from claimscope.claims.codebook import Claim
+from claimscope.claims.evidence import central_texts
 from claimscope.claims.rule import Rule
 from claimscope.claims.sample import Sample
 from claimscope.claims.settings import DiscoverSettings
@@ -23,7 +24,7 @@ def most_texts(settings: DiscoverSettings) -> int:
 
 
 def find_clusters(sample: Sample, settings: DiscoverSettings) -> tuple[list[Claim], Rule]:
-    """Claims numbered from 1, tightest first, each stated by the text nearest its centroid."""
+    """Claims, tightest first, each stated by the text nearest its centroid."""
     points = reduce(sample.vectors, settings)
     labels = cluster(points, sample.weights, settings, settings.seed)
     if labels.max() < 0:
@@ -48,23 +49,22 @@ def find_clusters(sample: Sample, settings: DiscoverSettings) -> tuple[list[Clai
     # The length of the members' mean is their mean cosine to the centroid.
     order = np.argsort(-np.linalg.norm(means, axis=1), kind="stable")
     claims = []
-    for number, label in enumerate(order, 1):
+    for label in order:
         rows = groups[label]
-        statement = sample.texts[rows[(sample.vectors[rows] @ centroids[label]).argmax()]]
+        examples = central_texts(sample, rows, centroids[label])
+        statement = examples[0]
         claims.append(
             Claim(
                 statement,
-                claim_id=number,
+                region=int(label),
                 found_statement=statement,
                 quoted=statement,
                 centroid=centroids[label],
+                examples=examples,
                 theme_id=int(themes[label]) + 1,
                 stability=float(scores[label]),
             )
         )
-    if settings.method in ("kmeans", "claims") and settings.reduce == "none":
+    if settings.method == "kmeans" and settings.reduce == "none":
         return claims, Rule(keep_all=settings.keep_all)
-    numbers = np.where(labels >= 0, order.argsort()[labels] + 1, 0)
-    return claims, Rule(
-        keep_all=settings.keep_all, exemplars=sample.vectors, exemplar_claims=numbers
-    )
+    return claims, Rule(keep_all=settings.keep_all, landmarks=sample.vectors, regions=labels)

@@ -1,57 +1,113 @@
 """The one rule that gives a post its claim, when fitting, after edits and for new posts."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from claimscope.claims import chatter
 from claimscope.claims.codebook import Claim
-from claimscope.claims.similarity import Indices, nearest
+from claimscope.claims.sample import Sample
+from claimscope.claims.similarity import Indices, nearest, top_columns
+from claimscope.claims.stance import Judge
 from claimscope.encoders.protocol import Vectors
 
 NO_WORDS = "no words"
 FAR = "far from every claim"
 NOISE = "noise to the clustering"
+DENIES = "denies the nearest claim"
+NOT_STATED = "does not state the nearest claim"
+UNREADABLE = "in a language that the stance model does not know"
 DROPPED = "its claim was dropped"
+ON_THE_SUBJECT = (DENIES, NOT_STATED)
 
-WRITTEN_FLOOR = 0.6
+AGREEMENT = 0.3
+_DENIAL = 0.5
+_SETTLED = 0.9
+_WRITTEN_FLOOR = 0.55
+
+Reasons = NDArray[np.object_]
 
 
 @dataclass(frozen=True)
 class Rule:
     """What a fit leaves behind besides its claims."""
 
-    shortlist: int = 0
+    shortlist: int = 0  # How many of its nearest claims a post is judged against.
+    floor: float = 0.0  # The least cosine at which it is.
     keep_all: bool = False
-    exemplars: Vectors | None = None
-    exemplar_claims: Indices | None = None
+    filter_weights: Vectors | None = None
+    # A post lies in the region of its nearest landmark, and can make only that region's claims.
+    # This lets new posts follow clusters of any shape. Region -1 is noise.
+    landmarks: Vectors | None = None
+    regions: Indices | None = None
 
 
 class Placement(NamedTuple):
     claim: Indices  # The position of each text's claim or, where there is a reason, its nearest.
     similarity: Vectors
-    reason: np.ndarray[Any, np.dtype[np.object_]]  # Why the text has no claim, or None.
+    reason: Reasons  # Why the text has no claim, or None.
 
 
 def place(
-    texts: Sequence[str],
-    vectors: Vectors,
-    claims: list[Claim],
-    anchors: Vectors,
-    rule: Rule,
-    judge: Any = None,
+    sample: Sample, claims: list[Claim], anchors: Vectors, rule: Rule, judge: Judge | None
 ) -> Placement:
-    cosines = vectors @ anchors.T
-    written = np.array([claim.centroid is None for claim in claims])
-    allowed = ~written | (cosines >= WRITTEN_FLOOR)
-    if rule.exemplars is not None and rule.exemplar_claims is not None:
-        clustered = rule.exemplar_claims[nearest(vectors, rule.exemplars)[0]]
-        ids = np.array([claim.claim_id for claim in claims])
-        own = np.isin(ids, rule.exemplar_claims)
-        allowed &= ~own | (ids == clustered[:, None])
-    placed = allowed.any(axis=1) | rule.keep_all
-    best = np.where(allowed | ~allowed.any(axis=1, keepdims=True), cosines, -np.inf).argmax(axis=1)
-    reason = np.full(len(texts), None, dtype=object)
-    reason[~placed] = FAR if rule.exemplars is None else NOISE
+    """Place each text. Its place never depends on the other texts."""
+    cosines = sample.vectors @ anchors.T
+    open_cosines = np.where(_allowed(sample, claims, cosines, rule), cosines, -np.inf)
+    ranked, scores = top_columns(open_cosines.astype(np.float32), max(rule.shortlist, 1))
+    shut_out = np.isinf(scores[:, 0])
+    best = np.where(shut_out, cosines.argmax(axis=1), ranked[:, 0])
+    reason: Reasons = np.full(len(sample), None, dtype=object)
+    if not rule.keep_all:
+        reason[shut_out] = FAR if rule.landmarks is None else NOISE
+        likeness, kinds = chatter.score(sample.texts, sample.vectors, rule.filter_weights)
+        for row in np.flatnonzero(likeness < chatter.THRESHOLD):
+            reason[row] = f"chatter: {chatter.CLASSES[kinds[row]]}"
+    if judge is not None:
+        written = np.array([claim.centroid is None for claim in claims])
+        near = scores >= np.where(written[ranked], min(rule.floor, _WRITTEN_FLOOR), rule.floor)
+        near[reason.astype(bool)] = False
+        statements = [claim.statement for claim in claims]
+        agree, disagree, unreadable = _judge(sample.texts, statements, ranked, near, judge)
+        agreeing = (agree >= AGREEMENT) & (agree > disagree)
+        agreed = np.flatnonzero(agreeing.any(axis=1))
+        best[agreed] = ranked[agreed, np.where(agreeing, agree + scores, -1)[agreed].argmax(axis=1)]
+        unsettled = ~reason.astype(bool) & ~agreeing.any(axis=1)
+        if not rule.keep_all:
+            reason[unsettled] = np.where(near.any(axis=1), NOT_STATED, FAR)[unsettled].tolist()
+            reason[unreadable] = UNREADABLE
+        reason[unsettled & (disagree[:, 0] >= _DENIAL)] = DENIES
     return Placement(best, cosines[np.arange(len(best)), best], reason)
+
+
+def _allowed(
+    sample: Sample, claims: list[Claim], cosines: Vectors, rule: Rule
+) -> NDArray[np.bool_]:
+    """Which claims each text may make. One that the fit did not give a share of the space, such
+    as a written one, takes only texts that are close to it."""
+    close = cosines >= _WRITTEN_FLOOR
+    if rule.landmarks is None or rule.regions is None:
+        fitted = np.array([claim.centroid is not None or rule.shortlist > 0 for claim in claims])
+        return np.asarray(close | fitted)
+    regions = rule.regions[nearest(sample.vectors, rule.landmarks)[0]]
+    homes = np.array([-1 if claim.region is None else claim.region for claim in claims])
+    return np.where(homes < 0, close, homes == regions[:, None])
+
+
+def _judge(
+    texts: list[str], statements: list[str], ranked: Indices, near: NDArray[np.bool_], judge: Judge
+) -> tuple[Vectors, Vectors, Indices]:
+    """Judge each text against its near claims in turn, until it clearly agrees with one."""
+    stances = np.zeros((*ranked.shape, 3), np.float32)
+    waiting = near.any(axis=1)
+    rows = np.flatnonzero(waiting)
+    unreadable = rows[~judge.can_read([texts[row] for row in rows])] if len(rows) else rows
+    waiting[unreadable] = False
+    for rank in range(ranked.shape[1]):
+        rows = np.flatnonzero(waiting & near[:, rank])
+        claims = [statements[claim] for claim in ranked[rows, rank]]
+        stances[rows, rank] = judge.judge(claims, [texts[row] for row in rows])
+        waiting &= stances[:, rank, 0] < _SETTLED
+    return stances[..., 0], stances[..., 1], unreadable

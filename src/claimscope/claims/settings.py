@@ -35,6 +35,7 @@ class DiscoverSettings(ModelOptions):
     ] = "claims"
     keep_all: Annotated[bool, "Set no post aside as chatter or as far from every claim."] = False
     seed: Annotated[int, "Seed for sampling and resampling."] = 0
+    effort: Annotated[float, "Multiplies the judgements spent on finding and assigning."] = 1.0
     min_size: Annotated[int | None, "The fewest posts that make a claim."] = None
     radius: Annotated[float | None, "The neighbourhood of dbscan, or threshold of birch."] = None
     reduce: Annotated[Any, "Reduce vectors before clustering: none, pca, svd, umap.", str] = "none"
@@ -62,6 +63,8 @@ class DiscoverSettings(ModelOptions):
                 raise ClaimscopeError(
                     f"{_flag(name)} must be a whole number from {least}, not {value!r}."
                 )
+        if not 0 < self.effort <= 1000:
+            raise ClaimscopeError(f"--effort must be above 0 and at most 1000, not {self.effort}.")
         if self.radius is not None and not self.radius > 0:
             raise ClaimscopeError(f"--radius must be above 0, not {self.radius}.")
         if self.radius is not None and self.method not in ("dbscan", "birch"):

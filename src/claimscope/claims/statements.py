@@ -29,15 +29,22 @@ _SIGN_OFF = re.compile(
 _TAG = re.compile(r"[#@]\w+")
 _LAST_TAGS = re.compile(r"(?:\s+[#@]\w+)+\W*$")
 _CAMEL_CASE = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+|\d+")
+_UNFINISHED = "a|an|the|of|to|on|in|at|for|from|with|by|about|against|and|or|our|is|are|than|as"
 _NEEDS_OBJECT = re.compile(
-    r"(?i)\b(?:a|an|the|of|to|on|in|for|from|with|by|about|against|and|or|our|is|are|than|need"
-    r"|fight|fighting|tackle|address|stop|end|protect|save|combat|reduce|ban|support)$"
+    rf"(?i)\b(?:{_UNFINISHED}|need|fight|tackle|address|stop|end|protect|save|reduce|ban)$"
 )
 # What keeps a sentence from standing alone, and how much each fault counts.
 _FAULTS = [
     (re.compile(pattern, re.IGNORECASE), cost)
     for pattern, cost in (
         (r"[@#]\w|\w\.(?:com|org|gov|ly)\b", 1.0),
+        (rf"\b(?:{_UNFINISHED}|says?|argues|writes|warns|finds|explains|told)\W*$", 0.7),
+        (
+            r"^(?:\w+ ){0,2}(?:reasons|ways|things|tips|steps)\b|^(?:more|less|better) \w+ than\b",
+            0.5,
+        ),
+        (r"\b(?:too|also|either|as well|instead|again|indeed|the same|that)\W*$", 0.25),
+        (r"\bwe(?:['’](?:re|ve|ll)| are| have| will| just) \w+(?:ing|ed)\b", 0.2),
         (r"\?|…|\.\.\.", 0.7),
         (r"^(?:this|that|these|those|they|their|he|she|his|her|its|here|such|both|which)\b", 0.6),
         (r"^it\b(?!(?:['’]s| is) (?:\w+ )?time)", 0.5),
@@ -52,10 +59,11 @@ _FAULTS = [
         (r"\b(?:today|tonight|tomorrow|yesterday|(?:last|next) (?:week|night))\b", 0.3),
         (r"\b(?:it|they|them)\b", 0.1),
         (r"^(?:tell|urge|ask|help|sign|join|read|learn|see|watch|find|take|let['’]?s)\b", 0.35),
+        (r"[,&]", 0.05),
         (r"[:;()\[\]“”\"/=+]|\s[-–—]+\s|—", 0.15),
     )
 ]
-_SHORTEST, _IDEAL, _LONGEST = 4, 10, 40
+_SHORTEST, _IDEAL, _LONGEST = 4, 9, 40
 
 
 class Tidier:
@@ -90,8 +98,10 @@ class Tidier:
         if tags := _LAST_TAGS.search(sentence):
             head, first = sentence[: tags.start()], tags[0].split()[0]
             # A tag belongs to the sentence if a full stop follows it, or if it is the object.
-            inside = _NEEDS_OBJECT.search(head) or re.fullmatch(r"#\w+[.!]", first)
-            sentence = f"{head} {first}" if inside else head
+            if _NEEDS_OBJECT.search(head) or re.fullmatch(r"#\w+[.!]", first):
+                sentence = f"{head} {first}"
+            else:
+                sentence = head
         sentence = _TAG.sub(self._spell_out, sentence).strip(" -–—,;:")
         if not re.search(r"^[^“\"]*[“\"].*[”\"]", sentence):
             sentence = re.sub(r"[“”\"]", "", sentence).strip(" ,")

@@ -10,8 +10,8 @@ from claimscope.claims.similarity import nearest
 _SAME_CENTROID = 0.99
 
 
-def adopt(codebook: Codebook, found: list[Claim]) -> dict[int, int]:
-    """Add the found claims, and return the id that each one's number became.
+def adopt(codebook: Codebook, found: list[Claim]) -> None:
+    """Add the found claims to the codebook.
 
     A claim found before keeps its id and its edits. One not found again is retired, unless the
     researcher has touched it.
@@ -19,15 +19,16 @@ def adopt(codebook: Codebook, found: list[Claim]) -> dict[int, int]:
     had_claims = bool(codebook.claims)
     earlier = _earlier_selves(codebook, found)
     _number_themes(codebook, found, earlier)
-    ids = {}
+    for claim in codebook.claims.values():
+        claim.region = None
+    refound = {}
     for new, old in zip(found, earlier, strict=True):
-        number = new.claim_id
         if old is None:
             old = codebook.include(new)
             if had_claims:
                 codebook.edits.append(Edit(new.claim_id, "found", None, new.statement))
         else:
-            old.centroid, old.stability, old.contested = new.centroid, new.stability, new.contested
+            old.centroid, old.stability, old.region = new.centroid, new.stability, new.region
             if old.as_found and old.quoted == new.quoted and new.statement != new.quoted:
                 if old.statement != new.statement:
                     codebook.edits.append(
@@ -41,15 +42,13 @@ def adopt(codebook: Codebook, found: list[Claim]) -> dict[int, int]:
             if old.status == "retired" and not old.edited:
                 old.status = "live"
                 codebook.edits.append(Edit(old.claim_id, "found", None, old.statement))
-        ids[number] = old.claim_id
-    refound = {claim_id: codebook.claims[claim_id] for claim_id in ids.values()}
+        refound[old.claim_id] = old
     for claim in codebook.live():
         if claim.claim_id not in refound and not claim.edited:
             claim.status = "retired"
             codebook.edits.append(Edit(claim.claim_id, "not found again", claim.statement))
     if not any(claim.edited for claim in codebook.claims.values()):
         codebook.claims = refound | codebook.claims
-    return ids
 
 
 def _earlier_selves(codebook: Codebook, found: list[Claim]) -> list[Claim | None]:

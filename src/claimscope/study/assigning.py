@@ -1,19 +1,21 @@
 """Giving every post its claim."""
 
+import copy
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from claimscope.claims.codebook import Codebook
+from claimscope.claims.codebook import Claim, Codebook
 from claimscope.claims.evidence import describe
-from claimscope.claims.rule import DROPPED, FAR, NO_WORDS, Rule, place
+from claimscope.claims.rule import DROPPED, FAR, NO_WORDS, ON_THE_SUBJECT, Placement, Rule, place
 from claimscope.claims.sample import Sample
 from claimscope.claims.settings import DiscoverSettings
 from claimscope.claims.similarity import Indices, Numbers, directions
-from claimscope.encoders.protocol import Encoder, Vectors
+from claimscope.claims.stance import Judge
+from claimscope.encoders.cache import VectorCache
+from claimscope.encoders.protocol import Vectors
 from claimscope.progress import task
 from claimscope.study.folder import StudyFolder
 from claimscope.study.models import reopen_encoder, reopen_judge
@@ -21,6 +23,7 @@ from claimscope.study.records import read_rule
 from claimscope.text.cleaning import clean
 
 _TEXTS_AT_ONCE = 20_000
+_NUMBERS_AT_ONCE = 2**24
 
 
 class Posts:
@@ -40,11 +43,13 @@ class Posts:
         self.distinct, self._originals = distinct["text"], distinct["original"]
         self.texts: list[str] = self.distinct.to_list()
         self.weights: Numbers = distinct["len"].to_numpy().astype(np.float64)
+        self.cut = np.zeros(len(self.texts), bool)  # Too long for the encoder, once embedded.
 
-    def sample(self, rows: Indices, encoder: Encoder) -> Sample:
+    def sample(self, rows: Indices, encoder: VectorCache) -> Sample:
         texts = [self.texts[row] for row in rows]
-        vectors = directions(encoder.encode(texts))
-        return Sample(texts, self._originals.gather(rows).to_list(), vectors, self.weights[rows])
+        vectors, self.cut[rows] = encoder.encode_noting_cuts(texts)
+        originals = self._originals.gather(rows).to_list()
+        return Sample(texts, originals, directions(vectors), self.weights[rows])
 
     def texts_where(self, chosen: pl.DataFrame) -> Indices:
         """The positions of the distinct texts of the posts that a one-column table marks true."""
@@ -58,77 +63,80 @@ class Assigner:
 
     codebook: Codebook
     rule: Rule
-    encoder: Encoder
-    judge: Any = None
+    encoder: VectorCache
+    judge: Judge | None
 
     def assign(self, posts: Posts, describing: DiscoverSettings | None = None) -> pl.DataFrame:
         """A row of ``assignments.parquet`` for each post. Can also refresh the claims' evidence."""
         live = self.codebook.live()
-        labels, nearest, similarity, reasons, sums = self._place(posts)
+        (nearest, similarity, reasons), sums = self._place(posts, live)
         if describing is not None and live:
+            labels = np.where(reasons.astype(bool), -1, nearest)
             describe(
                 live, posts.texts, posts.weights, labels, similarity, sums, self.encoder, describing
             )
-        # Position -1, which stands for no claim, reads the null at the end.
+        # Position -1, when the codebook is empty, reads the null at the end.
         ids = pl.Series([*(claim.claim_id for claim in live), None], dtype=pl.Int32)
         themes = pl.Series([*(claim.theme_id for claim in live), None], dtype=pl.Int32)
-        by_text = pl.DataFrame(
-            {
-                "text": posts.distinct,
-                "set_aside": pl.Series([None] * len(labels), dtype=pl.String),
-                "claim_id": ids[labels],
-                "theme_id": themes[labels],
-                "similarity": pl.Series(similarity).clip(-1, 1).fill_nan(None),
-                "nearest_claim_id": ids[nearest],
-                "reason": pl.Series(reasons.tolist(), dtype=pl.String),
-            }
+        reason = pl.Series("reason", reasons.tolist(), dtype=pl.String)
+        by_text = pl.select(
+            text=posts.distinct,
+            claim_id=pl.when(reason.is_null()).then(ids[nearest]),
+            theme_id=pl.when(reason.is_null() | reason.is_in(ON_THE_SUBJECT)).then(themes[nearest]),
+            similarity=pl.Series(similarity).clip(-1, 1).fill_nan(None),
+            nearest_claim_id=ids[nearest],
+            reason=reason,
         )
+        used = pl.when(pl.col("set_aside").is_null()).then("text")
         return (
-            posts.rows.join(
-                by_text,
-                on=["text", "set_aside"],
-                how="left",
-                nulls_equal=True,
-                maintain_order="left",
-            )
+            posts.rows.select("id", "set_aside", text=used)
+            .join(by_text, on="text", how="left", maintain_order="left")
             .with_columns(reason=pl.coalesce("set_aside", "reason"))
-            .drop("text", "original", "set_aside")
+            .drop("text", "set_aside")
         )
 
-    def _place(self, posts: Posts) -> tuple[Indices, Indices, Vectors, Any, Vectors]:
-        live = {claim.claim_id: label for label, claim in enumerate(self.codebook.live())}
+    def _place(self, posts: Posts, live: list[Claim]) -> tuple[Placement, Vectors]:
+        """Each distinct text's place among the live claims, and the sum of each claim's vectors."""
         count = len(posts.texts)
-        labels, nearest = np.full(count, -1), np.full(count, -1)
-        similarity = np.full(count, np.nan, np.float32)
+        nearest, similarity = np.full(count, -1), np.full(count, np.nan, np.float32)
         reasons = np.full(count, FAR, dtype=object)
         if not live:
-            return labels, nearest, similarity, reasons, np.empty((0, 0), np.float32)
+            return Placement(nearest, similarity, reasons), np.empty((0, 0), np.float32)
         claims = [claim for claim in self.codebook.claims.values() if claim.status != "retired"]
-        counted_as = np.array([live.get(self.codebook.survivor(c).claim_id, -1) for c in claims])
+        claims.sort(
+            key=lambda claim: claim.claim_id
+        )  # Sorting the spreadsheet must not break ties.
+        labels = {claim.claim_id: label for label, claim in enumerate(live)}
+        counted_as = np.array([labels.get(self.codebook.survivor(c).claim_id, -1) for c in claims])
         written = [claim.statement for claim in claims if claim.centroid is None]
         vectors = iter(directions(self.encoder.encode(written)) if written else [])
         anchors = np.array([next(vectors) if c.centroid is None else c.centroid for c in claims])
         sums = np.zeros((len(live), anchors.shape[1]))
+        step = min(_TEXTS_AT_ONCE, _NUMBERS_AT_ONCE // max(anchors.shape))
         with task("Assigning posts", count, "posts") as advance:
-            for start in range(0, count, _TEXTS_AT_ONCE):
-                rows = np.arange(start, min(count, start + _TEXTS_AT_ONCE))
+            for start in range(0, count, step):
+                rows = np.arange(start, min(count, start + step))
                 sample = posts.sample(rows, self.encoder)
                 best, similarity[rows], reason = place(
-                    sample.texts, sample.vectors, claims, anchors, self.rule, self.judge
+                    sample, claims, anchors, self.rule, self.judge
                 )
                 nearest[rows] = counted_as[best]
                 if (orphans := np.flatnonzero(counted_as[best] < 0)).size:
-                    reason[orphans] = [why or DROPPED for why in reason[orphans]]
+                    reason[orphans] = [_reason_once_dropped(why) for why in reason[orphans]]
                     cosines = sample.vectors[orphans] @ anchors[counted_as >= 0].T
                     nearest[rows[orphans]] = counted_as[counted_as >= 0][cosines.argmax(axis=1)]
                     similarity[rows[orphans]] = cosines.max(axis=1)
                 reasons[rows] = reason
                 placed = np.flatnonzero(~reason.astype(bool))
-                labels[rows[placed]] = counted_as[best[placed]]
-                members = (sample.weights[placed], (labels[rows[placed]], placed))
+                members = (sample.weights[placed], (nearest[rows[placed]], placed))
                 sums += sparse.csr_array(members, (len(live), len(rows))) @ sample.vectors
                 advance(len(rows))
-        return labels, nearest, similarity, reasons, sums.astype(np.float32)
+        return Placement(nearest, similarity, reasons), sums.astype(np.float32)
+
+
+def _reason_once_dropped(reason: str | None) -> str:
+    """The nearest claim shown will be another, which the post was not found to deny."""
+    return DROPPED if reason is None or reason in ON_THE_SUBJECT else reason
 
 
 def study_posts(study: StudyFolder) -> Posts:
@@ -136,6 +144,11 @@ def study_posts(study: StudyFolder) -> Posts:
 
 
 def open_assigner(study: StudyFolder, codebook: Codebook) -> Assigner:
-    rule = read_rule(study)
-    judge = reopen_judge(study) if rule.shortlist else None
+    rule, judge = read_rule(study), None
+    if rule.shortlist:  # With the stance model of the fit, even if `trace` has used another since.
+        as_fitted = copy.copy(study)
+        as_fitted.manifest = {
+            "stance_model": study.manifest.get("discover", {}).get("stance_model")
+        }
+        judge = reopen_judge(as_fitted)
     return Assigner(codebook, rule, reopen_encoder(study), judge)

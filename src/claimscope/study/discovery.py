@@ -1,13 +1,12 @@
 """From posts to a codebook of claims."""
 
-import dataclasses
 from typing import Any
 
-import numpy as np
-
-from claimscope.claims.plain import find_clusters, most_texts
+from claimscope.claims import finding, plain
+from claimscope.claims.rule import AGREEMENT, Rule
 from claimscope.claims.sample import draw
 from claimscope.claims.settings import DiscoverSettings
+from claimscope.claims.stability import RESAMPLES
 from claimscope.claims.succession import adopt
 from claimscope.corpus.corpus import Corpus
 from claimscope.corpus.options import ReadOptions, Source
@@ -17,10 +16,13 @@ from claimscope.options import refuse_unknown, take_options
 from claimscope.study.assigning import Assigner, Posts
 from claimscope.study.estimates import write_estimates
 from claimscope.study.folder import Draft, StudyPath, updating
-from claimscope.study.models import open_encoder
+from claimscope.study.models import open_encoder, open_judge
 from claimscope.study.records import save_codebook, save_rule
+from claimscope.study.restating import Restater
 from claimscope.study.study import Study
 from claimscope.study.syncing import read_saved, save_assignments
+
+_MOST_NUMBERS = 2**27  # In the vectors fitted on, which matters for wide encoders such as tf-idf.
 
 
 def discover(posts: Source, study: StudyPath, **options: Any) -> Study:
@@ -45,30 +47,70 @@ def discover_into(draft: Draft, corpus: Corpus, settings: DiscoverSettings) -> N
     posts = Posts(corpus.table)
     _check_enough(posts, settings)
     read_saved(draft)  # A spreadsheet that cannot be read should stop the run now, not at its end.
-    old_encoder = draft.manifest.get("encoder", {}).get("revision")
+    restater = Restater(draft, settings) if settings.writer is not None else None
+    judge = open_judge(draft, settings.stance_model) if settings.reads_stance else None
+    old_revision = draft.manifest.get("encoder", {}).get("revision")
     encoder = open_encoder(draft, settings.encoder, posts.texts)
-    sample = posts.sample(draw(posts.weights, most_texts(settings), settings.seed), encoder)
-    found, rule = find_clusters(sample, settings)
 
-    codebook, sheet = read_saved(draft)
-    if old_encoder != draft.manifest["encoder"]["revision"]:
-        for claim in codebook.claims.values():
-            claim.centroid = None
-    ids = adopt(codebook, found)
-    if rule.exemplar_claims is not None:
-        by_number = np.array([0, *(ids[number] for number in sorted(ids))])
-        rule = dataclasses.replace(rule, exemplar_claims=by_number[rule.exemplar_claims])
-    draft.manifest["discover"] = {
+    most = finding.MOST_DRAWN if judge else plain.most_texts(settings)
+    most = min(most, _MOST_NUMBERS // encoder.encode(posts.texts[:1]).shape[1])
+    most = max(most, 3 * (settings.claims or 0))
+    sample = posts.sample(draw(posts.weights, most, settings.seed), encoder)
+    if judge:
+        found, rule = finding.find_claims(sample, len(posts.texts), encoder, judge, settings)
+    else:
+        found, rule = plain.find_clusters(sample, settings)
+    record = draft.manifest["discover"] = {
         "settings": settings.record(),
         "posts": corpus.account,
         "distinct_texts": len(posts.texts),
         "fitted_texts": len(sample),
+        "stance_model": draft.manifest["stance_model"] if judge else None,
+        "writer": restater.restate(found, judge) if restater else None,
     }
-    assignments = Assigner(codebook, rule, encoder).assign(posts, settings)
+    del sample
+
+    codebook, sheet = read_saved(draft)
+    if old_revision != draft.manifest["encoder"]["revision"]:
+        for claim in codebook.claims.values():
+            claim.centroid = None
+    adopt(codebook, found)
+    assignments = Assigner(codebook, rule, encoder, judge).assign(posts, settings)
+    record["texts_cut"] = int(posts.weights[posts.cut].sum())
+    record["methods"] = _methods(record, rule, len(found))
     corpus.table.write_parquet(draft.new_file("posts.parquet"))
     save_assignments(draft, codebook, assignments)
     save_rule(draft, rule)
     save_codebook(draft, codebook, sheet)
+
+
+def _methods(record: dict[str, Any], rule: Rule, count: int) -> str:
+    """How the claims were found, for a methods section."""
+    fitted = f"{record['fitted_texts']:,} of the {record['distinct_texts']:,} distinct posts"
+    if rule.shortlist:
+        chatter = "" if rule.keep_all or rule.filter_weights is None else ", less chatter"
+        placing = (
+            "Every post went to a near claim unless it was judged to deny it."
+            if rule.keep_all
+            else f"A post was judged against up to {rule.shortlist} claims with a cosine of at "
+            f"least {rule.floor:.2f}, and went to one only if its chance of agreeing was at least "
+            f"{AGREEMENT} and above its chance of disagreeing."
+        )
+        found = (
+            f"From {fitted}{chatter}, {count:,} sentences were chosen as claims by greedy "
+            f"coverage of the posts that a stance model judged to agree with them. {placing}"
+        )
+    else:
+        found = (
+            f"{fitted} were grouped into {count:,} clusters by {record['settings']['method']}, "
+            "without regard to stance, and each was stated by the post nearest its centroid."
+        )
+    if writer := record["writer"]:
+        found += f" The language model {writer['name']} reworded {writer['written']:,} of them."
+    return (
+        f"{found} Stability is the mean Jaccard overlap of a claim's posts with the closest "
+        f"claim in each of {RESAMPLES} resamples."
+    )
 
 
 def _check_enough(posts: Posts, settings: DiscoverSettings) -> None:

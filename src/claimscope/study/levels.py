@@ -12,7 +12,7 @@ from claimscope.claims.sample import Sample, draw
 from claimscope.claims.similarity import Indices, directions, group_means, members_of, nearest
 from claimscope.claims.themes import group_centroids
 from claimscope.corpus.writers import check_output, write_table
-from claimscope.encoders.protocol import Encoder
+from claimscope.encoders.cache import VectorCache
 from claimscope.study.assigning import Posts, study_posts
 from claimscope.study.codebook import applied_codebook, claim_vectors, load_codebook
 from claimscope.study.folder import StudyFolder, StudyPath
@@ -50,7 +50,7 @@ def claim_levels(study: StudyPath, output: str | PathLike[str] | None = None) ->
     return table
 
 
-def _areas(study: StudyFolder, claims: pl.DataFrame, encoder: Encoder) -> pl.DataFrame:
+def _areas(study: StudyFolder, claims: pl.DataFrame, encoder: VectorCache) -> pl.DataFrame:
     claims = claims.drop_nulls("theme_id").with_columns(pl.col("size").fill_null(0) + 1)
     themes = claims.group_by("theme_id").agg(pl.first("theme"), pl.sum("size")).sort("theme_id")
     areas = np.empty(0, np.intp)
@@ -69,7 +69,7 @@ def _areas(study: StudyFolder, claims: pl.DataFrame, encoder: Encoder) -> pl.Dat
     return themes.select("theme_id", "theme", "area_id", area=area)
 
 
-def _variants(posts: Posts, table: pl.DataFrame, encoder: Encoder) -> pl.DataFrame:
+def _variants(posts: Posts, table: pl.DataFrame, encoder: VectorCache) -> pl.DataFrame:
     placed = table.select("claim_id", "text").drop_nulls().unique().sort("claim_id", "text")
     rows = posts.distinct.search_sorted(placed["text"]).to_numpy().astype(np.intp)
     ids: list[int] = []

@@ -26,10 +26,10 @@ RULE = "assignment_rule.safetensors"
 EDITS = "edits.csv"
 
 _TYPES: dict[str, Any] = SCHEMA | {
-    **dict.fromkeys(("merged_into", "split_from"), pl.Int32),
+    **dict.fromkeys(("merged_into", "region"), pl.Int32),
     "centroid": pl.List(pl.Float32),
     "examples": pl.List(pl.String),
-    **dict.fromkeys(("contested", "edited", "own_theme"), pl.Boolean),
+    **dict.fromkeys(("edited", "own_theme"), pl.Boolean),
 }
 
 
@@ -87,16 +87,16 @@ def read_rule(study: StudyFolder) -> Rule:
             settings = json.loads(file.metadata()["settings"])
     except (OSError, SafetensorError) as error:
         raise _damaged(study.file(RULE)) from error
-    if "exemplars" in arrays:
-        arrays["exemplars"] = arrays["exemplars"].astype(np.float32)
+    if "landmarks" in arrays:
+        arrays["landmarks"] = arrays["landmarks"].astype(np.float32)
     return Rule(**settings, **arrays)
 
 
 def save_rule(draft: Draft, rule: Rule) -> None:
     arrays = {name: value for name, value in vars(rule).items() if isinstance(value, np.ndarray)}
     settings = {name: value for name, value in vars(rule).items() if name not in arrays}
-    if rule.exemplars is not None:  # Half precision holds snapped vectors exactly.
-        arrays["exemplars"] = rule.exemplars.astype(np.float16)
+    if rule.landmarks is not None:  # Half precision holds snapped vectors exactly.
+        arrays["landmarks"] = rule.landmarks.astype(np.float16)
     save_file(
         {name: np.ascontiguousarray(array) for name, array in arrays.items()},
         draft.new_file(RULE),

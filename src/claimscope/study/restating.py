@@ -46,6 +46,7 @@ class Restater:
         rows, taken = [], {claim.statement for claim in claims}
         with task("Writing statements", len(claims), "claims") as advance:
             for claim in claims:
+                claim.examples = claim.examples or [claim.statement]
                 quoted, messages, answer = claim.statement, prompt(claim.examples), None
                 try:
                     answer = self._answer(messages)
@@ -59,7 +60,7 @@ class Restater:
         failed = table["outcome"].filter(table["outcome"].str.starts_with("failed"))
         if len(failed):
             log.warning(
-                f"For {len(failed)} of {len(claims)} claims, the request to {self.name} {failed[0]}. "
+                f"For {len(failed)} of {len(claims)} claims, asking {self.name} {failed[0]}. "
                 "They keep a statement from the posts; run again to ask only for those."
             )
         written = int((table["outcome"] == _WRITTEN).sum())

@@ -1,0 +1,218 @@
+"""The default method: claims are the posts' own sentences that the most other posts agree with."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from claimscope.claims import chatter
+from claimscope.claims.candidates import Candidate, find_candidates
+from claimscope.claims.clustering import reduce
+from claimscope.claims.codebook import Claim
+from claimscope.claims.evidence import central_texts
+from claimscope.claims.rule import AGREEMENT, Rule, place
+from claimscope.claims.sample import Sample, draw
+from claimscope.claims.selection import Selector, coverage, shortlist, try_out
+from claimscope.claims.settings import DiscoverSettings
+from claimscope.claims.similarity import Indices, Numbers, directions, members_of, top_columns
+from claimscope.claims.stability import stability
+from claimscope.claims.stance import Judge
+from claimscope.claims.themes import group_claims, subjects
+from claimscope.encoders.protocol import Encoder, Vectors
+from claimscope.errors import ClaimscopeError
+
+MOST_DRAWN = 32_000
+_MOST_FITTED = 20_000
+_ROUNDS = (0.5, 0.3, 0.2)
+_FEW_POSTS = 30
+# Cosines, on a scale from unrelated texts (0) to identical ones (1).
+_NEAR, _RELATED, _ALIKE = 0.3, 0.55, 0.72
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How the judgements, which are nearly all of the cost, are spent."""
+
+    candidates: int  # Statements to try.
+    each: int  # Posts to judge against each.
+    placing: int  # Judgements for assigning all the posts.
+    least: float  # The support that makes a claim, in posts.
+
+    @classmethod
+    def plan(cls, fitted: int, total: int, settings: DiscoverSettings) -> "Budget":
+        usual = np.clip(fitted / 7, 24, 300)
+        candidates = max(usual * settings.effort, 2 * (settings.claims or 0), 3)
+        each = min(14 * fitted + 200, 3600) / usual
+        placing = max(8000, 0.04 * total) * settings.effort
+        size = settings.min_size or (1 if fitted < _FEW_POSTS else np.log10(fitted) + 1)
+        return cls(round(candidates), round(each), round(placing), 0.6 * size)
+
+
+def find_claims(
+    drawn: Sample, total: int, encoder: Encoder, judge: Judge, settings: DiscoverSettings
+) -> tuple[list[Claim], Rule]:
+    """Claims, clearest and best supported first, from a draw of ``total`` distinct texts."""
+    unrelated = chatter.unrelated_cosine(encoder)
+    near, related, alike = (unrelated + (1 - unrelated) * c for c in (_NEAR, _RELATED, _ALIKE))
+    filter_weights = chatter.fit_filter(encoder)
+    sample, share = _claim_like(drawn, filter_weights, judge, settings)
+    budget = Budget.plan(len(sample), total, settings)
+    rule = Rule(keep_all=settings.keep_all, filter_weights=filter_weights)
+    weights = 1 + np.log2(sample.weights)  # A repeated post counts for more, but cannot swamp.
+
+    needed = draw(sample.weights, max(_FEW_POSTS, 2 * (settings.claims or 0)), settings.seed)
+    regions: list[Indices] = []
+    if settings.keep_all and not settings.claims:
+        labels = subjects(reduce(sample.vectors, settings))
+        rule = replace(rule, landmarks=sample.vectors, regions=labels)
+        regions = members_of(labels)
+        needed = np.union1d(needed, [_central(sample, rows) for rows in regions])
+    candidates = find_candidates(sample, encoder, filter_weights, near, needed)
+    selector = Selector(judge, related, alike)
+    chosen, tried = _search(candidates, sample, weights, selector, judge, budget, settings.claims)
+    if rule.regions is not None:
+        chosen += _for_empty_regions(chosen, candidates, sample, rule.regions)
+
+    claims = [_claim(candidate, sample, rule) for candidate in chosen]
+    rule = _limit_judging(rule, sample, claims, near, budget.placing / (total * share))
+    sizes = _gather(sample, claims, rule, judge)
+    if not settings.claims and not regions:
+        kept = np.flatnonzero(sizes >= min(budget.least / 0.6 - 0.5, sizes.max()))
+        chosen, claims, sizes = [chosen[n] for n in kept], [claims[n] for n in kept], sizes[kept]
+    scores = _stability(chosen, tried, weights, selector, budget, settings)
+    centroids = np.array([claim.centroid for claim in claims])
+    themes = group_claims(reduce(centroids, settings), sizes) if not regions else None
+    for index, claim in enumerate(claims):
+        claim.stability = float(scores[index])
+        claim.theme_id = int(claim.region or 0 if themes is None else themes[index]) + 1
+    return claims, rule
+
+
+def _claim_like(
+    drawn: Sample, filter_weights: Vectors | None, judge: Judge, settings: DiscoverSettings
+) -> tuple[Sample, float]:
+    """The texts to fit on, and the share of the draw that is not chatter."""
+    if judge.can_read(drawn.texts[:: max(1, len(drawn) // 200)]).mean() < 0.5:
+        error = judge.language_error("Most posts are")
+        raise ClaimscopeError(f"{error} Or use --method kmeans, which reads no stance.")
+    likeness = chatter.score(drawn.texts, drawn.vectors, filter_weights)[0]
+    rows = np.flatnonzero((likeness >= chatter.THRESHOLD) | settings.keep_all)
+    if len(rows) < (settings.claims or 1):
+        asked = (
+            f"{settings.claims:,} claims were asked for, but only" if settings.claims else "Only"
+        )
+        raise ClaimscopeError(
+            f"{asked} {len(rows):,} of {len(drawn):,} distinct posts read as claims; the rest "
+            "are chatter, such as greetings or questions. Add --keep-all to group them all."
+        )
+    fitted = rows[draw(drawn.weights[rows], _MOST_FITTED, settings.seed)]
+    return drawn.take(fitted), len(rows) / len(drawn)
+
+
+def _search(
+    candidates: list[Candidate],
+    sample: Sample,
+    weights: Numbers,
+    selector: Selector,
+    judge: Judge,
+    budget: Budget,
+    count: int | None,
+) -> tuple[list[Candidate], list[Candidate]]:
+    """The chosen candidates, and all that were tried. Each round aims at the posts still left."""
+    least = 0.0 if count else budget.least
+    chosen: list[Candidate] = []
+    tried: list[Candidate] = []
+    for share in _ROUNDS:
+        covered = coverage(chosen, len(sample))[1]
+        batch = shortlist(candidates, weights, covered, round(share * budget.candidates), least / 4)
+        readable = judge.can_read([candidate.statement for candidate in batch])
+        batch = [candidate for candidate, fit in zip(batch, readable, strict=True) if fit]
+        try_out(batch, sample.texts, judge, budget.each)
+        tried += batch
+        chosen = selector.select(tried, weights, least, count)
+    if not chosen:  # No two posts agree, so the clearest stand alone.
+        chosen = selector.select(tried, weights, 0, _FEW_POSTS)
+    # Repeats and untried sentences make up a number that the posts do not bear out.
+    spare = [c for c in dict.fromkeys(tried + candidates) if c not in chosen]
+    return chosen + spare[: max((count or 1) - len(chosen), 0)], tried
+
+
+def _central(sample: Sample, rows: Indices) -> int:
+    centre = directions(sample.vectors[rows].sum(axis=0, dtype=np.float64, keepdims=True))[0]
+    return int(rows[(sample.vectors[rows] @ centre).argmax()])
+
+
+def _for_empty_regions(
+    chosen: list[Candidate], candidates: list[Candidate], sample: Sample, regions: Indices
+) -> list[Candidate]:
+    """The most typical clear sentence of each subject that has no claim yet, largest first."""
+    best: dict[int, tuple[float, Candidate]] = {}
+    taken = {regions[candidate.source] for candidate in chosen}
+    for candidate in candidates:
+        if (region := regions[candidate.source]) not in taken:
+            merit = (
+                candidate.clarity * candidate.agreement[regions[candidate.posts] == region].sum()
+            )
+            if region not in best or merit > best[region][0]:
+                best[region] = merit, candidate
+    sizes = np.bincount(regions, sample.weights)
+    return [best[region][1] for region in sorted(best, key=lambda region: -sizes[region])]
+
+
+def _claim(candidate: Candidate, sample: Sample, rule: Rule) -> Claim:
+    """Its centroid is the mean of the statement and of the posts judged to agree with it."""
+    agreeing = candidate.posts[candidate.judged][candidate.agreement[candidate.judged] >= 0.5]
+    members = sample.vectors[np.union1d(agreeing, [candidate.source])]
+    centroid = directions(members.mean(axis=0, dtype=np.float64, keepdims=True) + candidate.vector)
+    return Claim(
+        candidate.statement,
+        found_statement=candidate.statement,
+        quoted=candidate.statement,
+        centroid=centroid[0],
+        region=None if rule.regions is None else int(rule.regions[candidate.source]),
+    )
+
+
+def _limit_judging(
+    rule: Rule, sample: Sample, claims: list[Claim], near: float, per_text: float
+) -> Rule:
+    """Shorten the shortlist and raise the floor until a text takes ``per_text`` judgements."""
+    length = int(np.clip(per_text, 2, 8))
+    cosines = sample.vectors @ np.array([claim.centroid for claim in claims]).T
+    scores = np.sort(top_columns(cosines, length)[1].ravel())[::-1]
+    affordable = round(per_text * len(sample))
+    floor = max(near, float(scores[affordable])) if affordable < len(scores) else near
+    return replace(rule, shortlist=length, floor=floor)
+
+
+def _gather(sample: Sample, claims: list[Claim], rule: Rule, judge: Judge) -> Numbers:
+    """Place the fitted posts. Gives each claim its examples, and returns the claims' sizes."""
+    anchors = np.array([claim.centroid for claim in claims])
+    labels, _, reasons = place(sample, claims, anchors, rule, judge)
+    labels[reasons.astype(bool)] = -1
+    for claim, anchor, rows in zip(claims, anchors, members_of(labels), strict=False):
+        claim.examples = central_texts(sample, rows, anchor)
+    return np.bincount(labels + 1, sample.weights, len(claims) + 1)[1:]
+
+
+def _stability(
+    chosen: list[Candidate],
+    tried: list[Candidate],
+    weights: Numbers,
+    selector: Selector,
+    budget: Budget,
+    settings: DiscoverSettings,
+) -> Numbers:
+    """Choose again among the tried statements, counting only the posts of each resample."""
+    untried = [candidate for candidate in chosen if not len(candidate.judged)]
+
+    def members(candidates: list[Candidate]) -> Indices:
+        labels, covered = coverage(candidates, len(weights))
+        return np.where(covered >= AGREEMENT, labels, -1)
+
+    def choose_again(rows: Indices, _seed: int) -> Indices:
+        counted = weights * np.isin(np.arange(len(weights)), rows)
+        least = 0.0 if settings.claims else budget.least
+        return members(selector.select(tried, counted, least, settings.claims) + untried)[rows]
+
+    scores = stability(members(chosen), choose_again, settings.seed, most=len(weights))
+    return np.pad(scores, (0, len(chosen) - len(scores)))
