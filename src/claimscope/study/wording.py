@@ -23,19 +23,8 @@ def percent(share: float | None) -> str:
         return "<0.01%"
     if 0.995 <= share < 1:
         return ">99%"
-    return "100%" if share == 1 else f"{_two_figures(100 * share)}%"
-
-
-def points(change: float | None) -> str:
-    """A difference of shares, in percentage points."""
-    if change is None:
-        return MISSING
-    return ("−" if change < 0 else "+" if change > 0 else "") + _two_figures(abs(100 * change))
-
-
-def _two_figures(number: float) -> str:
-    decimals = 0 if number >= 9.95 or number == 0 else 1 if number >= 0.095 else 2
-    return f"{number:.{decimals}f}"
+    decimals = 0 if share >= 0.0995 or share == 0 else 1 if share >= 0.00095 else 2
+    return f"{share:.{decimals}%}"
 
 
 def decimal(number: float | None) -> str:

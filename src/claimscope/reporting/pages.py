@@ -37,20 +37,20 @@ def render_page(
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("claimscope.report"),
+        loader=jinja2.PackageLoader("claimscope.reporting"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for name in ("count", "counted", "percent", "points", "decimal", "day", "shortened"):
+    for name in ("count", "counted", "percent", "decimal", "day", "shortened"):
         environment.filters[name] = getattr(wording, name)
     environment.globals["version"] = __version__
     return environment
 
 
 def _static(name: str) -> str:
-    return (files("claimscope.report") / "static" / name).read_text(encoding="utf-8")
+    return (files("claimscope.reporting") / "static" / name).read_text(encoding="utf-8")
 
 
 def _source(text: str) -> str:

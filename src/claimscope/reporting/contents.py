@@ -1,0 +1,99 @@
+"""Everything that the report's template shows."""
+
+from typing import Any
+
+import polars as pl
+
+from claimscope.measure.labels import ALL, NO_GROUP
+from claimscope.reporting import figures, findings
+from claimscope.reporting.figures import Figure
+from claimscope.reporting.methods import input_accounts, methods_paragraph, settings_rows
+from claimscope.reporting.quotes import choose_quotes
+from claimscope.reporting.trend_chart import trend_chart
+from claimscope.reporting.trends import trend_panels
+from claimscope.study.overview import Overview
+
+# These keep the page near 10 MB however large the study; its tables hold the rest.
+_DETAILED_CLAIMS = 1000
+_TREND_PERIODS = 130_000
+_GROUP_CARDS = 500
+
+_TREND_WIDTH = 380
+_CLAIMS_PER_CARD = 3
+
+
+def page_figures(overview: Overview) -> dict[str, list[Figure]]:
+    """The figures of each section of the page."""
+    featured = overview.claims["claim_id"].head(1).to_list()
+    sections: dict[str, list[Figure | None]] = {
+        "answer": [*figures.answer_figures(overview)],
+        "timing": [*figures.trend_figures(overview, featured), *figures.timing_figures(overview)],
+        "posts": [figures.group_figure(overview, "posts")],
+        "news": [figures.group_figure(overview, "news")],
+        "map": [figures.map_figure(overview)],
+        "validation": [*figures.validation_figures(overview)],
+    }
+    return {name: list(filter(None, section)) for name, section in sections.items()}
+
+
+def page_contents(overview: Overview, *, source_text: bool) -> dict[str, Any]:
+    thresholds, answers = findings.threshold_rows(overview)
+    return {
+        "overview": overview,
+        "source_text": source_text,
+        "lede": findings.lede(overview),
+        "findings": findings.findings(overview),
+        "timing": list(findings.timing(overview)),
+        "thresholds": thresholds,
+        "answers": answers,
+        "themes": _themes(overview, source_text),
+        "trend_note": figures.TREND_NOTE,
+        "groups": {corpus: _group_cards(overview, corpus) for corpus in ("posts", "news")},
+        "validation": overview.validation(),
+        "accounts": input_accounts(overview),
+        "methods": methods_paragraph(overview),
+        "settings": settings_rows(overview),
+    }
+
+
+def _themes(overview: Overview, source_text: bool) -> list[list[dict[str, Any]]]:
+    """The claims with their quotes and trends, under themes in the order of their first claims."""
+    detailed = overview.claims["claim_id"].head(_DETAILED_CLAIMS).to_list()
+    quotes = choose_quotes(overview, detailed) if source_text else {}
+    periods = min(_TREND_WIDTH, _TREND_PERIODS // max(1, len(detailed)))
+    panels = trend_panels(overview, claim_ids=detailed, most_periods=periods)
+    events = figures.event_dates(overview)
+    themes: dict[int | None, list[dict[str, Any]]] = {}
+    for rank, claim in enumerate(overview.claims.iter_rows(named=True)):
+        claim_id = claim["claim_id"]
+        claim |= {"quotes": quotes.get(claim_id, {}), "trend": None, "brief": rank >= len(detailed)}
+        if claim_id in panels:
+            chart = trend_chart(panels[claim_id], events, _TREND_WIDTH)
+            claim["trend"] = chart.svg(
+                f"Claim {claim_id} over time. The numbers are in trends.csv."
+            )
+        themes.setdefault(claim["theme_id"], []).append(claim)
+    return list(themes.values())
+
+
+def _group_cards(overview: Overview, corpus: str) -> list[dict[str, Any]]:
+    """The largest groups, each with its top and its most distinctive claims."""
+    groups, claims = overview.estimates("groups"), overview.estimates("group_claims")
+    if groups is None or (corpus == "news" and not overview.has_news):
+        return []
+    groups = groups.filter(pl.col("group") != ALL, corpus=corpus)
+    if groups.filter(pl.col("group") != NO_GROUP).is_empty():
+        return []
+    cards = {group["group"]: group for group in groups.head(_GROUP_CARDS).iter_rows(named=True)}
+    for kind in ("top", "distinctive"):
+        for card in cards.values():
+            card[kind] = []
+        if claims is not None:
+            ranked = overview.named(claims).filter(
+                pl.col("group").is_in(list(cards)),
+                pl.col(f"{kind}_rank") <= _CLAIMS_PER_CARD,
+                corpus=corpus,
+            )
+            for claim in ranked.sort(f"{kind}_rank").iter_rows(named=True):
+                cards[claim["group"]][kind].append(claim)
+    return list(cards.values())

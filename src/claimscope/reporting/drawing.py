@@ -1,0 +1,170 @@
+"""A small SVG canvas. The page and the figure files show the very same drawings."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from html import escape
+from itertools import pairwise
+
+from markupsafe import Markup
+
+INK, MUTED, RULE, GREY = "#1d2126", "#5a626c", "#dcdfe3", "#9aa1aa"
+# Okabe and Ito's blue and vermilion stay apart under every common kind of colour blindness.
+BLUE, ORANGE, SLATE = "#0072b2", "#d55e00", "#454c56"
+FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
+SIZE = 12
+
+Point = tuple[float, float]
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Maps values from ``low`` to ``high`` onto pixels from ``start`` to ``end``."""
+
+    low: float
+    high: float
+    start: float
+    end: float
+
+    def __call__(self, value: float) -> float:
+        part = (value - self.low) / (self.high - self.low) if self.high > self.low else 0.5
+        return self.start + part * (self.end - self.start)
+
+
+class Drawing:
+    """Shapes take SVG's presentation attributes as keywords, with ``_`` for ``-``."""
+
+    def __init__(self, width: int, height: float = 0) -> None:
+        self.width, self.height = width, height
+        self._shapes: list[str] = []
+
+    def shape(self, tag: str, inside: str = "", **attributes: object) -> None:
+        self._shapes.append(_element(tag, inside, attributes))
+
+    def text(self, x: float, y: float, text: str, anchor: str = "start", **look: object) -> None:
+        aligned = None if anchor == "start" else anchor
+        self.shape("text", _escaped(text), x=x, y=y, text_anchor=aligned, **look)
+
+    def lines(self, x: float, y: float, lines: Sequence[str], step: float, **look: object) -> None:
+        for number, line in enumerate(lines):
+            self.shape("text", _escaped(line), x=x, y=y + number * step, **look)
+
+    def rule(self, start: Point, end: Point, stroke: str = RULE, **look: object) -> None:
+        self.path([[start, end]], stroke=stroke, **look)
+
+    def bar(self, x: float, to: float, y: float, height: float, fill: str) -> None:
+        self.shape("rect", x=min(x, to), y=y, width=abs(to - x), height=height, fill=fill)
+
+    def dot(self, at: Point, radius: float, fill: str, **look: object) -> None:
+        self.shape("circle", cx=at[0], cy=at[1], r=radius, fill=fill, **look)
+
+    def path(self, runs: Sequence[Sequence[Point]], fill: str = "none", **look: object) -> None:
+        """Lines through each run of points, in whole-pixel steps to keep the page small."""
+        moves = []
+        for run in runs:
+            whole = [(round(x), round(y)) for x, y in run]
+            steps = [f"{x - a} {y - b}" for (a, b), (x, y) in pairwise(whole)]
+            moves.append(f"M{whole[0][0]} {whole[0][1]}l{' '.join(steps) or '0 0'}")
+        if moves:
+            self.shape("path", d="".join(moves).replace(" -", "-"), fill=fill, **look)
+
+    def link(self, address: str, tip: str, inner: "Drawing") -> None:
+        """Make ``inner`` clickable. The claim list offers the same links to the keyboard."""
+        inside = f"<title>{_escaped(tip)}</title>{''.join(inner._shapes)}"
+        self.shape("a", inside, href=address, tabindex=-1)
+
+    def place(self, inner: "Drawing", x: float, y: float) -> None:
+        self.shape("g", "".join(inner._shapes), transform=f"translate({x:g} {y:g})")
+
+    def key(self, x: float, y: float, entries: Sequence[tuple[str, str]]) -> float:
+        """A legend of (colour, meaning) that wraps as needed. Returns its last baseline."""
+        left = x
+        for colour, meaning in entries:
+            if x > left and x + 14 + text_width(meaning) > self.width:
+                x, y = left, y + 17
+            self.bar(x, x + 10, y - 9, 10, colour)
+            self.text(x + 14, y, meaning)
+            x += 28 + text_width(meaning)
+        return y
+
+    def svg(self, description: str, **attributes: object) -> Markup:
+        frame = {
+            "viewBox": f"0 0 {self.width} {math.ceil(self.height)}",
+            "role": "img",
+            "aria_label": description,
+            "font_family": FONT,
+            "font_size": SIZE,
+            "fill": INK,
+        }
+        return Markup(_element("svg", "".join(self._shapes), frame | attributes))
+
+
+def text_width(text: str, size: float = SIZE) -> float:
+    """A generous estimate, since the reader's machine chooses the font."""
+    return size * sum(map(_character_width, text))
+
+
+@cache
+def _character_width(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF" or character in "MWmw%@…":
+        return 1.0
+    if character in " .,:;'’!|iljtfI()":
+        return 0.31
+    return 0.7 if character.isupper() else 0.58
+
+
+def wrap(text: str, width: float, most_lines: int, size: float = SIZE) -> list[str]:
+    """Break between words, or inside one that is too long; end with … if anything is left."""
+    rest, lines = " ".join(text.split()), list[str]()
+    while rest and len(lines) < most_lines:
+        used, fits = 0.0, 0
+        while fits < len(rest) and (used := used + size * _character_width(rest[fits])) <= width:
+            fits += 1
+        space = rest.rfind(" ", 0, fits + 1)
+        cut = space if fits < len(rest) and space > 0 else max(fits, 1)
+        lines.append(rest[:cut])
+        rest = rest[cut:].lstrip()
+    if rest:
+        crowded = text_width(lines[-1] + "…", size) > width
+        lines[-1] = (lines[-1][:-2] if crowded else lines[-1]) + "…"
+    return lines
+
+
+def round_ticks(low: float, high: float, most: int) -> list[float]:
+    """Round values, about ``most`` steps of them, that enclose ``low`` and ``high``."""
+    rough = (high - low or 0.01) / most
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = power * next(factor for factor in (1, 2, 5, 10) if power * factor >= rough * 0.999)
+    first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
+    return [round(step * number, 12) for number in range(first, max(last, first + 1) + 1)]
+
+
+def percent_tick(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
+def signed_tick(value: float) -> str:
+    return f"{value:+g}".replace("-", "−") if value else "0"
+
+
+def _escaped(text: str) -> str:
+    return escape(_NOT_XML.sub(" ", text))
+
+
+def _element(tag: str, inside: str, attributes: dict[str, object]) -> str:
+    written = "".join(
+        f' {name.replace("_", "-")}="{_value(value)}"'
+        for name, value in attributes.items()
+        if value is not None
+    )
+    return f"<{tag}{written}>{inside}</{tag}>" if inside else f"<{tag}{written}/>"
+
+
+def _value(value: object) -> str:
+    if isinstance(value, float):
+        return f"{round(value, 2):g}"
+    return str(value) if isinstance(value, int) else _escaped(str(value))

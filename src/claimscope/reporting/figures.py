@@ -1,0 +1,267 @@
+"""Which figures a study gets, with their titles and notes."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from claimscope.measure.labels import ALL, NO_GROUP
+from claimscope.reporting.claim_map import Place, claim_map, lay_out
+from claimscope.reporting.drawing import (
+    BLUE,
+    GREY,
+    ORANGE,
+    SLATE,
+    Drawing,
+    percent_tick,
+    signed_tick,
+)
+from claimscope.reporting.row_charts import (
+    Counts,
+    Interval,
+    Label,
+    count_bars,
+    intervals,
+    shaded_shares,
+)
+from claimscope.reporting.trend_chart import trend_chart
+from claimscope.reporting.trends import trend_panels
+from claimscope.study.overview import Overview
+from claimscope.study.records import read_records
+from claimscope.study.wording import counted, day, percent, quoted
+
+_ROWS = 12
+_COLUMNS = 6
+_MAPPED = 1000
+TREND_NOTE = "Bands are 95% intervals. A hollow point marks a period that is only partly covered."
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    note: str
+    draw: Callable[[int], Drawing]  # At any width.
+
+
+def answer_figures(overview: Overview) -> Iterator[Figure]:
+    claims, unit, verb = overview.claims, overview.unit, overview.verb
+    if claims.is_empty() or not (overview.has_news or overview.has_posts):
+        return
+    if not overview.has_news:
+        yield Figure("claims", "The claims posted most", "", _bars(overview, claims))
+        return
+    traced = claims.filter("traced")
+    repeated, ignored = traced.filter(pl.col("agree") > 0), traced.filter(agree=0)
+    note = f"Posts and {unit} are on separate scales." if overview.has_posts else ""
+    if traced.height <= _ROWS + 4:
+        title = "How each claim fares in the news"
+        yield Figure("claims", title, note, _bars(overview, traced, traced.height))
+        return
+    if not repeated.is_empty():
+        title = f"The claims that most {unit} {verb}"
+        yield Figure("claims", title, note, _bars(overview, repeated))
+    if overview.has_posts and not ignored.is_empty():
+        title = f"The most posted claims that no {unit} {verb}"
+        yield Figure("claims-ignored", title, note, _bars(overview, ignored, 6, "agree"))
+
+
+def _bars(
+    overview: Overview, claims: pl.DataFrame, most: int = _ROWS, *without: str
+) -> Callable[[int], Drawing]:
+    shown = claims.head(most)
+    hidden = [*without, *(() if overview.has_posts else ["posts"])]
+    hidden += [] if shown["disagree"].sum() else ["disagree"]
+    shown = shown.with_columns(**{name: pl.lit(None) for name in hidden})
+    rows = [
+        Counts(_label(claim), claim["posts"], claim["agree"], claim["disagree"])
+        for claim in shown.iter_rows(named=True)
+    ]
+    unit = overview.unit.capitalize()
+    return partial(
+        count_bars, rows, ("Posts", f"{unit} that {overview.verb} it", f"{unit} that deny it")
+    )
+
+
+def trend_figures(overview: Overview, claim_ids: list[int]) -> Iterator[Figure]:
+    statements = dict(overview.claims.select("claim_id", "statement").rows())
+    panels = trend_panels(overview, claim_ids=claim_ids)
+    for claim_id in filter(panels.__contains__, claim_ids):
+        draw = partial(trend_chart, panels[claim_id], event_dates(overview))
+        title = f"{quoted(statements[claim_id])} over time"
+        yield Figure(f"trend-claim-{claim_id}", title, TREND_NOTE, draw)
+
+
+def event_dates(overview: Overview) -> list[date]:
+    settings = overview.study.manifest.get("estimates", {}).get("settings", {})
+    return [date.fromisoformat(event) for event in settings.get("event") or ()]
+
+
+def timing_figures(overview: Overview) -> Iterator[Figure]:
+    if (events := overview.estimates("events")) is not None:
+        tested = overview.named(events).filter(pl.col("finding") != "too little data")
+        tested = tested.sort("event", "corpus", "p_value", "claim_id")
+        for (event, corpus), rows in tested.group_by("event", "corpus", maintain_order=True):
+            yield _event_figure(event, "posts" if corpus == "posts" else overview.unit, rows)
+    if (lags := overview.estimates("lead_lag")) is not None:
+        found = overview.named(lags).filter(pl.col("finding").is_in(["posts lead", "news leads"]))
+        if not found.is_empty():
+            yield _lag_figure(found)
+
+
+def _event_figure(event: date, unit: str, changes: pl.DataFrame) -> Figure:
+    rows = [
+        Interval(
+            _label(row),
+            row["change"],
+            row["change_low"],
+            row["change_high"],
+            f"{percent(row['before_share'])} → {percent(row['after_share'])}",
+            {"rose": BLUE, "fell": ORANGE}.get(row["finding"], GREY),
+        )
+        for row in changes.head(6).sort("change", descending=True).iter_rows(named=True)
+    ]
+    return Figure(
+        f"event-{event}-{unit}",
+        f"Change in each claim’s share of {unit} around {day(event)}",
+        f"The {counted(changes['days'][0], 'days')} before against as many after, with 95% "
+        f"intervals, for the clearest {len(rows)} of {counted(changes.height, 'claims')} tested. "
+        "Grey changes could be chance.",
+        partial(
+            intervals, rows, "Percentage points", lambda tick: signed_tick(round(100 * tick, 6))
+        ),
+    )
+
+
+def _lag_figure(lags: pl.DataFrame) -> Figure:
+    clearest = lags.sort("p_value", "claim_id").head(_ROWS).sort("lag_days", descending=True)
+    rows = [
+        Interval(
+            _label(row),
+            row["lag_days"],
+            0,
+            row["lag_days"],
+            f"{row['finding']}, {counted(abs(row['lag']), row['lag_unit'] + 's')}",
+            SLATE if row["lag"] > 0 else BLUE,
+        )
+        for row in clearest.iter_rows(named=True)
+    ]
+    return Figure(
+        "lead-and-lag",
+        "Claims that move earlier in one corpus than in the other",
+        f"The lag at which the two series are most alike, for the clearest {len(rows)} of "
+        f"{counted(lags.height, 'claims')} that pass the test.",
+        partial(intervals, rows, "Days by which the posts come first", signed_tick),
+    )
+
+
+def group_figure(overview: Overview, corpus: str) -> Figure | None:
+    """The leading claims in the largest groups or outlets."""
+    groups = overview.estimates("groups")
+    if groups is None or overview.trends is None:
+        return None
+    named = groups.filter(~pl.col("group").is_in([ALL, NO_GROUP]), corpus=corpus)
+    totals = overview.trends.filter(corpus=corpus, period=ALL)
+    names = named.filter(pl.col("group").is_in(totals["group"].implode()))["group"][:_COLUMNS]
+    count = "posts" if corpus == "posts" else "agree"
+    claims = overview.claims.filter(pl.col(count) > 0)
+    claims = claims.sort(count, descending=True, maintain_order=True).head(_ROWS)
+    if len(names) < 2 or claims.is_empty():
+        return None
+    cells = totals.filter(pl.col("claim_id").is_in(claims["claim_id"].implode()))
+    share = {
+        (claim, group): s for claim, group, s in cells.select("claim_id", "group", "share").rows()
+    }
+    shares = [[share.get((claim, name)) for name in names] for claim in claims["claim_id"]]
+    labels = [_label(claim) for claim in claims.iter_rows(named=True)]
+    if corpus == "posts":
+        kind, colour, what = "group", SLATE, "posts that make each claim"
+    else:
+        kind, colour, what = "outlet", BLUE, f"{overview.unit} that {overview.verb} each claim"
+    note = f"The {len(names)} largest of {named.height:,} {kind}s." * (named.height > len(names))
+    draw = partial(shaded_shares, labels, names.to_list(), shares, colour)
+    return Figure(f"{kind}s", f"The share of each {kind}’s {what}", note, draw)
+
+
+def map_figure(overview: Overview) -> Figure | None:
+    vectors = _claim_vectors(overview)
+    weight = "posts" if overview.has_posts else "agree"
+    claims = overview.claims.filter(pl.col("claim_id").is_in(list(vectors)))
+    claims = claims.sort(weight, descending=True, nulls_last=True, maintain_order=True).head(
+        _MAPPED
+    )
+    matrix = np.array([vectors[claim_id] for claim_id in claims["claim_id"]], np.float32)
+    if claims.height < 3 or matrix.shape[1] < 2:
+        return None
+    places = [
+        Place(claim["claim_id"], claim["statement"], x, y, claim[weight] or 0, _colour(claim))
+        for claim, (x, y) in zip(
+            claims.iter_rows(named=True), lay_out(matrix).tolist(), strict=True
+        )
+    ]
+    meanings = {
+        BLUE: "Repeated in the news" if overview.judged else "Matched in the news",
+        ORANGE: "Denied more than repeated",
+        GREY: "Not repeated" if overview.judged else "Not matched",
+        SLATE: "Not traced",
+    }
+    used = {place.colour for place in places} if overview.has_news else set()
+    key = [(colour, meaning) for colour, meaning in meanings.items() if colour in used]
+    note = (
+        f"A circle’s area shows its number of {'posts' if overview.has_posts else overview.unit}. "
+        "Neighbours are alike in subject, even when they take opposite sides; longer distances "
+        "and directions mean nothing."
+    )
+    if claims.height < overview.claims.height:
+        note += f" {claims.height:,} of the {overview.claims.height:,} claims are shown."
+    return Figure(
+        "map", "Claims on similar subjects lie together", note, partial(claim_map, places, key)
+    )
+
+
+def _claim_vectors(overview: Overview) -> dict[int, Any]:
+    """Stored vectors only, so that no model is loaded. Never a mix of two encoders' vectors."""
+    study = overview.study
+    if overview.has_news:
+        traced = study.scan("traced_claims.parquet")
+        if "vector" in traced.collect_schema():
+            return dict(traced.select("claim_id", "vector").collect().rows())
+    live = read_records(study).live()
+    return {claim.claim_id: claim.centroid for claim in live if claim.centroid is not None}
+
+
+def _colour(claim: dict[str, Any]) -> str:
+    if not claim["traced"]:
+        return SLATE
+    return ORANGE if (claim["disagree"] or 0) > claim["agree"] else BLUE if claim["agree"] else GREY
+
+
+def validation_figures(overview: Overview) -> Iterator[Figure]:
+    matches = (overview.validation() or {}).get("matches") or {}
+    for key, score in (("by_similarity", "cosine"), ("by_agreement", "stance score")):
+        rows = [
+            Interval(
+                Label(
+                    f"{band['from']:.2f} to {band['to']:.2f} ({counted(band['items'], 'passages')})"
+                ),
+                *(band[name] for name in ("estimate", "low", "high")),
+                percent(band["estimate"]),
+            )
+            for band in matches.get(key) or ()
+            if band["estimate"] is not None
+        ]
+        if rows:
+            yield Figure(
+                f"validation-{score.replace(' ', '-')}",
+                f"How often a passage truly agrees, by {score}",
+                "Weighted by the chance of being sampled, with 95% intervals.",
+                partial(intervals, rows, "Coded as agreeing", percent_tick, span=(0, 1)),
+            )
+
+
+def _label(claim: dict[str, Any]) -> Label:
+    return Label(claim["statement"], claim["claim_id"])

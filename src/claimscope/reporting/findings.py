@@ -1,0 +1,196 @@
+"""The study's answers in plain sentences. Every number comes from the study's estimates."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from claimscope.measure.labels import ALL
+from claimscope.study.overview import Overview
+from claimscope.study.wording import count, counted, day, percent, quoted
+
+
+class Finding(NamedTuple):
+    topic: str
+    text: str
+    section: str  # Where the page gives the evidence.
+
+
+def lede(overview: Overview) -> str:
+    """How much of each corpus the claims account for."""
+    groups = overview.estimates("groups")
+    whole = [] if groups is None else groups.filter(group=ALL).to_dicts()
+    sentences = []
+    for row in sorted(whole, key=lambda row: row["corpus"]):
+        with_claim = row["total"] - row["no_claim"]
+        part = f"{count(with_claim)} ({percent(with_claim / (row['total'] or 1))})"
+        ending = "s" * (with_claim == 1)
+        if row["corpus"] == "posts":
+            sentences.append(
+                f"Of {counted(row['total'], 'posts')}, {part} make{ending} one of them."
+            )
+        elif overview.has_news and overview.is_current:
+            texts = counted(row["total"], f"news {row['unit']}")
+            sentences.append(f"Of {texts}, {part} {overview.verb}{ending} at least one claim.")
+    if not overview.has_news:
+        sentences.append("They have not been traced through the news yet.")
+    return " ".join(sentences)
+
+
+def findings(overview: Overview) -> list[Finding]:
+    if not overview.has_news:
+        return [*_most_posted(overview), *timing(overview)]
+    clear = [
+        finding
+        for finding in timing(overview)
+        if finding.topic != "Who is first" or _lead(overview)
+    ]
+    return [*_uptake(overview), *clear, _reliability(overview)]
+
+
+def _most_posted(overview: Overview) -> Iterator[Finding]:
+    if overview.has_posts and overview.claims["posts"].sum():
+        top = overview.claims.row(0, named=True)
+        yield _about(top, "Most posted", f"in {counted(top['posts'], 'posts')}")
+
+
+def _uptake(overview: Overview) -> Iterator[Finding]:
+    claims, unit = overview.claims.filter("traced"), overview.unit
+    top = claims.row(0, named=True)
+    if top["agree"]:
+        where = f"in {counted(top['agree'], unit)} ({percent(top['share'])}"
+        if top["corrected_share"] is not None:
+            where += f"; {percent(top['corrected_share'])} after correction"
+        where += ")" + f" from {top['outlets']:,} outlets" * ((top["outlets"] or 0) > 1)
+        yield _about(top, "Most repeated" if overview.judged else "Most matched", where)
+    if claims["disagree"].sum():
+        top = _first(claims, "disagree")
+        where = f"denied in {counted(top['disagree'], unit)} and repeated in {count(top['agree'])}"
+        yield _about(top, "Most denied", where)
+    if not (ignored := claims.filter(agree=0)).is_empty():
+        top = _first(ignored, "posts")
+        detail = f"made in {counted(top['posts'], 'posts')} but " if top["posts"] else ""
+        detail += f"{'repeated' if overview.judged else 'matched'} in no {unit}"
+        if ignored.height > 1:
+            detail += f". The same goes for {counted(ignored.height - 1, 'other claims')}"
+        yield _about(top, "Not picked up", detail)
+    up, over = ((claims["finding"] == name).sum() for name in ("taken up", "passed over"))
+    if up or over:
+        text = (
+            f"Given how often they are posted, the news carries {counted(int(up), 'claims')} "
+            f"clearly more than expected, and {over or 'none'} clearly less."
+        )
+        yield Finding("In proportion", text, "claims")
+
+
+def timing(overview: Overview) -> Iterator[Finding]:
+    """Changes around each event, and which corpus moves first. Both are only associations."""
+    if (events := overview.estimates("events")) is not None:
+        corpus = "news" if overview.has_news else "posts"
+        events = (
+            overview.named(events).filter(corpus=corpus).sort("event", "p_value", nulls_last=True)
+        )
+        unit = overview.unit if overview.has_news else "posts"
+        for (event,), changes in events.group_by("event", maintain_order=True):
+            yield Finding(f"Around {day(event)}", _change(changes, unit), "timing")
+    if (lags := overview.estimates("lead_lag")) is not None:
+        tested = lags.filter(pl.col("finding") != "too little data")
+        text = _lead(overview) or (
+            "Neither the posts nor the news clearly come first."
+            if tested.height
+            else "There is too little data to say whether the posts or the news come first."
+        )
+        yield Finding("Who is first", text, "timing")
+
+
+def _change(changes: pl.DataFrame, unit: str) -> str:
+    if (changes["finding"] == "too little data").all():
+        return f"There are too few {unit} on either side of this date to test for a change."
+    clear = changes.filter(pl.col("finding").is_in(["rose", "fell"]))
+    if clear.is_empty():
+        return f"No claim’s share of {unit} changed by more than chance would explain."
+    top = clear.row(0, named=True)
+    others = f" {counted(clear.height - 1, 'other claims')} also changed." * (clear.height > 1)
+    return (
+        f"{quoted(top['statement'])} {top['finding']} from {percent(top['before_share'])} to "
+        f"{percent(top['after_share'])} of {unit}.{others} This does not show that the event "
+        "was the cause."
+    )
+
+
+def _lead(overview: Overview) -> str:
+    """A sentence or two on who comes first, or nothing when neither clearly does."""
+    lags = overview.estimates("lead_lag")
+    if lags is None:
+        return ""
+    sentences = []
+    whole = overview.study.manifest["estimates"].get("lead_lag") or {}
+    if overview.is_current and whole.get("finding") in ("posts lead", "news leads"):
+        side = "before" if whole["finding"] == "posts lead" else "after"
+        lag = counted(abs(whole["lag"]), f"{whole['lag_unit']}s")
+        sentences.append(f"Taken together, claims rise in the posts about {lag} {side} the news.")
+    posts, news = ((lags["finding"] == name).sum() for name in ("posts lead", "news leads"))
+    if posts or news:
+        sentences.append(
+            f"The posts clearly come first for {counted(int(posts), 'claims')}, and the news "
+            f"for {news or 'none'}."
+        )
+    return " ".join([*sentences, "Coming first is not proof of influence."]) if sentences else ""
+
+
+def _reliability(overview: Overview) -> Finding:
+    validation = overview.validation() or {}
+    precision = (validation.get("matches") or {}).get("precision")
+    if precision:
+        text = (
+            f"In a checked sample ({validation['labelled_by']}), {percent(precision['estimate'])} "
+            f"of the passages counted truly repeat their claim (95% interval "
+            f"{percent(precision['low'])} to {percent(precision['high'])})."
+        )
+    else:
+        text = "A model made these matches, and they have not been validated yet."
+    if not overview.judged:
+        text += " Stance was not read, so a passage that denies a claim counts as a match."
+    return Finding("How sure", text, "validation")
+
+
+def threshold_rows(overview: Overview) -> tuple[list[float], list[tuple[str, list[str]]]]:
+    """The thresholds tried, and each answer at each of them."""
+    table = overview.estimates("thresholds")
+    if table is None:
+        return [], []
+    thresholds = table["threshold"].unique().sort().to_list()
+
+    def across(rows: pl.DataFrame, value: pl.Expr) -> list[Any]:
+        found = dict(rows.group_by("threshold").agg(value).rows())
+        return [found.get(threshold) for threshold in thresholds]
+
+    def tally(name: str, rows: pl.DataFrame, holds: pl.Expr) -> None:
+        if any(tallies := across(rows, holds.sum())):
+            answers.append((name, [count(number or 0) for number in tallies]))
+
+    answers: list[tuple[str, list[str]]] = []
+    uptake, finding = table.filter(question="uptake"), pl.col("finding")
+    tally(f"Claims that any {overview.unit} {overview.verb}", uptake, pl.col("estimate") > 0)
+    tally("Claims carried more than their posts predict", uptake, finding == "taken up")
+    tally("Claims carried less than their posts predict", uptake, finding == "passed over")
+    tally("Claims for which the posts come first", table, finding == "posts lead")
+    tally("Claims for which the news comes first", table, finding == "news leads")
+    for (event,), rows in table.filter(question="event").group_by("event", maintain_order=True):
+        for change in ("rose", "fell"):
+            tally(f"Claims that {change} in the news around {day(event)}", rows, finding == change)
+    for claim in overview.claims.filter(pl.col("agree") > 0).head(3).iter_rows(named=True):
+        shares = across(uptake.filter(claim_id=claim["claim_id"]), pl.col("estimate").first())
+        name = f"Share of {overview.unit}: {quoted(claim['statement'])}"
+        answers.append((name, [percent(share) for share in shares]))
+    return thresholds, answers
+
+
+def _first(claims: pl.DataFrame, column: str) -> dict[str, Any]:
+    return claims.sort(column, descending=True, nulls_last=True, maintain_order=True).row(
+        0, named=True
+    )
+
+
+def _about(claim: dict[str, Any], topic: str, detail: str) -> Finding:
+    return Finding(topic, f"{quoted(claim['statement'])}, {detail}.", f"claim-{claim['claim_id']}")

@@ -1,0 +1,110 @@
+"""The posts and passages that the report quotes for each claim."""
+
+from typing import Any
+
+import polars as pl
+
+from claimscope.study.overview import Overview
+from claimscope.text.cleaning import clean
+
+Quotes = dict[int, dict[str, list[dict[str, Any]]]]  # By claim, then "posts" or a stance.
+
+_EACH = 3
+_SHORTLIST = 40  # Read this many per claim, to have three left when copies are out.
+_LONGEST = 700
+_CONTEXT = 130
+
+
+def choose_quotes(overview: Overview, claim_ids: list[int]) -> Quotes:
+    tables = []
+    if overview.has_posts:
+        tables.append(_example_posts(overview, claim_ids))
+    if overview.has_news:
+        traced = overview.claims.filter("traced", pl.col("claim_id").is_in(claim_ids))
+        tables.append(_best_passages(overview, traced["claim_id"].to_list()))
+    quotes: Quotes = {}
+    for table in tables:
+        for quote in table.iter_rows(named=True):
+            quotes.setdefault(quote["claim_id"], {}).setdefault(quote["kind"], []).append(quote)
+    return quotes
+
+
+def _example_posts(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
+    """The posts nearest each claim, as first posted, with no two the same."""
+    posts = overview.study.scan("posts.parquet").with_row_index("row")
+    nearest = (
+        overview.study.scan("assignments.parquet")
+        .with_row_index("row")
+        .select("row", "claim_id", score="similarity", kind=pl.lit("posts"))
+        .filter(pl.col("claim_id").is_in(claim_ids))
+        .unique(["claim_id", "score"], keep="first")  # Identical texts have identical scores.
+    )
+    shortlist = _best(nearest, _SHORTLIST).collect()
+    found = _look_up(posts.select("row", "id", "text", "date", "group", "copy_of"), shortlist)
+    found = found.with_columns(text=_cut(clean(found["text"])))
+    return _best(_without_copies(found), _EACH).collect()
+
+
+def _best_passages(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
+    """The surest passages on each side, from different stories, with the words around them."""
+    kind = pl.col("stance").cast(pl.String) if overview.judged else pl.lit("agree")
+    sureness = pl.when(kind == "disagree").then("disagreement").otherwise("agreement")
+    matches = (
+        overview.study.scan("matches.parquet")
+        .filter(pl.col("claim_id").is_in(claim_ids))
+        .with_columns(kind=kind, score=pl.coalesce(sureness, "similarity"))
+        .filter(pl.col("kind").is_in(["agree", "disagree"]))
+        .select("row", "claim_id", "kind", "score", "start", "end")
+    )
+    articles = overview.study.scan("articles.parquet").with_row_index("row")
+    if "headline" not in articles.collect_schema():
+        articles = articles.with_columns(headline=pl.lit(None, pl.String))
+    start, end = pl.col("start").cast(pl.Int64), pl.col("end").cast(pl.Int64)
+    text, lead_in = pl.col("text"), (start - _CONTEXT).clip(0)
+    before, after = text.str.slice(lead_in, start - lead_in), text.str.slice(end, _CONTEXT)
+    found = _look_up(
+        articles.select("row", "id", "text", "date", "group", "copy_of", "headline"),
+        _best(matches, _SHORTLIST).collect(),
+        text=text.str.slice(start, end - start),
+        before=pl.when(lead_in > 0)
+        .then(before.str.replace(r"^\S{0,20}\s?", "…"))
+        .otherwise(before),
+        after=pl.when(text.str.len_chars() > end + _CONTEXT)
+        .then(after.str.replace(r"\s?\S{0,20}$", "…"))
+        .otherwise(after),
+    )
+    found = found.with_columns(pl.col("headline").cast(pl.String), text=_cut(found["text"]))
+    return _best(_without_copies(found), _EACH).collect()
+
+
+def _best(table: pl.LazyFrame, most: int) -> pl.LazyFrame:
+    ordered = table.sort("score", "row", descending=[True, False], maintain_order=True)
+    return ordered.filter(pl.int_range(pl.len()).over("claim_id", "kind") < most)
+
+
+def _look_up(texts: pl.LazyFrame, wanted: pl.DataFrame, **excerpts: pl.Expr) -> pl.DataFrame:
+    """Streams the corpus, so that only the excerpts are ever held."""
+    return (
+        texts.filter(pl.col("row").is_in(wanted["row"].implode()))
+        .join(wanted.lazy(), on="row")
+        .with_columns(**excerpts)
+        .collect(engine="streaming")
+    )
+
+
+def _without_copies(quotes: pl.DataFrame) -> pl.LazyFrame:
+    order = [name for name in ("score", "row", "start") if name in quotes.columns]
+    return (
+        quotes.lazy()
+        .sort(order, descending=[name == "score" for name in order])
+        .with_columns(story=pl.coalesce("copy_of", "row"))
+        .unique(["claim_id", "kind", "story"], keep="first", maintain_order=True)
+        .unique(["claim_id", "kind", "text"], keep="first", maintain_order=True)
+    )
+
+
+def _cut(texts: pl.Series) -> pl.Expr:
+    text = pl.lit(texts)
+    return (
+        pl.when(text.str.len_chars() > _LONGEST).then(text.str.head(_LONGEST) + "…").otherwise(text)
+    )

@@ -1,0 +1,137 @@
+"""A claim's share of the posts and of the news, period by period."""
+
+from collections.abc import Sequence
+from datetime import date
+from functools import cache
+from itertools import groupby
+from typing import NamedTuple
+
+from claimscope.reporting.drawing import (
+    INK,
+    MUTED,
+    Drawing,
+    Point,
+    Scale,
+    percent_tick,
+    round_ticks,
+    text_width,
+)
+
+Shares = Sequence[float | None]  # None where a period has no texts.
+_PLOT_HEIGHT = 84
+
+
+class Line(NamedTuple):
+    name: str
+    colour: str
+    shares: Shares
+    low: Shares | None = None
+    high: Shares | None = None
+    dashed: bool = False
+
+
+class Panel(NamedTuple):
+    title: str
+    days: Sequence[int]  # The middle of each period, as an ordinal.
+    span: tuple[int, int]
+    partial: Sequence[bool]
+    lines: Sequence[Line]
+
+
+def trend_chart(panels: Sequence[Panel], events: Sequence[date], width: int) -> Drawing:
+    """Panels one above the other. They share a time axis unless that would squash one."""
+    drawing = Drawing(width)
+    whole = min(panel.span[0] for panel in panels), max(panel.span[1] for panel in panels)
+    shared = all(
+        end - start >= (whole[1] - whole[0]) / 3 for start, end in (p.span for p in panels)
+    )
+    for panel in panels:
+        _draw_panel(drawing, panel, whole if shared else panel.span, events)
+    return drawing
+
+
+def _draw_panel(
+    drawing: Drawing, panel: Panel, span: tuple[int, int], events: Sequence[date]
+) -> None:
+    top = drawing.height + 12
+    drawing.text(0, top, panel.title, font_weight=700)
+    if len(panel.lines) > 1:
+        top = drawing.key(0, top + 17, [(line.colour, line.name) for line in panel.lines])
+    top += 16
+    bottom = top + _PLOT_HEIGHT * (1 if drawing.width < 500 else 1.5)
+    ticks = round_ticks(0, _ceiling(panel.lines), 2)
+    x = Scale(*span, 42, drawing.width - 6)
+    y = Scale(0, ticks[-1], bottom, top)
+    drawing.path([[(x.start, y(t)), (x.end, y(t))] for t in ticks], stroke="#dcdfe3")
+    for tick in ticks:
+        drawing.text(x.start - 6, round(y(tick)) + 4, percent_tick(tick), "end", fill=MUTED)
+    for day, name in _date_ticks(*span, drawing.width // 75):
+        at = round(x(day))
+        drawing.rule((at, bottom), (at, bottom + 4), MUTED)
+        fits = at + text_width(name) / 2 < drawing.width
+        drawing.text(at, bottom + 17, name, "middle" if fits else "end", fill=MUTED)
+    for event in events:
+        if span[0] <= (day := event.toordinal()) <= span[1]:
+            drawing.rule((x(day), top), (x(day), bottom), INK, stroke_dasharray="2 3")
+            drawing.text(x(day), top - 3, f"{event.day} {event:%b}", "middle", font_size=10)
+    for line in reversed(panel.lines):
+        _draw_line(drawing, line, [x(day) for day in panel.days], y, panel.partial)
+    drawing.height = bottom + 30
+
+
+def _ceiling(lines: Sequence[Line]) -> float:
+    """High enough for every share, without letting one thin period's interval flatten them."""
+    peak = max((share or 0 for line in lines for share in line.shares), default=0)
+    reach = max((high or 0 for line in lines for high in line.high or ()), default=0)
+    return min(max(peak, min(reach, 1.5 * peak)), 1) or 0.01
+
+
+def _draw_line(
+    drawing: Drawing, line: Line, xs: Sequence[float], y: Scale, partial: Sequence[bool]
+) -> None:
+    def runs(shares: Shares) -> list[list[Point]]:
+        known = groupby(zip(xs, shares, strict=True), lambda pair: pair[1] is not None)
+        return [[(x, max(y(share or 0), y.end)) for x, share in run] for ok, run in known if ok]
+
+    if line.low is not None and line.high is not None:
+        bands = [up + down[::-1] for up, down in zip(runs(line.high), runs(line.low), strict=True)]
+        drawing.path([band for band in bands if len(band) > 2], line.colour, fill_opacity=0.14)
+        lone = [band for band in bands if len(band) == 2]
+        drawing.path(lone, stroke=line.colour, stroke_width=5, stroke_opacity=0.14)
+    drawing.path(
+        runs(line.shares),
+        stroke=line.colour,
+        stroke_width=2 if len(xs) < 60 else 1.4,
+        stroke_linejoin="round",
+        stroke_linecap=None if line.dashed else "round",
+        stroke_dasharray="4 3" if line.dashed else None,
+    )
+    padded = [None, *line.shares, None]
+    for at, (x, share) in enumerate(zip(xs, line.shares, strict=True)):
+        if share is not None and partial[at]:
+            drawing.dot((round(x), round(y(share))), 3, "#fff", stroke=line.colour)
+        elif share and padded[at] is None and padded[at + 2] is None:
+            drawing.dot((round(x), round(y(share))), 2.5, line.colour)
+
+
+@cache
+def _date_ticks(first: int, last: int, most: int) -> list[tuple[int, str]]:
+    """The finest of days, months and years whose labels fit."""
+    start, end = date.fromordinal(first), date.fromordinal(last)
+    if last - first < 75:
+        days = map(date.fromordinal, range(first, last + 1, (last - first) // (most - 1) + 1))
+        return [
+            (day.toordinal(), f"{day.day} {day:%b}" + (f" {day.year}" if day == start else ""))
+            for day in days
+        ]
+    months = range(start.year * 12 + start.month - (start.day == 1), end.year * 12 + end.month)
+    for step in (1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 12000, 120000):
+        if len(chosen := [month for month in months if month % step == 0]) <= most:
+            break
+    ticks = []
+    for month in chosen:
+        day = date(month // 12, month % 12 + 1, 1)
+        with_year = month == chosen[0] or day.month == 1
+        name = f"{day.year}" if step >= 12 else f"{day:%b %Y}" if with_year else f"{day:%b}"
+        ticks.append((day.toordinal(), name))
+    return ticks

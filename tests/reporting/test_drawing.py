@@ -1,0 +1,130 @@
+"""The charts draw what they are given, to scale, whatever the labels hold."""
+
+import re
+from datetime import date
+from itertools import accumulate
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from claimscope.reporting.claim_map import lay_out
+from claimscope.reporting.drawing import BLUE, ORANGE, SLATE, round_ticks, text_width, wrap
+from claimscope.reporting.row_charts import Counts, Label, count_bars
+from claimscope.reporting.trend_chart import Line, Panel, trend_chart
+from claimscope.study.wording import percent
+
+quick = settings(max_examples=60, deadline=None, derandomize=True)
+counts = st.integers(0, 1_000_000) | st.integers(0, 3)
+
+
+def parsed(drawing):
+    return ElementTree.fromstring(str(drawing.svg("A chart")))
+
+
+def bars(chart, colour):
+    found = [r for r in chart.iter("rect") if r.get("fill") == colour and r.get("height") == "14"]
+    return [(float(bar.get("x")), float(bar.get("width"))) for bar in found]
+
+
+def runs(path):
+    """The absolute points of each unbroken stretch of a path."""
+    stretches = []
+    for stretch in path.get("d").split("M")[1:]:
+        numbers = [int(number) for number in re.findall(r"-?\d+", stretch)]
+        stretches.append(
+            list(zip(accumulate(numbers[::2]), accumulate(numbers[1::2]), strict=True))
+        )
+    return stretches
+
+
+@quick
+@given(
+    st.lists(st.tuples(counts, counts, counts), min_size=1, max_size=5), st.sampled_from([350, 900])
+)
+def test_bars_are_to_scale_and_inside_the_chart(rows, width):
+    chart = parsed(count_bars([Counts(Label("A"), *row) for row in rows], ("P", "R", "D"), width))
+    posts, agree, disagree = np.array(rows).T
+    news = bars(chart, BLUE) + bars(chart, ORANGE)
+    for drawn, values in ((bars(chart, SLATE), posts), (news, np.r_[agree, disagree])):
+        lengths = np.array([length for _, length in drawn])
+        assert lengths == pytest.approx(values / max(values.max(), 1) * lengths.max(), abs=0.02)
+        assert lengths.max() > 20 or not values.any()
+        assert all(x >= 0 and x + length <= width for x, length in drawn)
+
+
+@quick
+@given(st.text() | st.just('</text><script>alert("x")</script>\x00'))
+def test_any_label_stays_text(label):
+    chart = parsed(count_bars([Counts(Label(label, 1), 1, 1, 1)], (label,) * 3, 900))
+    assert {element.tag for element in chart.iter()} <= {
+        "svg",
+        "a",
+        "title",
+        "text",
+        "rect",
+        "path",
+    }
+
+
+@quick
+@given(st.text("aW 中", max_size=200), st.integers(40, 400))
+def test_wrapped_lines_fit_and_lose_nothing_unmarked(text, width):
+    lines = wrap(text, width, 3)
+    assert all(text_width(line) <= width + 12 for line in lines)
+    kept, whole = "".join(lines).replace(" ", ""), text.replace(" ", "")
+    assert kept == whole or (kept.endswith("…") and whole.startswith(kept[:-1]))
+
+
+@quick
+@given(st.floats(-1000, 0), st.floats(1e-6, 1000))
+def test_ticks_enclose_the_data(low, high):
+    ticks = round_ticks(low, high, 4)
+    slack = 1e-6 * (high - low)
+    assert ticks[0] <= low + slack and ticks[-1] >= high - slack and 2 <= len(ticks) <= 7
+
+
+def test_a_period_without_texts_is_a_gap_and_a_partial_one_is_hollow():
+    days = [date(2024, month, 15).toordinal() for month in range(1, 6)]
+    line = Line("Posts", SLATE, [0.0, 0.1, None, 0.2, 0.1])
+    panel = Panel("Share", days, (days[0], days[-1]), [False] * 4 + [True], [line])
+    chart = parsed(trend_chart([panel], [], 380))
+    (path,) = (path for path in chart.iter("path") if path.get("stroke") == SLATE)
+    (zero, tenth), (fifth, last) = runs(path)
+    assert (
+        zero[1] - fifth[1] == pytest.approx(2 * (zero[1] - tenth[1]), abs=1) and fifth[1] < zero[1]
+    )
+    (hollow,) = chart.iter("circle")
+    assert (hollow.get("fill"), int(hollow.get("cx"))) == ("#fff", last[0])
+
+
+def test_the_map_keeps_neighbours_as_well_as_scikit_learn():
+    from sklearn.manifold import TSNE, trustworthiness
+
+    random = np.random.default_rng(0)
+    vectors = np.repeat(random.normal(size=(15, 64)), 8, axis=0) + random.normal(size=(120, 64))
+    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    theirs = TSNE(perplexity=15, max_iter=300, method="exact", random_state=0).fit_transform(
+        vectors
+    )
+    assert trustworthiness(vectors, lay_out(vectors)) > trustworthiness(vectors, theirs) - 0.01
+
+
+def test_identical_claims_still_get_places():
+    assert np.isfinite(lay_out(np.full((4, 4), 0.5, np.float32))).all()
+
+
+def test_rounding_never_turns_some_into_none_or_all():
+    shares = [0, 0.00002, 0.0004, 0.042, 0.426, 0.997, 1, None]
+    assert list(map(percent, shares)) == [
+        "0%",
+        "<0.01%",
+        "0.04%",
+        "4.2%",
+        "43%",
+        ">99%",
+        "100%",
+        "–",
+    ]
