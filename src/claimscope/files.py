@@ -8,10 +8,28 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from claimscope.errors import ClaimscopeError
+
+_FULL_DISK = ("No space left on device", "not enough space on the disk", "quota exceeded")
+
 
 def flush_to_disk(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
+
+
+@contextmanager
+def explaining_full_disk(path: Path) -> Iterator[None]:
+    """Polars reports a full disk as a fault in the file, so it is recognised by its words."""
+    try:
+        yield
+    except Exception as error:
+        if not any(words in str(error) for words in _FULL_DISK):
+            raise
+        raise ClaimscopeError(
+            f"The disk that holds {path} is full. Free some space and run the command again; "
+            "nothing has been lost."
+        ) from error
 
 
 @contextmanager
@@ -20,9 +38,10 @@ def replacing(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
     try:
-        yield temporary
-        flush_to_disk(temporary)
-        temporary.replace(path)
+        with explaining_full_disk(path.parent):
+            yield temporary
+            flush_to_disk(temporary)
+            temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
 

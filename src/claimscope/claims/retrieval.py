@@ -13,7 +13,7 @@ Indices = NDArray[np.int64]
 def retrieve(
     passages: pl.DataFrame, vectors: Vectors, claims: Vectors, floor: float
 ) -> pl.DataFrame:
-    """Each passage with each ``claim`` (a row of ``claims``) whose ``similarity`` reaches the floor.
+    """Pairs of passage and ``claim`` (a row of ``claims``) whose ``similarity`` reaches a floor.
 
     ``passages`` holds whole articles, with ``row``, ``first_sentence`` and ``last_sentence``.
     Where passages that share a sentence match one claim, the most similar is kept. So raising

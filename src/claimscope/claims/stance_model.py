@@ -99,6 +99,6 @@ def _calibration(checkpoint: Checkpoint, adapter: dict[str, Floats]) -> Affine:
     if len(labels) != 3 or any(sum(row) != 1 for row in picks):
         raise ClaimscopeError(
             f"'{checkpoint.files.name}' cannot tell agreement from denial: it needs the labels "
-            f"entailment, contradiction and neutral, and has {', '.join(labels.values()) or 'none'}."
+            f"entailment, contradiction and neutral, and has {list(labels.values())}."
         )
     return Affine(np.array(picks, np.float32), np.zeros(3, np.float32))

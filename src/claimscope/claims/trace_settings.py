@@ -10,14 +10,13 @@ CANDIDATE_THRESHOLD = 0.55
 PLAIN_THRESHOLD = 0.7
 _LARGEST_WINDOW = 20
 
-EncoderOption = Annotated[Any, "The sentence encoder: a hub name or a folder.", str | None]
-StanceModelOption = Annotated[Any, "An entailment model: a hub name or a folder.", str | None]
+ENCODER_HELP = "A sentence encoder's hub name or folder; or counts, tfidf or lsa."
 
 
 @dataclass(frozen=True)
 class ModelOptions:
-    encoder: EncoderOption = None
-    stance_model: StanceModelOption = None
+    encoder: Annotated[Any, ENCODER_HELP, str | None] = None
+    stance_model: Annotated[Any, "An entailment model's hub name or folder.", str | None] = None
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,8 @@ def takes(group: type, prefix: str = "") -> Callable[[Command], Command]:
         parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
         hints = get_type_hints(group, include_extras=True)
         for field in fields(group):
+            if prefix + field.name in signature.parameters:
+                continue
             kind, help_text, *spelled = get_args(hints[field.name])
             option: Any = typer.Option(help=help_text)
             parameters.append(

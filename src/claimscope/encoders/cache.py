@@ -16,7 +16,7 @@ _FULL_SCALE = 32767
 
 
 class VectorCache:
-    """Unit vectors from ``encoder``, kept under ``folder`` by text and by the encoder's fingerprint.
+    """Unit vectors from ``encoder``, kept under ``folder`` by text and by fingerprint.
 
     A vector is the same whether it was just made or read back.
     """

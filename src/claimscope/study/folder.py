@@ -13,13 +13,15 @@ from filelock import FileLock, Timeout
 
 from claimscope import __version__
 from claimscope.errors import ClaimscopeError
-from claimscope.files import flush_to_disk, replacing
+from claimscope.files import explaining_full_disk, flush_to_disk, replacing
 
 FORMAT_VERSION = 1
 MANIFEST = "study.json"
 _LOCK = ".lock"
 _DRAFT = ".draft"
 _JOURNAL = ".journal"
+_TABLES = ("posts", "articles", "passages", "assignments", "matches")
+_WRITTEN = (*(f"{table}.parquet" for table in _TABLES), "trends.csv", "edits.csv", "report.html")
 
 StudyPath = str | PathLike[str]
 
@@ -125,21 +127,45 @@ def updating(
     A folder that is not yet a study will do with ``create``, or if it has the file ``or_holding``.
     """
     path = Path(path).expanduser()
+    is_new = not path.exists()
     if not (path / MANIFEST).exists() and not (path / _DRAFT / _JOURNAL).exists():
         if not create and not (path / or_holding).exists():
             raise _not_a_study(path)
+        _refuse_to_overwrite(path)
         path.mkdir(parents=True, exist_ok=True)
-    with _locked(path):
-        _finish_update(path)
-        for left_by_a_killed_run in (path / "cache").rglob(".partial-*"):
-            left_by_a_killed_run.unlink(missing_ok=True)
-        draft = Draft(path, _read_manifest(path) if (path / MANIFEST).exists() else {})
+    with explaining_full_disk(path), _locked(path):
         try:
-            yield draft
-            draft._commit()
+            with _drafting(path) as draft:
+                yield draft
         finally:
-            if not (path / _DRAFT / _JOURNAL).exists():
-                shutil.rmtree(path / _DRAFT, ignore_errors=True)
+            if is_new and {file.name for file in path.iterdir()} <= {_LOCK}:
+                shutil.rmtree(path, ignore_errors=True)
+
+
+@contextmanager
+def _drafting(path: Path) -> Iterator[Draft]:
+    _finish_update(path)
+    for left_by_a_killed_run in (path / "cache").rglob(".partial-*"):
+        left_by_a_killed_run.unlink(missing_ok=True)
+    draft = Draft(path, _read_manifest(path) if (path / MANIFEST).exists() else {})
+    try:
+        yield draft
+        draft._commit()
+    finally:
+        if not (path / _DRAFT / _JOURNAL).exists():
+            shutil.rmtree(path / _DRAFT, ignore_errors=True)
+
+
+def _refuse_to_overwrite(path: Path) -> None:
+    """A folder that is not a study may hold the user's own files under the names we write."""
+    if path.is_file():
+        raise ClaimscopeError(f"{path} is a file. A study is a folder, so name a new one.")
+    for name in _WRITTEN:
+        if (path / name).exists():
+            raise ClaimscopeError(
+                f"{path} is not a study, and making it one would replace its {name}. "
+                "Name a new folder."
+            )
 
 
 @contextmanager
@@ -188,8 +214,8 @@ def _read_manifest(path: Path) -> dict[str, Any]:
         raise _not_a_study(path) from None
     except (ValueError, KeyError, TypeError) as error:
         raise ClaimscopeError(
-            f"{path / MANIFEST} is damaged. Restore it from a copy, or delete it and run the "
-            "steps again; the codebook, codes and cached vectors are kept."
+            f"{path / MANIFEST} is damaged. Restore it from a copy, or put claims.csv and cache/ "
+            "in a new folder and run the steps there."
         ) from error
     if version > FORMAT_VERSION:
         raise ClaimscopeError(

@@ -148,12 +148,15 @@ def _as_matches(
     found = with_text(found, batch.articles).with_columns(
         pl.col("start", "end").cast(pl.Int64), claim_id=ids.gather(found["claim"])
     )
-    if judge:
-        claims = statements.gather(found["claim"]).to_list()
-        found = found.hstack(judge.stance_columns(claims, clean(found["passage"]).to_list()))
-    else:
-        found = found.with_columns(pl.lit(None, t).alias(n) for n, t in STANCE_COLUMNS.items())
-    return found.select(_MATCH_COLUMNS)
+    claims = statements.gather(found["claim"]).to_list()
+    return with_stance(found, claims, judge).select(_MATCH_COLUMNS)
+
+
+def with_stance(found: pl.DataFrame, claims: list[str], judge: Judge | None) -> pl.DataFrame:
+    """Add each ``passage``'s stance towards its claim; with no judge the columns are empty."""
+    if judge is None:
+        return found.with_columns(pl.lit(None, t).alias(n) for n, t in STANCE_COLUMNS.items())
+    return found.hstack(judge.stance_columns(claims, clean(found["passage"]).to_list()))
 
 
 def _count(draft: Draft, judge: Judge | None) -> tuple[int, int]:

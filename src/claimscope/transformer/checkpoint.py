@@ -169,7 +169,11 @@ class Checkpoint:
     @cached_property
     def _types(self) -> Floats | None:
         name = "embeddings.token_type_embeddings.weight"
-        return self.tensor(name) if self.has(name) else None
+        if not self.has(name):
+            return None
+        # A tokenizer that gives no types leaves every token of the first.
+        given = self.files.json("tokenizer_config.json").get("model_input_names")
+        return self.tensor(name)[: 1 if given and "token_type_ids" not in given else None]
 
     @cached_property
     def _tensors(self) -> dict[str, NDArray[Any]]:

@@ -1,16 +1,12 @@
 """The encoder stack, run over batches of texts on every core."""
 
-import os
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from itertools import chain
-from typing import Any
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from claimscope.threads import cores, one_blas_thread
 from claimscope.transformer.attention import attend
 from claimscope.transformer.checkpoint import Affine, Checkpoint
 from claimscope.transformer.positions import distance_tables
@@ -80,21 +76,6 @@ class Network:
     def _add_norm(self, x: Floats, residual: Floats, norm: Affine) -> Floats:
         add_and_normalise(x, residual, norm.weight, norm.bias, f32(self.checkpoint.epsilon))
         return x
-
-
-def cores() -> int:
-    """How many threads to use: ``CLAIMSCOPE_THREADS``, or every core this process may use."""
-    available = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return int(os.environ.get("CLAIMSCOPE_THREADS") or available)
-
-
-@cache
-def _thread_pools() -> Any:
-    return ThreadpoolController()
-
-
-def one_blas_thread() -> Any:
-    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def _batches(texts: Sequence[Pieces]) -> Iterator[Sequence[Pieces]]:

@@ -10,10 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
+from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
+from claimscope.threads import cores, one_blas_thread
 from claimscope.transformer.checkpoint import Affine
 from claimscope.transformer.int8 import Int8Linear
-from claimscope.transformer.network import Network, cores, one_blas_thread
+from claimscope.transformer.network import Network
 from claimscope.transformer.quantize import quantize
 from claimscope.transformer.tensors import Floats
 from claimscope.transformer.tokenizer import Pieces
@@ -61,7 +63,7 @@ def save_layers(layers: Mapping[str, Int8Linear], path: Path) -> None:
         for field, array in layer._asdict().items()
     }
     # A cache that cannot be written only costs the next run time.
-    with suppress(OSError), replacing(path) as temporary:
+    with suppress(OSError, ClaimscopeError), replacing(path) as temporary:
         np.savez(temporary, allow_pickle=False, **arrays)
 
 

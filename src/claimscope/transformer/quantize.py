@@ -8,7 +8,7 @@ from claimscope.transformer.tensors import Floats
 
 # Weights of one sign that share a 16-bit sum may add up to this: 255 * 128 < 2**15.
 _SHARED_LIMIT = 128
-_DAMPING = 0.05
+_DAMPING = 0.2  # The sample is small, so its correlations are only partly trusted.
 _BLOCK = 64
 
 

@@ -26,7 +26,7 @@ from claimscope.transformer.tensors import Floats
 from claimscope.transformer.tokenizer import Inputs, Pieces, Splitter
 
 # Raise this with any change to the numbers that the runtime gives; caches are keyed by it.
-_ARITHMETIC_VERSION = 1
+_ARITHMETIC_VERSION = 2
 
 
 class Head(Protocol):
@@ -79,8 +79,8 @@ class Runtime:
     def _choose_layers(self) -> Int8Layers:
         lines = calibration_texts()
         fitting, checking = (
-            self._splitter(self._head.sample_inputs(_with_short_and_long(half)))
-            for half in (lines[::2], lines[1::2])
+            self._splitter(self._head.sample_inputs(_with_short_and_long(part)))
+            for part in (lines[::3] + lines[2::3], lines[1::3])
         )
 
         @cache

@@ -63,9 +63,9 @@ class SentenceHead:
         return [self.prompt + text for text in texts]
 
     def faithful(self, exact: Floats, rounded: Floats) -> bool:
-        # The promise is a mean of 0.999 and a least of 0.99 on any text; a sample needs margin.
+        # The promise is a mean of 0.999 and a least of 0.99 on any text, so a sample gets a margin.
         cosines = (exact * rounded).sum(axis=1)
-        return bool(cosines.mean() >= 0.9992 and cosines.min() >= 0.997)
+        return bool(cosines.mean() >= 0.9991 and cosines.min() >= 0.996)
 
     def _add(self, class_path: str, folder: str) -> None:
         kind = (

@@ -4,6 +4,7 @@ A tile takes raw addresses and checks no bounds; its callers pad their arrays to
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
@@ -20,7 +21,7 @@ FLOAT_TILE_ROWS = 8 if "avx512f" in FEATURES else 4
 FLOAT_TILE_COLUMNS = 16
 
 
-class _Emitter:
+class Emitter:
     """Loads and stores at ``address + 4 * index``: every element here is four bytes wide."""
 
     def __init__(self, builder: Any, lanes: int) -> None:
@@ -59,7 +60,7 @@ def _tile(emit: Callable[..., None], lanes: int) -> Any:
 
     def typed(context: Any, arguments: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-            emit(_Emitter(builder, lanes), *cgutils.unpack_tuple(builder, values[0]))
+            emit(Emitter(builder, lanes), *cgutils.unpack_tuple(builder, values[0]))
 
         return types.void(arguments), generate
 
@@ -67,7 +68,7 @@ def _tile(emit: Callable[..., None], lanes: int) -> Any:
 
 
 def _emit_float(
-    code: _Emitter, a: Value, a_stride: Value, b: Value, b_stride: Value,
+    code: Emitter, a: Value, a_stride: Value, b: Value, b_stride: Value,
     out: Value, out_stride: Value, depth: Value,
 ) -> None:  # fmt: skip
     """``out[:rows, :columns] = a[:rows, :depth] @ b[:depth, :columns]``."""
@@ -85,39 +86,39 @@ def _emit_float(
 float_tile = _tile(_emit_float, FLOAT_TILE_COLUMNS)
 
 
-def int8_tile(isa: InstructionSet) -> Any:
+def emit_int8(
+    isa: InstructionSet, code: Emitter, inputs: Value, ranges: Value, weights: Value,
+    terms: Value, out: Value, out_stride: Value, depth: Value,
+) -> None:  # fmt: skip
     """``out = (inputs @ weights * step + low * sums) * scale + bias`` for one tile.
 
     ``inputs`` is [rows, depth, 4] bytes, ``weights`` [depth, columns, 4] bytes, ``ranges``
     [rows, (step, low)] and ``terms`` [(sums, scale, bias), columns].
     """
+    builder = code.builder
+    rows, columns = range(isa.tile_rows), range(0, isa.tile_columns, isa.lanes)
+    totals = {(row, column): code.total(_INT) for row in rows for column in columns}
+    zero, quads = _ADDRESS(0), _ADDRESS(isa.quads)
+    with cgutils.for_range_slice(builder, zero, depth, quads) as (first, _):
+        steps = [builder.add(first, _ADDRESS(quad)) for quad in range(isa.quads)]
+        panels = [code.at(weights, step, isa.tile_columns) for step in steps]
+        right = {c: [code.load(code.at(panel, c), _INT) for panel in panels] for c in columns}
+        for row in rows:
+            start = code.at(inputs, row, depth)
+            left = [code.broadcast(code.at(start, step), _INT) for step in steps]
+            for column in columns:
+                total, pairs = totals[row, column], zip(left, right[column], strict=True)
+                builder.store(isa.dot(builder, builder.load(total), list(pairs)), total)
+    for (row, column), total in totals.items():
+        step, low = (code.broadcast(code.at(ranges, 2 * row + n), _FLOAT) for n in range(2))
+        sums, scale, bias = (
+            code.load(code.at(terms, n * isa.tile_columns + column), _FLOAT) for n in range(3)
+        )
+        products = builder.sitofp(builder.load(total), step.type)
+        unscaled = code.multiply_add(products, step, builder.fmul(low, sums))
+        target = code.at(code.at(out, row, out_stride), column)
+        code.store(target, code.multiply_add(unscaled, scale, bias))
 
-    def emit(
-        code: _Emitter, inputs: Value, ranges: Value, weights: Value, terms: Value,
-        out: Value, out_stride: Value, depth: Value,
-    ) -> None:  # fmt: skip
-        builder = code.builder
-        rows, columns = range(isa.tile_rows), range(0, isa.tile_columns, isa.lanes)
-        totals = {(row, column): code.total(_INT) for row in rows for column in columns}
-        zero, quads = _ADDRESS(0), _ADDRESS(isa.quads)
-        with cgutils.for_range_slice(builder, zero, depth, quads) as (first, _):
-            steps = [builder.add(first, _ADDRESS(quad)) for quad in range(isa.quads)]
-            panels = [code.at(weights, step, isa.tile_columns) for step in steps]
-            right = {c: [code.load(code.at(panel, c), _INT) for panel in panels] for c in columns}
-            for row in rows:
-                start = code.at(inputs, row, depth)
-                left = [code.broadcast(code.at(start, step), _INT) for step in steps]
-                for column in columns:
-                    total, pairs = totals[row, column], zip(left, right[column], strict=True)
-                    builder.store(isa.dot(builder, builder.load(total), list(pairs)), total)
-        for (row, column), total in totals.items():
-            step, low = (code.broadcast(code.at(ranges, 2 * row + n), _FLOAT) for n in range(2))
-            sums, scale, bias = (
-                code.load(code.at(terms, n * isa.tile_columns + column), _FLOAT) for n in range(3)
-            )
-            products = builder.sitofp(builder.load(total), step.type)
-            unscaled = code.multiply_add(products, step, builder.fmul(low, sums))
-            target = code.at(code.at(out, row, out_stride), column)
-            code.store(target, code.multiply_add(unscaled, scale, bias))
 
-    return _tile(emit, isa.lanes)
+def int8_tile(isa: InstructionSet) -> Any:
+    return _tile(partial(emit_int8, isa), isa.lanes)

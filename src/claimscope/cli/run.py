@@ -1,0 +1,45 @@
+"""``claimscope run`` and ``claimscope demo``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import claimscope
+from claimscope.claims.settings import DiscoverSettings
+from claimscope.claims.trace_settings import TraceSettings
+from claimscope.cli.options import NewStudy, takes
+from claimscope.cli.trace import print_matches
+from claimscope.corpus.options import ReadOptions
+from claimscope.measure.settings import EstimateSettings
+from claimscope.reporting.settings import ReportSettings
+
+_SIDE = "a file, folder or glob. Repeat for more."
+
+
+@takes(ReadOptions, "news_")
+@takes(ReadOptions, "posts_")
+@takes(ReportSettings)
+@takes(EstimateSettings)
+@takes(TraceSettings)
+@takes(DiscoverSettings)
+def run(
+    posts: Annotated[list[str], typer.Option(metavar="FILE", help=f"The posts: {_SIDE}")],
+    news: Annotated[list[str], typer.Option(metavar="FILE", help=f"The articles: {_SIDE}")],
+    output: NewStudy,
+    **options: Any,
+) -> None:
+    """Discover claims in posts, trace them in the news, and write the report."""
+    _print_result(claimscope.run(posts, news, output, **options))
+
+
+def demo(output: NewStudy = Path("demo-study")) -> None:
+    """Run the whole job on a small invented example."""
+    _print_result(claimscope.demo(output))
+
+
+def _print_result(study: "claimscope.Study") -> None:
+    found = study.manifest["discover"]
+    typer.echo(f"Found {found['claims']:,} claims in {found['posts']['rows_used']:,} posts.")
+    print_matches(study)
+    typer.echo(f"Codebook: {study.file('claims.csv')}\nReport: {study.file('report.html')}")

@@ -1,0 +1,42 @@
+"""``claimscope search``."""
+
+import textwrap
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import claimscope
+from claimscope.claims.trace_settings import ModelOptions
+from claimscope.cli.options import StudyArgument, takes
+from claimscope.cli.terminal import plain
+from claimscope.corpus.options import ReadOptions
+
+
+@takes(ReadOptions)
+@takes(ModelOptions)
+def search(
+    study: StudyArgument,
+    wording: Annotated[str, typer.Argument(metavar="TEXT", help="A claim, or a question.")],
+    top: Annotated[int, typer.Option("--top", "-n", help="How many passages to show.")] = 10,
+    stance: Annotated[bool, typer.Option(help="Judge each passage's stance.")] = True,
+    news: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Articles, if none are traced yet.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", help="Save as a table.")] = None,
+    **options: Any,
+) -> None:
+    """Show the study's best passages for any wording, with context and stance."""
+    found = claimscope.search(
+        study, wording, output, top=top, stance=stance, news=news or None, **options
+    )
+    for rank, hit in enumerate(found.iter_rows(named=True), 1):
+        scores = f"cosine {hit['similarity']:.2f}"
+        if hit["stance"]:
+            chances = f"agree {hit['agreement']:.2f}, disagree {hit['disagreement']:.2f}"
+            scores = f"{hit['stance'].upper()} ({chances}), {scores}"
+        about = (hit["date"] and hit["date"].date(), hit["group"], hit.get("headline") or hit["id"])
+        typer.secho(f"{rank}. {scores}", bold=True)
+        typer.secho("   " + " | ".join(plain(part) for part in about if part), dim=True)
+        quoted = plain(f"{hit['before']} [[ {hit['passage']} ]] {hit['after']}")
+        typer.echo(textwrap.fill(quoted, 100, initial_indent="   ", subsequent_indent="   ") + "\n")

@@ -1,0 +1,53 @@
+"""``claimscope trace``."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import claimscope
+from claimscope.claims.trace_settings import TraceSettings
+from claimscope.cli.options import StudyArgument, takes
+from claimscope.cli.terminal import plain
+from claimscope.corpus.options import ReadOptions
+from claimscope.measure.settings import EstimateSettings
+
+_SHOWN = 10
+News = Annotated[
+    list[str] | None,
+    typer.Argument(metavar="[FILE...]", help="The articles. Without them, those last traced."),
+]
+Codebook = Annotated[
+    Path | None, typer.Option(help="A table of your own claims, with a 'statement' column.")
+]
+
+
+@takes(ReadOptions)
+@takes(EstimateSettings)
+@takes(TraceSettings)
+def trace(
+    study: StudyArgument, files: News = None, codebook: Codebook = None, **options: Any
+) -> None:
+    """Find the passages of the news that repeat or deny each claim."""
+    traced = claimscope.trace(study, files or None, codebook=codebook, **options)
+    print_matches(traced)
+    typer.echo(f"Matches: {traced.file('matches.parquet')}\nTrends: {traced.file('trends.csv')}")
+
+
+def print_matches(study: "claimscope.Study") -> None:
+    record = study.manifest["trace"]
+    articles = record["articles"]
+    typer.echo(
+        f"Traced {record['windows']:,} passages of {articles['rows_used']:,} articles: "
+        f"{record['candidates']:,} matches from a cosine of {record['settings']['threshold']}."
+    )
+    for reason, count in articles["set_aside"].items():
+        typer.echo(f"  Articles set aside, {reason}: {count:,}")
+    statements = dict(study.claims.select("claim_id", "statement").iter_rows())
+    stance = record["settings"]["stance"]
+    typer.echo(f"\nArticles that\n  {'agree  deny' if stance else 'match      '}    id  claim")
+    for claim in study.estimates("uptake").head(_SHOWN).iter_rows(named=True):
+        denying = f"{claim['disagreeing']:,}" if stance else ""
+        statement = plain(statements[claim["claim_id"]])[:100]
+        typer.echo(f"{claim['articles']:>7,} {denying:>5} {claim['claim_id']:>5}  {statement}")
+    typer.echo()
