@@ -16,8 +16,9 @@ from claimscope.reporting.settings import ReportSettings
 from claimscope.study.discovery import discover_into
 from claimscope.study.estimates import write_estimates
 from claimscope.study.folder import MANIFEST, StudyFolder, StudyPath, updating
+from claimscope.study.passages import read_news
 from claimscope.study.study import Study
-from claimscope.study.tracing import read_news, trace_into
+from claimscope.study.tracing import trace_into
 
 _DEMO_TITLE = "A demonstration on invented posts and articles"
 _DEMO_PROTEST = "2024-05-14"

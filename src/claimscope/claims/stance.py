@@ -15,6 +15,7 @@ from claimscope.encoders.loading import load_encoder
 from claimscope.encoders.protocol import Encoder
 from claimscope.encoders.store import Positions, RowStore, text_keys
 from claimscope.errors import ClaimscopeError
+from claimscope.text.cleaning import clean
 from claimscope.transformer.classifier_head import softmax
 from claimscope.transformer.tensors import Floats
 
@@ -90,6 +91,13 @@ class Judge:
 
 def load_judge(name: str | os.PathLike[str] | None = None, cache: Path | None = None) -> Judge:
     return Judge(load_stance_model(name), cache and Path(cache))
+
+
+def with_stance(found: pl.DataFrame, claims: list[str], judge: Judge | None) -> pl.DataFrame:
+    """Add each ``passage``'s stance towards its claim; with no judge the columns are empty."""
+    if judge is None:
+        return found.with_columns(pl.lit(None, t).alias(n) for n, t in STANCE_COLUMNS.items())
+    return found.hstack(judge.stance_columns(claims, clean(found["passage"]).to_list()))
 
 
 def pair_cosines(encoder: Encoder, left: Sequence[str], right: Sequence[str]) -> Floats:

@@ -8,10 +8,13 @@ import numpy as np
 import polars as pl
 
 from claimscope.claims.retrieval import retrieve
+from claimscope.corpus.corpus import require_used
+from claimscope.corpus.options import ReadOptions, Source
+from claimscope.corpus.reader import spool
 from claimscope.encoders.cache import VectorCache
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.store import Positions, text_keys
-from claimscope.progress import task
+from claimscope.progress import log, task
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.models import reopen_encoder
 from claimscope.text.cleaning import clean
@@ -20,6 +23,21 @@ from claimscope.text.windows import windows
 ARTICLES, PASSAGES = "articles.parquet", "passages.parquet"
 _BATCH_PASSAGES = 8192
 _BATCH_ARTICLES = 512
+
+
+def read_news(draft: Draft, news: Source, reading: ReadOptions, option_prefix: str = "") -> None:
+    account = spool(news, reading, draft.new_file(ARTICLES), option_prefix=option_prefix)
+    require_used(account, "articles")
+    names = {file["name"] for file in account["files"]}
+    earlier = draft.manifest.get("news", {}).get("files", [])
+    if dropped := [file["name"] for file in earlier if file["name"] not in names]:
+        log.warning(
+            "These articles replace those of %s. To add to them, name all the files: "
+            "nothing is embedded or judged twice.",
+            ", ".join(dropped[:3]),
+        )
+    draft.manifest["news"] = account
+    draft.remove(PASSAGES)
 
 
 def cut_passages(draft: Draft, size: int) -> None:

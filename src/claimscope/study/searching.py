@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from claimscope.claims.retrieval import retrieve
+from claimscope.claims.stance import with_stance
 from claimscope.claims.trace_settings import TraceSettings
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.writers import write_table
@@ -19,8 +20,14 @@ from claimscope.options import refuse_unknown, take_options
 from claimscope.progress import log
 from claimscope.study.folder import StudyFolder, StudyPath, updating
 from claimscope.study.models import open_encoder, reopen_encoder, reopen_judge
-from claimscope.study.passages import ARTICLES, PASSAGES, batches, cut_passages, with_text
-from claimscope.study.tracing import read_news, with_stance
+from claimscope.study.passages import (
+    ARTICLES,
+    PASSAGES,
+    batches,
+    cut_passages,
+    read_news,
+    with_text,
+)
 from claimscope.text.cleaning import clean
 from claimscope.text.sentences import sentence_spans
 

@@ -6,11 +6,9 @@ import numpy as np
 import polars as pl
 
 from claimscope.claims.retrieval import retrieve
-from claimscope.claims.stance import STANCE_COLUMNS, Judge
+from claimscope.claims.stance import STANCE_COLUMNS, Judge, with_stance
 from claimscope.claims.trace_settings import CANDIDATE_THRESHOLD, PLAIN_THRESHOLD, TraceSettings
-from claimscope.corpus.corpus import require_used
 from claimscope.corpus.options import ReadOptions, Source
-from claimscope.corpus.reader import spool
 from claimscope.encoders.cache import VectorCache
 from claimscope.encoders.loading import DEFAULT_ENCODER
 from claimscope.errors import ClaimscopeError
@@ -28,6 +26,7 @@ from claimscope.study.passages import (
     batches,
     cut_passages,
     passages_per_article,
+    read_news,
     with_text,
 )
 from claimscope.study.records import SHEET
@@ -62,21 +61,6 @@ def trace(
         trace_into(draft, settings, codebook)
         write_estimates(draft, estimating)
     return Study(study)
-
-
-def read_news(draft: Draft, news: Source, reading: ReadOptions, option_prefix: str = "") -> None:
-    account = spool(news, reading, draft.new_file(ARTICLES), option_prefix=option_prefix)
-    require_used(account, "articles")
-    names = {file["name"] for file in account["files"]}
-    earlier = draft.manifest.get("news", {}).get("files", [])
-    if dropped := [file["name"] for file in earlier if file["name"] not in names]:
-        log.warning(
-            "These articles replace those of %s. To add to them, name all the files: "
-            "nothing is embedded or judged twice.",
-            ", ".join(dropped[:3]),
-        )
-    draft.manifest["news"] = account
-    draft.remove(PASSAGES)
 
 
 def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = None) -> None:
@@ -150,13 +134,6 @@ def _as_matches(
     )
     claims = statements.gather(found["claim"]).to_list()
     return with_stance(found, claims, judge).select(_MATCH_COLUMNS)
-
-
-def with_stance(found: pl.DataFrame, claims: list[str], judge: Judge | None) -> pl.DataFrame:
-    """Add each ``passage``'s stance towards its claim; with no judge the columns are empty."""
-    if judge is None:
-        return found.with_columns(pl.lit(None, t).alias(n) for n, t in STANCE_COLUMNS.items())
-    return found.hstack(judge.stance_columns(claims, clean(found["passage"]).to_list()))
 
 
 def _count(draft: Draft, judge: Judge | None) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """Hugging Face checkpoints of the BERT family, under one set of names."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,25 +28,14 @@ class Affine(NamedTuple):
         return out
 
 
-@dataclass(frozen=True)
-class Layer:
-    query: Affine
-    key: Affine
-    value: Affine
-    attention_out: Affine
-    attention_norm: Affine
-    expand: Affine
-    contract: Affine
-    output_norm: Affine
-
-
+_PARTS = "query key value attention_out attention_norm expand contract output_norm"
 _BERT_TAIL = "attention.output.dense attention.output.LayerNorm"
 _FEED_FORWARD = "intermediate.dense output.dense output.LayerNorm"
 _BERT = (
     "encoder.layer",
     f"attention.self.query attention.self.key attention.self.value {_BERT_TAIL} {_FEED_FORWARD}",
 )
-# Per family: where the layers are, and the names of a Layer's fields in order.
+# Per family: where the layers are, and its names for the parts of a block, in order.
 _LAYER_NAMES = {
     "bert": _BERT,
     "roberta": _BERT,
@@ -126,13 +114,13 @@ class Checkpoint:
         weight, bias = ("gamma", "beta") if self.has(f"{name}.gamma") else ("weight", "bias")
         return Affine(self.tensor(f"{name}.{weight}"), self.tensor(f"{name}.{bias}"))
 
-    @cached_property
-    def layers(self) -> list[Layer]:
+    def part(self, block: int, part: str) -> Affine:
+        """One of ``_PARTS`` of a block, or "qkv" for its query, key and value joined."""
+        if part == "qkv":
+            parts = (self.part(block, name) for name in ("query", "key", "value"))
+            return Affine(*map(np.concatenate, zip(*parts, strict=True)))
         stem, names = _LAYER_NAMES[self.family]
-        return [
-            Layer(*(self.affine(f"{stem}.{number}.{name}") for name in names.split()))
-            for number in range(self.depth)
-        ]
+        return self.affine(f"{stem}.{block}.{names.split()[_PARTS.split().index(part)]}")
 
     @property
     def width(self) -> int:

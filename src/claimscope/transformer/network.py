@@ -19,7 +19,8 @@ Linear = Callable[[Floats], Floats]
 Pool = Callable[[Floats], Floats]
 
 # Small enough for a block's activations to stay in the processor's cache.
-BATCH_TOKENS = 256
+BATCH_TOKENS = 128
+_LINEAR_PARTS = ("qkv", "attention_out", "expand", "contract")
 
 
 class Network:
@@ -28,23 +29,24 @@ class Network:
     def __init__(self, checkpoint: Checkpoint, max_tokens: int, first_token_only: bool) -> None:
         self.checkpoint = checkpoint
         self._first_token_only = first_token_only
-        self._tables = [distance_tables(checkpoint, x, max_tokens) for x in checkpoint.layers]
         terms = 3 if checkpoint.family == "deberta-v2" else 1
         self._scale = f32((terms * checkpoint.width / checkpoint.heads) ** -0.5)
         self._embedding_norm = checkpoint.affine("embeddings.LayerNorm")
-        self.float_layers: dict[str, Affine] = {}
-        for number, layer in enumerate(checkpoint.layers):
-            parts = zip(layer.query, layer.key, layer.value, strict=True)
-            self.float_layers |= {
-                f"{number}.qkv": Affine(*(np.concatenate(part) for part in parts)),
-                f"{number}.attention_out": layer.attention_out,
-                f"{number}.expand": layer.expand,
-                f"{number}.contract": layer.contract,
-            }
+        self._tables = distance_tables(checkpoint, max_tokens)
+        blocks = range(checkpoint.depth)
+        self.linear_names = [f"{block}.{part}" for block in blocks for part in _LINEAR_PARTS]
+        self._floats: dict[str, Affine] = {}
+
+    def float_layer(self, name: str) -> Affine:
+        """A part such as "0.qkv". It is read on first use, as 8-bit layers never need it."""
+        if name not in self._floats:
+            block, _, part = name.partition(".")
+            self._floats[name] = self.checkpoint.part(int(block), part)
+        return self._floats[name]
 
     def run(self, texts: Sequence[Pieces], pool: Pool, replaced: Mapping[str, Linear]) -> Floats:
         """A row per text, with the ``replaced`` linear layers standing in for the float ones."""
-        linears = {**self.float_layers, **replaced}
+        linears = {name: replaced.get(name) or self.float_layer(name) for name in self.linear_names}
 
         def run_batch(batch: Sequence[Pieces]) -> list[Floats]:
             return [pool(states) for states in self.forward(batch, linears)]
@@ -61,16 +63,17 @@ class Network:
         starts = np.cumsum([0, *(len(text.ids) for text in texts)], dtype=np.int64)
         states = np.concatenate([checkpoint.embed(text.ids, text.types) for text in texts])
         states = self._add_norm(states, np.zeros_like(states), self._embedding_norm)
-        for number, layer in enumerate(checkpoint.layers):
-            narrow = self._first_token_only and number == len(checkpoint.layers) - 1
+        for number in range(checkpoint.depth):
+            narrow = self._first_token_only and number == checkpoint.depth - 1
             qkv = linears[f"{number}.qkv"](states)
             mixed = attend(qkv, starts, checkpoint.heads, self._scale, self._tables[number], narrow)
             if narrow:
                 states, starts = states[starts[:-1]], np.arange(len(starts))
             mixed = linears[f"{number}.attention_out"](mixed)
-            states = self._add_norm(mixed, states, layer.attention_norm)
+            states = self._add_norm(mixed, states, self.float_layer(f"{number}.attention_norm"))
             wide = activate(linears[f"{number}.expand"](states), checkpoint.activation)
-            states = self._add_norm(linears[f"{number}.contract"](wide), states, layer.output_norm)
+            contracted = linears[f"{number}.contract"](wide)
+            states = self._add_norm(contracted, states, self.float_layer(f"{number}.output_norm"))
         return np.split(states, starts[1:-1])
 
     def _add_norm(self, x: Floats, residual: Floats, norm: Affine) -> Floats:

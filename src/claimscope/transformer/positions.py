@@ -3,30 +3,40 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from claimscope.threads import one_blas_thread
 from claimscope.transformer.attention import TABLE_MARGIN
-from claimscope.transformer.checkpoint import Checkpoint, Layer
+from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.tensors import Floats
 
 
-def distance_tables(checkpoint: Checkpoint, layer: Layer, max_tokens: int) -> Floats:
-    """The ``tables`` that ``attend`` takes. The last axis is the other token's offset."""
+def distance_tables(checkpoint: Checkpoint, max_tokens: int) -> list[Floats]:
+    """Each block's ``tables`` for ``attend``. The last axis is the other token's offset."""
     reach = max_tokens + TABLE_MARGIN
     offsets = np.arange(-reach, reach + 1)
+    if checkpoint.family == "deberta-v2":
+        with one_blas_thread():
+            return _deberta_tables(checkpoint, offsets)
+    shared = np.zeros((0, 0, 0, 0), np.float32)
     if checkpoint.family == "mpnet":
         table = checkpoint.tensor("encoder.relative_attention_bias.weight")
-        return np.ascontiguousarray(table[_mpnet_buckets(offsets)].T[None, :, None])
-    if checkpoint.family != "deberta-v2":
-        return np.zeros((0, 0, 0, 0), np.float32)
+        shared = np.ascontiguousarray(table[_mpnet_buckets(offsets)].T[None, :, None])
+    return [shared] * checkpoint.depth
+
+
+def _deberta_tables(checkpoint: Checkpoint, offsets: NDArray[np.int64]) -> list[Floats]:
     table = checkpoint.tensor("encoder.rel_embeddings.weight")
     norm = checkpoint.affine("encoder.LayerNorm")
     spread = np.sqrt(table.var(axis=1, keepdims=True) + checkpoint.epsilon)
     vectors = (table - table.mean(axis=1, keepdims=True)) / spread * norm.weight + norm.bias
     # Both terms look up query - key: minus the offset from a query, the offset from a key.
-    tables = [
-        (weight @ vectors.T + bias[:, None]).take(_deberta_buckets(checkpoint, distances), axis=1)
-        for (weight, bias), distances in ((layer.key, -offsets), (layer.query, offsets))
-    ]
-    return np.stack(tables).reshape(2, checkpoint.heads, -1, len(offsets))
+    by_offset = [vectors[_deberta_buckets(checkpoint, sign * offsets)].T for sign in (-1, 1)]
+    tables = np.empty((checkpoint.depth, 2, checkpoint.width, len(offsets)), np.float32)
+    for block in range(checkpoint.depth):
+        for out, part, columns in zip(tables[block], ("key", "query"), by_offset, strict=True):
+            weight, bias = checkpoint.part(block, part)
+            np.matmul(weight, columns, out=out)
+            out += bias[:, None]
+    return list(tables.reshape(checkpoint.depth, 2, checkpoint.heads, -1, len(offsets)))
 
 
 def _mpnet_buckets(offsets: NDArray[np.int64]) -> NDArray[np.int64]:

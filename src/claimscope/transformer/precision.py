@@ -31,11 +31,12 @@ def choose_int8_layers(
     with one_blas_thread(), ThreadPoolExecutor(cores()) as threads:
 
         def observe(name: str, x: Floats) -> Floats:
-            if Int8Linear.fits(*network.float_layers[name].weight.shape):
-                fits[name] = threads.submit(_fit, network.float_layers[name], x.copy())
-            return network.float_layers[name](x)
+            layer = network.float_layer(name)
+            if Int8Linear.fits(*layer.weight.shape):
+                fits[name] = threads.submit(_fit, layer, x.copy())
+            return layer(x)
 
-        network.forward(sample, {name: partial(observe, name) for name in network.float_layers})
+        network.forward(sample, {name: partial(observe, name) for name in network.linear_names})
     noisiest_first = sorted(fits, key=lambda name: -fits[name].result()[1])
 
     def without(count: int) -> Int8Layers:

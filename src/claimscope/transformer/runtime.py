@@ -64,7 +64,7 @@ class Runtime:
                 save_layers(layers, prepared)
             if layers:
                 self._int8 = layers
-                total = len(self._network.float_layers)
+                total = len(self._network.linear_names)
                 self.precision = f"int8 in {len(layers)} of {total} layers ({NATIVE.name})"
         self.fingerprint = _digest(f"{model} {self.precision}")
 
