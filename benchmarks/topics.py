@@ -5,6 +5,8 @@ Every fit gets the same counts and the same fixed priors, and its kernels are co
 
 import argparse
 import logging
+import sys
+import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -17,7 +19,7 @@ import polars as pl
 from scipy.sparse import csr_array, csr_matrix
 
 import claimscope
-from benchmarks.harness import machine, print_table
+from benchmarks.harness import claimscope_command, machine, print_table, run_process
 from claimscope.terms.matrix_files import read_matrix
 from claimscope.threads import cores
 from claimscope.topics.evaluation import completion_perplexity
@@ -26,6 +28,17 @@ from claimscope.topics.settings import TopicTermOptions
 from claimscope.topics.variational import VariationalFit
 
 ALPHA, BETA = 0.1, 0.01
+PEER_SCRIPT = """
+import re, sys, numpy, polars, tomotopy
+from claimscope.text.stop_words import STOP_WORDS
+model = tomotopy.LDAModel(k=int(sys.argv[2]), alpha=0.1, eta=0.01, min_df=5, seed=0)
+model.optim_interval = 0
+for text in polars.read_parquet(sys.argv[1])["text"]:
+    if words := [w for w in re.findall("[a-z]{2,}", text.lower()) if w not in STOP_WORDS]:
+        model.add_doc(words)
+model.train(int(sys.argv[3]))
+numpy.save(sys.argv[4], [document.get_topic_dist() for document in model.docs])
+"""
 Rows = Iterator[tuple[object, ...]]
 
 
@@ -95,6 +108,16 @@ def gibbs(path: Path, numbers: list[int], sweeps: int) -> None:
     print_table(header, (against_tomotopy(counts, topics, sweeps) for topics in numbers))
 
 
+def whole_process(path: Path, topics: int, sweeps: int) -> tuple[object, ...]:
+    """From the file to saved shares, in the same number of sweeps."""
+    with tempfile.TemporaryDirectory() as folder:
+        options = ("-k", topics, "--iterations", sweeps, "-o", folder)
+        ours = run_process(claimscope_command("topics", path, *options)).seconds
+        script = [sys.executable, "-c", PEER_SCRIPT, path, topics, sweeps, Path(folder) / "peer"]
+        peer = run_process(script).seconds
+    return topics, sweeps, f"{peer:.1f} s", f"{ours:.1f} s", f"{peer / ours:.1f}x"
+
+
 def variational(counts: csr_array, topics: int) -> Rows:
     from gensim.matutils import Sparse2Corpus
     from gensim.models import LdaModel
@@ -140,7 +163,7 @@ def variational(counts: csr_array, topics: int) -> Rows:
         )
 
 
-def reuters(path: Path, seeds: int = 3, sweeps: int = 1_500) -> Rows:
+def reuters(path: Path, seeds: int = 2, sweeps: int = 1_500) -> Rows:
     import lda
 
     counted = read_matrix(path)
@@ -158,7 +181,7 @@ def reuters(path: Path, seeds: int = 3, sweeps: int = 1_500) -> Rows:
 
 
 def main() -> None:
-    parts = ["gibbs", "posts", "variational", "reuters"]
+    parts = ["gibbs", "posts", "process", "variational", "reuters"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}")
@@ -173,6 +196,11 @@ def main() -> None:
         gibbs(data / "topics/20news.parquet", numbers or [20, 100, 500], arguments.sweeps or 200)
     if "posts" in parts:
         gibbs(data / "posts/us_congress.parquet", numbers or [20, 100], arguments.sweeps or 50)
+    if "process" in parts:
+        print()
+        news, sweeps = data / "topics/20news.parquet", arguments.sweeps or 200
+        header = ["Topics", "Sweeps", "tomotopy script", "claimscope topics", "Speed"]
+        print_table(header, (whole_process(news, topics, sweeps) for topics in numbers or [100]))
     if "variational" in parts:
         counts = default_counts(data / "topics/20news.parquet")
         header = ["Peer", "Held-out perplexity", "Its time", "claimscope", "Speed"]

@@ -8,6 +8,7 @@ import typer
 
 import claimscope
 from claimscope.cli.options import Files, takes
+from claimscope.cli.terminal import plain
 from claimscope.corpus.options import ReadOptions
 from claimscope.errors import ClaimscopeError
 from claimscope.terms.options import TrimOptions
@@ -40,7 +41,9 @@ def topics(
         _drop_fitting_options(options, k)
         fitted = claimscope.load_topics(model, tokenizer).infer(files, period, **options)
         fitted.save(output)
-    typer.echo(f"{fitted}\nPage: {output / 'topics.html'}")
+    for line in repr(fitted).splitlines():
+        typer.echo(plain(line))
+    typer.echo(f"Page: {output / 'topics.html'}")
 
 
 def _drop_fitting_options(options: dict[str, Any], k: str | None) -> None:

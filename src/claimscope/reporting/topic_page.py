@@ -1,6 +1,5 @@
 """The page for browsing a topic model."""
 
-from datetime import date
 from typing import Any
 
 import polars as pl
@@ -66,13 +65,12 @@ def _trends(shares: pl.DataFrame | None) -> dict[int, Markup]:
     charts = {}
     for (topic,), rows in dated.group_by("topic", maintain_order=True):
         if rows.height > 1:
-            starts, ends = (
-                list(map(date.toordinal, rows[f"period_{x}"])) for x in ("start", "end")
+            limits = rows["period_start", "period_end"].iter_rows()
+            periods = [(start.toordinal(), end.toordinal() + 1) for start, end in limits]
+            share, low, high = (rows[f"share{end}"].to_list() for end in ("", "_low", "_high"))
+            panel = Panel(
+                "", periods, rows["partial"].to_list(), [Line("", BLUE, share, low, high)]
             )
-            middles = [(start + end) // 2 for start, end in zip(starts, ends, strict=True)]
-            values = (rows[name].to_list() for name in ("share", "share_low", "share_high"))
-            line = Line("Share", BLUE, *values)
-            panel = Panel("", middles, (starts[0], ends[-1]), rows["partial"].to_list(), [line])
             chart = trend_chart([panel], [], _CHART_WIDTH)
             charts[topic] = chart.svg(f"The share of topic {topic} over time")
     return charts

@@ -131,9 +131,10 @@ def _terms_of_runs(rules: TermRules, terms: _Lexicon, runs: pl.Series) -> _Strea
     distinct = _Lexicon()
     token_codes = distinct.codes(tokens["token"])
     table = rules.terms(distinct.strings())
-    kept = table["term"].is_not_null().to_numpy()
+    # Porter's stem of "s" is empty.
+    kept = (table["term"].fill_null("") != "").to_numpy()
     term_of = np.full(len(table), _BREAK, dtype=np.int32)
-    term_of[kept] = terms.codes(table["term"].drop_nulls())
+    term_of[kept] = terms.codes(table["term"].filter(kept))
     if rules.ngram_sizes[-1] > 1:
         kept = kept | table["ends_ngram"].to_numpy()
     kept = kept[token_codes]

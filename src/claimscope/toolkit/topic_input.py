@@ -83,7 +83,7 @@ def _counted(source: Any, reading: ReadOptions) -> TermMatrix | None:
     if reading.group is None:
         return source
     column = find_column(source.documents.columns, reading.group, required=True, where="The matrix")
-    return replace(source, documents=source.documents.with_columns(group=source.documents[column]))
+    return replace(source, documents=source.documents.with_columns(group=pl.col(str(column))))
 
 
 def _documents(counted: TermMatrix) -> Documents:

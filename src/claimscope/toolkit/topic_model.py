@@ -105,13 +105,13 @@ class TopicModel(TopicTables):
         lines = [
             f"{self.topics.height:,} topics in {record['texts']:,} texts, {record['tokens']:,} "
             f"tokens and {len(self.terms):,} terms.",
-            *(f"{topic:>4}  {words or ''}" for topic, words in shown["topic", "words"].iter_rows()),
+            *(f"{topic}. {words or ''}" for topic, words in shown["topic", "words"].iter_rows()),
         ]
         if shown.height < self.topics.height:
-            lines.append(f"      and {self.topics.height - shown.height:,} more")
+            lines.append(f"And {self.topics.height - shown.height:,} more")
         scores = {
             "Log likelihood per token": record["log_likelihood_per_token"],
-            "Held-out perplexity": record["perplexity"],
+            "Perplexity" if "fitted_on" in record else "Held-out perplexity": record["perplexity"],
             "Mean coherence (NPMI)": record["coherence"],
         }
         lines += [f"{name}: {value:,.3f}" for name, value in scores.items() if value is not None]

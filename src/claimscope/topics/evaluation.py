@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 
 from claimscope.errors import ClaimscopeError
 from claimscope.topics.dirichlet import Prior
@@ -46,15 +46,25 @@ def coherence(
     if top_words.shape[1] < 2:
         return npmi, umass
     needed, places = np.unique(top_words, return_inverse=True)
-    holds = (counts[:, needed] > 0).astype(np.int32).T.tocsr()
+    holds = counts[:, needed].tocsc()
     documents = max(int(np.count_nonzero(np.diff(counts.indptr))), 1)
     better, worse = np.triu_indices(top_words.shape[1], 1)
     for topic, words in enumerate(places):
-        rows = holds[words]
-        together = (rows @ rows.T).toarray()
+        together = _documents_with_both(holds, words)
         alone, both = np.maximum(together.diagonal(), 1), together[better, worse]
         umass[topic] = np.log((both + 1) / alone[better]).mean()
         joint = np.clip(both, 0.5, documents - 0.5) / documents
         ratios = np.log(joint * documents**2 / alone[better] / alone[worse]) / -np.log(joint)
         npmi[topic] = np.select([both == 0, both == documents], [-1, 1], ratios).mean()
     return npmi, umass
+
+
+def _documents_with_both(holds: csc_array, words: NDArray[np.intp]) -> NDArray[np.int64]:
+    """For each pair of a dozen or so words. Each document becomes a bit for each word it holds."""
+    patterns = np.zeros(holds.shape[0], dtype=np.uint16)
+    for bit, word in enumerate(words):
+        patterns[holds.indices[holds.indptr[word] : holds.indptr[word + 1]]] |= 1 << bit
+    documents = np.bincount(patterns)
+    bits = np.arange(len(documents))[:, None] >> np.arange(len(words)) & 1
+    together: NDArray[np.int64] = (bits.T * documents) @ bits
+    return together

@@ -62,10 +62,12 @@ def _compare(
     counts: csr_array, terms: Sequence[str], numbers: list[int], settings: TopicSettings
 ) -> pl.DataFrame:
     training, held_out = _split(counts, settings.held_out or _HELD_OUT_FOR_CHOOSING)
+    # With few terms, ten for each topic would include many that it never uses.
+    listed = min(COHERENCE_WORDS, max(len(terms) // numbers[-1], 2))
     rows = []
     for topics in numbers:
         model, trace = fit_lda(training, terms, topics, settings)
-        top_words = strongest(model.loadings, COHERENCE_WORDS)
+        top_words = strongest(model.loadings, listed)
         npmi, umass = coherence(training, top_words)
         rows.append(
             {
@@ -77,8 +79,7 @@ def _compare(
                 "per_token": trace["per_token"][-1],
             }
         )
-    # With very few terms every topic lists them all, and only perplexity tells the fits apart.
-    best = max(rows, key=lambda row: (round(row["coherence"], 6), -row["perplexity"]))
+    best = max(rows, key=lambda row: row["coherence"])
     return pl.DataFrame(rows).with_columns(chosen=pl.col("topics") == best["topics"])
 
 

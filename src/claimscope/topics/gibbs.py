@@ -16,7 +16,7 @@ from claimscope.topics.simd import padded_zeros
 from claimscope.topics.threads import kernel_threads
 
 # The number of blocks, and the tokens that it takes to keep that many threads usefully busy.
-_BLOCKS_FROM = {1: 0, 2: 10_000, 4: 50_000, 8: 400_000, 16: 2_000_000, 48: 12_000_000}
+_BLOCKS_FROM = {1: 0, 2: 1e4, 4: 5e4, 8: 4e5, 16: 2e6, 24: 6e6, 48: 4e7}
 
 
 class GibbsSampler:
@@ -46,8 +46,9 @@ class GibbsSampler:
     def step(self) -> None:
         seeds = self._random.integers(2**64, size=(self._blocks, self._blocks), dtype=np.uint64)
         alpha, beta = self.alpha.astype(np.float32), self.beta.astype(np.float32)
-        together = 2 if self._blocks % (2 * kernel_threads()) == 0 else 1
-        sweep(self.chain, alpha, beta, float(self.beta.sum()), seeds, together)
+        with kernel_threads(self._blocks) as threads:
+            together = 2 if self._blocks % (2 * threads) == 0 else 1
+            sweep(self.chain, alpha, beta, float(self.beta.sum()), seeds, together)
 
     def log_likelihood(self) -> float:
         """log p(words, topics | alpha, beta)."""

@@ -16,6 +16,7 @@ from claimscope.topics.threads import kernel_threads, parallel_kernel
 
 Floats = NDArray[np.float32]
 
+CELLS_PER_THREAD = 1_000  # On fewer, waking a thread costs more than it saves.
 _MOST_PASSES = 40
 _TOLERANCE = 2e-3  # On the summed change of a document's shares in one pass.
 
@@ -24,7 +25,8 @@ def infer_shares(counts: csr_array, word_given_topic: Floats, alpha: Prior) -> F
     """Documents by topics. ``word_given_topic`` is words by topics."""
     shares = np.empty((counts.shape[0], len(alpha)), dtype=np.float32)
     tables = padded(word_given_topic), padded(alpha[None])
-    _infer_all(*compressed(counts), *tables, shares, kernel_threads())
+    with kernel_threads(counts.nnz // CELLS_PER_THREAD) as threads:
+        _infer_all(*compressed(counts), *tables, shares, threads)
     return shares
 
 

@@ -1,7 +1,8 @@
 """Numba's parallel loops."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
 
 import numba
 
@@ -13,11 +14,16 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 def parallel_kernel(function: Kernel) -> Kernel:
     """Compile with only ``prange`` in parallel. Numba would do every array expression too."""
     loops: Any = {"prange": True, "numpy": False, "setitem": False, "reduction": False}
-    return numba.njit(cache=True, parallel=loops, error_model="numpy")(function)
+    return cast(Kernel, numba.njit(cache=True, parallel=loops, error_model="numpy")(function))
 
 
-def kernel_threads() -> int:
-    """Set this thread's parallel loops to the cores that claimscope may use, and say how many."""
-    threads: int = min(cores(), numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+@contextmanager
+def kernel_threads(tasks: int) -> Iterator[int]:
+    """Give parallel kernels no more threads than tasks or cores, and yield their number."""
+    before = numba.get_num_threads()
+    threads = max(min(before, cores(), tasks), 1)
     numba.set_num_threads(threads)
-    return threads
+    try:
+        yield threads
+    finally:
+        numba.set_num_threads(before)

@@ -9,7 +9,7 @@ from scipy.special import digamma, gammaln
 
 from claimscope.topics import variational_kernel as kernel
 from claimscope.topics.dirichlet import GREATEST_PRIOR, LEAST_PRIOR, Prior
-from claimscope.topics.inference import Floats, compressed
+from claimscope.topics.inference import CELLS_PER_THREAD, Floats, compressed
 from claimscope.topics.simd import padded, padded_zeros
 from claimscope.topics.threads import kernel_threads
 
@@ -23,7 +23,7 @@ class VariationalFit:
     def __init__(self, counts: csr_array, alpha: Prior, beta: Prior, seed: int) -> None:
         self.alpha, self.beta = alpha, beta
         self._by_document, self._by_word = compressed(counts), compressed(counts.T.tocsr())
-        self._lengths, self._steps = counts.sum(axis=1), 0
+        self._lengths, self._cells, self._steps = counts.sum(axis=1), counts.nnz, 0
         (documents, words), topics = counts.shape, len(alpha)
         start = np.random.default_rng(seed).standard_gamma(100, (words, topics), np.float32) / 100
         self._word_topic, self._word_factors = padded(start), padded_zeros(words, topics)
@@ -35,12 +35,11 @@ class VariationalFit:
         if self._steps < FRESH_STARTS:
             self._gamma[:, : len(self.alpha)] = 1
         self._steps += 1
-        by_word, by_document, threads = self._word_factors, self._document_factors, kernel_threads()
-        alpha = padded(self.alpha[None])
-        kernel.update_documents(
-            *self._by_document, by_word, alpha, self._gamma, by_document, threads
-        )
-        kernel.update_words(*self._by_word, by_document, by_word, self._word_topic, threads)
+        words, documents = self._word_factors, self._document_factors
+        alpha, gamma = padded(self.alpha[None]), self._gamma
+        with kernel_threads(self._cells // CELLS_PER_THREAD) as threads:
+            kernel.update_documents(*self._by_document, words, alpha, gamma, documents, threads)
+            kernel.update_words(*self._by_word, documents, words, self._word_topic, threads)
         self._set_word_factors()
 
     def log_likelihood(self) -> float:
