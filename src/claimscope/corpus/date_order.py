@@ -1,0 +1,77 @@
+"""Settle whether 03/04/2019 is in March or April, for whole files at a time."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from claimscope.corpus.inputs import Request
+from claimscope.errors import ClaimscopeError
+from claimscope.progress import log
+
+_DAY_FIRST, _MONTH_FIRST = pl.col("dmy").is_not_null(), pl.col("mdy").is_not_null()
+
+
+def settle_dates(files: Sequence[tuple[str, pl.DataFrame]], request: Request) -> pl.DataFrame:
+    """From each file's name and ``parse_dates`` table: ``date``, and ``written`` where it failed.
+
+    A file's own rows decide. If none does, the other files do, provided that they agree.
+    """
+    orders = [_order(name, readings, request) for name, readings in files]
+    shown = set(orders) - {None}
+    settled = []
+    for (name, readings), order in zip(files, orders, strict=True):
+        order = order or (next(iter(shown)) if len(shown) == 1 else None)
+        if order is None and (open_case := _first(readings, _DAY_FIRST & _MONTH_FIRST)):
+            flag = request.flag("date_order")
+            raise ClaimscopeError(
+                f"In {name}, {open_case} could have the day or the month first, and no row "
+                f"settles it. Give {flag} dmy or {flag} mdy."
+            )
+        dates = readings[order or "dmy"].alias("date").to_frame()
+        written = readings["written"]
+        if written.null_count() < len(written):
+            written = written.set(dates["date"].is_not_null(), None)
+            _report_failures(name, written, dates["date"].count(), request)
+        settled.append(dates.hstack([written]))
+    return pl.concat(settled)
+
+
+def _first(readings: pl.DataFrame, condition: pl.Expr) -> str | None:
+    if readings["written"].null_count() == readings.height:
+        return None
+    rows = readings.with_row_index().filter(pl.col("written").is_not_null() & condition)
+    return f"{rows['written'][0][:60]!r} (row {rows['index'][0] + 1:,})" if rows.height else None
+
+
+def _order(name: str, readings: pl.DataFrame, request: Request) -> str | None:
+    proofs = {
+        "dmy": _first(readings, _DAY_FIRST & ~_MONTH_FIRST),
+        "mdy": _first(readings, _MONTH_FIRST & ~_DAY_FIRST),
+    }
+    if proofs["dmy"] and proofs["mdy"]:
+        raise ClaimscopeError(
+            f"In {name}, {proofs['dmy']} has the day first and {proofs['mdy']} the month. "
+            f"Write the dates one way, or give {request.flag('date')} none."
+        )
+    # The option is for files that do not show their order, so a file that does overrules it.
+    proven = next((order for order, proof in proofs.items() if proof), None)
+    asked = request.options.date_order
+    if proven and asked in proofs and asked != proven:
+        log.warning("%s is read as %s, not %s, because of %s.", name, proven, asked, proofs[proven])
+    return proven or (asked if asked in proofs else None)
+
+
+def _report_failures(name: str, written: pl.Series, parsed: int, request: Request) -> None:
+    if not (example := _first(written.to_frame(), pl.lit(True))):
+        return
+    if written.count() > parsed:
+        raise ClaimscopeError(
+            f"In {name}, most dates cannot be read, such as {example}. Write them as 2019-04-25, "
+            f"or give {request.flag('date')} another column or none."
+        )
+    log.warning(
+        "In %s, %s of the dates cannot be read, such as %s. Those rows have no date.",
+        name,
+        f"{written.count():,}",
+        example,
+    )

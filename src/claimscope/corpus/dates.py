@@ -1,0 +1,240 @@
+"""Dates in any usual spelling, as UTC.
+
+A date without a time is midnight UTC of that very day. A time without a zone is in the zone that
+the researcher names. Fractions of a second are dropped.
+"""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime
+from functools import lru_cache
+
+import polars as pl
+
+from claimscope.corpus.cells import as_text
+from claimscope.errors import ClaimscopeError
+
+UTC_TIME = pl.Datetime("us", "UTC")
+
+# Spellings that machines write, which need no second look. True where they are already UTC.
+_EXACT = {
+    r"\d{4}-\d\d-\d\d$": ("%Y-%m-%d", True),
+    r"\d{4}-\d\d-\d\dT[\d:]{8}Z$": ("%Y-%m-%dT%H:%M:%SZ", True),
+    r"\d{4}-\d\d-\d\dT[\d:]{8}\.\d{3}Z$": ("%Y-%m-%dT%H:%M:%S.%3fZ", True),
+    r"\d{4}-\d\d-\d\dT[\d:]{8}$": ("%Y-%m-%dT%H:%M:%S", False),
+    r"\d{4}-\d\d-\d\d [\d:]{8}$": ("%Y-%m-%d %H:%M:%S", False),
+    r"\d{4}-\d\d-\d\d [\d:]{8}\+00:00$": ("%Y-%m-%d %H:%M:%S+00:00", True),
+    r"\w{3} \w{3} \d\d [\d:]{8} \+0000 \d{4}$": ("%a %b %d %H:%M:%S +0000 %Y", True),
+}
+_TIME = (
+    r"(?:T|\b)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?:[.,][0-9]+)?)?"
+    r"\s*(?:(?<half>[AaPp])\.?[Mm]\b\.?)?"
+    r"\s*(?<zone>(?:UTC|GMT)?[+-][0-9]{1,2}(?::?[0-9]{2})?\b|Z\b|[A-Z]{1,4}T\b|UTC\b|MES?Z\b)?"
+)
+_NO_DATE = ("", "na", "n/a", "nan", "nat", "null", "none", "-", ".", "?", "unknown", "n.d.", "#n/a")
+_LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "pl"]
+
+
+def check_zone(zone: str) -> None:
+    try:
+        pl.Series([0], dtype=pl.Datetime("us")).dt.replace_time_zone(zone)
+    except pl.exceptions.PolarsError:
+        raise ClaimscopeError(
+            f"'{zone}' is not a time zone. Use a name such as UTC, Europe/Berlin or Asia/Kolkata."
+        ) from None
+
+
+def parse_dates(column: pl.Series, zone: str = "UTC", year_first: bool = False) -> pl.DataFrame:
+    """Each value read day first (``dmy``) and month first (``mdy``), null where impossible.
+
+    The two are the same for all but dates like 03/04/2019, which only the whole column can
+    settle. ``written`` is the value itself wherever they differ or both fail.
+    """
+    times = _typed(column, zone)
+    if times is None:
+        column = as_text(column)
+        times = _exact(column, zone)
+    if times is None:
+        return _spelled(column.str.strip_chars(), zone, year_first)
+    times = times.dt.truncate("1s")
+    return pl.DataFrame({"dmy": times, "mdy": times}).with_columns(written=pl.lit(None, pl.String))
+
+
+def _in_zone(naive: pl.Expr, zone: str) -> pl.Expr:
+    if zone == "UTC":
+        return naive.dt.replace_time_zone("UTC")
+    # A time that the clocks skipped in spring is read as an hour later.
+    readings = (
+        time.dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+        for time in (naive, naive + pl.duration(hours=1))
+    )
+    return pl.coalesce(readings).dt.convert_time_zone("UTC")
+
+
+def _typed(column: pl.Series, zone: str) -> pl.Series | None:
+    if isinstance(column.dtype, pl.Datetime) and column.dtype.time_zone:
+        return column.dt.convert_time_zone("UTC").dt.cast_time_unit("us")
+    if column.dtype not in (pl.Date, pl.Datetime, pl.Null):
+        return None
+    naive = column.cast(pl.Datetime("us"))
+    only_days = zone == "UTC" or (naive == naive.dt.truncate("1d")).all()
+    return pl.select(_in_zone(pl.lit(naive), "UTC" if only_days else zone)).to_series()
+
+
+def _exact(text: pl.Series, zone: str) -> pl.Series | None:
+    first = text.head(1000).drop_nulls().first()
+    for pattern, (spelling, is_utc) in _EXACT.items():
+        if re.match(pattern, str(first)):
+            repeats = len(spelling) < 10
+            parse = pl.first().str.to_datetime(
+                spelling, time_unit="us", strict=False, cache=repeats
+            )
+            naive = text.to_frame().lazy().select(parse).collect().to_series()
+            # %Y would also take the 03 of 03-04-19.
+            if naive.null_count() == text.null_count() and naive.min() >= datetime(1000, 1, 1):  # type: ignore[operator]
+                return _typed(naive, "UTC" if is_utc else zone)
+    return None
+
+
+def _spelled(text: pl.Series, zone: str, year_first: bool) -> pl.DataFrame:
+    """Take the time of day out; then few distinct days are left, which Python can afford."""
+    written = pl.col("written")
+    number = written.str.replace(",", ".").cast(pl.Float64, strict=False)
+    cells = text.to_frame("written").select(
+        pl.when(~written.str.to_lowercase().is_in(_NO_DATE)).then(written)
+    )
+    cells = cells.with_columns(
+        written.str.extract_groups(_TIME).struct.unnest(),
+        day=pl.when(number.is_null() | number.is_between(1000, 2999) | _is_compact(written)).then(
+            written.str.replace(_TIME, " ").str.strip_chars(" ,;-@")
+        ),
+        number=number,
+    )
+    days = cells["day"].drop_nulls().unique(maintain_order=True).to_list()
+    zones = cells["zone"].drop_nulls().unique().to_list()
+    readings = _read_days(days, year_first)
+    offsets = [_offset_seconds(name) for name in zones]
+
+    hour, minute, second = (pl.col(unit).cast(pl.Int64) for unit in ("hour", "minute", "second"))
+    afternoon = pl.col("half").str.to_lowercase() == "p"
+    hour = pl.when(afternoon.is_null()).then(hour).otherwise(hour % 12 + 12 * afternoon)
+    clock = pl.when((hour <= 24) & (minute < 60)).then(
+        pl.duration(hours=hour, minutes=minute, seconds=second.fill_null(0))
+    )
+    offset = pl.col("zone").replace_strict(zones, offsets, default=None, return_dtype=pl.Int64)
+
+    def reading(order: int) -> pl.Expr:
+        day = pl.col("day").replace_strict(
+            days, [pair[order] for pair in readings], default=None, return_dtype=pl.Date
+        )
+        start = day.cast(pl.Datetime("us"))
+        return (
+            pl.when(pl.col("day").is_null())
+            .then(_from_number(pl.col("number"), zone))
+            .when(hour.is_null())
+            .then(_in_zone(start, "UTC"))
+            .when(pl.col("zone").is_null())
+            .then(_in_zone(start + clock, zone))
+            .otherwise(_in_zone(start + clock - pl.duration(seconds=offset), "UTC"))
+        )
+
+    both = cells.lazy().select("written", dmy=reading(0), mdy=reading(1))
+    settled = (pl.col("dmy") == pl.col("mdy")).fill_null(False)
+    return both.select("dmy", "mdy", pl.when(~settled).then(written)).collect()
+
+
+def _is_compact(text: pl.Expr) -> pl.Expr:
+    return text.str.contains(r"^[12][0-9]{3}[01][0-9]([0-3][0-9]([0-9]{6})?)?$") & (
+        text.str.len_bytes() != 14
+    )
+
+
+def _from_number(number: pl.Expr, zone: str) -> pl.Expr:
+    """Spreadsheet days since 1899, or Unix time in any unit. Their ranges do not meet."""
+
+    def at(seconds: pl.Expr) -> pl.Expr:
+        return (seconds.cast(pl.Int64, strict=False) * 10**6).cast(pl.Datetime("us"))
+
+    serial = at(((number - 25_569) * 86_400).round().clip(-(10**10), 10**10))
+    compact = number.cast(pl.Int64, strict=False).cast(pl.String)
+    choice = (
+        pl.when(number.is_between(3000, 80_000) & (number == number.floor()))
+        .then(_in_zone(serial, "UTC"))
+        .when(number.is_between(3000, 80_000))
+        .then(_in_zone(serial, zone))
+        .when(number.is_between(1.9e13, 2.2e13))
+        .then(_in_zone(compact.str.to_datetime("%Y%m%d%H%M%S", time_unit="us", strict=False), zone))
+    )
+    for unit in (1, 1e3, 1e6, 1e9):
+        seconds = (number / unit).floor()
+        choice = choice.when(seconds.is_between(1e8, 5e9)).then(
+            _in_zone(at(seconds.clip(0, 10**10)), "UTC")
+        )
+    return choice
+
+
+def _read_days(days: list[str], year_first: bool) -> list[tuple[date | None, date | None]]:
+    """Give up on a column of things that are no dates, because each failure is slow."""
+    readings: list[tuple[date | None, date | None]] = []
+    failures = 0
+    for text in days:
+        hopeless = failures > 50 + len(readings) // 2
+        readings.append((None, None) if hopeless else _read_day(text, year_first))
+        failures += readings[-1] == (None, None)
+    return readings
+
+
+@lru_cache(maxsize=100_000)
+def _read_day(text: str, year_first: bool) -> tuple[date | None, date | None]:
+    """The day-first and the month-first reading."""
+    text = re.sub(r"^[^\W\d]+\.?,? (?=\d+[-/.]\d+[-/.]\d+$)", "", text)  # A weekday.
+    if match := re.fullmatch(r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?))?)?(?:\.0)?", text):
+        year, month, day = match.groups("1")
+        return (_day(year, month, day),) * 2
+    if match := re.fullmatch(r"(\d\d?)[-/.](\d{4})", text):
+        return (_day(match[2], match[1], "1"),) * 2
+    if match := re.fullmatch(r"(\d\d?)[-/. ] ?(\d\d?)[-/. ] ?(\d\d|\d{4})\.?", text):
+        first, second, last = match.groups()
+        if year_first and len(last) == 2:
+            return (_day(first, second, last),) * 2
+        return _day(last, second, first), _day(last, first, second)
+    return (_worded_day(text),) * 2
+
+
+def _day(year: str, month: str, day: str) -> date | None:
+    with suppress(ValueError):
+        return datetime.strptime(f"{year} {month} {day}", f"%{'yY'[len(year) > 2]} %m %d").date()
+    return None
+
+
+def _worded_day(text: str) -> date | None:
+    numbers = re.findall(r"\d+", text)
+    # Without a year, the library would supply this one.
+    has_year = len(numbers) > 1 or any(len(number) == 4 for number in numbers)
+    if len(text) > 60 or not has_year or not re.search(r"[^\W\d]{3}", text):
+        return None
+    from dateparser import parse
+
+    settings = {
+        "PARSERS": ["absolute-time"],
+        "REQUIRE_PARTS": ["month", "year"],
+        "PREFER_DAY_OF_MONTH": "first",
+        "DATE_ORDER": "YMD" if len(numbers[0]) == 4 else "DMY",
+    }
+    with suppress(ValueError, OverflowError):
+        if found := parse(text, languages=_LANGUAGES, settings=settings):  # type: ignore[arg-type]
+            return found.date()
+    return None
+
+
+@lru_cache
+def _offset_seconds(zone: str) -> int | None:
+    if zone in ("Z", "UT", "UTC", "GMT"):
+        return 0
+    if match := re.search(r"([+-])(\d\d??):?(\d\d)?$", zone):
+        return int(f"{match[1]}1") * (int(match[2]) * 3600 + int(match[3] or 0) * 60)
+    from dateparser import parse
+
+    found = parse(f"2020-01-15 12:00 {zone}", languages=["en"])
+    offset = found.utcoffset() if found else None
+    return None if offset is None else int(offset.total_seconds())

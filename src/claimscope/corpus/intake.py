@@ -1,0 +1,120 @@
+"""Take in the rows of every file, and keep account of where they came from."""
+
+import hashlib
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from claimscope.corpus.cells import as_text, number_type
+from claimscope.corpus.columns import ROLES, plain_name, usual_names
+from claimscope.corpus.date_order import settle_dates
+from claimscope.corpus.dates import check_zone, parse_dates
+from claimscope.corpus.inputs import PROBLEM, Batches, Request
+from claimscope.corpus.layout import Layout, find_layout
+from claimscope.corpus.options import Source, TextOptions
+from claimscope.corpus.parts import Part, parts_of
+from claimscope.errors import ClaimscopeError
+from claimscope.progress import task
+
+
+class Intake:
+    """One pass over a source. What needs every row, such as a column's type, is known after it."""
+
+    def __init__(
+        self, options: TextOptions, option_prefix: str, whole: bool, streaming: bool = False
+    ) -> None:
+        check_zone(options.timezone)
+        named = {plain_name(str(name)) for role in ROLES if (name := getattr(options, role))}
+        self.request = Request(options, named | usual_names(*ROLES), option_prefix, streaming)
+        self.whole = whole
+        self.rows = 0
+        self.files: list[dict[str, Any]] = []
+        self.skipped: dict[str, str] = {}
+        self.columns: dict[str, list[str]] = {}  # The names under which each role was found.
+        self.layout: Layout  # Of the file being read.
+        self._types: dict[str, set[pl.DataType]] = {}
+        self._dates: list[tuple[str, pl.DataFrame]] = []
+
+    def batches(self, source: Source) -> Batches:
+        """The rows in the corpus's columns, less the date."""
+        digests: dict[Path, Future[str]] = {}
+        origins: list[Path | None] = []
+        with ThreadPoolExecutor(1) as hasher, task("Reading", None, "rows") as advance:
+            for part in parts_of(source, self.request, self.skipped):
+                origin = part.file.origin if part.file and self.whole else None
+                if origin and origin not in digests:
+                    digests[origin] = hasher.submit(_sha256, origin.open("rb"))
+                origins.append(origin)
+                for batch in self._arranged(part):
+                    yield batch
+                    advance(batch.height)
+        for file, origin in zip(self.files, origins, strict=True):
+            file["sha256"] = digests[origin].result() if origin else None
+        if not self.rows:
+            names = [file["name"] for file in self.files]
+            where = names[0] if len(names) == 1 else "the files"
+            why = "".join(f" {reason}" for reason in list(self.skipped.values())[:1])
+            raise ClaimscopeError(f"There are no texts in {where}.{why}")
+
+    def _arranged(self, part: Part) -> Batches:
+        options, first_row, dates = self.request.options, self.rows, []
+        for batch in part.batches:
+            if batch.is_empty():
+                continue
+            if self.rows == first_row:
+                self.layout = find_layout(part.name, batch, self.request, self.whole)
+                for role, name in self.layout.found.items():
+                    self.columns[role] = list(dict.fromkeys([*self.columns.get(role, []), name]))
+            batch = self.layout.arrange(batch, self.rows)
+            if "date" in self.layout.roles:
+                year_first = options.date_order == "ymd"
+                dates.append(parse_dates(batch.drop_in_place("date"), options.timezone, year_first))
+            self._note_types(batch, untyped=part.file is not None and part.file.untyped)
+            self.rows += batch.height
+            yield batch
+        if dates:
+            self._dates.append((part.name, pl.concat(dates)))
+        kind = part.file.format if part.file else "table"
+        rows = self.rows - first_row
+        self.files.append({"name": part.name, "sha256": None, "rows": rows, "format": kind})
+
+    def _note_types(self, batch: pl.DataFrame, untyped: bool) -> None:
+        for column in batch.drop(PROBLEM, strict=False):
+            seen = self._types.setdefault(column.name, set())
+            if column.name in self.layout.roles:
+                seen.add(pl.String())
+            elif column.count():
+                may_be_numbers = untyped and pl.String() not in seen
+                seen.add(number_type(column) if may_be_numbers else column.dtype)
+
+    def dates(self) -> pl.DataFrame:
+        return settle_dates(self._dates, self.request)
+
+    def conform(self, batch: pl.DataFrame) -> pl.DataFrame:
+        """The batch with the columns of all files, each in a type that suits them all."""
+        columns = []
+        for name, seen in self._types.items():
+            kind = _common_type(seen)
+            if name not in batch.columns or not batch[name].count():
+                columns.append(pl.Series(name, dtype=kind).extend_constant(None, batch.height))
+            else:
+                column = batch[name]
+                columns.append(as_text(column) if kind == pl.String else column.cast(kind))
+        return pl.DataFrame(columns)
+
+
+def _common_type(seen: set[pl.DataType]) -> pl.DataType:
+    if len(seen) == 1 and pl.Object not in seen:
+        return next(iter(seen))
+    if seen and all(kind.is_signed_integer() for kind in seen):
+        return pl.Int64()
+    if seen and all(kind.is_numeric() for kind in seen):
+        return pl.Float64()
+    return pl.String()
+
+
+def _sha256(file: Any) -> str:
+    with file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

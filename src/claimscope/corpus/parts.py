@@ -1,0 +1,100 @@
+"""Any source as a run of named parts, each of which yields batches of rows."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import polars as pl
+
+from claimscope.corpus.formats.choice import read_file
+from claimscope.corpus.formats.columnar import as_frame
+from claimscope.corpus.inputs import Batches, InputFile, NotTextsError, Request
+from claimscope.corpus.options import Source
+from claimscope.corpus.sources import input_files
+from claimscope.errors import ClaimscopeError
+from claimscope.progress import log
+
+_FILE_NAME = re.compile(
+    r"(?!\w+://)(\S+|[^\n]*[/\\][^\n]*|\S+( \S+){0,2})\.(csv|tsv|txt|parquet|xlsx?|ods|jsonl?"
+    r"|ndjson|js|dta|sav|docx|rtf|html?|xml|zip|gz|bz2|xz|zst|arrow|feather)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file, or one table in memory."""
+
+    name: str
+    batches: Batches
+    file: InputFile | None = None
+
+
+def parts_of(source: Source, request: Request, skipped: dict[str, str]) -> Iterator[Part]:
+    """Each part must be used up before the next. Files left out are added to ``skipped``."""
+    if isinstance(source, str | os.PathLike):
+        yield from _file_parts([source], request, skipped)
+    elif (frame := as_frame(source)) is not None:
+        yield Part("the table", iter([frame]))
+    elif isinstance(source, Iterable) and not isinstance(source, bytes):
+        yield from _listed_parts(list(source), request, skipped)
+    else:
+        raise ClaimscopeError(
+            f"Cannot read a {type(source).__name__}. Give a path, a list of texts or a table."
+        )
+
+
+def _listed_parts(items: list[Any], request: Request, skipped: dict[str, str]) -> Iterator[Part]:
+    if _are_paths(items):
+        yield from _file_parts(items, request, skipped)
+    elif all(isinstance(item, str) or item is None or item != item for item in _scalars(items)):
+        texts = [str(item) if isinstance(item, str) else None for item in items]
+        yield Part("the list", iter([pl.DataFrame({"text": texts}, {"text": pl.String})]))
+    elif all(isinstance(item, Mapping) for item in items):
+        from claimscope.corpus.formats.records import tabulate
+
+        yield Part("the list", tabulate(items))
+    else:
+        for item in items:
+            yield from parts_of(item, request, skipped)
+
+
+def _scalars(items: list[Any]) -> Iterator[object]:
+    return (item if isinstance(item, str | float | None) else 0 for item in items)
+
+
+def _are_paths(items: list[Any]) -> bool:
+    """Strings are texts unless they name files. Then one that is missing is a mistake."""
+    if not items or not all(isinstance(item, str | os.PathLike) for item in items):
+        return False
+    if any(isinstance(item, os.PathLike) for item in items):
+        return True
+    if all(_FILE_NAME.fullmatch(item) or _exists(item) for item in items):
+        return any(item.strip("./~") for item in items) or len(items) == 1
+    return len(items) < 100 and any(_FILE_NAME.fullmatch(i) and _exists(i) for i in items)
+
+
+def _exists(path: str) -> bool:
+    return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111
+
+
+def _file_parts(paths: list[Any], request: Request, skipped: dict[str, str]) -> Iterator[Part]:
+    for file in input_files(paths):
+        try:
+            batches = read_file(file, request)
+            first = next(batches, None)
+            if first is None:
+                raise NotTextsError(f"{file.name} is empty.")
+        except NotTextsError as error:
+            if not file.collected and len(paths) == 1:
+                raise
+            skipped[file.name] = str(error)
+            if len(skipped) <= 5:
+                log.warning("Skipped: %s", error)
+            continue
+        yield Part(file.name, chain([first], batches), file)
+    if len(skipped) > 5:
+        log.warning("Skipped %d files in all.", len(skipped))

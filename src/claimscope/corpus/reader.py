@@ -1,0 +1,104 @@
+"""The one reader that every command uses."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import polars as pl
+
+from claimscope.corpus.corpus import Account, Corpus
+from claimscope.corpus.intake import Intake
+from claimscope.corpus.options import ReadOptions, Source, TextOptions
+from claimscope.corpus.review import Review
+from claimscope.files import replacing
+from claimscope.options import refuse_unknown, take_options
+
+_ROW_GROUP_BYTES = 8 * 2**20
+
+
+def read(source: Source, **options: Any) -> Corpus:
+    """Read posts, articles or any texts.
+
+    ``source`` is a file, folder or glob, a list of those, a list of texts or records, or a pandas,
+    Polars or Arrow table. The options are the fields of ``ReadOptions``.
+
+    >>> read(["Ban coal now", "RT @ann: Ban coal now", ""], copies="once").account["set_aside"]
+    {'copy': 1, 'empty text': 1}
+    """
+    chosen = take_options(options, ReadOptions)
+    refuse_unknown(options, ReadOptions)
+    return read_corpus(source, chosen)
+
+
+def read_corpus(
+    source: Source, options: ReadOptions | None = None, *, option_prefix: str = ""
+) -> Corpus:
+    """``read``, with the options already gathered."""
+    options = options or ReadOptions()
+    if isinstance(source, Corpus) and options == ReadOptions():
+        return source
+    intake = Intake(options, option_prefix, whole=True)
+    review = Review(options, intake)
+    batches = [review.note(batch) for batch in intake.batches(source)]
+    verdicts, account = review.conclude()
+    table = pl.concat(intake.conform(batch) for batch in batches)
+    return Corpus(_with_verdicts(table, verdicts), _inherit(account, source))
+
+
+def read_texts(
+    source: Source, options: TextOptions | None = None, *, option_prefix: str = ""
+) -> pl.DataFrame:
+    """One row for each input row: ``id``, ``text`` as given, then the other columns.
+
+    Nothing is grouped, filtered or hashed, and ``date`` and ``group`` are made only if the
+    options name them.
+    """
+    intake = Intake(options or TextOptions(), option_prefix, whole=False)
+    batches = list(intake.batches(source))
+    table = pl.concat(intake.conform(batch) for batch in batches)
+    if "date" in intake.columns:
+        table.insert_column(2, intake.dates()["date"])
+    return table
+
+
+def spool(
+    source: Source, options: ReadOptions | None, path: Path, *, option_prefix: str = ""
+) -> Account:
+    """Write ``read_corpus(source).table`` to Parquet, holding one batch of texts at a time."""
+    options = options or ReadOptions()
+    intake = Intake(options, option_prefix, whole=True, streaming=True)
+    review = Review(options, intake)
+    with replacing(path) as target, TemporaryDirectory(prefix=".partial-", dir=path.parent) as held:
+        waiting, size = [], 1
+        for batch in intake.batches(source):
+            waiting.append(Path(held) / f"{len(waiting)}.parquet")
+            review.note(batch).write_parquet(waiting[-1], compression="lz4", statistics=False)
+            size += int(batch.estimated_size())
+        verdicts, account = review.conclude()
+
+        def finished(*_: object) -> Any:
+            start = 0
+            for part in waiting:
+                batch = intake.conform(pl.read_parquet(part.read_bytes()))
+                yield _with_verdicts(batch, verdicts.slice(start, batch.height))
+                start += batch.height
+
+        from polars.io.plugins import register_io_source
+
+        rows = min(max(_ROW_GROUP_BYTES * verdicts.height // size, 64), 65_536)
+        table = register_io_source(finished, schema=next(finished()).schema)
+        table.sink_parquet(target, row_group_size=rows)
+    return _inherit(account, source)
+
+
+def _with_verdicts(table: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
+    first = [table["id"], table["text"], verdicts["date"], table["group"]]
+    rest = table.drop("id", "text", "group")
+    return pl.DataFrame([*first, *rest, *verdicts.drop("date")])
+
+
+def _inherit(account: Account, source: Source) -> Account:
+    """A corpus that is read again still came from its files."""
+    if isinstance(source, Corpus):
+        return account | {key: source.account[key] for key in ("files", "columns")}
+    return account
