@@ -2,7 +2,7 @@
 
 import re
 from datetime import date
-from itertools import accumulate
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import numpy as np
@@ -29,15 +29,17 @@ def bars(chart, colour):
     return [(float(bar.get("x")), float(bar.get("width"))) for bar in found]
 
 
-def runs(path):
-    """The absolute points of each unbroken stretch of a path."""
-    stretches = []
-    for stretch in path.get("d").split("M")[1:]:
-        numbers = [int(number) for number in re.findall(r"-?\d+", stretch)]
-        stretches.append(
-            list(zip(accumulate(numbers[::2]), accumulate(numbers[1::2]), strict=True))
-        )
-    return stretches
+def levels(path):
+    """The (left, right, height) of each level stretch of a path."""
+    found, x, y = [], 0, 0
+    for command, first, second in re.findall(r"([Mhv])(-?\d+) ?(\d*)", path.get("d")):
+        if command == "M":
+            x, y = int(first), int(second)
+        elif command == "v":
+            y += int(first)
+        else:
+            found.append((x, x := x + int(first), y))
+    return found
 
 
 @quick
@@ -87,17 +89,16 @@ def test_ticks_enclose_the_data(low, high):
 
 
 def test_a_period_without_texts_is_a_gap_and_a_partial_one_is_hollow():
-    days = [date(2024, month, 15).toordinal() for month in range(1, 6)]
+    starts = [date(2024, month, 1).toordinal() for month in range(1, 7)]
     line = Line("Posts", SLATE, [0.0, 0.1, None, 0.2, 0.1])
-    panel = Panel("Share", days, (days[0], days[-1]), [False] * 4 + [True], [line])
+    panel = Panel("Share", list(pairwise(starts)), [False] * 4 + [True], [line])
     chart = parsed(trend_chart([panel], [], 380))
     (path,) = (path for path in chart.iter("path") if path.get("stroke") == SLATE)
-    (zero, tenth), (fifth, last) = runs(path)
-    assert (
-        zero[1] - fifth[1] == pytest.approx(2 * (zero[1] - tenth[1]), abs=1) and fifth[1] < zero[1]
-    )
+    zero, tenth, fifth, last = levels(path)
+    assert zero[2] - fifth[2] == pytest.approx(2 * (zero[2] - tenth[2]), abs=1)
+    assert fifth[2] < zero[2] and fifth[0] - tenth[1] > 50
     (hollow,) = chart.iter("circle")
-    assert (hollow.get("fill"), int(hollow.get("cx"))) == ("#fff", last[0])
+    assert hollow.get("fill") == "#fff" and last[0] < int(hollow.get("cx")) < last[1]
 
 
 def test_the_map_keeps_neighbours_as_well_as_scikit_learn():

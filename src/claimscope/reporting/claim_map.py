@@ -77,7 +77,9 @@ def claim_map(places: Sequence[Place], key: Sequence[tuple[str, str]], width: in
         drawing.link(f"#claim-{place.claim_id}", place.statement, mark)
     taken = [(x - r, y - r, x + r, y + r) for _, x, y, r in circles[:_LABELS]]
     for place, x, y, radius in circles[: _LABELS if len(places) <= _LABELS else width // 45]:
-        lines = wrap(place.statement, 165 if width > 560 else 120, 2, 11)
+        lines = wrap(
+            place.statement, 190 if width > 560 else 120, 3 if len(places) < _LABELS else 2, 11
+        )
         size = max(text_width(line, 11) for line in lines), 13.0 * len(lines)
         if spot := _free_spot(x, y, radius + 3, size, taken, (0, top, width, drawing.height)):
             taken.append(spot)

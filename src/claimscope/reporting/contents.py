@@ -95,5 +95,6 @@ def _group_cards(overview: Overview, corpus: str) -> list[dict[str, Any]]:
                 corpus=corpus,
             )
             for claim in ranked.sort(f"{kind}_rank").iter_rows(named=True):
-                cards[claim["group"]][kind].append(claim)
+                if claim not in cards[claim["group"]]["top"]:
+                    cards[claim["group"]][kind].append(claim)
     return list(cards.values())

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from html import escape
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from markupsafe import Markup
 
@@ -64,13 +64,8 @@ class Drawing:
 
     def path(self, runs: Sequence[Sequence[Point]], fill: str = "none", **look: object) -> None:
         """Lines through each run of points, in whole-pixel steps to keep the page small."""
-        moves = []
-        for run in runs:
-            whole = [(round(x), round(y)) for x, y in run]
-            steps = [f"{x - a} {y - b}" for (a, b), (x, y) in pairwise(whole)]
-            moves.append(f"M{whole[0][0]} {whole[0][1]}l{' '.join(steps) or '0 0'}")
-        if moves:
-            self.shape("path", d="".join(moves).replace(" -", "-"), fill=fill, **look)
+        if runs:
+            self.shape("path", d="".join(map(_path_data, runs)), fill=fill, **look)
 
     def link(self, address: str, tip: str, inner: "Drawing") -> None:
         """Make ``inner`` clickable. The claim list offers the same links to the keyboard."""
@@ -130,7 +125,7 @@ def wrap(text: str, width: float, most_lines: int, size: float = SIZE) -> list[s
         rest = rest[cut:].lstrip()
     if rest:
         crowded = text_width(lines[-1] + "…", size) > width
-        lines[-1] = (lines[-1][:-2] if crowded else lines[-1]) + "…"
+        lines[-1] = (re.sub(r" \S*$|.$", "", lines[-1]) if crowded else lines[-1]) + "…"
     return lines
 
 
@@ -149,6 +144,20 @@ def percent_tick(share: float) -> str:
 
 def signed_tick(value: float) -> str:
     return f"{value:+g}".replace("-", "−") if value else "0"
+
+
+def _path_data(run: Sequence[Point]) -> str:
+    whole = [(round(x), round(y)) for x, y in run]
+    steps = [(x - a, y - b) for (a, b), (x, y) in pairwise(whole) if (a, b) != (x, y)]
+    data = f"M{whole[0][0]} {whole[0][1]}"
+    for level, stretch in groupby(steps, lambda step: step[1] == 0):
+        if level:
+            data += f"h{sum(across for across, _ in stretch)}"
+        else:
+            data += "".join(
+                f"l{across} {down}" if across else f"v{down}" for across, down in stretch
+            )
+    return data
 
 
 def _escaped(text: str) -> str:

@@ -37,7 +37,10 @@ from claimscope.study.wording import counted, day, percent, quoted
 _ROWS = 12
 _COLUMNS = 6
 _MAPPED = 1000
-TREND_NOTE = "Bands are 95% intervals. A hollow point marks a period that is only partly covered."
+TREND_NOTE = (
+    "Shading shows 95% intervals, which may run off the top. A hollow point marks a period that "
+    "is only partly covered, and a gap one with no texts."
+)
 
 
 @dataclass(frozen=True)
@@ -129,8 +132,7 @@ def _event_figure(event: date, unit: str, changes: pl.DataFrame) -> Figure:
         f"event-{event}-{unit}",
         f"Change in each claim’s share of {unit} around {day(event)}",
         f"The {counted(changes['days'][0], 'days')} before against as many after, with 95% "
-        f"intervals, for the clearest {len(rows)} of {counted(changes.height, 'claims')} tested. "
-        "Grey changes could be chance.",
+        f"intervals. Grey changes could be chance.{_clearest(len(rows), changes.height)}",
         partial(
             intervals, rows, "Percentage points", lambda tick: signed_tick(round(100 * tick, 6))
         ),
@@ -153,10 +155,14 @@ def _lag_figure(lags: pl.DataFrame) -> Figure:
     return Figure(
         "lead-and-lag",
         "Claims that move earlier in one corpus than in the other",
-        f"The lag at which the two series are most alike, for the clearest {len(rows)} of "
-        f"{counted(lags.height, 'claims')} that pass the test.",
+        "The lag at which the two series are most alike, for claims that pass the test."
+        + _clearest(len(rows), lags.height),
         partial(intervals, rows, "Days by which the posts come first", signed_tick),
     )
+
+
+def _clearest(shown: int, total: int) -> str:
+    return f" These are the clearest {shown} of {total:,}." if shown < total else ""
 
 
 def group_figure(overview: Overview, corpus: str) -> Figure | None:

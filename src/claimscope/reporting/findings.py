@@ -21,17 +21,17 @@ def lede(overview: Overview) -> str:
     groups = overview.estimates("groups")
     whole = [] if groups is None else groups.filter(group=ALL).to_dicts()
     sentences = []
-    for row in sorted(whole, key=lambda row: row["corpus"]):
+    for row in sorted(whole, key=lambda row: row["corpus"] == "news"):
         with_claim = row["total"] - row["no_claim"]
         part = f"{count(with_claim)} ({percent(with_claim / (row['total'] or 1))})"
         ending = "s" * (with_claim == 1)
         if row["corpus"] == "posts":
             sentences.append(
-                f"Of {counted(row['total'], 'posts')}, {part} make{ending} one of them."
+                f"Of {counted(row['total'], 'posts')}, {part} make{ending} one of these claims."
             )
         elif overview.has_news and overview.is_current:
             texts = counted(row["total"], f"news {row['unit']}")
-            sentences.append(f"Of {texts}, {part} {overview.verb}{ending} at least one claim.")
+            sentences.append(f"Of {texts}, {part} {overview.verb}{ending} at least one.")
     if not overview.has_news:
         sentences.append("They have not been traced through the news yet.")
     return " ".join(sentences)
@@ -92,7 +92,7 @@ def timing(overview: Overview) -> Iterator[Finding]:
         )
         unit = overview.unit if overview.has_news else "posts"
         for (event,), changes in events.group_by("event", maintain_order=True):
-            yield Finding(f"Around {day(event)}", _change(changes, unit), "timing")
+            yield Finding(f"Around {day(event)}", _change(overview, changes, unit), "timing")
     if (lags := overview.estimates("lead_lag")) is not None:
         tested = lags.filter(pl.col("finding") != "too little data")
         text = _lead(overview) or (
@@ -103,19 +103,25 @@ def timing(overview: Overview) -> Iterator[Finding]:
         yield Finding("Who is first", text, "timing")
 
 
-def _change(changes: pl.DataFrame, unit: str) -> str:
+def _change(overview: Overview, changes: pl.DataFrame, unit: str) -> str:
     if (changes["finding"] == "too little data").all():
         return f"There are too few {unit} on either side of this date to test for a change."
     clear = changes.filter(pl.col("finding").is_in(["rose", "fell"]))
     if clear.is_empty():
         return f"No claim’s share of {unit} changed by more than chance would explain."
     top = clear.row(0, named=True)
-    others = f" {counted(clear.height - 1, 'other claims')} also changed." * (clear.height > 1)
-    return (
-        f"{quoted(top['statement'])} {top['finding']} from {percent(top['before_share'])} to "
-        f"{percent(top['after_share'])} of {unit}.{others} This does not show that the event "
-        "was the cause."
+    text = (
+        f"{quoted(top['statement'])} {top['finding']} from {count(top['before'])} of "
+        f"{counted(top['before_total'], unit)} in the {counted(top['days'], 'days')} before to "
+        f"{count(top['after'])} of {count(top['after_total'])} after."
     )
+    if (stricter := overview.estimates("thresholds")) is not None:
+        again = stricter.filter(question="event", event=top["event"], claim_id=top["claim_id"])
+        if (again["finding"] != top["finding"]).any():
+            text += " The change is not clear at every threshold."
+    if clear.height > 1:
+        text += f" {counted(clear.height - 1, 'other claims')} also changed."
+    return f"{text} This does not show that the event was the cause."
 
 
 def _lead(overview: Overview) -> str:

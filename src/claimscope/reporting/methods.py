@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+import polars as pl
+
 from claimscope import __version__
 from claimscope.study.overview import Overview
 from claimscope.study.records import read_records
@@ -14,18 +16,18 @@ def input_accounts(overview: Overview) -> list[dict[str, Any]]:
     manifest, accounts = overview.study.manifest, []
     if account := manifest.get("discover", {}).get("posts"):
         reasons = overview.study.scan("assignments.parquet").group_by("reason").len().collect()
-        outcomes = []
-        for reason, rows in reasons.sort("len", "reason", descending=[True, False]).rows():
+        placed = reasons.filter(pl.col("reason").is_null())["len"].sum()
+        outcomes = [("Given a claim", placed)]
+        for reason, rows in reasons.drop_nulls().sort(-pl.col("len").cast(int), "reason").rows():
             kind = "Set aside" if reason in account["set_aside"] else "No claim"
-            outcomes.append((f"{kind}: {reason}" if reason else "Given a claim", rows))
-        outcomes.sort(key=lambda outcome: outcome[0])
+            outcomes.append((f"{kind} ({reason})", rows))
         accounts.append(account | {"name": "Posts", "outcomes": outcomes})
     if account := manifest.get("trace", {}).get("articles"):
         matched = overview.study.scan("matches.parquet").select("row").unique().collect().height
         outcomes = [
-            ("Searched: has a passage close to a claim", matched),
-            ("Searched: has no such passage", account["rows_used"] - matched),
-            *((f"Set aside: {reason}", rows) for reason, rows in account["set_aside"].items()),
+            ("Searched, with a passage close to a claim", matched),
+            ("Searched, with no such passage", account["rows_used"] - matched),
+            *((f"Set aside ({reason})", rows) for reason, rows in account["set_aside"].items()),
         ]
         accounts.append(account | {"name": "Articles", "outcomes": outcomes})
     return accounts

@@ -44,37 +44,45 @@ class Interval(NamedTuple):
 
 
 def count_bars(rows: Sequence[Counts], headings: tuple[str, str, str], width: int) -> Drawing:
-    """Posts on one scale; repeats and denials on another, either side of a shared baseline."""
+    """Posts on one scale; repeats and denials on another, either side of a shared baseline.
+
+    A column with no numbers is left out.
+    """
     drawing, left = Drawing(width), _marks_start(width)
     posts, agree, disagree = ([row[column] for row in rows] for column in (1, 2, 3))
-    has_posts, has_news, has_denials = (
-        any(value is not None for value in column) for column in (posts, agree, disagree)
+    split = left + (width - left) * _known(posts) * (
+        0.3 if _known(agree) or _known(disagree) else 1
     )
-    split = left + (width - left) * (0.3 if has_news else 1) * has_posts
-    series = []
-    if has_posts:
-        room = split - _number_room(posts)
-        series.append((posts, Scale(0, _most(posts), left, room), SLATE, headings[0]))
-    if has_news:
-        start, end = split + _number_room(disagree) + 8, width - _number_room(agree)
-        step = (end - start) / (_most(agree) + _most(disagree) or 1)
-        zero = start + step * _most(disagree)
-        if has_denials:
-            zero = min(max(zero, split + 60), width - 70)
-            step = min(
-                (zero - start) / (_most(disagree) or 1e-9), (end - zero) / (_most(agree) or 1e-9)
-            )
-            series.append((disagree, Scale(0, 1, zero - 1, zero - 1 - step), ORANGE, headings[2]))
-        series.append((agree, Scale(0, 1, zero + 1, zero + 1 + step), BLUE, headings[1]))
-    drawing.height = drawing.key(left, 12, [(colour, name) for *_, colour, name in series]) + 10
+    # The baseline leaves each side room for its heading, and for its longest bar and number.
+    start, end = split + _number_room(disagree) + 8, width - _number_room(agree)
+    margin = 150 if left else 60
+    zero = split
+    if _known(disagree):
+        zero = start + (end - start) * _most(disagree) / (_most(agree) + _most(disagree) or 1)
+        zero = min(max(zero, split + margin - 20), width - margin)
+    sides = ((zero - start, _most(disagree)), (end - zero, _most(agree)))
+    step = min((room / most for room, most in sides if most), default=1)
+    columns = [
+        (posts, Scale(0, _most(posts), left, split - _number_room(posts)), SLATE, headings[0]),
+        (disagree, Scale(0, 1, zero - 1, zero - 1 - step), ORANGE, headings[2]),
+        (agree, Scale(0, 1, zero + 1, zero + 1 + step), BLUE, headings[1]),
+    ]
+    series = [column for column in columns if _known(column[0])]
+    if left:
+        drawing.height = 20
+        for values, scale, _, heading in series:
+            x, anchor = (zero - 6, "end") if values is disagree else (scale.start, "start")
+            drawing.text(x + 5 * (values is agree), 12, heading, anchor, font_weight=700)
+    else:
+        drawing.height = drawing.key(0, 12, [(colour, name) for *_, colour, name in series]) + 10
     for number, y in enumerate(_rows(drawing, [row.label for row in rows])):
         for values, scale, colour, _ in series:
-            value, leftwards = values[number], scale.end < scale.start
-            end = scale(value) if value else scale.start
-            drawing.bar(scale.start, end, y - 7, 14, colour)
-            x, anchor = (end - 5, "end") if leftwards else (end + 5, "start")
+            value = values[number]
+            tip = scale(value) if value else scale.start
+            drawing.bar(scale.start, tip, y - 7, 14, colour)
+            x, anchor = (tip - 5, "end") if values is disagree else (tip + 5, "start")
             drawing.text(x, y + 4, count(value), anchor, fill=INK if value else MUTED)
-        if has_denials:
+        if _known(disagree):
             drawing.rule((zero, y - 10), (zero, y + 10), GREY)
     return drawing
 
@@ -126,19 +134,19 @@ def shaded_shares(
     darkest = max((share or 0 for row in shares for share in row), default=0) or 1
     for row, y in zip(shares, _rows(drawing, labels), strict=True):
         for number, share in enumerate(row):
-            x, depth = left + number * cell, (share or 0) / darkest
-            # No shade falls in the middle, where neither dark nor white figures are legible.
-            opacity = 0.05 + 0.7 * depth if depth < 0.75 else 0.6 + 0.4 * depth
+            x = left + number * cell
             if share:
                 box = {"x": x + 1, "y": y - 11, "width": cell - 2, "height": 22}
+                opacity = 0.04 + 0.58 * share / darkest  # Light enough to read the figures.
                 drawing.shape("rect", "", **box, fill=colour, fill_opacity=opacity)
-            ink = "#fff" if depth >= 0.75 else INK if share else MUTED
-            drawing.text(x + cell / 2, y + 4, percent(share), "middle", fill=ink)
+            drawing.text(
+                x + cell / 2, y + 4, percent(share), "middle", fill=INK if share else MUTED
+            )
     return drawing
 
 
 def _marks_start(width: int) -> float:
-    return 0 if width < _NARROW else round(width * 0.44)
+    return 0 if width < _NARROW else round(width * 0.47)
 
 
 def _rows(drawing: Drawing, labels: Sequence[Label]) -> Iterator[float]:
@@ -156,6 +164,10 @@ def _rows(drawing: Drawing, labels: Sequence[Label]) -> Iterator[float]:
             drawing.link(f"#claim-{label.claim_id}", label.text, written)
         drawing.height += 15 + _LEADING * len(lines) + (0 if left else 22)
         yield (top + drawing.height) / 2 if left else drawing.height - 17
+
+
+def _known(values: Sequence[int | None]) -> bool:
+    return any(value is not None for value in values)
 
 
 def _most(values: Sequence[int | None]) -> int:

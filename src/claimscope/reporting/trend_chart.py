@@ -32,10 +32,13 @@ class Line(NamedTuple):
 
 class Panel(NamedTuple):
     title: str
-    days: Sequence[int]  # The middle of each period, as an ordinal.
-    span: tuple[int, int]
+    periods: Sequence[tuple[int, int]]  # Its first day and the day after its last, as ordinals.
     partial: Sequence[bool]
     lines: Sequence[Line]
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.periods[0][0], self.periods[-1][1]
 
 
 def trend_chart(panels: Sequence[Panel], events: Sequence[date], width: int) -> Drawing:
@@ -59,7 +62,7 @@ def _draw_panel(
         top = drawing.key(0, top + 17, [(line.colour, line.name) for line in panel.lines])
     top += 16
     bottom = top + _PLOT_HEIGHT * (1 if drawing.width < 500 else 1.5)
-    ticks = round_ticks(0, _ceiling(panel.lines), 2)
+    ticks = round_ticks(0, _ceiling(panel.lines), 3 if drawing.width < 500 else 4)
     x = Scale(*span, 42, drawing.width - 6)
     y = Scale(0, ticks[-1], bottom, top)
     drawing.path([[(x.start, y(t)), (x.end, y(t))] for t in ticks], stroke="#dcdfe3")
@@ -74,8 +77,9 @@ def _draw_panel(
         if span[0] <= (day := event.toordinal()) <= span[1]:
             drawing.rule((x(day), top), (x(day), bottom), INK, stroke_dasharray="2 3")
             drawing.text(x(day), top - 3, f"{event.day} {event:%b}", "middle", font_size=10)
+    edges = [(x(start), x(end)) for start, end in panel.periods]
     for line in reversed(panel.lines):
-        _draw_line(drawing, line, [x(day) for day in panel.days], y, panel.partial)
+        _draw_line(drawing, line, edges, y, panel.partial)
     drawing.height = bottom + 30
 
 
@@ -87,39 +91,41 @@ def _ceiling(lines: Sequence[Line]) -> float:
 
 
 def _draw_line(
-    drawing: Drawing, line: Line, xs: Sequence[float], y: Scale, partial: Sequence[bool]
+    drawing: Drawing, line: Line, edges: Sequence[Point], y: Scale, partial: Sequence[bool]
 ) -> None:
-    def runs(shares: Shares) -> list[list[Point]]:
-        known = groupby(zip(xs, shares, strict=True), lambda pair: pair[1] is not None)
-        return [[(x, max(y(share or 0), y.end)) for x, share in run] for ok, run in known if ok]
+    """A step for each period. A slope would show a rise before the period in which it came."""
+
+    def steps(shares: Shares) -> list[list[Point]]:
+        levels = [None if share is None else max(y(share), y.end) for share in shares]
+        stretches = groupby(zip(edges, levels, strict=True), lambda period: period[1] is None)
+        return [
+            [(x, level) for ends, level in stretch if level is not None for x in ends]
+            for empty, stretch in stretches
+            if not empty
+        ]
 
     if line.low is not None and line.high is not None:
-        bands = [up + down[::-1] for up, down in zip(runs(line.high), runs(line.low), strict=True)]
-        drawing.path([band for band in bands if len(band) > 2], line.colour, fill_opacity=0.14)
-        lone = [band for band in bands if len(band) == 2]
-        drawing.path(lone, stroke=line.colour, stroke_width=5, stroke_opacity=0.14)
+        bands = [
+            up + down[::-1] for up, down in zip(steps(line.high), steps(line.low), strict=True)
+        ]
+        drawing.path(bands, line.colour, fill_opacity=0.13)
     drawing.path(
-        runs(line.shares),
+        steps(line.shares),
         stroke=line.colour,
-        stroke_width=2 if len(xs) < 60 else 1.4,
-        stroke_linejoin="round",
-        stroke_linecap=None if line.dashed else "round",
+        stroke_width=2 if len(edges) < 60 else 1.3,
         stroke_dasharray="4 3" if line.dashed else None,
     )
-    padded = [None, *line.shares, None]
-    for at, (x, share) in enumerate(zip(xs, line.shares, strict=True)):
-        if share is not None and partial[at]:
-            drawing.dot((round(x), round(y(share))), 3, "#fff", stroke=line.colour)
-        elif share and padded[at] is None and padded[at + 2] is None:
-            drawing.dot((round(x), round(y(share))), 2.5, line.colour)
+    for (start, end), share, partly in zip(edges, line.shares, partial, strict=True):
+        if partly and share is not None:
+            drawing.dot((round((start + end) / 2), round(y(share))), 3, "#fff", stroke=line.colour)
 
 
 @cache
 def _date_ticks(first: int, last: int, most: int) -> list[tuple[int, str]]:
     """The finest of days, months and years whose labels fit."""
-    start, end = date.fromordinal(first), date.fromordinal(last)
+    start, end = date.fromordinal(first), date.fromordinal(last - 1)
     if last - first < 75:
-        days = map(date.fromordinal, range(first, last + 1, (last - first) // (most - 1) + 1))
+        days = map(date.fromordinal, range(first, last, (last - first) // (most - 1) + 1))
         return [
             (day.toordinal(), f"{day.day} {day:%b}" + (f" {day.year}" if day == start else ""))
             for day in days

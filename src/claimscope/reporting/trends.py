@@ -37,15 +37,12 @@ def trend_panels(
         by_claim = rows.group_by("claim_id", maintain_order=True).agg(
             "partial",
             *(name for name in _SERIES if name in rows.columns),
-            days=(pl.col("period_start") + pl.col("period_end")) // 2,
-            first=pl.col("period_start").min(),
-            last=pl.col("period_end").max(),
+            "period_start",
+            period_end=pl.col("period_end") + 1,
         )
         for claim in by_claim.iter_rows(named=True):
-            lines = _lines(overview, corpus, claim)
-            panel = Panel(
-                title, claim["days"], (claim["first"], claim["last"]), claim["partial"], lines
-            )
+            periods = list(zip(claim["period_start"], claim["period_end"], strict=True))
+            panel = Panel(title, periods, claim["partial"], _lines(overview, corpus, claim))
             panels.setdefault(claim["claim_id"], []).append(panel)
     return panels
 

@@ -7,7 +7,6 @@ import polars as pl
 from claimscope.study.folder import StudyFolder
 from claimscope.study.overview import Overview
 from claimscope.study.records import read_records
-from claimscope.text.cleaning import LINK
 
 _QUOTATION = 6  # So many words in a row, shared with a post or an article, are a quotation.
 _KEYWORDS = 4
@@ -26,12 +25,7 @@ def without_source_text(overview: Overview) -> Overview:
     own = set(claims["statement"]) - found
     themes = set(claims["theme"].drop_nulls()) - found
     shown = sorted((own | themes) - _quotations(overview.study, own | themes))
-    words = (
-        pl.col("keywords")
-        .str.replace_all(rf"{LINK}|@\w+", "")
-        .str.extract_all(r"\w[\w'’-]*")
-        .list.unique(maintain_order=True)
-    )
+    words = pl.col("keywords").str.extract_all(r"\w[\w'’-]*").list.unique(maintain_order=True)
     keywords = words.list.head(_KEYWORDS).list.sort().list.join(", ").replace("", None)
     label = pl.concat_str(
         pl.format("Claim {}", "claim_id"), keywords, separator=": ", ignore_nulls=True

@@ -25,7 +25,7 @@ function pagedList(root, textOf, afterChange = () => {}) {
     button.hidden = shown.size === found.length;
     more.hidden = shown.size === items.length;
     status.textContent = found.length
-      ? `Showing ${shown.size.toLocaleString("en")} of ${found.length.toLocaleString("en")}.`
+      ? `Showing the first ${shown.size.toLocaleString("en")} of ${found.length.toLocaleString("en")}.`
       : "Nothing matches this search.";
     afterChange(shown);
     return [...shown];
@@ -70,28 +70,31 @@ function claimList(root) {
     return Number(claim.querySelector(`summary .${key}`).dataset.value);
   }
 
-  // Under themes, each theme comes where its first claim would.
-  function arrange() {
+  function sort() {
     const rising = order.value.startsWith("-");
     const values = new Map(list.items.map((c) => [c, valueOf(c, order.value.replace("-", ""))]));
     const untraced = (claim) => values.get(claim) === -1;
     const compare = (a, b) => (a < b ? -1 : a > b ? 1 : 0) * (rising ? 1 : -1);
     list.items.sort((a, b) => untraced(a) - untraced(b) || compare(values.get(a), values.get(b)));
+    list.update();
+  }
+
+  // Under themes, each theme comes where its first claim would.
+  function arrange() {
+    sort();
     const runs = new Map();
     for (const claim of list.items) {
       const heading = themed.checked ? headingOf(claim) : undefined;
       if (!runs.has(heading)) runs.set(heading, []);
       runs.get(heading).push(claim);
     }
-    list.items.splice(0, Infinity, ...[...runs.values()].flat());
     document.getElementById("claim-list").append(...[...runs].flat(2).filter(Boolean));
-    list.update();
   }
 
   order.addEventListener("change", arrange);
   themed.addEventListener("change", arrange);
   themed.parentElement.hidden = !headings.size;
-  list.update();
+  sort();
   return list;
 }
 
