@@ -64,6 +64,10 @@ def test_kinds():
     )
 
 
+def test_an_escape_is_one_token_whose_term_is_its_character():
+    assert tokens(["a&amp;b"])["token", "term"].row(1) == ("&amp;", "&")
+
+
 def test_contractions_split_on_request():
     found = tokens(
         ["Don’t take Ann's, we'll ask O'Dowd"], split_contractions=True, punctuation=False

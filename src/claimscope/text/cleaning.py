@@ -12,7 +12,7 @@ LINK = (
 )
 _LINK_CUT_SHORT = r"\bhttps?(?::/*[\w./]*)?…|\bhtt…"
 RETWEET_PREFIXES = r"^(?:\s*RT\s+@\w+(?:\s*:|\s|$))+"
-_INVISIBLE = r"[\u00ad\u200b\ufeff]"
+_INVISIBLE = r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
 _GAPS = r"[\s\x00-\x1f]{2,}|[\s\x00-\x1f&&[^ ]]"
 # HTML's `&eacute;` and `&#8217;`, and the `<U+2019>` that R writes on Windows.
 _ESCAPE = r"&#?[0-9A-Za-z]{2,10};|<U\+(?:000|0010)?[0-9A-F]{4,5}>"

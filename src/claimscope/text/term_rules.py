@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from claimscope.errors import ClaimscopeError
+from claimscope.text.cleaning import unescape
 from claimscope.text.options import TermOptions
 from claimscope.text.stems import irregular_forms, stem_words
 from claimscope.text.stop_words import STOP_WORDS
@@ -42,6 +43,8 @@ class TermRules:
         terms = folded if options.lowercase else _respell(tokens)
         cased = kinds.is_in(["link", "emoticon"]).arg_true()
         terms = terms.clone().scatter(cased, tokens[cased])
+        escaped = tokens.str.starts_with("&").arg_true()
+        terms = terms.scatter(escaped, unescape(tokens[escaped]))
         is_word = kinds == "word"
         dropped = kinds.is_in([] if self.tokenizer and not options.drop else self.dropped_kinds)
         skipped = folded.is_in(self.stop_words) | (terms == "")
