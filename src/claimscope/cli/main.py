@@ -11,6 +11,7 @@ from claimscope.cli.codebook import codebook
 from claimscope.cli.count import count
 from claimscope.cli.discover import discover
 from claimscope.cli.embed import embed, match
+from claimscope.cli.read import read
 from claimscope.cli.report import report
 from claimscope.cli.run import demo, run
 from claimscope.cli.search import search
@@ -53,6 +54,7 @@ app.command()(discover)
 app.command()(trace)
 app.command()(report)
 app.command()(search)
+app.command()(read)
 app.command()(embed)
 app.command()(match)
 app.command()(tokens)
