@@ -4,8 +4,12 @@ from .corpus.writers import write_table as write_table
 from .errors import ClaimscopeError as ClaimscopeError
 from .reporting.building import Report as Report
 from .reporting.building import report as report
+from .study.coding import estimate as estimate
+from .study.coding import sample as sample
+from .study.coding import validate as validate
 from .study.discovery import discover as discover
 from .study.editing import edit_codebook as edit_codebook
+from .study.intrusion import intrusion_test as intrusion_test
 from .study.levels import claim_levels as claim_levels
 from .study.new_posts import assign as assign
 from .study.searching import search as search

@@ -8,9 +8,11 @@ import typer
 
 from claimscope import __version__
 from claimscope.cli.codebook import codebook
+from claimscope.cli.coding import intrusion, sample, validate
 from claimscope.cli.count import count
 from claimscope.cli.discover import discover
 from claimscope.cli.embed import embed, match
+from claimscope.cli.estimate import estimate
 from claimscope.cli.read import read
 from claimscope.cli.report import report
 from claimscope.cli.run import demo, run
@@ -54,6 +56,10 @@ app.command()(discover)
 app.command()(trace)
 app.command()(report)
 app.command()(search)
+app.command()(sample)
+app.command()(intrusion)
+app.command()(validate)
+app.command()(estimate)
 app.command()(read)
 app.command()(embed)
 app.command()(match)

@@ -21,6 +21,7 @@ from claimscope.progress import log
 from claimscope.study import estimate_notes
 from claimscope.study.folder import Draft, StudyFolder, StudyPath
 from claimscope.study.tallies import TracedNews, posts_tally, traced_news
+from claimscope.study.validation import write_validation
 
 Tables = dict[str, pl.DataFrame]
 
@@ -58,7 +59,8 @@ def write_estimates(draft: Draft, settings: EstimateSettings | None = None) -> N
     news = traced.tally(chosen["unit"]) if traced else None
     tallies = [tally for tally in (posts, news) if tally]
 
-    tables, corpora = _describe(tallies, chosen, None)
+    checked = write_validation(draft, traced, chosen["unit"])
+    tables, corpora = _describe(tallies, chosen, checked.correct)
     shared = overlap(posts, news) if posts and news else None
     days = chosen["event_days"] or event_days(*tallies)
     questions = Questions(posts, shared, [date.fromisoformat(day) for day in chosen["event"]], days)
@@ -66,7 +68,7 @@ def write_estimates(draft: Draft, settings: EstimateSettings | None = None) -> N
     tables |= answered
     _write(draft, tables)
 
-    notes = estimate_notes.timing_notes(shared, together)
+    notes = estimate_notes.timing_notes(shared, together) + checked.notes
     for name, corpus in corpora.items():
         notes += estimate_notes.corpus_notes(name, corpus, questions.events, days)
     notes += estimate_notes.event_notes(tables.get("events"))
@@ -75,12 +77,13 @@ def write_estimates(draft: Draft, settings: EstimateSettings | None = None) -> N
         "corpora": corpora,
         "overlap": shared.record() if shared else None,
         "lead_lag": together,
-        "correction": None,
+        "correction": checked.correction,
         "notes": notes,
         "methods": estimate_notes.methods(news.unit if news else None, tables, days),
     }
     for note in notes:
-        if given or note not in earlier.get("notes", []):
+        # A step that was asked for no estimates, such as an edit, repeats no old notes.
+        if settings or note not in earlier.get("notes", []):
             log.warning("%s", note)
 
 

@@ -1,0 +1,198 @@
+"""Invented studies whose truth is known. No model is needed to build or code one.
+
+Run ``python -m benchmarks.simulated_study DIR [--full] [--coded]`` to write one.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+
+from benchmarks.simulated_world import FLOOR, SLOTS, THRESHOLD, Plan, Truth, simulate
+from claimscope.claims.codebook import Claim, Codebook
+from claimscope.corpus.tables import read_table
+from claimscope.corpus.writers import write_table
+from claimscope.measure.settings import EstimateSettings
+from claimscope.study.candidates import Candidates
+from claimscope.study.coding import sample, validate
+from claimscope.study.estimates import write_estimates
+from claimscope.study.folder import Draft, updating
+from claimscope.study.records import save_codebook
+from claimscope.study.tallies import TracedNews
+
+PLANTED = Plan(lags={1: 14, 2: -14}, jumps={3: 4.0}, outlet_gaps={4: 0.2}, uptake={5: 0.0, 6: 3.0})
+FULL = replace(
+    PLANTED, claims=1000, posts=1_000_000, articles=130_000, days=3650, accounts=500, outlets=12
+)
+_SUBJECTS = ["Quarry dust", "River sewage", "Airport noise", "Peat burning", "Diesel smoke"]
+_HARMS = ["harms children", "raises bills", "drives out birds", "costs jobs", "spoils harvests"]
+_PASSAGE = "Invented story {}, part {}. It stands in for two sentences. "
+_WIDTH = len(_PASSAGE.format("0" * 6, "00"))
+_MODEL = {"name": "simulated", "revision": "none", "precision": "none", "fingerprint": "simulated"}
+
+
+def statement(claim_id: int) -> str:
+    subject, harm = _SUBJECTS[claim_id % 5], _HARMS[claim_id // 5 % 5]
+    return f"{subject} {harm} in invented district {claim_id}"
+
+
+def build_study(path: Path, plan: Plan = PLANTED, **estimating: object) -> Truth:
+    truth = simulate(plan)
+    with updating(path, create=True) as draft:
+        _write_posts(draft, truth)
+        _write_news(draft, truth, THRESHOLD, plan.articles)
+        write_estimates(draft, EstimateSettings(**{"event": plan.event} | estimating))
+    return truth
+
+
+def trace_again(
+    path: Path, truth: Truth, threshold: float = THRESHOLD, articles: int | None = None
+) -> None:
+    """As ``trace`` would, at another threshold or with only the first so many articles."""
+    with updating(path) as draft:
+        _write_news(draft, truth, threshold, articles or truth.plan.articles)
+        write_estimates(draft)
+
+
+def true_codes(sheet: pl.DataFrame, truth: Truth) -> pl.DataFrame:
+    """The sheet as a coder who makes no mistakes would fill it."""
+    stories = truth.pairs.join(truth.articles.select("row", "story"), on="row")
+    known = stories.select("story", "start", "claim_id", code="true_code")
+    numbers = pl.col("passage").str.extract_groups(r"story (\d+), part (\d+)").struct
+    keyed = sheet.drop("code").with_columns(
+        story=numbers[0].cast(pl.Int64),
+        start=numbers[1].cast(pl.Int64),
+        claim_id=pl.col("claim").str.extract(r"(\d+)$").cast(pl.Int32),
+    )
+    known = known.unique(["story", "start", "claim_id"])
+    coded = keyed.join(known, on=["story", "start", "claim_id"], how="left", maintain_order="left")
+    return coded.select(sheet.columns)
+
+
+def code_study(path: Path, truth: Truth, n: int = 400) -> dict:
+    """Draw a sample for two coders, of whom the second errs now and then, and validate it."""
+    with TemporaryDirectory() as folder:
+        sheets = sample(path, n, Path(folder) / "sheet.csv", coders=2)
+        for turn, sheet in enumerate(sheets):
+            coded = true_codes(read_table(sheet, typed=False), truth)
+            slips = pl.int_range(pl.len()) % 25 < turn
+            write_table(
+                coded.with_columns(code=pl.when(slips).then(pl.lit("neither")).otherwise("code")),
+                sheet,
+            )
+        return validate(path, sheets, coder_kind="model")
+
+
+def _account(table: pl.DataFrame, name: str) -> dict:
+    return {
+        "files": [{"name": name, "sha256": "0" * 64, "rows": table.height, "format": "simulated"}],
+        "columns": {role: role for role in ("id", "text", "date", "group")},
+        "rows_read": table.height,
+        "rows_used": table.height,
+        "set_aside": {},
+    }
+
+
+def _as_corpus(table: pl.DataFrame, text: pl.Expr) -> pl.DataFrame:
+    return table.select(
+        (pl.col("row") + 1).cast(pl.String).alias("id"),
+        text.alias("text"),
+        *("date", "group", "copy_of"),
+        set_aside=pl.lit(None, pl.String),
+    )
+
+
+def _write_posts(draft: Draft, truth: Truth) -> None:
+    ids = range(1, truth.plan.claims + 1)
+    said = pl.col("claim_id").replace_strict({k: statement(k) for k in ids}, default="Good morning")
+    posts = _as_corpus(truth.posts, pl.format("{}, says post {}.", said, "story"))
+    posts.write_parquet(draft.new_file("posts.parquet"))
+    truth.posts.select(
+        posts["id"],
+        "claim_id",
+        theme_id=pl.col("claim_id") % 25 + 1,
+        similarity=pl.lit(0.8, pl.Float32),
+        nearest_claim_id=pl.col("claim_id").fill_null(1),
+        reason=pl.when(pl.col("claim_id").is_null()).then(pl.lit("far from every claim")),
+    ).write_parquet(draft.new_file("assignments.parquet"))
+    sizes = np.bincount(truth.posts["claim_id"].fill_null(0), minlength=len(ids) + 1)
+    vectors = _vectors(truth)
+    claims = {
+        k: Claim(
+            statement(k),
+            k,
+            found_statement=statement(k),
+            centroid=vectors[k - 1],
+            theme_id=k % 25 + 1,
+            theme=statement(k).partition(" in ")[0],
+            size=int(sizes[k]),
+            density=0.8,
+            stability=0.9,
+            keywords=", ".join(statement(k).lower().split()[:4]),
+            examples=[f"{statement(k)}, says example {turn}." for turn in (1, 2, 3)],
+        )
+        for k in ids
+    }
+    save_codebook(draft, Codebook(claims), None)
+    draft.manifest["encoder"] = draft.manifest["stance_model"] = _MODEL | {"source": "object"}
+    draft.manifest["discover"] = {
+        "settings": {"method": "simulated", "claims": len(ids), "seed": truth.plan.seed},
+        "posts": _account(posts, "invented posts"),
+        "distinct_texts": posts["text"].n_unique(),
+        "fitted_texts": posts.height,
+        "claims": len(ids),
+        "themes": min(len(ids), 25),
+        "no_claim": {"far from every claim": int(sizes[0])},
+    }
+
+
+def _vectors(truth: Truth) -> np.ndarray:
+    vectors = np.random.default_rng(0).normal(size=(truth.plan.claims, 16)).astype(np.float32)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def _passage(slot: pl.Expr) -> pl.Expr:
+    story = pl.col("story").cast(pl.String).str.zfill(6)
+    return pl.format(_PASSAGE, story, slot.cast(pl.String).str.zfill(2))
+
+
+def _write_news(draft: Draft, truth: Truth, threshold: float, count: int) -> None:
+    held = truth.articles.head(count)
+    articles = _as_corpus(held, pl.concat_str(_passage(pl.lit(slot)) for slot in range(SLOTS)))
+    articles.write_parquet(draft.new_file("articles.parquet"))
+    held.select("row", "windows").write_parquet(draft.new_file("article_windows.parquet"))
+    ids = pl.Series("claim_id", range(1, truth.plan.claims + 1), pl.Int32)
+    claims = ids.to_frame().with_columns(
+        statement=pl.Series(map(statement, ids)), vector=pl.Series(_vectors(truth))
+    )
+    claims.write_parquet(draft.new_file("traced_claims.parquet"))
+    pairs = truth.pairs.join(held.select("row", "story"), on="row", maintain_order="left").select(
+        (pl.col("row") + 1).cast(pl.String).alias("id"),
+        pl.col("start") * _WIDTH,
+        ((pl.col("start") + 1) * _WIDTH - 1).alias("end"),
+        _passage(pl.col("start")).str.strip_chars().alias("passage"),
+        *("claim_id", "similarity", "agreement", "disagreement", "stance", "row"),
+    )
+    matches = pairs.filter(pl.col("similarity") >= threshold)
+    matches.write_parquet(draft.new_file("matches.parquet"))
+    draft.manifest["news"] = _account(articles, "invented news")
+    draft.manifest["trace"] = {
+        "settings": {"threshold": threshold, "window": 2, "stance": True},
+        "articles": draft.manifest["news"],
+        "windows": int(held["windows"].sum()),
+        "windows_cut": 0,
+        "candidates": matches.height,
+        "not_judged": 0,
+    }
+    near = pairs.filter(pl.col("similarity") < threshold).drop("id", "passage", "disagreement")
+    Candidates(draft, TracedNews(draft), FLOOR, seed=0).store([near])
+
+
+if __name__ == "__main__":
+    study = Path(sys.argv[1])
+    known = build_study(study, FULL if "--full" in sys.argv else PLANTED)
+    if "--coded" in sys.argv:
+        code_study(study, known)
