@@ -198,7 +198,7 @@ def _read_day(text: str, year_first: bool) -> tuple[date | None, date | None]:
         if year_first and len(last) == 2:
             return (_day(first, second, last),) * 2
         return _day(last, second, first), _day(last, first, second)
-    return (_worded_day(text),) * 2
+    return (worded_day(text),) * 2
 
 
 def _day(year: str, month: str, day: str) -> date | None:
@@ -207,7 +207,9 @@ def _day(year: str, month: str, day: str) -> date | None:
     return None
 
 
-def _worded_day(text: str) -> date | None:
+@lru_cache(maxsize=10_000)
+def worded_day(text: str) -> date | None:
+    """The day in a date that names its month, in any of the main European languages."""
     numbers = re.findall(r"\d+", text)
     # Without a year, the library would supply this one.
     has_year = len(numbers) > 1 or any(len(number) == 4 for number in numbers)

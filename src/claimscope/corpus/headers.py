@@ -1,36 +1,69 @@
-"""Find the header of a table that a person laid out."""
+"""Find the table in a sheet that a person laid out."""
 
 from collections.abc import Collection, Sequence
 
+import polars as pl
+
+from claimscope.corpus import limits
 from claimscope.corpus.columns import plain_name
+from claimscope.errors import ClaimscopeError
 
 ROWS_SEARCHED = 100
 
 
 def header_score(row: Sequence[str], header_names: Collection[str]) -> int:
     """How many of the names that we look for are in the row."""
-    return len({plain_name(cell) for cell in row if len(cell) < 200} & set(header_names))
+    names = {plain_name(cell) for cell in row if len(cell) < 200}
+    return sum(name in header_names for name in names)
 
 
 def find_header(rows: Sequence[Sequence[str]], header_names: Collection[str]) -> int:
     """The position of the header, which may be under a title, notes and blank rows."""
     widths = [sum(bool(cell.strip()) for cell in row) for row in rows]
     scores = [header_score(row, header_names) for row in rows]
-    usual_width = sorted(filled)[len(filled) // 2] if (filled := [w for w in widths if w]) else 0
+    filled = sorted(width for width in widths if width)
+    usual_width = filled[len(filled) // 2] if filled else 0
     for place, (width, score) in enumerate(zip(widths, scores, strict=True)):
-        # A note such as "Date: | 3 May" has a usual name too, but the real header has more.
-        if score and (width >= usual_width or score == max(scores)):
-            if score > 1 or max(scores[place : place + 10]) < 2 or width > 2:
-                return place
+        # A title or a note such as "Date: | 3 May" can hold a usual name too.
+        below = range(place + 1, min(place + 11, len(rows)))
+        outdone = any(scores[i] > score or (scores[i] and widths[i] > width) for i in below)
+        if score > 1 or (score and (width > 2 or not outdone)):
+            return place
     return next((place for place, width in enumerate(widths) if width >= min(usual_width, 2)), 0)
 
 
 def unique_names(header: Sequence[str]) -> list[str]:
     """Column names that are trimmed, never empty and never repeated."""
+    if len(header) > limits.COLUMNS:
+        raise ClaimscopeError(
+            f"A table has {len(header):,} columns, over the limit of {limits.COLUMNS:,}."
+        )
     names: dict[str, None] = {}
     for place, cell in enumerate(header, start=1):
-        name = " ".join(cell.split()) or f"column_{place}"
+        name = " ".join(cell.replace("\0", "").split()) or f"column_{place}"
         while name in names:
             name = f"{name}_{place}"
         names[name] = None
     return list(names)
+
+
+def tidy(cells: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame:
+    """Text cells without blank rows, repeats of the header, and empty columns with no name."""
+    blank = pl.int_range(cells.height, eager=True)
+    repeats = blank if len(header) > 1 else blank.clear()
+    for column, name in zip(cells, header, strict=True):
+        whole = len(blank) == cells.height
+        if len(blank):
+            values = column if whole else column.gather(blank)
+            # In a table of one column, "" is a text that someone meant to be there.
+            is_blank = values.str.strip_chars() == "" if len(header) > 1 else values.is_null()
+            blank = blank.filter(is_blank.fill_null(True))
+        if len(repeats):
+            values = column if len(repeats) == cells.height else column.gather(repeats)
+            same = (values == name) | (values == "\ufeff" + name)
+            repeats = repeats.filter(same.fill_null(not name))
+    unnamed = (column for column, name in zip(cells, header, strict=True) if not name.strip())
+    cells = cells.drop(c.name for c in unnamed if not (c.str.strip_chars() != "").any())
+    if len(blank) or len(repeats):
+        cells = cells.filter(~pl.int_range(pl.len()).is_in(pl.concat([blank, repeats]).implode()))
+    return cells

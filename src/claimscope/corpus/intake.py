@@ -11,6 +11,7 @@ from claimscope.corpus.cells import as_text, number_type
 from claimscope.corpus.columns import ROLES, plain_name, usual_names
 from claimscope.corpus.date_order import settle_dates
 from claimscope.corpus.dates import check_zone, parse_dates
+from claimscope.corpus.formats.tweet_tables import mend
 from claimscope.corpus.inputs import PROBLEM, Batches, Request
 from claimscope.corpus.layout import Layout, find_layout
 from claimscope.corpus.options import Source, TextOptions
@@ -67,7 +68,7 @@ class Intake:
                 self.layout = find_layout(part.name, batch, self.request, self.whole)
                 for role, name in self.layout.found.items():
                     self.columns[role] = list(dict.fromkeys([*self.columns.get(role, []), name]))
-            batch = self.layout.arrange(batch, self.rows)
+            batch = self.layout.arrange(mend(batch) if self.whole else batch, self.rows)
             if "date" in self.layout.roles:
                 year_first = options.date_order == "ymd"
                 dates.append(parse_dates(batch.drop_in_place("date"), options.timezone, year_first))
@@ -92,8 +93,15 @@ class Intake:
     def dates(self) -> pl.DataFrame:
         return settle_dates(self._dates, self.request)
 
-    def conform(self, batch: pl.DataFrame) -> pl.DataFrame:
-        """The batch with the columns of all files, each in a type that suits them all."""
+    @property
+    def names(self) -> list[str]:
+        return list(self._types)
+
+    def conform(self, *batches: pl.DataFrame) -> pl.DataFrame:
+        """The batches with the columns of all files, each in a type that suits them all."""
+        return pl.concat(map(self._conformed, batches), rechunk=len(batches) > 100)
+
+    def _conformed(self, batch: pl.DataFrame) -> pl.DataFrame:
         columns = []
         for name, seen in self._types.items():
             kind = _common_type(seen)

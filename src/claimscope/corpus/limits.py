@@ -4,6 +4,7 @@ TEXT_BYTES = 10_000_000
 RECORD_BYTES = 256 * 2**20  # One line or CSV row, or a document that must be parsed whole.
 NESTING = 100
 COLUMNS = 20_000
+SHEET_CELLS = 200_000_000
 ARCHIVE_DEPTH = 3
 
 # Text packs to about a quarter, and one slogan repeated to a few hundredths.

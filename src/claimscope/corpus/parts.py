@@ -56,7 +56,7 @@ def _listed_parts(items: list[Any], request: Request, skipped: dict[str, str]) -
     elif all(isinstance(item, Mapping) for item in items):
         from claimscope.corpus.formats.records import tabulate
 
-        yield Part("the list", tabulate(items))
+        yield Part("the list", iter([tabulate(items)]))
     else:
         for item in items:
             yield from parts_of(item, request, skipped)

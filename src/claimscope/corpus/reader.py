@@ -41,7 +41,7 @@ def read_corpus(
     review = Review(options, intake)
     batches = [review.note(batch) for batch in intake.batches(source)]
     verdicts, account = review.conclude()
-    table = pl.concat(intake.conform(batch) for batch in batches)
+    table = intake.conform(*batches)
     return Corpus(_with_verdicts(table, verdicts), _inherit(account, source))
 
 
@@ -55,7 +55,7 @@ def read_texts(
     """
     intake = Intake(options or TextOptions(), option_prefix, whole=False)
     batches = list(intake.batches(source))
-    table = pl.concat(intake.conform(batch) for batch in batches)
+    table = intake.conform(*batches)
     if "date" in intake.columns:
         table.insert_column(2, intake.dates()["date"])
     return table
@@ -92,9 +92,9 @@ def spool(
 
 
 def _with_verdicts(table: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
-    first = [table["id"], table["text"], verdicts["date"], table["group"]]
-    rest = table.drop("id", "text", "group")
-    return pl.DataFrame([*first, *rest, *verdicts.drop("date")])
+    first = [table["id"], table["text"], verdicts["date"], verdicts["group"]]
+    rest = table.drop("id", "text", *verdicts.columns, strict=False)
+    return pl.DataFrame([*first, *rest, *verdicts.drop("date", "group")])
 
 
 def _inherit(account: Account, source: Source) -> Account:

@@ -2,32 +2,167 @@
 
 import polars as pl
 
+from claimscope.corpus import filters
+from claimscope.corpus.aliases import load_aliases, renamings
+from claimscope.corpus.columns import find_column, no_such_column
+from claimscope.corpus.copies import Copies
 from claimscope.corpus.corpus import Account
+from claimscope.corpus.formats.tweet_tables import unescape
 from claimscope.corpus.inputs import PROBLEM
 from claimscope.corpus.intake import Intake
 from claimscope.corpus.options import ReadOptions
+from claimscope.errors import ClaimscopeError
+from claimscope.progress import log
+
+# What a spreadsheet leaves of a long id: 1.23E+18, or fifteen digits and then zeros.
+_ROUNDED_ID = r"^(\d[.,]?\d*[eE]\+?\d\d|\d{15}0{3,})$"
+_LINK = r"(?i)\b(https?://|www\.|pic\.twitter\.com/)\S*"
 
 
 class Review:
+    """Notes a little about each row as it passes, and concludes when all have."""
+
     def __init__(self, options: ReadOptions, intake: Intake) -> None:
-        self._intake = intake
+        self._options, self._intake, request = options, intake, intake.request
+        self._since = options.since and filters.period(options.since, "since", request)[0]
+        self._until = options.until and filters.period(options.until, "until", request)[1]
+        if self._since and self._until and self._since >= self._until:
+            raise ClaimscopeError(f"{request.flag('since')} is after {request.flag('until')}.")
+        keywords = filters.as_list(options.keyword)
+        self._keywords = filters.keyword_pattern(keywords) if keywords else None
+        self._languages = filters.language_codes(filters.as_list(options.language), request)
+        self._conditions = filters.conditions(options.where, request.flag("where"))
+        self._aliases = load_aliases(options.aliases)
+        self._copies = Copies()
         self._notes: list[pl.DataFrame] = []
+        self._tested: dict[str, str] = {}  # From a condition's column to ours.
 
     def note(self, batch: pl.DataFrame) -> pl.DataFrame:
-        words = pl.col("text").str.replace_all(r"https?://\S+", "").str.contains(r"[\p{L}\p{N}]")
-        self._notes.append(batch.select(set_aside=pl.when(~words).then(pl.lit("no words"))))
-        return batch.drop(PROBLEM, strict=False)
+        """Returns the batch without the columns that ``conclude`` will supply."""
+        batch = batch.with_columns(unescape(batch["text"]))
+        self._copies.add(batch["text"])
+        reason = _no_words(batch["text"])
+        if PROBLEM in batch.columns:
+            reason = batch[PROBLEM].fill_null(reason)
+        tests = {f"test {i}": self._test(test, batch) for i, test in enumerate(self._conditions)}
+        if self._keywords:
+            searched = batch.select(pl.selectors.by_name("text", "headline", require_all=False))
+            found = searched.select(pl.any_horizontal(pl.all().str.contains(self._keywords)))
+            reason = _add(reason, ~found.to_series().fill_null(False), "no keyword")
+        if self._languages:
+            other = ~filters.languages_of(batch).is_in(self._languages)
+            reason = _add(reason, other.fill_null(False), "other language")
+        notes = {"reason": reason, "id": batch["id"], "group": batch["group"], **tests}
+        self._notes.append(pl.DataFrame(notes))
+        return batch.drop(PROBLEM, "group", strict=False)
+
+    def _test(self, condition: filters.Condition, batch: pl.DataFrame) -> pl.Series:
+        """Null where the column is the date or the group, which are not settled yet."""
+        roles = {name: role for role, name in self._intake.layout.found.items()}
+        name = find_column(list({*batch.columns, "date"}), condition.column)
+        name = name or roles.get(find_column(list(roles), condition.column) or "")
+        if name:
+            self._tested[condition.column] = name
+        if name in ("date", "group"):
+            return pl.repeat(None, batch.height, dtype=pl.Boolean, eager=True)
+        return condition.holds(batch[name] if name else batch["id"].clear(batch.height))
 
     def conclude(self) -> tuple[pl.DataFrame, Account]:
-        intake = self._intake
-        verdicts = pl.concat(self._notes).select(
-            intake.dates()["date"], pl.lit(None, pl.UInt32).alias("copy_of"), "set_aside"
-        )
-        reasons = verdicts["set_aside"].drop_nulls().value_counts().sort("set_aside")
-        return verdicts, {
+        """Each row's ``date``, ``group``, ``copy_of`` and ``set_aside``, and the account."""
+        intake, notes = self._intake, pl.concat(self._notes)
+        dates = intake.dates()
+        merged = renamings(notes["group"], self._aliases)
+        group = notes["group"].replace(merged) if merged else notes["group"]
+        rows = pl.DataFrame({"id": notes["id"], "date": dates["date"], "group": group})
+        reason = self._filtered(notes, rows)
+        copy_of = self._copies.first_rows(among=reason.is_null())
+        if (repeats := _repeated_rows(rows.with_columns(copy_of=copy_of))).any():
+            reason = _add(reason, repeats, "repeat of an earlier row")
+            copy_of = _regrouped(copy_of.set(repeats, None))
+        if self._options.copies == "once":
+            reason = _add(reason, _later_copies(copy_of, rows["date"]), "copy")
+
+        verdicts = rows.drop("id")
+        if dates["written"].count():
+            verdicts = verdicts.with_columns(unreadable_date=dates["written"])
+        counts = reason.alias("reason").drop_nulls().value_counts()
+        account = {
             "files": intake.files,
+            "skipped_files": intake.skipped,
             "columns": {role: ", ".join(names) for role, names in intake.columns.items()},
             "rows_read": intake.rows,
-            "rows_used": verdicts["set_aside"].null_count(),
-            "set_aside": dict(reasons.iter_rows()),
+            "rows_used": reason.null_count(),
+            "set_aside": dict(counts.sort("count", "reason", descending=[True, False]).rows()),
+            "copies": {"rows": copy_of.count(), "groups": copy_of.drop_nulls().n_unique()},
+            "unreadable_dates": dates["written"].count(),
+            "merged_groups": {spelling: name for spelling, name in merged.items() if name},
         }
+        if notes["id"].head(1000).str.contains(r"^\d[.,]\d+[eE]\+\d\d$").any():
+            log.warning("A spreadsheet has rounded some ids, as in 1.23E+18. They merge no rows.")
+        return verdicts.with_columns(copy_of=copy_of, set_aside=reason), account
+
+    def _filtered(self, notes: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
+        reason, request = notes["reason"], self._intake.request
+        if self._since or self._until:
+            if not rows["date"].count():
+                flag = request.flag("date")
+                raise ClaimscopeError(f"There are no dates to filter by. Name them with {flag}.")
+            reason = _add(reason, rows["date"].is_null(), "no date")
+        if self._since:
+            reason = _add(reason, rows["date"] < self._since, f"before {self._options.since}")
+        if self._until:
+            reason = _add(reason, rows["date"] >= self._until, f"after {self._options.until}")
+        for place, condition in enumerate(self._conditions):
+            if (name := self._tested.get(condition.column)) is None:
+                problem = no_such_column("The corpus", condition.column, self._intake.names)
+                raise ClaimscopeError(f"{request.flag('where')}: {problem}")
+            holds = notes[f"test {place}"]
+            if holds.has_nulls():
+                holds = holds.fill_null(
+                    condition.holds(rows["date" if name == "date" else "group"])
+                )
+            reason = _add(reason, ~holds, condition.reason)
+        return reason
+
+
+def _add(reasons: pl.Series, applies: pl.Series, reason: str) -> pl.Series:
+    """A row keeps the first reason that it gets."""
+    return reasons.set(applies.fill_null(False) & reasons.is_null(), reason)
+
+
+def _no_words(texts: pl.Series) -> pl.Series:
+    reasons = pl.repeat(None, len(texts), dtype=pl.String, eager=True)
+    # Nearly every text shows a word at once, and is spared the search for links.
+    doubtful = (~texts.str.contains(r"^[@#]?[A-Za-z][A-Za-z'’]*[ ,!][^@]")).arg_true()
+    text = pl.col("text")
+    rest = text.str.replace(r"^\s*RT @\w+:", "").str.replace_all(_LINK, "")
+    reason = (
+        pl.when(rest.str.contains(r"[\p{L}\p{N}]"))
+        .then(None)
+        .when(text.str.contains(_LINK))
+        .then(pl.lit("only a link"))
+        .when(text.str.contains(r"[^\s\p{Cf}\p{Cc}]"))
+        .then(pl.lit("only emoji or symbols"))
+        .otherwise(pl.lit("empty text"))
+    )
+    return reasons.scatter(doubtful, texts.gather(doubtful).to_frame().select(reason).to_series())
+
+
+def _repeated_rows(rows: pl.DataFrame) -> pl.Series:
+    """Rows with the id, date, group and text of an earlier one, as overlapping downloads give."""
+    copies = rows.with_row_index().filter(pl.col("copy_of").is_not_null())
+    again = ~pl.struct("id", "date", "group", "copy_of").is_first_distinct()
+    repeats = copies.filter(again).filter(~pl.col("id").str.contains(_ROUNDED_ID))
+    return pl.repeat(False, rows.height, eager=True).scatter(repeats["index"], True)
+
+
+def _regrouped(copy_of: pl.Series) -> pl.Series:
+    return copy_of.set(copy_of.is_unique(), None)
+
+
+def _later_copies(copy_of: pl.Series, dates: pl.Series) -> pl.Series:
+    """All of each group but its earliest, which is where the story began."""
+    rows = pl.DataFrame({"copy_of": copy_of, "date": dates}).with_row_index()
+    rows = rows.drop_nulls("copy_of").sort("date", "index", nulls_last=True)
+    later = rows.filter(~pl.col("copy_of").is_first_distinct())["index"]
+    return pl.repeat(False, len(copy_of), eager=True).scatter(later, True)

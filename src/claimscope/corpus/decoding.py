@@ -1,0 +1,102 @@
+"""Text files as UTF-8."""
+
+import codecs
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from claimscope.corpus import limits
+from claimscope.corpus.inputs import InputFile, Request
+from claimscope.errors import ClaimscopeError
+from claimscope.progress import log
+
+_BLOCK = 2**20
+# A few accents cannot tell one Latin code page from the next, so then the commonest stands.
+_COMMON = "utf-8 utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp932 gb18030 cp949"
+
+
+def as_utf8(file: InputFile, request: Request) -> Path:
+    """The file itself if it is UTF-8, else a copy that is."""
+    encoding = request.options.encoding
+    if encoding is None:
+        if (sample := _first_block_not_utf8(file)) is None:
+            return file.path
+        encoding = _detect(sample)
+        if not encoding.lower().startswith("utf"):
+            flag = request.flag("encoding")
+            log.info("%s is read as %s. If letters look wrong, give %s.", file.name, encoding, flag)
+    copy = file.scratch / "utf-8"
+    copy.unlink(missing_ok=True)  # Rows read from the last file here may still map it.
+    try:
+        with (
+            file.path.open(encoding=encoding, newline="") as text,
+            copy.open("w", encoding="utf-8", newline="") as target,
+        ):
+            shutil.copyfileobj(text, target)
+    except LookupError:
+        raise ClaimscopeError(f"There is no encoding '{encoding}'. Try utf-8 or cp1252.") from None
+    except UnicodeError:
+        line = copy.read_bytes().count(b"\n") + 1
+        raise ClaimscopeError(
+            f"{file.name} is not {encoding} text, at or after line {line:,}. If it is not damaged "
+            f"or cut off, name its encoding with {request.flag('encoding')}."
+        ) from None
+    return copy
+
+
+def whole_text(file: InputFile, request: Request) -> str:
+    """For formats that cannot be read a piece at a time."""
+    check_whole(file, file.path.stat().st_size)
+    return as_utf8(file, request).read_text(encoding="utf-8-sig")
+
+
+def check_whole(file: InputFile, size: int) -> None:
+    if size > limits.RECORD_BYTES:
+        raise ClaimscopeError(
+            f"{file.name} has a record or document over the limit of "
+            f"{limits.RECORD_BYTES // 2**20} MB. Split it, or export it in parts."
+        )
+
+
+def glimpse(file: InputFile, request: Request) -> str:
+    """The start of a text file, to tell its format by."""
+    head = file.head(2**18)
+    encoding = request.options.encoding or (_detect(head) if _is_wide(head) else "utf-8")
+    with suppress(LookupError):
+        return head.decode(encoding, errors="replace").lstrip("\ufeff")
+    return head.decode("latin-1")
+
+
+def _is_wide(head: bytes) -> bool:
+    return head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or b"\0" in head[:4]
+
+
+def _first_block_not_utf8(file: InputFile) -> bytes | None:
+    if _is_wide(file.head(4)):
+        return file.head()
+    plain_so_far, line = True, 1
+    with file.path.open("rb") as stream:
+        while block := stream.read(_BLOCK) + stream.readline(limits.RECORD_BYTES):
+            try:
+                plain_so_far &= block.decode().isascii()
+            except UnicodeDecodeError as error:
+                # Among good UTF-8 a bad byte is damage, and a code page would garble the rest.
+                mended = block.decode(errors="replace")
+                bad = mended.count("\ufffd")
+                good = len(mended) - len(mended.encode("ascii", "ignore")) - bad
+                if plain_so_far and good < bad:
+                    return block[max(error.start - 1000, 0) :]
+                line += block.count(b"\n", 0, error.start)
+                raise file.damaged("a byte is not UTF-8 like the rest", f"line {line:,}") from None
+            line += block.count(b"\n")
+    return None
+
+
+def _detect(sample: bytes) -> str:
+    import chardet
+
+    few = len(re.findall(rb"[\x80-\xff]", sample[:200_000])) < 200
+    among = _COMMON.split() if few else None
+    found = chardet.detect(sample, include_encodings=among, prefer_superset=True)
+    return found["encoding"] or "utf-8"

@@ -1,0 +1,143 @@
+"""The researcher's filters, each of which gives its reason for setting a row aside."""
+
+import operator
+import re
+from collections.abc import Mapping, Sequence
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+import polars as pl
+
+from claimscope.corpus.cells import as_text
+from claimscope.corpus.columns import find_column
+from claimscope.corpus.dates import parse_dates
+from claimscope.corpus.inputs import Request
+from claimscope.errors import ClaimscopeError
+
+_COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_LANGUAGE_NAMES = {
+    "en": "english anglais englisch",
+    "de": "german deutsch allemand",
+    "fr": "french français francais französisch",
+    "es": "spanish español",
+    "it": "italian italiano",
+    "pt": "portuguese português",
+    "nl": "dutch nederlands",
+}
+_CODES = {name: code for code, names in _LANGUAGE_NAMES.items() for name in names.split()}
+# Scripts that put no spaces between words.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff]")
+
+
+def as_list(values: str | Sequence[str] | None) -> list[str]:
+    return [values] if isinstance(values, str) else list(values or ())
+
+
+def period(value: str | date, option: str, request: Request) -> tuple[datetime, datetime]:
+    """The start of the day, month or year, and the start of the next, in UTC."""
+    text, order = str(value).strip(), request.options.date_order
+    readings = parse_dates(pl.Series([text]), year_first=order == "ymd").row(0, named=True)
+    starts = {readings[key] for key in ([order] if order in readings else ["dmy", "mdy"])} - {None}
+    if len(starts) != 1:
+        raise ClaimscopeError(
+            f"{request.flag(option)} '{text}' is not a clear date. Write 2019-04-25, 2019-04 or 2019."
+        )
+    start = starts.pop().astimezone(UTC)
+    numbers = re.findall(r"\d+", text)
+    if ":" in text:
+        return start, start + timedelta(seconds=1)
+    if re.fullmatch(r"\d{4}", text):
+        return start, start.replace(year=min(start.year + 1, 9999))
+    if len(numbers) + bool(re.search(r"[^\W\d]", text)) == 2:
+        return start, (start + timedelta(days=31)).replace(day=1)
+    return start, start + timedelta(days=1)
+
+
+def keyword_pattern(keywords: Sequence[str]) -> str:
+    """Any of the words or phrases, whole and in any letter case."""
+    patterns = []
+    for keyword in filter(None, (k.strip() for given in keywords for k in given.split("|"))):
+        words = (r"\w*".join(map(pl.escape_regex, word.split("*"))) for word in keyword.split())
+        start, end = (
+            r"\b" if re.match(r"\w", sign) and not _UNSPACED.match(sign) else ""
+            for sign in (keyword[0], keyword[-1])
+        )
+        patterns.append(start + r"\s+".join(words).replace("'", "['’]") + end)
+    if not patterns:
+        raise ClaimscopeError("The keyword is empty.")
+    return f"(?i){'|'.join(patterns)}"
+
+
+def language_codes(languages: Sequence[str], request: Request) -> list[str]:
+    names = [name.strip().lower() for given in languages for name in given.split(",")]
+    for name in names:
+        if not re.fullmatch(r"[a-z]{2}([-_]\w+)?", _CODES.get(name, name)):
+            flag = request.flag("language")
+            raise ClaimscopeError(f"{flag} takes two-letter codes such as en or de, not '{name}'.")
+    return [_CODES.get(name, name)[:2] for name in names]
+
+
+def languages_of(batch: pl.DataFrame) -> pl.Series:
+    """The language that the file gives for each row, else the one that is detected, else null."""
+    from claimscope.corpus.language import detect_languages
+
+    codes = pl.repeat(None, batch.height, dtype=pl.String, eager=True)
+    if column := find_column(batch.columns, "lang", "language"):
+        given = as_text(batch[column]).str.to_lowercase().str.strip_chars().replace(_CODES)
+        codes = given.str.extract(r"^([a-z]{2})(?:[-_]|$)").replace("na", None)
+    unknown = codes.is_null().arg_true()
+    found = pl.Series(detect_languages(batch["text"].gather(unknown)), dtype=pl.String)
+    return codes.scatter(unknown, found)
+
+
+class Condition:
+    """A test on one column, such as party=D|I or likes>=10."""
+
+    def __init__(self, column: str, sign: str, values: Sequence[Any]) -> None:
+        self.column, self._sign = column.strip(), sign
+        self._values = [str(value).strip() for value in values]
+        self.reason = f"fails {self.column}{sign}{'|'.join(self._values)}"
+
+    def holds(self, column: pl.Series) -> pl.Series:
+        if self._sign in _COMPARISONS:
+            cells, bound = self._comparable(column)
+            result: pl.Series = _COMPARISONS[self._sign](cells, bound)
+            return result.fill_null(False)
+        if isinstance(column.dtype, pl.Datetime):
+            column = column.dt.date()
+        cells = as_text(column).fill_null("").str.strip_chars().str.to_lowercase()
+        wanted = [value.lower() for value in self._values]
+        if self._sign == "~":
+            return cells.str.contains_any(wanted)
+        return cells.is_in(wanted) == (self._sign == "=")
+
+    def _comparable(self, column: pl.Series) -> tuple[pl.Series, Any]:
+        bound = pl.Series(self._values[:1])
+        if (number := bound.cast(pl.Float64, strict=False)[0]) is not None:
+            return as_text(column).str.strip_chars().cast(pl.Float64, strict=False), number
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", bound[0]) and (day := parse_dates(bound)["dmy"][0]):
+            days = parse_dates(column)
+            return days["dmy"].set(days["written"].is_not_null(), None).dt.date(), day.date()
+        raise ClaimscopeError(
+            f"{self._sign} needs a number or a day like 2019-04-25, not '{bound[0]}'."
+        )
+
+
+def conditions(where: str | Sequence[str] | Mapping[str, Any] | None, flag: str) -> list[Condition]:
+    if isinstance(where, Mapping):
+        return [
+            Condition(
+                column, "=", list(value) if isinstance(value, list | tuple | set) else [value]
+            )
+            for column, value in where.items()
+        ]
+    found = []
+    for text in as_list(where):
+        if not (match := re.fullmatch(r"([^=!<>~]+)(!=|>=|<=|==?|>|<|~)(.*)", text, re.DOTALL)):
+            raise ClaimscopeError(
+                f"{flag} '{text}' is not a condition. Write a column, one of = != > >= < <= ~, "
+                "and a value, such as party=D."
+            )
+        values = [value.strip().strip("'\"") for value in match[3].split("|")]
+        found.append(Condition(match[1], match[2].replace("==", "="), values))
+    return found

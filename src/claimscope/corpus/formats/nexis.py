@@ -1,0 +1,241 @@
+"""Nexis exports, in the older layout (1 of 10 DOCUMENTS) and the newer (End of Document).
+
+Both are read from paragraphs, so one parser serves text, Word, RTF and HTML files.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from claimscope.corpus.dates import worded_day
+from claimscope.corpus.inputs import InputFile
+
+Article = dict[str, str | None]
+
+COUNTER = re.compile(
+    r"^[ \t]*(?:(?:FOCUS - )?\d+ (?:of|von|de|sur|van) \d+ DO[CK]UMENT(?:S|EN|OS)?"
+    r"|Do[ck]ument \d+ (?:of|von|de|sur|van) \d+)[ \t]*\r?$",
+    re.MULTILINE,
+)
+END = re.compile(
+    r"^(?:End of Document|Ende des Dokuments|Fin du document|Einde van document|Fin del documento)"
+    r"\r?$",
+    re.MULTILINE,
+)
+_BODY = ("Body", "Text", "Textkörper", "Corps", "Tekst", "Cuerpo")
+_AFTER_BODY = ("Classification", "Graphic", "Notes", "Correction", "Klassifizierung", "Grafik")
+_PROMISED = re.compile(r"(?:Documents?|Dokumente?|Documenten|Documentos) \((\d+)\)")
+_SELECTED = re.compile(r"Download Request:[^\n]*?: ?(\d+(?:[-,] ?\d+)*)")
+_PAGE = re.compile(r"\b(?:Page \d+ of \d+|Seite \d+ von \d+)\b")
+_COPYRIGHT = re.compile(
+    r"(?:Copyright|©|\(c\)).{0,40}\b\d{4}\b|All Rights Reserved$", re.IGNORECASE
+)
+_FIELD = re.compile(r"([^\W\d]+(?:[- ][^\W\d]+)?) ?:\s*(.*)", re.DOTALL)
+_FIELDS_BEFORE = {
+    *("byline", "section", "length", "dateline", "highlight", "source", "edition", "distribution"),
+    *("autor", "rubrik", "länge", "auteur", "rubrique", "longueur", "origine-depeche"),
+}
+_FIELDS_AFTER = {
+    *("load-date", "language", "publication-type", "document-type", "journal-code", "graphic"),
+    *("subject", "industry", "geographic", "organization", "company", "person", "ticker", "url"),
+    *("country", "state", "city", "region", "correction", "correction-date", "notes", "type"),
+    *("pub-subject", "update", "sprache", "publikationstyp", "grafik", "date-chargement"),
+    *("langue", "type-publication", "acc-no", "contact"),
+}
+_SAME_AS = {"autor": "byline", "auteur": "byline", "rubrik": "section", "rubrique": "section"}
+
+
+def is_nexis(text: str) -> bool:
+    return bool(COUNTER.search(text) or (END.search(text) and _has_body_mark(text)))
+
+
+def has_cover(text: str) -> bool:
+    return bool(_SELECTED.search(text) or (_PROMISED.search(text) and "Job Number:" in text))
+
+
+def _has_body_mark(text: str) -> bool:
+    return any(line.strip() in _BODY for line in text.splitlines())
+
+
+def wrapped_paragraphs(text: str) -> list[str]:
+    """The paragraphs of a plain-text export. The older layout wraps lines; the newer does not."""
+    if not COUNTER.search(text):
+        return [line for line in (" ".join(line.split()) for line in text.split("\n")) if line]
+    blocks = re.split(r"\n[^\S\n]*\n", COUNTER.sub(r"\n\n\g<0>\n\n", text))
+    return [paragraph for paragraph in map(_unwrapped, blocks) if paragraph]
+
+
+def _unwrapped(block: str) -> str:
+    """Centred lines, as in the heading, are lines in their own right."""
+    lines = [line for line in block.split("\n") if line.strip()]
+    centred = all(line.startswith("    ") for line in lines)
+    return ("\n" if centred else " ").join(" ".join(line.split()) for line in lines)
+
+
+def articles(file: InputFile, paragraphs: list[str]) -> list[Article]:
+    starts = [place for place, text in enumerate(paragraphs) if COUNTER.fullmatch(text)]
+    if starts:
+        cover = paragraphs[: starts[0]]
+        spans = pairwise([*starts, len(paragraphs)])
+        found = [_older(paragraphs[start + 1 : end]) for start, end in spans]
+        if not any(map(_closes_article, paragraphs[starts[-1] :][-12:])):
+            closed = (paragraphs[start:end][-12:] for start, end in pairwise(starts))
+            if len(starts) > 1 and all(any(map(_closes_article, ending)) for ending in closed):
+                raise file.damaged("it ends before the article does", f"article {len(found)}")
+    else:
+        if not (sections := _sections(file, paragraphs)):
+            raise file.damaged("it ends before the first article", "after the cover")
+        cover = sections[0][: max(_heading_place(sections[0]) - 2, 0)]
+        sections[0] = sections[0][len(cover) :]
+        found = [_newer(section) for section in sections]
+    promised = _promised(cover)
+    if promised is not None and len(found) < promised:
+        raise file.damaged(f"its cover lists {promised} articles", f"after article {len(found)}")
+    return found
+
+
+def _promised(cover: list[str]) -> int | None:
+    for text in cover:
+        if match := _PROMISED.fullmatch(text):
+            return int(match[1])
+        if match := _SELECTED.search(text):
+            ranges = [part.split("-") for part in match[1].split(",")]
+            return sum(int(ends[-1]) - int(ends[0]) + 1 for ends in ranges)
+    return None
+
+
+def _closes_article(text: str) -> bool:
+    return _field(text, _FIELDS_AFTER) is not None or _is_copyright(text)
+
+
+def _is_copyright(text: str) -> bool:
+    return len(text) < 300 and _COPYRIGHT.match(text) is not None
+
+
+def _field(text: str, names: set[str]) -> tuple[str, str] | None:
+    match = _FIELD.fullmatch(text)
+    if not match or (name := match[1].lower().replace(" ", "-")) not in names:
+        return None
+    return _SAME_AS.get(name, name).replace("-", "_"), " ".join(match[2].split())
+
+
+def _older(paragraphs: list[str]) -> Article:
+    """Outlet, date, headline, FIELDS, body, FIELDS, copyright."""
+
+    def field(place: int, names: set[str]) -> tuple[str, str] | None:
+        text = paragraphs[place]
+        return _field(text, names) if text.partition(":")[0].isupper() else None
+
+    dated = next((i for i, text in enumerate(paragraphs[:6]) if _day_in(text)), None)
+    first = 1 if dated is None else dated + 1
+    before = [i for i in range(first, min(len(paragraphs), first + 12)) if field(i, _FIELDS_BEFORE)]
+    start = before[0] if before else min(first + 1, len(paragraphs))
+    headline = paragraphs[first:start]
+    fields = []
+    while start < len(paragraphs) and (found := field(start, _FIELDS_BEFORE)):
+        fields.append(found)
+        start += 1
+    end = next((i for i in range(start, len(paragraphs)) if field(i, _FIELDS_AFTER)), None)
+    after = (field(i, _FIELDS_AFTER) for i in range(end or len(paragraphs), len(paragraphs)))
+    heading = [
+        text for text in paragraphs[: 1 if dated is None else dated] if not _is_copyright(text)
+    ]
+    return _article(
+        outlet=heading[0].partition("\n")[0] if heading else None,
+        dateline=None if dated is None else paragraphs[dated],
+        headline=headline,
+        body=paragraphs[start:end],
+        fields=[*fields, *filter(None, after)],
+    )
+
+
+def _sections(file: InputFile, paragraphs: list[str]) -> list[list[str]]:
+    sections: list[list[str]] = [[]]
+    for text in paragraphs:
+        before, *ends = END.split(text)
+        if before.strip():
+            sections[-1].append(before.strip())
+        sections.extend([] for _ in ends)
+    if any(not _PAGE.fullmatch(text) for text in sections.pop()):
+        raise file.damaged("it ends before the article does", f"article {len(sections) + 1}")
+    return [[text for text in section if not _PAGE.fullmatch(text)] for section in sections]
+
+
+def _heading_place(section: list[str]) -> int:
+    """Where the date is: the last one before the body, since the cover has dates of its own."""
+    body = next((i for i, text in enumerate(section) if text in _BODY), len(section))
+    places = (
+        i for i in range(body - 1, max(body - 20, -1), -1) if not _FIELD.fullmatch(section[i])
+    )
+    return next((i for i in places if _day_in(section[i]) and not _is_copyright(section[i])), 0)
+
+
+def _newer(section: list[str]) -> Article:
+    """Headline, outlet, date, copyright, Fields, "Body", body, Fields."""
+    dated = _heading_place(section)
+    body = next((i for i in range(dated, len(section)) if section[i] in _BODY), len(section))
+    end = next(
+        (
+            i
+            for i in range(body + 1, len(section))
+            if section[i] in _AFTER_BODY or _field(section[i], {"load-date", "date-chargement"})
+        ),
+        len(section),
+    )
+    fields = [_field(text, _FIELDS_BEFORE) for text in section[dated:body]]
+    fields += [_field(text, _FIELDS_AFTER) for text in section[end:]]
+    return _article(
+        outlet=section[dated - 1] if dated else None,
+        dateline=section[dated] if dated else None,
+        headline=section[: dated - 1] if dated else section[: min(body, 1)],
+        body=section[body + 1 : end],
+        fields=list(filter(None, fields)),
+    )
+
+
+def _day_in(text: str) -> str | None:
+    """The day of publication, which a weekday, a time or an edition may follow."""
+    match = re.match(r"[^\d\n]{0,30}(?:\d\d?\D{1,20})?\b\d{4}\b", text[:200])
+    day = worded_day(match[0]) if match and len(text) < 200 else None
+    return day.isoformat() if day else None
+
+
+def _article(
+    outlet: str | None,
+    dateline: str | None,
+    headline: list[str],
+    body: list[str],
+    fields: list[tuple[str, str]],
+) -> Article:
+    title = " ".join(" ".join(headline).split())
+    body = list(body)
+    while body and _is_copyright(body[-1]):
+        body.pop()
+    return {
+        "text": "\n\n".join(_without_page_heads(body, title)),
+        "date": _day_in(dateline) if dateline else None,
+        "outlet": outlet,
+        "headline": title or None,
+        **{f"nexis_{name}" if name == "source" else name: value for name, value in fields},
+    }
+
+
+def _without_page_heads(body: list[str], headline: str) -> Iterator[str]:
+    """Drop "Page 2 of 2" and the headline printed with it, and mend the sentence that it broke."""
+    page_head = re.compile(rf"\s*{_PAGE.pattern}(?:\s+{re.escape(headline)}(?!\w))?\s*")
+    held, broken = "", False
+    for text in body:
+        if broken and text == headline:
+            continue
+        at_start = page_head.match(text) is not None
+        rest = page_head.sub(" ", text).strip()
+        broken |= at_start
+        if not rest:
+            continue
+        if broken and held and held[-1] not in ".!?\"”’')":
+            held = f"{held} {rest}"
+        else:
+            yield from [held] if held else []
+            held = rest
+        broken = re.search(rf"{_PAGE.pattern}$", text) is not None
+    yield from [held] if held else []
