@@ -1,0 +1,1 @@
+"""Trains the shipped stance adapter."""
