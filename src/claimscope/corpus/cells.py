@@ -23,16 +23,25 @@ def guard_formulas(text: pl.Expr) -> pl.Expr:
     return pl.when(_is_formula(text)).then(text.str.replace("^", "'")).otherwise(text)
 
 
+def rows_where(column: pl.Series, condition: pl.Expr) -> pl.Series:
+    """The positions at which a condition on ``pl.first()`` holds. A lazy query uses every core."""
+    return column.to_frame().lazy().select(condition).collect().to_series().arg_true()
+
+
+def changed(column: pl.Series, rows: pl.Series, change: pl.Expr) -> pl.Series:
+    """The column with a change to ``pl.first()`` made in some rows, at no cost for the others."""
+    if rows.is_empty():
+        return column
+    values = column.gather(rows).to_frame().lazy().select(change).collect().to_series()
+    return column.clone().scatter(rows, values)
+
+
 def unguard_formulas(column: pl.Series) -> pl.Series:
     """Undo ``guard_formulas``."""
-    quoted = column.str.starts_with("'").arg_true()
-    if quoted.is_empty():
-        return column
-    found = column.gather(quoted).to_frame("text").with_columns(row=quoted)
-    found = found.filter(_is_formula(pl.col("text")))
-    if found.is_empty():
-        return column
-    return column.clone().scatter(found["row"], found["text"].str.slice(1))
+    text = pl.first()
+    unguarded = pl.when(_is_formula(text)).then(text.str.slice(1)).otherwise(text)
+    # A comparison looks only at the first bytes, which lie together in memory.
+    return changed(column, ((column >= "'") & (column < "(")).arg_true(), unguarded)
 
 
 def as_text(column: pl.Series) -> pl.Series:
@@ -58,6 +67,7 @@ def number_type(column: pl.Series) -> pl.DataType:
     """The type for a column of text: a number if that loses nothing, unlike with 007 or an id."""
     filled = column.drop_nulls()
     for pattern, kind in ((_INTEGER, pl.Int64()), (_DECIMAL, pl.Float64())):
-        if len(filled) and all(part.str.contains(pattern).all() for part in (filled[:20], filled)):
+        may_fit = len(filled) and filled[:20].str.contains(pattern).all()
+        if may_fit and rows_where(filled, ~pl.first().str.contains(pattern)).is_empty():
             return kind
     return pl.String()

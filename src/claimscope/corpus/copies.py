@@ -7,15 +7,11 @@ import polars as pl
 # Shorter texts are grouped only when they are the same: in a post, one word can turn the claim.
 LONG_BYTES = 350
 _OPENING = 40
+_RETWEET = r"^(RT @[\w.@-]+:?\s*)+"
 
 
-def _shared_text(texts: pl.Series) -> pl.Series:
-    """The text without its "RT @name:"."""
-    texts = texts.str.strip_chars()
-    retweets = texts.str.starts_with("RT @").arg_true()
-    if retweets.is_empty():
-        return texts
-    return texts.scatter(retweets, texts.gather(retweets).str.replace(r"^(RT @[\w.@-]+:?\s*)+", ""))
+def _keys(shared: pl.Expr) -> dict[str, pl.Expr]:
+    return {"key": shared.hash(), "opening": shared.cast(pl.Binary).bin.head(_OPENING).hash()}
 
 
 class Copies:
@@ -26,19 +22,24 @@ class Copies:
         self._signatures: list[tuple[pl.Series, Any]] = []
 
     def add(self, texts: pl.Series) -> None:
-        shared = _shared_text(texts)
-        key = shared.hash()
-        # A retweet that the platform cut short is known by its opening.
-        is_cut = texts.str.starts_with("RT @") & shared.str.ends_with("…")
-        length = shared.str.len_bytes()
-        opening = shared.cast(pl.Binary).bin.head(_OPENING).hash()
-        self._keys.append(pl.DataFrame({"key": key, "opening": opening, "is_cut": is_cut}))
-        long = (length >= LONG_BYTES).arg_true()
-        if len(long):
+        text = pl.first().str.strip_chars()
+        keys = texts.to_frame().lazy().select(**_keys(text), is_cut=False).collect()
+        retweets = ((texts >= "RT @") & (texts < "RT A")).arg_true()
+        if len(retweets):
+            shared = texts.gather(retweets).to_frame().lazy().select(text.str.replace(_RETWEET, ""))
+            # A retweet that the platform cut short is known by its opening.
+            own = shared.select(**_keys(pl.first()), is_cut=pl.first().str.ends_with("…")).collect()
+            keys = pl.DataFrame([column.scatter(retweets, own[column.name]) for column in keys])
+        self._keys.append(keys)
+        long = (texts.str.len_bytes() >= LONG_BYTES).arg_true()
+        long = long.gather(keys["key"].gather(long).arg_unique())
+        shared_texts = texts.gather(long).str.replace(_RETWEET, "")
+        still_long = shared_texts.str.len_bytes() >= LONG_BYTES
+        if still_long.any():
             from claimscope.corpus.near_duplicates import signatures
 
-            long = long.gather(key.gather(long).arg_unique())
-            self._signatures.append((key.gather(long), signatures(shared.gather(long))))
+            key = keys["key"].gather(long).filter(still_long)
+            self._signatures.append((key, signatures(shared_texts.filter(still_long))))
 
     def first_rows(self, among: pl.Series) -> pl.Series:
         """For each row, the position of the first row of its group; null if it is alone.
@@ -50,7 +51,7 @@ class Copies:
         rows = rows.with_columns(key=self._near_keys(rows["key"]))
         repeated = rows["key"].sort()
         repeated = repeated.filter(repeated == repeated.shift())
-        rows = rows.filter(pl.col("key").is_in(repeated.implode()))
+        rows = rows.lazy().filter(pl.col("key").is_in(repeated.implode())).collect()
         firsts = rows.select(pl.col("row").min().over("key")).to_series()
         return pl.repeat(None, len(among), dtype=pl.UInt32, eager=True).scatter(rows["row"], firsts)
 
@@ -75,7 +76,8 @@ class Copies:
 
         long = pl.concat(key for key, _ in self._signatures).to_frame("key").with_row_index()
         # In order of their keys, so that the order of the rows cannot matter.
-        long = long.unique("key").join(keys.to_frame("key"), on="key", how="semi").sort("key")
+        wanted = keys.filter(keys.is_in(long["key"].implode()))
+        long = long.unique("key").filter(pl.col("key").is_in(wanted.implode())).sort("key")
         leaders = group_leaders([block for _, block in self._signatures], long["index"].to_numpy())
         moved = long.with_columns(leader=long["key"].gather(leaders))
         moved = moved.filter(pl.col("key") != pl.col("leader"))

@@ -40,7 +40,7 @@ def period(value: str | date, option: str, request: Request) -> tuple[datetime, 
     starts = {readings[key] for key in ([order] if order in readings else ["dmy", "mdy"])} - {None}
     if len(starts) != 1:
         raise ClaimscopeError(
-            f"{request.flag(option)} '{text}' is not a clear date. Write 2019-04-25, 2019-04 or 2019."
+            f"{request.flag(option)} '{text}' is unclear. Write 2019-04-25, 2019-04 or 2019."
         )
     start = starts.pop().astimezone(UTC)
     numbers = re.findall(r"\d+", text)

@@ -49,21 +49,18 @@ def unique_names(header: Sequence[str]) -> list[str]:
 
 def tidy(cells: pl.DataFrame, header: Sequence[str]) -> pl.DataFrame:
     """Text cells without blank rows, repeats of the header, and empty columns with no name."""
-    blank = pl.int_range(cells.height, eager=True)
-    repeats = blank if len(header) > 1 else blank.clear()
-    for column, name in zip(cells, header, strict=True):
-        whole = len(blank) == cells.height
-        if len(blank):
-            values = column if whole else column.gather(blank)
-            # In a table of one column, "" is a text that someone meant to be there.
-            is_blank = values.str.strip_chars() == "" if len(header) > 1 else values.is_null()
-            blank = blank.filter(is_blank.fill_null(True))
-        if len(repeats):
-            values = column if len(repeats) == cells.height else column.gather(repeats)
-            same = (values == name) | (values == "\ufeff" + name)
-            repeats = repeats.filter(same.fill_null(not name))
+    first = cells.to_series()
+    # Only a row that starts with nothing, a space, or the first heading needs a closer look.
+    suspect = (first < "!") | (first == header[0]) | (first == "\ufeff" + header[0])
+    rows = suspect.fill_null(True).arg_true()
+    if len(rows):
+        text = pl.all().fill_null("").str.strip_chars().str.strip_prefix("\ufeff")
+        repeats = (pl.nth(place) == name.strip() for place, name in enumerate(header))
+        unwanted = pl.all_horizontal(pl.all() == "") | pl.all_horizontal(repeats)
+        # In a table of one column, "" and the heading itself may be texts.
+        found = cells[rows].select(text).select(unwanted) if len(header) > 1 else None
+        rows = rows.filter(first[rows].is_null() if found is None else found.to_series())
+    if len(rows):
+        cells = cells.filter(pl.repeat(True, cells.height, eager=True).scatter(rows, False))
     unnamed = (column for column, name in zip(cells, header, strict=True) if not name.strip())
-    cells = cells.drop(c.name for c in unnamed if not (c.str.strip_chars() != "").any())
-    if len(blank) or len(repeats):
-        cells = cells.filter(~pl.int_range(pl.len()).is_in(pl.concat([blank, repeats]).implode()))
-    return cells
+    return cells.drop(c.name for c in unnamed if not (c.str.strip_chars() != "").any())

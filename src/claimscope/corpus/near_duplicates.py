@@ -7,6 +7,7 @@ to each other, so the work grows as n log n however alike the texts are.
 """
 
 import string
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import numpy as np
@@ -35,7 +36,9 @@ def signatures(texts: pl.Series) -> Signatures:
     ends = texts.str.len_bytes().cast(pl.Int64).cum_sum().to_numpy()
     cuts = np.unique(np.searchsorted(ends, np.arange(0, ends[-1], _CHUNK_BYTES)))
     spans = pairwise([*cuts.tolist(), len(texts)])
-    return np.concatenate([_sign(texts[start:end]) for start, end in spans])
+    # NumPy and Polars release the interpreter's lock for nearly all of this.
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        return np.concatenate(list(pool.map(_sign, (texts[start:end] for start, end in spans))))
 
 
 def _sign(texts: pl.Series) -> Signatures:

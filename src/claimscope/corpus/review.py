@@ -4,6 +4,7 @@ import polars as pl
 
 from claimscope.corpus import filters
 from claimscope.corpus.aliases import load_aliases, renamings
+from claimscope.corpus.cells import rows_where
 from claimscope.corpus.columns import find_column, no_such_column
 from claimscope.corpus.copies import Copies
 from claimscope.corpus.corpus import Account
@@ -127,13 +128,13 @@ class Review:
 
 def _add(reasons: pl.Series, applies: pl.Series, reason: str) -> pl.Series:
     """A row keeps the first reason that it gets."""
-    return reasons.set(applies.fill_null(False) & reasons.is_null(), reason)
+    return reasons.clone().scatter((applies & reasons.is_null()).arg_true(), reason)
 
 
 def _no_words(texts: pl.Series) -> pl.Series:
     reasons = pl.repeat(None, len(texts), dtype=pl.String, eager=True)
     # Nearly every text shows a word at once, and is spared the search for links.
-    doubtful = (~texts.str.contains(r"^[@#]?[A-Za-z][A-Za-z'’]*[ ,!][^@]")).arg_true()
+    doubtful = rows_where(texts, ~pl.first().str.contains(" [a-z]+ "))
     text = pl.col("text")
     rest = text.str.replace(r"^\s*RT @\w+:", "").str.replace_all(_LINK, "")
     reason = (

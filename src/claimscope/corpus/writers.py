@@ -1,7 +1,8 @@
 """Write a table so that Excel, R and claimscope all read what was meant."""
 
 import gzip
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -22,11 +23,14 @@ def write_table(frame: pl.DataFrame | pl.LazyFrame, path: str | Path) -> None:
         write(frame.lazy(), temporary)
 
 
-def check_output(path: str | Path) -> str:
+def check_output(path: str | Path, inputs: Iterable[object] = ()) -> str:
     """The extension that picks the format; an error if no table can be written there."""
     path = Path(path)
     if path.is_dir():
         raise ClaimscopeError(f"{path} is a folder. Name a file, such as {path / 'out.csv'}.")
+    named = (Path(name) for name in inputs if isinstance(name, str | Path))
+    if path.exists() and any(os.path.exists(name) and path.samefile(name) for name in named):  # noqa: PTH110
+        raise ClaimscopeError(f"{path} is also an input, and would be lost. Name another file.")
     for extension in _WRITERS:
         if path.name.lower().endswith(extension):
             return extension
@@ -71,15 +75,16 @@ def _for_delimited(frame: pl.LazyFrame) -> pl.LazyFrame:
 
 def _delimited(separator: str, packed: bool = False) -> Callable[[pl.LazyFrame, Path], None]:
     def write(frame: pl.LazyFrame, path: Path) -> None:
-        with path.open("wb") as file:
-            # No name or time in the gzip header, so that equal tables are equal files.
-            with gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else file as stream:
-                # Without the byte-order mark, Excel reads UTF-8 as a local code page.
-                _for_delimited(frame).sink_csv(
-                    cast(IO[bytes], stream), separator=separator, include_bom=True
-                )
+        with path.open("wb") as file, _packing(file) if packed else file as stream:
+            # Without the byte-order mark, Excel reads UTF-8 as a local code page.
+            _for_delimited(frame).sink_csv(stream, separator=separator, include_bom=True)
 
     return write
+
+
+def _packing(file: IO[bytes]) -> IO[bytes]:
+    """With no name or time in the header, equal tables are equal files."""
+    return cast(IO[bytes], gzip.GzipFile("", "wb", 4, file, mtime=0))
 
 
 def _excel(lazy: pl.LazyFrame, path: Path) -> None:

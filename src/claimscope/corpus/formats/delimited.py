@@ -8,6 +8,8 @@ import csv
 import io
 from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice, pairwise
 from pathlib import Path
 
@@ -64,33 +66,47 @@ def _finished(cells: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
 
 def _fast(path: Path, dialect: Dialect, streaming: bool) -> Iterator[pl.DataFrame | None]:
     """Batches of cells, and then None if the rest of the file needs the csv module."""
+    if dialect.line_end != "\n" or dialect.padded:
+        yield None
+    elif not streaming:
+        with ThreadPoolExecutor(1) as pool:
+            cells = pool.submit(_parsed, path, dialect, dialect.header_lines)
+            yield cells.result() if _boundaries(path, dialect) else None
+    elif cuts := _boundaries(path, dialect):
+        with path.open("rb") as stream:
+            stream.seek(cuts[0])
+            yield from (_parsed(stream.read(end - start), dialect) for start, end in pairwise(cuts))
+    else:
+        yield None
+
+
+def _boundaries(path: Path, dialect: Dialect) -> list[int] | None:
     from claimscope.corpus.formats.quoting import row_boundaries
 
-    regular = dialect.line_end == "\n" and not dialect.padded
-    if not regular or not (cuts := row_boundaries(path, dialect)):
-        yield None
-        return
-    with path.open("rb") as stream:
-        for start, end in pairwise(cuts if streaming else [cuts[0], cuts[-1]]):
-            stream.seek(start)
-            try:
-                yield pl.read_csv(
-                    stream.read(end - start) if streaming else path,
-                    has_header=False,
-                    skip_lines=0 if streaming else dialect.header_lines,
-                    separator=dialect.separator,
-                    schema=_schema(dialect),
-                    glob=False,
-                )
-            except pl.exceptions.PolarsError:
-                yield None
-                return
+    return row_boundaries(path, dialect)
+
+
+def _parsed(source: Path | bytes, dialect: Dialect, skip_lines: int = 0) -> pl.DataFrame | None:
+    with suppress(pl.exceptions.PolarsError):
+        return pl.read_csv(
+            source,
+            has_header=False,
+            skip_lines=skip_lines,
+            separator=dialect.separator,
+            schema=_schema(dialect),
+            glob=False,
+        ).select(_empty_as_null(dialect))
+    return None
+
+
+def _empty_as_null(dialect: Dialect) -> pl.Expr:
+    """In a table of one column, a row of just "" is a text and not a blank line."""
+    return pl.when(pl.all() != "").then(pl.all()) if len(dialect.header) > 1 else pl.all()
 
 
 def _batched(rows: Iterator[list[str]], dialect: Dialect) -> Batches:
     schema, batch, size = _schema(dialect), [], 0
-    # An empty cell is null, except that a row of just "" is a text.
-    empty = pl.all().replace("", None) if len(schema) > 1 else pl.all()
+    empty = _empty_as_null(dialect)
     for row in rows:
         batch.append(row + [None] * (len(schema) - len(row)))
         size += sum(map(len, row)) + 50 * len(schema)

@@ -49,9 +49,9 @@ def _with(separator: str, lines: list[str], line_end: str, names: Collection[str
     if padded:
         header = [cell.strip().strip('"') for cell in header]
     # R's write.table gives its row names no heading.
-    if len(header) > 1 and body and all(len(row) == len(header) + 1 for row in body[:20]):
-        if all(row[0].isdecimal() for row in body[:20]) and lines[ends[place]].startswith('"'):
-            header = ["", *header]
+    is_numbered = all(len(row) == len(header) + 1 and row[0].isdecimal() for row in body[:20])
+    if body and is_numbered and lines[ends[place]].startswith('"') and len(header) > 1:
+        header = ["", *header]
     fitting = sum(len(row) == len(header) for row in body) / max(len(body), 1)
     score = header_score(header, names)
     return Dialect(separator, line_end, header, ends[place], padded, score, fitting)

@@ -77,6 +77,8 @@ def read_xml(file: InputFile, request: Request) -> Batches:
 
 def _from_paragraphs(file: InputFile, paragraphs: list[str], request: Request) -> pl.DataFrame:
     text = "\n".join(paragraphs)
+    if file.collected and "_doclist" in file.name and nexis.has_cover(text):
+        raise NotTextsError(f"{file.name} is only the cover of a Nexis export.")
     if nexis.is_nexis(text) or nexis.has_cover(text[:2000]):
         file.format = f"Nexis {file.format}"
         return _table(nexis.articles(file, paragraphs))
@@ -86,7 +88,7 @@ def _from_paragraphs(file: InputFile, paragraphs: list[str], request: Request) -
 
 
 def _document(file: InputFile, text: str) -> pl.DataFrame:
-    """A date at the start of a file's name, and the folder that it is in, are often all there is."""
+    """A date that starts the name, and the folder, are often all that is known of a file."""
     folder, _, name = file.name.rpartition("/")
     day = re.match(r"[12]\d{3}-[01]\d-[0-3]\d(?!\d)", name)
     row = {"id": file.name, "text": text, "date": day and day[0], "folder": folder}

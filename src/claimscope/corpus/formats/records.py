@@ -70,7 +70,7 @@ def _has_text(record: Row) -> bool:
 
 
 def _wrapped_records(record: Row) -> Any:
-    """The records in a wrapper like {"status": "ok", "articles": [...]}, or in a table by columns."""
+    """The records in a wrapper like {"articles": [...]}, or in a table saved by columns."""
     if _has_text(record) or not record:
         return None
     if record.keys() >= {"columns", "data"} and isinstance(record["columns"], list):
@@ -79,9 +79,9 @@ def _wrapped_records(record: Row) -> Any:
     if any(plain_name(name) in _TEXT_NAMES for name in record):
         if all(isinstance(v, list) and not any(isinstance(x, dict) for x in v) for v in values):
             return [dict(zip(record, row, strict=True)) for row in zip(*values, strict=True)]
-        if all(isinstance(v, dict) and v.keys() == values[0].keys() for v in values):
-            if all(key.isdecimal() for key in values[0]):
-                return [{name: record[name][key] for name in record} for key in values[0]]
+        alike = all(isinstance(v, dict) and v.keys() == values[0].keys() for v in values)
+        if alike and all(key.isdecimal() for key in values[0]):
+            return [{name: record[name][key] for name in record} for key in values[0]]
     lists = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
     lists = [v for v in lists if any(map(_holds_text, v[:20]))]
     if len(lists) > 1:

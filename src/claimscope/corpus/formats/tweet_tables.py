@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from claimscope.corpus.cells import changed, rows_where
 from claimscope.corpus.columns import find_column
 
 _LONG_TEXTS = ("note_tweet.text", "extended_tweet.full_text")
@@ -39,7 +40,5 @@ def mend(batch: pl.DataFrame) -> pl.DataFrame:
 def unescape(texts: pl.Series) -> pl.Series:
     """Undo the escapes that platforms leave in plain text."""
     escapes = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
-    rows = texts.str.contains("&", literal=True).arg_true()
-    if rows.is_empty():
-        return texts
-    return texts.clone().scatter(rows, texts.gather(rows).str.replace_many(escapes))
+    rows = rows_where(texts, pl.first().str.contains("&", literal=True))
+    return changed(texts, rows, pl.first().str.replace_many(escapes))
