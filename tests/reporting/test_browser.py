@@ -1,22 +1,11 @@
 """The page in headless Chromium: offline, by keyboard, on a phone and inside a notebook."""
 
-import shutil
-
 import pytest
 
 import claimscope
 from tests.reporting.reading import MARKUP, about
 
 pytestmark = pytest.mark.external
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
 
 
 @pytest.fixture

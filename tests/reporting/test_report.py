@@ -5,12 +5,15 @@ import re
 import struct
 from xml.etree import ElementTree
 
+import polars as pl
 import pytest
 from typer.testing import CliRunner
 
 import claimscope
 from claimscope import ClaimscopeError
 from claimscope.cli.main import app
+from claimscope.corpus.tables import read_table
+from claimscope.corpus.writers import write_table
 from tests.reporting.reading import MARKUP, about, claim, numbers, sections, source, text
 
 
@@ -124,7 +127,8 @@ def test_figures_in_three_formats_replace_the_last_ones_only(study):
 
 
 def test_the_same_study_gives_the_same_page(study):
-    before = source(study / "report.html")
+    before = source(claimscope.report(study, title="Rivers & bees"))
+    assert "<title>Rivers &amp; bees</title>" in before
     assert source(claimscope.report(study)) == before
 
 
@@ -142,3 +146,20 @@ def test_a_bad_option_is_named_and_the_page_is_kept(study, options, cause):
     with pytest.raises(ClaimscopeError, match=cause):
         claimscope.report(study, **options)
     assert source(study / "report.html") == before
+
+
+def test_intrusion_results_and_stale_codes(study, tmp_path):
+    def fill(sheets, **answer):
+        for sheet in sheets:
+            write_table(read_table(sheet, typed=False).with_columns(**answer), sheet)
+        claimscope.validate(study, sheets)
+        return text(source(claimscope.report(study)))
+
+    words = fill(claimscope.intrusion_test(study, 8, tmp_path / "posts.csv"), intruder=pl.lit("1"))
+    assert "Intruders found" in words and "The matches have not been validated yet" in words
+    words = fill(claimscope.sample(study, 20, tmp_path / "pairs.csv"), code=pl.lit("agree"))
+    assert "Precision" in words and "stale" not in words
+    with claimscope.edit_codebook(study) as codebook:
+        codebook.reword(about(study, "sewage"), "Sewage pollutes the river")
+    claimscope.trace(study)
+    assert "Left out as stale, because the claim" in source(claimscope.report(study))

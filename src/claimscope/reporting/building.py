@@ -75,7 +75,11 @@ def write_report(draft: Draft, settings: ReportSettings | None = None) -> Report
     draft.remove(*(f"{FIGURES}/{Path(name).name}" for name in earlier))
     for name, content in zip([PAGE, *names], [page, *figures.values()], strict=True):
         draft.new_file(name).write_bytes(content)
-    draft.manifest["report"] = {"source_text": settings.source_text, "figures": names}
+    draft.manifest["report"] = {
+        "title": _title(draft, settings),
+        "source_text": settings.source_text,
+        "figures": names,
+    }
     return Report(draft.path / PAGE, [draft.path / name for name in names], headline)
 
 
@@ -112,13 +116,13 @@ def _render(study: StudyFolder, settings: ReportSettings) -> tuple[str, bytes, d
         overview = without_source_text(overview)
     trends = list(trend_figures(overview, _figure_claims(overview, settings)))
     sections = page_figures(overview)
-    headline = overview.headline()
+    headline, title = overview.headline(), _title(study, settings)
     page = render_page(
         "report.html",
-        title=settings.title or headline,
+        title=title or headline,
         script="report.js",
         stylesheet="report.css",
-        name=settings.title,
+        name=title,
         figures=sections,
         **page_contents(overview, source_text=settings.source_text),
     )
@@ -129,6 +133,11 @@ def _render(study: StudyFolder, settings: ReportSettings) -> tuple[str, bytes, d
     for figure in figures.values() if settings.formats else ():
         files |= export(figure, settings.formats)
     return headline, page.encode(), files
+
+
+def _title(study: StudyFolder, settings: ReportSettings) -> str | None:
+    kept: str | None = study.manifest.get("report", {}).get("title")
+    return kept if settings.title is None else settings.title
 
 
 def _figure_claims(overview: Overview, settings: ReportSettings) -> list[int]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from claimscope.reporting.drawing import Drawing, Scale, text_width, wrap
+from claimscope.reporting.drawing import INK, Drawing, Scale, text_width, wrap
 
 Array = NDArray[np.float32]
 Box = tuple[float, float, float, float]
@@ -38,14 +38,18 @@ def lay_out(vectors: Array) -> Array:
     axes = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)[0][:, :2]
     points = (axes * np.sign(axes[0] + 1e-9) * 1e-2).astype(np.float32)
     velocity = np.zeros_like(points)
+    ones = np.ones(size, np.float32)
     for step in range(_STEPS):
         squares = (points**2).sum(axis=1)
-        near = 1 / (1 + squares[:, None] + squares - 2 * points @ points.T)
+        near = np.c_[-2 * points, 1 + squares, ones] @ np.c_[points, ones, squares].T
+        np.reciprocal(near, out=near)  # 1 / (1 + squared distance)
         np.fill_diagonal(near, 0)
         exaggeration = 4 if step < _EARLY_STEPS else 1
-        pull = (exaggeration * wanted - near / near.sum()) * near
-        gradient = pull.sum(axis=1)[:, None] * points - pull @ points
-        velocity = 0.8 * velocity - size / exaggeration * gradient
+        pull = near * (-1 / (exaggeration * near.sum()))
+        pull += wanted
+        pull *= near
+        gradient = (pull @ ones)[:, None] * points - pull @ points
+        velocity = 0.8 * velocity - size * gradient
         points += velocity
     return points
 
@@ -61,7 +65,7 @@ def claim_map(places: Sequence[Place], key: Sequence[tuple[str, str]], width: in
     across = Scale(min(xs), max(xs), width * 0.1, width * 0.9)
     down = Scale(min(ys), max(ys), top + 44, drawing.height - 44)
     heaviest = max(place.weight for place in places) or 1
-    largest = float(np.clip(0.13 * width / len(places) ** 0.5, 7, 17))
+    largest = float(np.clip(0.13 * width / len(places) ** 0.5, 11, 17))
     circles = [
         (
             place,
@@ -83,6 +87,7 @@ def claim_map(places: Sequence[Place], key: Sequence[tuple[str, str]], width: in
         size = max(text_width(line, 11) for line in lines), 13.0 * len(lines)
         if spot := _free_spot(x, y, radius + 3, size, taken, (0, top, width, drawing.height)):
             taken.append(spot)
+            drawing.dot((round(x), round(y)), radius, "none", stroke=INK)
             _label(drawing, lines, spot, x)
     return drawing
 

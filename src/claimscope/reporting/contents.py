@@ -38,9 +38,12 @@ def page_figures(overview: Overview) -> dict[str, list[Figure]]:
 
 def page_contents(overview: Overview, *, source_text: bool) -> dict[str, Any]:
     thresholds, answers = findings.threshold_rows(overview)
+    file_notes = [note for note in overview.notices if "--max-rows" in note]
     return {
         "overview": overview,
         "source_text": source_text,
+        "cautions": [note for note in overview.notices if note not in file_notes],
+        "file_notes": file_notes,
         "lede": findings.lede(overview),
         "findings": findings.findings(overview),
         "timing": list(findings.timing(overview)),

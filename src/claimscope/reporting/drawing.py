@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from html import escape
-from itertools import groupby, pairwise
 
 from markupsafe import Markup
 
@@ -45,16 +44,23 @@ class Drawing:
     def shape(self, tag: str, inside: str = "", **attributes: object) -> None:
         self._shapes.append(_element(tag, inside, attributes))
 
-    def text(self, x: float, y: float, text: str, anchor: str = "start", **look: object) -> None:
-        aligned = None if anchor == "start" else anchor
-        self.shape("text", _escaped(text), x=x, y=y, text_anchor=aligned, **look)
+    def text(
+        self, x: float, y: float, text: str, anchor: str | None = None, **look: object
+    ) -> None:
+        self.shape("text", _escaped(text), x=x, y=y, text_anchor=anchor, **look)
 
     def lines(self, x: float, y: float, lines: Sequence[str], step: float, **look: object) -> None:
         for number, line in enumerate(lines):
             self.shape("text", _escaped(line), x=x, y=y + number * step, **look)
 
     def rule(self, start: Point, end: Point, stroke: str = RULE, **look: object) -> None:
-        self.path([[start, end]], stroke=stroke, **look)
+        self.rules([(start, end)], stroke, **look)
+
+    def rules(
+        self, ends: Sequence[tuple[Point, Point]], stroke: str = RULE, **look: object
+    ) -> None:
+        data = "".join(f"M{a:.0f} {b:.0f}L{x:.0f} {y:.0f}" for (a, b), (x, y) in ends)
+        self.shape("path", d=data, stroke=stroke, **look)
 
     def bar(self, x: float, to: float, y: float, height: float, fill: str) -> None:
         self.shape("rect", x=min(x, to), y=y, width=abs(to - x), height=height, fill=fill)
@@ -62,18 +68,13 @@ class Drawing:
     def dot(self, at: Point, radius: float, fill: str, **look: object) -> None:
         self.shape("circle", cx=at[0], cy=at[1], r=radius, fill=fill, **look)
 
-    def path(self, runs: Sequence[Sequence[Point]], fill: str = "none", **look: object) -> None:
-        """Lines through each run of points, in whole-pixel steps to keep the page small."""
-        if runs:
-            self.shape("path", d="".join(map(_path_data, runs)), fill=fill, **look)
-
     def link(self, address: str, tip: str, inner: "Drawing") -> None:
         """Make ``inner`` clickable. The claim list offers the same links to the keyboard."""
         inside = f"<title>{_escaped(tip)}</title>{''.join(inner._shapes)}"
         self.shape("a", inside, href=address, tabindex=-1)
 
-    def place(self, inner: "Drawing", x: float, y: float) -> None:
-        self.shape("g", "".join(inner._shapes), transform=f"translate({x:g} {y:g})")
+    def place(self, inner: "Drawing", **look: object) -> None:
+        self.shape("g", "".join(inner._shapes), **look)
 
     def key(self, x: float, y: float, entries: Sequence[tuple[str, str]]) -> float:
         """A legend of (colour, meaning) that wraps as needed. Returns its last baseline."""
@@ -144,20 +145,6 @@ def percent_tick(share: float) -> str:
 
 def signed_tick(value: float) -> str:
     return f"{value:+g}".replace("-", "−") if value else "0"
-
-
-def _path_data(run: Sequence[Point]) -> str:
-    whole = [(round(x), round(y)) for x, y in run]
-    steps = [(x - a, y - b) for (a, b), (x, y) in pairwise(whole) if (a, b) != (x, y)]
-    data = f"M{whole[0][0]} {whole[0][1]}"
-    for level, stretch in groupby(steps, lambda step: step[1] == 0):
-        if level:
-            data += f"h{sum(across for across, _ in stretch)}"
-        else:
-            data += "".join(
-                f"l{across} {down}" if across else f"v{down}" for across, down in stretch
-            )
-    return data
 
 
 def _escaped(text: str) -> str:

@@ -20,7 +20,7 @@ def _standalone(figure: Figure) -> str:
     sheet = Drawing(_WIDTH + 2 * _MARGIN, round(top + chart.height + 17 * len(note) + 8 + _MARGIN))
     sheet.bar(0, sheet.width, 0, sheet.height, "#fff")
     sheet.lines(_MARGIN, _MARGIN + 15, title, 22, font_size=17, font_weight=700)
-    sheet.place(chart, _MARGIN, top)
+    sheet.place(chart, transform=f"translate({_MARGIN} {top})")
     sheet.lines(_MARGIN, top + chart.height + 20, note, 17, fill=MUTED)
     size = {"width": sheet.width, "height": sheet.height}
     return str(sheet.svg(figure.title, xmlns="http://www.w3.org/2000/svg", **size))

@@ -33,6 +33,7 @@ from claimscope.reporting.trends import trend_panels
 from claimscope.study.overview import Overview
 from claimscope.study.records import read_records
 from claimscope.study.wording import counted, day, percent, quoted
+from claimscope.threads import one_blas_thread
 
 _ROWS = 12
 _COLUMNS = 6
@@ -71,6 +72,12 @@ def answer_figures(overview: Overview) -> Iterator[Figure]:
     if overview.has_posts and not ignored.is_empty():
         title = f"The most posted claims that no {unit} {verb}"
         yield Figure("claims-ignored", title, note, _bars(overview, ignored, 6, "agree"))
+    for finding, side in (("taken up", "more"), ("passed over", "less")):
+        clear = repeated.filter(finding=finding).sort("ratio", descending=side == "more")
+        if not clear.is_empty():
+            title = f"Claims that the news carries clearly {side} than their posts predict"
+            name = f"claims-{finding.replace(' ', '-')}"
+            yield Figure(name, title, note + _clearest(5, clear.height), _bars(overview, clear, 5))
 
 
 def _bars(
@@ -132,7 +139,8 @@ def _event_figure(event: date, unit: str, changes: pl.DataFrame) -> Figure:
         f"event-{event}-{unit}",
         f"Change in each claim’s share of {unit} around {day(event)}",
         f"The {counted(changes['days'][0], 'days')} before against as many after, with 95% "
-        f"intervals. Grey changes could be chance.{_clearest(len(rows), changes.height)}",
+        f"intervals. Grey changes could be chance, given how many claims were tested."
+        + _clearest(len(rows), changes.height),
         partial(
             intervals, rows, "Percentage points", lambda tick: signed_tick(round(100 * tick, 6))
         ),
@@ -203,11 +211,11 @@ def map_figure(overview: Overview) -> Figure | None:
     matrix = np.array([vectors[claim_id] for claim_id in claims["claim_id"]], np.float32)
     if claims.height < 3 or matrix.shape[1] < 2:
         return None
+    with one_blas_thread():  # The same map on any number of cores.
+        layout = lay_out(matrix).tolist()
     places = [
         Place(claim["claim_id"], claim["statement"], x, y, claim[weight] or 0, _colour(claim))
-        for claim, (x, y) in zip(
-            claims.iter_rows(named=True), lay_out(matrix).tolist(), strict=True
-        )
+        for claim, (x, y) in zip(claims.iter_rows(named=True), layout, strict=True)
     ]
     meanings = {
         BLUE: "Repeated in the news" if overview.judged else "Matched in the news",

@@ -9,6 +9,8 @@ from claimscope.measure.labels import ALL
 from claimscope.study.overview import Overview
 from claimscope.study.wording import count, counted, day, percent, quoted
 
+_MANY = 20
+
 
 class Finding(NamedTuple):
     topic: str
@@ -32,6 +34,10 @@ def lede(overview: Overview) -> str:
         elif overview.has_news and overview.is_current:
             texts = counted(row["total"], f"news {row['unit']}")
             sentences.append(f"Of {texts}, {part} {overview.verb}{ending} at least one.")
+    repeats = overview.claims.filter(pl.col("agree") > 0)["agree"]
+    if len(repeats) >= _MANY:  # In a large corpus nearly any claim turns up once.
+        median = counted(repeats[len(repeats) // 2], overview.unit)
+        sentences.append(f"The median claim that appears at all does so in {median}.")
     if not overview.has_news:
         sentences.append("They have not been traced through the news yet.")
     return " ".join(sentences)

@@ -21,6 +21,7 @@ def input_accounts(overview: Overview) -> list[dict[str, Any]]:
         for reason, rows in reasons.drop_nulls().sort(-pl.col("len").cast(int), "reason").rows():
             kind = "Set aside" if reason in account["set_aside"] else "No claim"
             outcomes.append((f"{kind} ({reason})", rows))
+        outcomes.sort(key=lambda outcome: outcome[0].startswith("Set aside"))
         accounts.append(account | {"name": "Posts", "outcomes": outcomes})
     if account := manifest.get("trace", {}).get("articles"):
         matched = overview.study.scan("matches.parquet").select("row").unique().collect().height
@@ -118,7 +119,8 @@ def _tracing(overview: Overview) -> Iterator[str]:
 
 def _model(record: dict[str, Any]) -> str:
     revision = record.get("revision")
-    details = [f"revision {revision[:10]}" if revision else None, record.get("precision")]
+    precision = (record.get("precision") or "").partition(" ")[0]  # The settings give the rest.
+    details = [f"revision {revision[:10]}" if revision else None, precision]
     known = ", ".join(filter(None, details))
     return f"{record['name']} ({known})" if known else str(record["name"])
 

@@ -13,6 +13,8 @@ _EACH = 3
 _SHORTLIST = 40  # Read this many per claim, to have three left when copies are out.
 _LONGEST = 700
 _CONTEXT = 130
+_BYTES, _MARKUP_BYTES = 5_000_000, 120  # Past this in all, each claim gets fewer quotes.
+_STORY = pl.coalesce("copy_of", "row")  # The same for a text and all its copies.
 
 
 def choose_quotes(overview: Overview, claim_ids: list[int]) -> Quotes:
@@ -22,11 +24,21 @@ def choose_quotes(overview: Overview, claim_ids: list[int]) -> Quotes:
     if overview.has_news:
         traced = overview.claims.filter("traced", pl.col("claim_id").is_in(claim_ids))
         tables.append(_best_passages(overview, traced["claim_id"].to_list()))
+    place = pl.int_range(pl.len()).over("claim_id", "kind")
+    for each in range(_EACH, 0, -1):
+        tables = [table.filter(place < each) for table in tables]
+        if sum(map(_page_bytes, tables)) <= _BYTES:
+            break
     quotes: Quotes = {}
     for table in tables:
         for quote in table.iter_rows(named=True):
             quotes.setdefault(quote["claim_id"], {}).setdefault(quote["kind"], []).append(quote)
     return quotes
+
+
+def _page_bytes(quotes: pl.DataFrame) -> int:
+    written = quotes.select(pl.col(pl.String).str.len_bytes().sum()).row(0)
+    return int(sum(written)) + _MARKUP_BYTES * quotes.height
 
 
 def _example_posts(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
@@ -37,7 +49,8 @@ def _example_posts(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
         .with_row_index("row")
         .select("row", "claim_id", score="similarity", kind=pl.lit("posts"))
         .filter(pl.col("claim_id").is_in(claim_ids))
-        .unique(["claim_id", "score"], keep="first")  # Identical texts have identical scores.
+        .join(posts.select("row", story=_STORY), on="row", maintain_order="left")
+        .unique(["claim_id", "story"], keep="first")
     )
     shortlist = _best(nearest, _SHORTLIST).collect()
     found = _look_up(posts.select("row", "id", "text", "date", "group", "copy_of"), shortlist)
@@ -97,7 +110,7 @@ def _without_copies(quotes: pl.DataFrame) -> pl.LazyFrame:
     return (
         quotes.lazy()
         .sort(order, descending=[name == "score" for name in order])
-        .with_columns(story=pl.coalesce("copy_of", "row"))
+        .with_columns(story=_STORY)
         .unique(["claim_id", "kind", "story"], keep="first", maintain_order=True)
         .unique(["claim_id", "kind", "text"], keep="first", maintain_order=True)
     )

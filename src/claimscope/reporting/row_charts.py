@@ -106,7 +106,7 @@ def intervals(
         drawing.text(scale(value), 30, tick(value), "middle", fill=MUTED)
     drawing.height = 37
     for row, y in zip(rows, _rows(drawing, [row.label for row in rows]), strict=True):
-        drawing.path([[(scale(t), y - 9), (scale(t), y + 9)] for t in ticks], stroke="#e6e8eb")
+        drawing.rules([((scale(t), y - 9), (scale(t), y + 9)) for t in ticks])
         drawing.rule((scale(0), y - 11), (scale(0), y + 11), GREY)
         if row.low is not None and row.high is not None:
             drawing.rule((scale(row.low), y), (scale(row.high), y), row.colour, stroke_width=2)
@@ -159,7 +159,7 @@ def _rows(drawing: Drawing, labels: Sequence[Label]) -> Iterator[float]:
         written = Drawing(drawing.width)
         written.lines(0, top + 20, lines, _LEADING, font_size=_LABEL_SIZE)
         if label.claim_id is None:
-            drawing.place(written, 0, 0)
+            drawing.place(written)
         else:
             drawing.link(f"#claim-{label.claim_id}", label.text, written)
         drawing.height += 15 + _LEADING * len(lines) + (0 if left else 22)

@@ -23,7 +23,9 @@ class ReportSettings:
         "Ids of the claims whose trends become files, with commas. Default: the first five.",
         str | None,
     ] = None
-    title: Annotated[str | None, "The study's name, shown above the report's headline."] = None
+    title: Annotated[str | None, "The study's name, shown above the headline and remembered."] = (
+        None
+    )
 
     def __post_init__(self) -> None:
         for name in _items(self.figures):

@@ -10,7 +10,6 @@ from claimscope.reporting.drawing import (
     INK,
     MUTED,
     Drawing,
-    Point,
     Scale,
     percent_tick,
     round_ticks,
@@ -27,18 +26,17 @@ class Line(NamedTuple):
     shares: Shares
     low: Shares | None = None
     high: Shares | None = None
-    dashed: bool = False
 
 
 class Panel(NamedTuple):
     title: str
-    periods: Sequence[tuple[int, int]]  # Its first day and the day after its last, as ordinals.
+    edges: Sequence[int]  # The first day of each period and of the one after the last, as ordinals.
     partial: Sequence[bool]
     lines: Sequence[Line]
 
     @property
     def span(self) -> tuple[int, int]:
-        return self.periods[0][0], self.periods[-1][1]
+        return self.edges[0], self.edges[-1]
 
 
 def trend_chart(panels: Sequence[Panel], events: Sequence[date], width: int) -> Drawing:
@@ -65,19 +63,21 @@ def _draw_panel(
     ticks = round_ticks(0, _ceiling(panel.lines), 3 if drawing.width < 500 else 4)
     x = Scale(*span, 42, drawing.width - 6)
     y = Scale(0, ticks[-1], bottom, top)
-    drawing.path([[(x.start, y(t)), (x.end, y(t))] for t in ticks], stroke="#dcdfe3")
+    drawing.rules([((x.start, y(tick)), (x.end, y(tick))) for tick in ticks])
+    labels = Drawing(drawing.width)
     for tick in ticks:
-        drawing.text(x.start - 6, round(y(tick)) + 4, percent_tick(tick), "end", fill=MUTED)
-    for day, name in _date_ticks(*span, drawing.width // 75):
-        at = round(x(day))
-        drawing.rule((at, bottom), (at, bottom + 4), MUTED)
+        labels.text(x.start - 6, round(y(tick)) + 4, percent_tick(tick), "end")
+    dates = [(round(x(day)), name) for day, name in _date_ticks(*span, drawing.width // 75)]
+    drawing.rules([((at, bottom), (at, bottom + 4)) for at, _ in dates], MUTED)
+    for at, name in dates:
         fits = at + text_width(name) / 2 < drawing.width
-        drawing.text(at, bottom + 17, name, "middle" if fits else "end", fill=MUTED)
+        labels.text(at, bottom + 17, name, None if fits else "end")
+    drawing.place(labels, fill=MUTED, text_anchor="middle")
     for event in events:
         if span[0] <= (day := event.toordinal()) <= span[1]:
             drawing.rule((x(day), top), (x(day), bottom), INK, stroke_dasharray="2 3")
             drawing.text(x(day), top - 3, f"{event.day} {event:%b}", "middle", font_size=10)
-    edges = [(x(start), x(end)) for start, end in panel.periods]
+    edges = [round(x(day)) for day in panel.edges]
     for line in reversed(panel.lines):
         _draw_line(drawing, line, edges, y, panel.partial)
     drawing.height = bottom + 30
@@ -91,33 +91,48 @@ def _ceiling(lines: Sequence[Line]) -> float:
 
 
 def _draw_line(
-    drawing: Drawing, line: Line, edges: Sequence[Point], y: Scale, partial: Sequence[bool]
+    drawing: Drawing, line: Line, edges: Sequence[int], y: Scale, partial: Sequence[bool]
 ) -> None:
     """A step for each period. A slope would show a rise before the period in which it came."""
-
-    def steps(shares: Shares) -> list[list[Point]]:
-        levels = [None if share is None else max(y(share), y.end) for share in shares]
-        stretches = groupby(zip(edges, levels, strict=True), lambda period: period[1] is None)
-        return [
-            [(x, level) for ends, level in stretch if level is not None for x in ends]
-            for empty, stretch in stretches
-            if not empty
-        ]
-
-    if line.low is not None and line.high is not None:
-        bands = [
-            up + down[::-1] for up, down in zip(steps(line.high), steps(line.low), strict=True)
-        ]
-        drawing.path(bands, line.colour, fill_opacity=0.13)
-    drawing.path(
-        steps(line.shares),
+    levels = _levels(line.shares, y)
+    steps, bands = "", ""
+    for known, periods in groupby(range(len(levels)), lambda at: line.shares[at] is not None):
+        if known:
+            first, last = (stretch := list(periods))[0], stretch[-1] + 1
+            xs = edges[first : last + 1]
+            steps += f"M{_staircase(xs, levels[first:last])}"
+            if line.low is not None and line.high is not None:
+                upper, lower = _levels(line.high[first:last], y), _levels(line.low[first:last], y)
+                bands += f"M{_staircase(xs, upper)}L{_staircase(xs[::-1], lower[::-1])}"
+    if bands:
+        drawing.shape("path", d=bands, fill=line.colour, fill_opacity=0.13)
+    drawing.shape(
+        "path",
+        d=steps,
+        fill="none",
         stroke=line.colour,
-        stroke_width=2 if len(edges) < 60 else 1.3,
-        stroke_dasharray="4 3" if line.dashed else None,
+        stroke_width=2 if len(levels) < 60 else 1.3,
     )
-    for (start, end), share, partly in zip(edges, line.shares, partial, strict=True):
-        if partly and share is not None:
-            drawing.dot((round((start + end) / 2), round(y(share))), 3, "#fff", stroke=line.colour)
+    for at, partly in enumerate(partial):
+        if partly and line.shares[at] is not None:
+            middle = (edges[at] + edges[at + 1]) // 2
+            drawing.dot((middle, levels[at]), 3, "#fff", stroke=line.colour)
+
+
+def _levels(shares: Shares, y: Scale) -> list[int]:
+    bottom, top, slope = y.start, y.end, (y.end - y.start) / y.high
+    return [round(max(bottom + slope * (share or 0), top)) for share in shares]
+
+
+def _staircase(xs: Sequence[int], levels: Sequence[int]) -> str:
+    """Path data in relative moves, and only where the level changes, to keep the page small."""
+    x, level = xs[0], levels[0]
+    moves = [f"{x} {level}"]
+    for next_x, next_level in zip(xs, levels, strict=False):
+        if next_level != level:
+            moves.append(f"h{next_x - x}v{next_level - level}")
+            x, level = next_x, next_level
+    return f"{''.join(moves)}h{xs[-1] - x}"
 
 
 @cache

@@ -38,11 +38,11 @@ def trend_panels(
             "partial",
             *(name for name in _SERIES if name in rows.columns),
             "period_start",
-            period_end=pl.col("period_end") + 1,
+            end=pl.col("period_end").max() + 1,
         )
         for claim in by_claim.iter_rows(named=True):
-            periods = list(zip(claim["period_start"], claim["period_end"], strict=True))
-            panel = Panel(title, periods, claim["partial"], _lines(overview, corpus, claim))
+            edges = [*claim["period_start"], claim["end"]]
+            panel = Panel(title, edges, claim["partial"], _lines(overview, corpus, claim))
             panels.setdefault(claim["claim_id"], []).append(panel)
     return panels
 
@@ -68,5 +68,5 @@ def _lines(overview: Overview, corpus: str, claim: dict[str, Any]) -> list[Line]
     if overview.judged and any(claim["disagree_share"]):
         lines.append(Line("Deny it", ORANGE, claim["disagree_share"]))
     if any(share is not None for share in claim.get("corrected_share", ())):
-        lines.append(Line("Corrected (dashed)", INK, claim["corrected_share"], dashed=True))
+        lines.append(Line("Corrected", INK, claim["corrected_share"]))
     return lines

@@ -1,6 +1,5 @@
 """A study's results claim by claim, as the report and the notebook display present them."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +10,7 @@ from claimscope.study.codebook import load_codebook
 from claimscope.study.estimates import read_estimates
 from claimscope.study.folder import StudyFolder
 from claimscope.study.records import RECORDS, SHEET, is_synced, sheet_bytes
+from claimscope.study.validation import read_validation
 from claimscope.study.wording import counted, listed
 
 _NEWS_COUNTS = ("agree", "disagree", "neither", "not_judged")
@@ -76,9 +76,7 @@ class Overview:
         return table.join(statements, on="claim_id", maintain_order="left")
 
     def validation(self) -> dict[str, Any] | None:
-        if not self.study.has("validation.json"):
-            return None
-        return dict(json.loads(self.study.file("validation.json").read_text(encoding="utf-8")))
+        return read_validation(self.study)
 
     def headline(self) -> str:
         if not self.has_news:

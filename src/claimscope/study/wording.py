@@ -23,7 +23,7 @@ def percent(share: float | None) -> str:
         return "<0.01%"
     if 0.995 <= share < 1:
         return ">99%"
-    decimals = 0 if share >= 0.0995 or share == 0 else 1 if share >= 0.00095 else 2
+    decimals = 0 if share >= 0.0995 or share == 0 else 1 if share >= 0.00995 else 2
     return f"{share:.{decimals}%}"
 
 

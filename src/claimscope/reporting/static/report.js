@@ -16,7 +16,7 @@ function pagedList(root, textOf, afterChange = () => {}) {
   function update() {
     const queries = plain(box?.value ?? "")
       .split(",")
-      .map((query) => query.match(/\S+/g)?.map((word) => word.replace(/^#\d+$/, "$& ")))
+      .map((query) => query.match(/\S+/g)?.map((word) => word.replace(/^(#|theme:)\d+$/, "$& ")))
       .filter(Boolean);
     const fits = (text) => queries.some((words) => words.every((word) => text.includes(word)));
     const found = items.filter((item) => !queries.length || fits(texts.get(item)));
@@ -27,7 +27,7 @@ function pagedList(root, textOf, afterChange = () => {}) {
     status.textContent = found.length
       ? `Showing the first ${shown.size.toLocaleString("en")} of ${found.length.toLocaleString("en")}.`
       : "Nothing matches this search.";
-    afterChange(shown);
+    afterChange([...shown], items.filter((item) => item.hidden));
     return [...shown];
   }
 
@@ -47,7 +47,14 @@ function pagedList(root, textOf, afterChange = () => {}) {
     limit = Math.max(limit, items.indexOf(item) + 1);
     update();
   }
-  return { items, update, reveal };
+
+  function showAll(query) {
+    box.value = query;
+    limit = items.length;
+    update();
+    box.focus();
+  }
+  return { items, update, reveal, showAll };
 }
 
 function claimList(root) {
@@ -58,11 +65,19 @@ function claimList(root) {
   const textOf = (claim) =>
     [headingOf(claim)?.firstChild, ...claim.querySelectorAll(".keywords, .statement")]
       .map((element) => element?.textContent ?? "")
+      .concat(claim.dataset.theme)
       .join(" ");
-  const list = pagedList(root, textOf, (shown) => {
-    const inUse = new Set(themed.checked ? [...shown].map(headingOf) : []);
-    for (const heading of headings.values()) heading.hidden = !inUse.has(heading);
+  const list = pagedList(root, textOf, (shown, hidden) => {
+    const inUse = new Set(themed.checked ? shown.map(headingOf) : []);
+    const withMore = new Set(hidden.map(headingOf));
+    for (const heading of headings.values()) {
+      heading.hidden = !inUse.has(heading);
+      heading.lastChild.hidden = !withMore.has(heading);
+    }
   });
+  for (const heading of headings.values()) {
+    heading.lastChild.addEventListener("click", () => list.showAll(heading.id));
+  }
 
   function valueOf(claim, key) {
     if (key === "id") return Number(claim.id.replace("claim-", ""));
