@@ -1,8 +1,8 @@
-import dataclasses
 import os
 import platform
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,33 +14,15 @@ from claimscope.transformer.checkpoint import Affine
 from claimscope.transformer.instructions import FEATURES, INSTRUCTION_SETS, NATIVE
 from claimscope.transformer.int8 import ISA
 from claimscope.transformer.quantize import quantize
+from tests.transformer.emulation import emulated
 
 needs_int8 = pytest.mark.skipif(NATIVE is None, reason="this processor has no 8-bit dot product")
-
-
-def portable_dot(signed_inputs):
-    """What each instruction is documented to compute, in code that runs anywhere."""
-
-    def dot(builder, total, pairs):
-        lanes = total.type.count
-        narrow, wide = (ir.VectorType(ir.IntType(bits), 4 * lanes) for bits in (8, 32))
-        widen = builder.sext if signed_inputs else builder.zext
-        for inputs, weights in pairs:
-            left = widen(builder.bitcast(inputs, narrow), wide)
-            products = builder.mul(left, builder.sext(builder.bitcast(weights, narrow), wide))
-            for byte in range(4):
-                picks = total.type(list(range(byte, 4 * lanes, 4)))
-                total = builder.add(total, builder.shuffle_vector(products, products, picks))
-        return total
-
-    return dot
 
 
 @pytest.mark.parametrize("feature", INSTRUCTION_SETS)
 def test_every_tile_shape_multiplies_exactly(feature):
     isa = INSTRUCTION_SETS[feature]
-    if feature not in FEATURES:
-        isa = dataclasses.replace(isa, dot=portable_dot(isa.lowest_input < 0))
+    isa = isa if feature in FEATURES else emulated(isa)
     random, depth = np.random.default_rng(0), 24
     inputs = random.integers(0, 256, (isa.tile_rows, 4 * depth)) + isa.lowest_input
     weights = random.integers(-32, 33, (isa.tile_columns, 4 * depth))
@@ -123,3 +105,16 @@ def test_fidelity_holds_with_the_instruction_set_capped(
     assert precision in subprocess.check_output(command, env=capped, text=True)
     monkeypatch.setenv("CLAIMSCOPE_PRECISION", "float32")
     assert (np.load(tmp_path / "capped.npy") * load_encoder().encode(texts)).sum(1).mean() > 0.999
+
+
+@pytest.mark.external
+@pytest.mark.parametrize("feature", ["avx512vnni", "dotprod"])
+def test_both_models_run_with_another_processors_tiles(tmp_path, feature):
+    apart = {"NUMBA_CACHE_DIR": str(tmp_path), "CLAIMSCOPE_CACHE": str(tmp_path)}
+    command = [sys.executable, "-m", "tests.transformer.emulation", feature]
+    root = Path(__file__).parents[2]
+    output = subprocess.check_output(command, cwd=root, env=os.environ | apart, text=True)
+    precision, cosine, stances = output.splitlines()
+    assert precision == f"int8 in 24 of 24 layers ({INSTRUCTION_SETS[feature].name})"
+    assert float(cosine) > 0.999
+    assert stances == "[0, 1]"

@@ -36,6 +36,8 @@ from claimscope.text.cleaning import clean
 from claimscope.transformer.runtime import calibration_texts
 
 MATCHES = "matches.parquet"
+# Without stance, and with it. Texts that say the same thing often share few words.
+_BAG_THRESHOLDS = {"counts": (0.3, 0.2), "tfidf": (0.3, 0.2), "lsa": (0.6, 0.45)}
 _MATCH_COLUMNS = ["id", "start", "end", "passage", "claim_id", "similarity", *STANCE_COLUMNS, "row"]
 
 
@@ -119,7 +121,9 @@ def _default_threshold(study: StudyFolder, encoder: VectorCache, stance: bool) -
     """Some models put even unrelated texts at a cosine of 0.7, so the scale starts from there."""
     threshold = CANDIDATE_THRESHOLD if stance else PLAIN_THRESHOLD
     record = study.manifest["encoder"]
-    if record["name"] == DEFAULT_ENCODER or record["source"] in ("fitted", "object"):
+    if record["source"] == "fitted":
+        return _BAG_THRESHOLDS[record["name"]][stance]
+    if record["name"] == DEFAULT_ENCODER or record["source"] == "object":
         return threshold
     unrelated = encoder.encode(calibration_texts())
     base = float(np.median(unrelated @ unrelated.T))

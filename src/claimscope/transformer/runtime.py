@@ -27,6 +27,7 @@ from claimscope.transformer.tokenizer import Inputs, Pieces, Splitter
 
 # Raise this with any change to the numbers that the runtime gives; caches are keyed by it.
 _ARITHMETIC_VERSION = 2
+_PREPARING = "Preparing %s for this processor. This happens once; a large model takes minutes."
 
 
 class Head(Protocol):
@@ -59,7 +60,7 @@ class Runtime:
             prepared = user_cache() / "models" / f"{_digest(f'{model} {NATIVE.name}')}.npz"
             layers = load_layers(prepared)
             if layers is None:
-                log.info("Preparing %s for this processor, once.", checkpoint.files.name)
+                log.info(_PREPARING, checkpoint.files.name)
                 layers = self._choose_layers()
                 save_layers(layers, prepared)
             if layers:
