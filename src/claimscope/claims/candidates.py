@@ -7,15 +7,15 @@ import numpy as np
 from claimscope.claims import chatter
 from claimscope.claims.sample import Sample
 from claimscope.claims.similarity import Indices, Numbers, blocks, directions, top_columns
-from claimscope.claims.statements import Tidier, bare, faults
+from claimscope.claims.statements import Sentence, Tidier, bare
 from claimscope.encoders.protocol import Encoder, Vectors
 
-_MOST_POSTS = 12_000
-_MOST_SENTENCES = 6000
-_SPELLING_POSTS = 8000
+_MOST_POSTS = 10_000
+_MOST_SENTENCES = 5000
+_SPELLING_POSTS = 5000
 _DENSITY_PROBES = 4000
 _NEIGHBOURS = 200
-_TOLERATED_FAULTS = 0.45
+_TOLERATED_FLAWS = 0.45
 _CENTRING = 0.75
 
 
@@ -39,7 +39,7 @@ def find_candidates(
     statements = list(found)
     vectors = directions(encoder.encode(statements))
     likeness = chatter.score(statements, vectors, filter_weights)[0]
-    flaws = np.array([faults(statement) for statement in statements])
+    flaws = np.array([flaws for flaws, _ in found.values()])
     clarity = np.clip((np.minimum(likeness, 0.9) - flaws - 0.2) / 0.7, 0.02, 1)
     # Closeness is the cosine once most of what all the posts share is taken away. Within one
     # debate the plain cosine mostly measures how much of its vocabulary a post repeats.
@@ -48,7 +48,7 @@ def find_candidates(
     candidates = []
     for rows in blocks(len(statements), len(sample)):
         for index, cosines in enumerate(vectors[rows] @ sample.vectors.T, rows.start):
-            source = found[statements[index]]
+            source = found[statements[index]][1]
             cosines[source] = 1
             posts = np.flatnonzero(cosines >= floor)
             if len(posts) > _NEIGHBOURS:
@@ -79,8 +79,10 @@ def agreement_curve(closeness: Numbers, midpoint: float | Numbers = 0.6) -> Numb
     return 1 / (1 + np.exp(10 * (midpoint - closeness)))
 
 
-def _sentences(sample: Sample, filter_weights: Vectors | None, needed: Indices) -> dict[str, int]:
-    """Each sentence worth embedding, and its post."""
+def _sentences(
+    sample: Sample, filter_weights: Vectors | None, needed: Indices
+) -> dict[str, tuple[float, int]]:
+    """Each sentence worth embedding, with its flaws and its post."""
     probes = sample.vectors[:: max(1, len(sample) // _DENSITY_PROBES)]
     density = np.concatenate(
         [
@@ -94,18 +96,19 @@ def _sentences(sample: Sample, filter_weights: Vectors | None, needed: Indices) 
     tidier = Tidier(sample.texts[:: max(1, len(sample) // _SPELLING_POSTS)])
     sentences = dict(zip(rows, tidier.sentences([sample.originals[r] for r in rows]), strict=True))
     ranked = sorted(
-        (flaws - promise[row], sentence, row)
+        (flaws - promise[row], text, flaws, row)
         for row in rows
-        for sentence in sentences[row]
-        if (flaws := faults(sentence)) <= _TOLERATED_FAULTS
+        for flaws, text in sentences[row]
+        if flaws <= _TOLERATED_FLAWS
     )
-    found: dict[str, int] = {}
-    for _, sentence, row in ranked:
+    found: dict[str, tuple[float, int]] = {}
+    for _, text, flaws, row in ranked:
         if len(found) < _MOST_SENTENCES:
-            found.setdefault(sentence, row)
-    sources = set(found.values())
+            found.setdefault(text, (flaws, row))
+    sources = {row for _, row in found.values()}
     for row in needed.tolist():
         if row not in sources:
-            choices = [*map(bare, sorted(sentences[row], key=faults)), sample.texts[row]]
-            found[next((c for c in choices if c not in found), sample.texts[row])] = row
+            unused = [s for s in sentences[row] if bare(s.text) not in found]
+            flaws, text = min(unused, default=Sentence(1, ""))
+            found[bare(text) or sample.texts[row]] = flaws, row
     return found

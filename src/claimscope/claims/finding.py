@@ -11,7 +11,7 @@ from claimscope.claims.codebook import Claim
 from claimscope.claims.evidence import central_texts
 from claimscope.claims.rule import AGREEMENT, Rule, place
 from claimscope.claims.sample import Sample, draw
-from claimscope.claims.selection import Selector, coverage, shortlist, try_out
+from claimscope.claims.selection import Selector, choose_unaided, coverage, shortlist, try_out
 from claimscope.claims.settings import DiscoverSettings
 from claimscope.claims.similarity import Indices, Numbers, directions, members_of, top_columns
 from claimscope.claims.stability import stability
@@ -35,7 +35,7 @@ class Budget:
     candidates: int  # Statements to try.
     each: int  # Posts to judge against each.
     placing: int  # Judgements for assigning all the posts.
-    least: float  # The support that makes a claim, in posts.
+    size: int  # The fewest posts that make a claim.
 
     @classmethod
     def plan(cls, fitted: int, total: int, settings: DiscoverSettings) -> "Budget":
@@ -43,8 +43,8 @@ class Budget:
         candidates = max(usual * settings.effort, 2 * (settings.claims or 0), 3)
         each = min(14 * fitted + 200, 3600) / usual
         placing = max(8000, 0.04 * total) * settings.effort
-        size = settings.min_size or (1 if fitted < _FEW_POSTS else np.log10(fitted) + 1)
-        return cls(round(candidates), round(each), round(placing), 0.6 * size)
+        size = settings.min_size or (1 if fitted < _FEW_POSTS else round(np.log10(fitted) + 0.7))
+        return cls(round(candidates), round(each), round(placing), size)
 
 
 def find_claims(
@@ -68,17 +68,19 @@ def find_claims(
         needed = np.union1d(needed, [_central(sample, rows) for rows in regions])
     candidates = find_candidates(sample, encoder, filter_weights, near, needed)
     selector = Selector(judge, related, alike)
-    chosen, tried = _search(candidates, sample, weights, selector, judge, budget, settings.claims)
+    chosen = _search(candidates, sample, weights, selector, judge, budget, settings.claims)
     if rule.regions is not None:
         chosen += _for_empty_regions(chosen, candidates, sample, rule.regions)
 
     claims = [_claim(candidate, sample, rule) for candidate in chosen]
     rule = _limit_judging(rule, sample, claims, near, budget.placing / (total * share))
     sizes = _gather(sample, claims, rule, judge)
-    if not settings.claims and not regions:
-        kept = np.flatnonzero(sizes >= min(budget.least / 0.6 - 0.5, sizes.max()))
+    if not settings.claims:
+        kept = np.flatnonzero(sizes >= min(1 if regions else budget.size, sizes.max()))
         chosen, claims, sizes = [chosen[n] for n in kept], [claims[n] for n in kept], sizes[kept]
-    scores = _stability(chosen, tried, weights, selector, budget, settings)
+    members, covered = coverage(chosen, len(sample))
+    members[covered < AGREEMENT] = -1
+    scores = _stability(members, len(chosen), candidates, weights, settings.seed)
     centroids = np.array([claim.centroid for claim in claims])
     themes = group_claims(reduce(centroids, settings), sizes) if not regions else None
     for index, claim in enumerate(claims):
@@ -97,12 +99,11 @@ def _claim_like(
     likeness = chatter.score(drawn.texts, drawn.vectors, filter_weights)[0]
     rows = np.flatnonzero((likeness >= chatter.THRESHOLD) | settings.keep_all)
     if len(rows) < (settings.claims or 1):
-        asked = (
-            f"{settings.claims:,} claims were asked for, but only" if settings.claims else "Only"
-        )
+        few = f"{settings.claims or 0:,} claims were asked for, but only {len(rows):,}"
         raise ClaimscopeError(
-            f"{asked} {len(rows):,} of {len(drawn):,} distinct posts read as claims; the rest "
-            "are chatter, such as greetings or questions. Add --keep-all to group them all."
+            f"{few if len(rows) else 'None'} of the {len(drawn):,} distinct posts read as claims "
+            "rather than as chatter, such as greetings or questions. Add --keep-all to group "
+            "them all."
         )
     fitted = rows[draw(drawn.weights[rows], _MOST_FITTED, settings.seed)]
     return drawn.take(fitted), len(rows) / len(drawn)
@@ -116,9 +117,9 @@ def _search(
     judge: Judge,
     budget: Budget,
     count: int | None,
-) -> tuple[list[Candidate], list[Candidate]]:
-    """The chosen candidates, and all that were tried. Each round aims at the posts still left."""
-    least = 0.0 if count else budget.least
+) -> list[Candidate]:
+    """Try candidates and choose among them. Each round aims at the posts still left."""
+    least = 0.0 if count else 0.65 * budget.size  # Even a post that agrees counts for under 1.
     chosen: list[Candidate] = []
     tried: list[Candidate] = []
     for share in _ROUNDS:
@@ -133,7 +134,7 @@ def _search(
         chosen = selector.select(tried, weights, 0, _FEW_POSTS)
     # Repeats and untried sentences make up a number that the posts do not bear out.
     spare = [c for c in dict.fromkeys(tried + candidates) if c not in chosen]
-    return chosen + spare[: max((count or 1) - len(chosen), 0)], tried
+    return chosen + spare[: max((count or 1) - len(chosen), 0)]
 
 
 def _central(sample: Sample, rows: Indices) -> int:
@@ -177,11 +178,14 @@ def _limit_judging(
 ) -> Rule:
     """Shorten the shortlist and raise the floor until a text takes ``per_text`` judgements."""
     length = int(np.clip(per_text, 2, 8))
+    # When judgements are scarce, a post takes the first claim that it agrees with.
+    settled, going_on = (AGREEMENT, 0.4) if per_text < 2 else (0.9, 1.0)
     cosines = sample.vectors @ np.array([claim.centroid for claim in claims]).T
-    scores = np.sort(top_columns(cosines, length)[1].ravel())[::-1]
-    affordable = round(per_text * len(sample))
-    floor = max(near, float(scores[affordable])) if affordable < len(scores) else near
-    return replace(rule, shortlist=length, floor=floor)
+    scores = top_columns(cosines, length)[1]
+    order = np.argsort(-scores.ravel(), kind="stable")
+    costs = np.cumsum(going_on ** (order % scores.shape[1]))
+    too_dear = scores.ravel()[order[costs > per_text * len(sample)]]
+    return replace(rule, shortlist=length, floor=float(too_dear.max(initial=near)), settled=settled)
 
 
 def _gather(sample: Sample, claims: list[Claim], rule: Rule, judge: Judge) -> Numbers:
@@ -195,24 +199,15 @@ def _gather(sample: Sample, claims: list[Claim], rule: Rule, judge: Judge) -> Nu
 
 
 def _stability(
-    chosen: list[Candidate],
-    tried: list[Candidate],
-    weights: Numbers,
-    selector: Selector,
-    budget: Budget,
-    settings: DiscoverSettings,
+    labels: Indices, count: int, candidates: list[Candidate], weights: Numbers, seed: int
 ) -> Numbers:
-    """Choose again among the tried statements, counting only the posts of each resample."""
-    untried = [candidate for candidate in chosen if not len(candidate.judged)]
-
-    def members(candidates: list[Candidate]) -> Indices:
-        labels, covered = coverage(candidates, len(weights))
-        return np.where(covered >= AGREEMENT, labels, -1)
+    """Choose as many statements again from each resample's own sentences, judging nothing new."""
 
     def choose_again(rows: Indices, _seed: int) -> Indices:
-        counted = weights * np.isin(np.arange(len(weights)), rows)
-        least = 0.0 if settings.claims else budget.least
-        return members(selector.select(tried, counted, least, settings.claims) + untried)[rows]
+        drawn = np.isin(np.arange(len(weights)), rows)
+        offered = [candidate for candidate in candidates if drawn[candidate.source]]
+        again, covered = coverage(choose_unaided(offered, weights * drawn, count), len(weights))
+        return np.where(covered >= AGREEMENT, again, -1)[rows]
 
-    scores = stability(members(chosen), choose_again, settings.seed, most=len(weights))
-    return np.pad(scores, (0, len(chosen) - len(scores)))
+    scores = stability(labels, choose_again, seed, most=len(weights))
+    return np.pad(scores, (0, count - len(scores)))

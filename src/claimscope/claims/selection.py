@@ -12,6 +12,7 @@ from claimscope.claims.stance import Judge
 _MIDPOINTS = np.linspace(0, 1.2, 49)[:, None]
 _USUAL_MIDPOINT = 0.65
 _RIVALS = 3
+_NEW_SHARE = 0.4
 
 
 def shortlist(
@@ -26,7 +27,7 @@ def shortlist(
         gain = _gain(candidate.agreement, expected[candidate.posts], weights[candidate.posts])
         # A post that agrees with no claim so far is where an opposite side is to be found.
         novelty = 1 - 0.6 * covered[candidate.source]
-        return candidate.clarity**2 * novelty * gain**0.5 if gain >= least else -1
+        return novelty * _worth(candidate, gain) if gain >= least else -1
 
     def take(candidate: Candidate) -> None:
         _cover(expected, candidate.posts, np.minimum(1.2 * candidate.agreement, 1))
@@ -69,13 +70,16 @@ class Selector:
 
         def worth(candidate: Candidate) -> float:
             posts = candidate.posts
-            if _gain(candidate.agreement, known[posts], weights[posts]) < least:
+            alone = _gain(candidate.agreement, np.zeros(len(posts)), weights[posts])
+            # A statement whose posts mostly agree with earlier ones says nothing new.
+            needed = max(least, _NEW_SHARE * alone) if least else 0
+            if _gain(candidate.agreement, known[posts], weights[posts]) < needed:
                 return -1
             relations = self._compare(candidate, chosen)
             # Closeness predicts that a post agrees with either side, so it cannot rule one out.
             before = known if "opposite" in relations else covered
             gain = _gain(candidate.agreement, before[posts], weights[posts])
-            return -1 if "same" in relations or gain < least else candidate.clarity**2 * gain**0.5
+            return -1 if "same" in relations or gain < needed else _worth(candidate, gain)
 
         def take(candidate: Candidate) -> None:
             chosen.append(candidate)
@@ -105,6 +109,17 @@ class Selector:
         return {self._relations[pair] for pair in rivals}
 
 
+def choose_unaided(candidates: list[Candidate], weights: Numbers, count: int) -> list[Candidate]:
+    """Greedy coverage on the agreement known or predicted so far."""
+    covered = np.zeros(len(weights))
+
+    def worth(candidate: Candidate) -> float:
+        gain = _gain(candidate.agreement, covered[candidate.posts], weights[candidate.posts])
+        return _worth(candidate, gain)
+
+    return _greedy(candidates, worth, lambda c: _cover(covered, c.posts, c.agreement), count)
+
+
 def coverage(chosen: list[Candidate], count: int) -> tuple[Indices, Numbers]:
     """For each of ``count`` posts, the candidate that it most agrees with, and how much."""
     labels, covered = np.full(count, -1), np.zeros(count)
@@ -117,6 +132,11 @@ def coverage(chosen: list[Candidate], count: int) -> tuple[Indices, Numbers]:
 def _gain(agreement: Numbers, before: Numbers, weights: Numbers) -> float:
     """Roughly how many posts are won over. Many faint chances must not add up to a claim."""
     return float((np.maximum(agreement - np.maximum(before, 0.1), 0) * weights).sum() / 0.9)
+
+
+def _worth(candidate: Candidate, gain: float) -> float:
+    """A clear statement with some support beats a muddled one with much."""
+    return float(candidate.clarity**2 * gain**0.5)
 
 
 def _cover(covered: Numbers, posts: Indices, agreement: Numbers) -> None:

@@ -7,7 +7,7 @@ from claimscope.claims.kmeans import kmeans
 from claimscope.claims.sample import Sample
 from claimscope.claims.similarity import Indices, directions, group_means, members_of, nearest
 from claimscope.claims.stability import stability
-from claimscope.claims.statements import Tidier, bare, faults
+from claimscope.claims.statements import Sentence, Tidier, bare
 from claimscope.encoders.protocol import Encoder
 from claimscope.errors import ClaimscopeError
 
@@ -30,11 +30,10 @@ def split_in(members: Sample, parts: int, encoder: Encoder, seed: int) -> list[C
     for rows, centroid, score in zip(members_of(labels), centroids, scores, strict=True):
         central = rows[np.argsort(-(members.vectors[rows] @ centroid), kind="stable")[:_CENTRAL]]
         posts = [members.originals[row] for row in central]
-        found = {sentence for post in tidier.sentences(posts) for sentence in post}
-        sentences = sorted(found - {claim.statement for claim in claims})
-        sentences = sentences or [members.texts[central[0]]]
-        merit = directions(encoder.encode(sentences)) @ centroid - [faults(s) for s in sentences]
-        statement = bare(sentences[merit.argmax()])
+        taken = {claim.statement for claim in claims}
+        found = sorted({s for post in tidier.sentences(posts) for s in post if s.text not in taken})
+        flaws, texts = zip(*(found or [Sentence(1, members.texts[central[0]])]), strict=True)
+        statement = bare(texts[(directions(encoder.encode(texts)) @ centroid - flaws).argmax()])
         claims.append(
             Claim(statement, found_statement=statement, centroid=centroid, stability=float(score))
         )

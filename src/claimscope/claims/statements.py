@@ -4,66 +4,46 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import polars as pl
 
+from claimscope.claims.clarity import UNFINISHED, faults
 from claimscope.text.cleaning import LINK, clean, unescape
 from claimscope.text.sentences import sentence_spans
 
 _BREAKS = rf"{LINK}|\\n|[\r\n]|\s[|•►»]+\s|\s?>>+|\s-+>|[\p{{Extended_Pictographic}}&&[^©®™]]+"
+_BREAK = "\ue000"
 _DECORATION = r"[\p{Regional_Indicator}\p{Emoji_Modifier}\p{Cf}\ufe0f\u20e3*]"
 _LEAD_IN = re.compile(
-    r"""^(?:[\W_]*@\w+(?=\s+[@A-Z]|:)[\s:]*  # whom it replies to
-    |[^\w#@$£€]+
+    r"""^(?:@\w+(?=\s+[@A-Z]|:)[\s:]*  # whom it replies to
+    |[^\w#@$£€]
     |\#\w+\s+(?=\#|[A-Z][a-z]+\s[a-z])
     |\d+(?:/\d*|[.)])\s
-    |(?:[#@]?[\w'’.-]+\s){0,2}[#@]?[\w'’-]+:\s  # "BREAKING:", "New study:", a speaker's name
-    |(?i:and|but|so|yet|also|plus|yes|no(?=,)|well(?=,)|sorry(?=,)|honestly|in\ fact|meanwhile
-        |however|of\ course|remember|reminder\ that|i\ (?:think|believe)(?:\ that)?)\b[,\s]+
-    )+""",
+    # A label such as "BREAKING:" or "New study:", unless it calls what follows untrue.
+    |(?!(?i:[^:]{0,40}\b(?:myths?|false|fake|wrong|lies?|not|claims?|debunked)\b))
+        (?:[#@]?[\w'’.-]+\s){0,2}[#@]?[\w'’-]+:\s
+    |(?P<joiner>(?i:and|but|so|yet|also|plus|yes|no(?=,)|well(?=,)|sorry(?=,)|honestly|in\ fact
+        |meanwhile|however|of\ course|remember(?:\ that)?|i\ (?:think|believe)(?:\ that)?))[,\s]+
+    )*""",
     re.VERBOSE,
 )
-_SIGN_OFF = re.compile(
-    r"(?i)\s*(?:[-–—(,]\s*)?(?:\b(?:via|by|from|h/t|cc|says|writes):?\s+|(?<=[-–—(])\s*)@\w+.*$"
-)
+_SIGN_OFF = re.compile(r"(?i)(?:[-–—(,] ?)?(?:\b(?:via|h/t|cc|says|writes):? |[-–—(] ?)@\w+.*$")
 _TAG = re.compile(r"[#@]\w+")
-_LAST_TAGS = re.compile(r"(?:\s+[#@]\w+)+\W*$")
+_LAST_TAGS = re.compile(r"(?: [#@]\w+)+\W*$")
 _CAMEL_CASE = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+|\d+")
-_UNFINISHED = "a|an|the|of|to|on|in|at|for|from|with|by|about|against|and|or|our|is|are|than|as"
 _NEEDS_OBJECT = re.compile(
-    rf"(?i)\b(?:{_UNFINISHED}|need|fight|tackle|address|stop|end|protect|save|reduce|ban)$"
+    rf"(?i)\b(?:{UNFINISHED}|need|fight|tackle|address|stop|end|protect|save|reduce|ban)$"
 )
-# What keeps a sentence from standing alone, and how much each fault counts.
-_FAULTS = [
-    (re.compile(pattern, re.IGNORECASE), cost)
-    for pattern, cost in (
-        (r"[@#]\w|\w\.(?:com|org|gov|ly)\b", 1.0),
-        (rf"\b(?:{_UNFINISHED}|says?|argues|writes|warns|finds|explains|told)\W*$", 0.7),
-        (
-            r"^(?:\w+ ){0,2}(?:reasons|ways|things|tips|steps)\b|^(?:more|less|better) \w+ than\b",
-            0.5,
-        ),
-        (r"\b(?:too|also|either|as well|instead|again|indeed|the same|that)\W*$", 0.25),
-        (r"\bwe(?:['’](?:re|ve|ll)| are| have| will| just) \w+(?:ing|ed)\b", 0.2),
-        (r"\?|…|\.\.\.", 0.7),
-        (r"^(?:this|that|these|those|they|their|he|she|his|her|its|here|such|both|which)\b", 0.6),
-        (r"^it\b(?!(?:['’]s| is) (?:\w+ )?time)", 0.5),
-        (
-            r"^(?:because|now|then|instead|just|another|how|why|what|when|where|who|from|like)\b",
-            0.4,
-        ),
-        (r"\b(?:this|these|those|here|he|she|him|his|her)\b", 0.35),
-        (r"\bthe (?:bill|plan|rule|report|study|project|decision|deal|proposal|move|law)\b", 0.3),
-        (r"\b(?:i|my|me)\b", 0.4),
-        (r"\b(?:you|your)\b", 0.25),
-        (r"\b(?:today|tonight|tomorrow|yesterday|(?:last|next) (?:week|night))\b", 0.3),
-        (r"\b(?:it|they|them)\b", 0.1),
-        (r"^(?:tell|urge|ask|help|sign|join|read|learn|see|watch|find|take|let['’]?s)\b", 0.35),
-        (r"[,&]", 0.05),
-        (r"[:;()\[\]“”\"/=+]|\s[-–—]+\s|—", 0.15),
-    )
-]
-_SHORTEST, _IDEAL, _LONGEST = 4, 9, 40
+_STOPPED = re.compile(r"[.!?。！।][\"”’')]*$")
+_WORD = re.compile(r"(?<![#@\w'’])[^\W\d]+(?:['’]s)?")
+_LONGEST = 40
+_READ = 1000  # Characters of a post; a claim made later than this is not its point.
+
+
+class Sentence(NamedTuple):
+    flaws: float  # See ``faults``; signs that it is only part of a sentence count too.
+    text: str
 
 
 class Tidier:
@@ -71,44 +51,50 @@ class Tidier:
 
     def __init__(self, texts: Iterable[str]) -> None:
         """``texts`` teach it how this corpus spells what hashtags run together."""
-        phrases: Counter[tuple[str, ...]] = Counter()
+        phrases: Counter[str] = Counter()
         for text in texts:
-            words = re.findall(r"(?<![#@\w])[^\W\d]+", text)
-            phrases.update([*zip(words), *pairwise(words)])
+            words = _WORD.findall(text[:_READ])
+            phrases.update([*words, *map(" ".join, pairwise(words))])
         self._spellings: dict[str, str] = {}
         for phrase, count in phrases.most_common():
             if count > 1:
-                self._spellings.setdefault("".join(phrase).lower(), " ".join(phrase))
+                self._spellings.setdefault(re.sub("[ '’]", "", phrase).lower(), phrase)
 
-    def sentences(self, posts: Sequence[str]) -> list[list[str]]:
+    def sentences(self, posts: Sequence[str]) -> list[list[Sentence]]:
         """The tidied sentences of each post, which is given as written."""
-        marked = unescape(pl.Series(posts, dtype=pl.String)).str.replace_all(_BREAKS, "\ue000")
-        return [
-            [
-                sentence
-                for line in post.split("\ue000")
-                for start, end in sentence_spans(line)
-                if (sentence := self._tidy(line[start:end]))
-            ]
-            for post in clean(marked.str.replace_all(_DECORATION, ""))
-        ]
+        marked = unescape(pl.Series(posts, dtype=pl.String)).str.replace_all(_BREAKS, _BREAK)
+        found = []
+        for post in clean(marked.str.replace_all(_DECORATION, "")):
+            if len(post) > _READ:
+                post = post[:_READ] + "…"
+            pieces = [line[a:b] for line in post.split(_BREAK) for a, b in sentence_spans(line)]
+            tidied = (self._tidy(piece, first=not index) for index, piece in enumerate(pieces))
+            found.append([sentence for sentence in tidied if sentence])
+        return found
 
-    def _tidy(self, sentence: str) -> str:
-        sentence = _SIGN_OFF.sub("", _LEAD_IN.sub("", sentence))
-        if tags := _LAST_TAGS.search(sentence):
-            head, first = sentence[: tags.start()], tags[0].split()[0]
+    def _tidy(self, text: str, first: bool) -> Sentence | None:
+        lead_in = _LEAD_IN.match(text)
+        assert lead_in is not None
+        text = _SIGN_OFF.sub("", text[lead_in.end() :]).strip()
+        doubt = 0.35 * (text[:1].islower() and not first and not lead_in["joiner"])
+        doubt += 0.5 * text.endswith((",", ";"))
+        if tags := _LAST_TAGS.search(text):
+            head, tag = text[: tags.start()], tags[0].split()[0]
             # A tag belongs to the sentence if a full stop follows it, or if it is the object.
-            if _NEEDS_OBJECT.search(head) or re.fullmatch(r"#\w+[.!]", first):
-                sentence = f"{head} {first}"
-            else:
-                sentence = head
-        sentence = _TAG.sub(self._spell_out, sentence).strip(" -–—,;:")
-        if not re.search(r"^[^“\"]*[“\"].*[”\"]", sentence):
-            sentence = re.sub(r"[“”\"]", "", sentence).strip(" ,")
-        if not re.search(r"[^\W\d]", _TAG.sub("", sentence)):
-            return ""
-        sentence = re.sub(r"!+$", ".", sentence[0].upper() + sentence[1:])
-        return sentence + "." if sentence[-1].isascii() and sentence[-1].isalnum() else sentence
+            inside = _NEEDS_OBJECT.search(head) or re.fullmatch(r"#\w+[.!]", tag)
+            text = f"{head} {tag}" if inside else head
+            doubt += 0.3 * (not _STOPPED.search(text))
+        if not re.search(r"[^\W\d]", _TAG.sub("", text)):
+            return None
+        doubt += 0.1 * (not _STOPPED.search(text) and not first)
+        for tag in re.findall(r"#(\w+)", text):
+            doubt += 0.05 if tag.lower() in self._spellings else 0.25
+        text = _TAG.sub(self._spell_out, text).strip(" -–—,;:")
+        if not re.search(r"[“\"].*[”\"]", text):
+            text = re.sub(r"[“”\"]", "", text).strip(" ,")
+        text = re.sub(r"!+$", ".", text[0].upper() + text[1:])
+        text += "." * (text[-1].isascii() and text[-1].isalnum())
+        return Sentence(faults(text) + doubt, text)
 
     def _spell_out(self, tag: re.Match[str]) -> str:
         name = tag[0][1:]
@@ -118,15 +104,6 @@ class Tidier:
             return name
         parts = (self._spellings.get(part.lower(), part) for part in _CAMEL_CASE.findall(name))
         return self._spellings.get(name.lower()) or " ".join(parts)
-
-
-def faults(sentence: str) -> float:
-    """0 for a short sentence that stands alone, and about 1 for one that is no use."""
-    # Scripts written without spaces have about two characters to a word.
-    words = len(sentence.split()) + len(re.findall(r"[\u0e00-\u0e7f\u3040-\u9fff]", sentence)) // 2
-    length = 0.2 * max(_SHORTEST - words, 0) + 0.025 * max(words - _IDEAL, 0)
-    shouting = 0.2 * sentence.isupper()
-    return length + shouting + sum(cost for fault, cost in _FAULTS if fault.search(sentence))
 
 
 def bare(statement: str) -> str:

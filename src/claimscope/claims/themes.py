@@ -22,7 +22,8 @@ def subjects(vectors: Vectors) -> Indices:
 
 def group_claims(centroids: Vectors, sizes: Numbers) -> Indices:
     """A theme for each claim: about twice the square root of their number, and at most half."""
-    return group_centroids(centroids, sizes, round(min(2 * len(sizes) ** 0.5, len(sizes) / 2)))
+    centred = directions(centroids - centroids.mean(axis=0, dtype=np.float64))
+    return group_centroids(centred, sizes, round(min(2 * len(sizes) ** 0.5, len(sizes) / 2)))
 
 
 def group_centroids(centroids: Vectors, sizes: Numbers, most: int) -> Indices:

@@ -1,0 +1,102 @@
+"""How good the discovered claims and themes are, beside plain clustering of the same vectors.
+
+python -m benchmarks.discovery DATA [--only argkp|themes] [--split dev] [--cache FOLDER]
+"""
+
+import argparse
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from sklearn.cluster import KMeans
+from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+
+import claimscope
+from benchmarks.harness import print_table
+from claimscope.study.models import reopen_encoder
+from claimscope.text.cleaning import clean
+
+
+def discovered(texts: pl.Series, cache: Path | None, **options):
+    """The assignments of a default run, and the texts' vectors."""
+    with tempfile.TemporaryDirectory() as folder:
+        if cache:
+            Path(folder, "cache").symlink_to(cache.resolve())
+        study = claimscope.discover(texts.to_list(), folder, **options)
+        return study.assignments, reopen_encoder(study).encode(clean(texts).to_list())
+
+
+def argument_scores(topic: pl.DataFrame, labels: np.ndarray) -> list[float]:
+    """Adjusted Rand index, share on the majority side, share placed, and number of claims."""
+    topic = topic.with_columns(label=labels)
+    single, placed = topic.drop_nulls("key_point_id"), topic.filter(pl.col("label") >= 0)
+    majority = placed.group_by("label", "stance").len().group_by("label").agg(pl.max("len"))
+    return [
+        adjusted_rand_score(single["key_point_id"], single["label"]),
+        majority["len"].sum() / len(placed),
+        len(placed) / len(topic),
+        len(majority),
+    ]
+
+
+def argkp(data: Path, split: str, cache: Path | None) -> Iterator[list[str]]:
+    folder = data / "agreement" / "argkp"
+    matched = pl.read_csv(folder / f"labels_{split}.csv").filter(pl.col("label") == 1)
+    arguments = pl.read_csv(folder / f"arguments_{split}.csv").join(
+        matched.unique("arg_id", keep="none"), on="arg_id", how="left", maintain_order="left"
+    )
+
+    def row(name: str, scores: list[float]) -> list[str]:
+        index, side, placed, claims, peer_index, peer_side = scores
+        ours = [f"{index:.3f}", f"{side:.0%}", f"{placed:.0%}", f"{claims:.0f}"]
+        return [name, *ours, f"{peer_index:.3f}", f"{peer_side:.0%}"]
+
+    results = []
+    for (name,), topic in arguments.group_by("topic", maintain_order=True):
+        assignments, vectors = discovered(topic["argument"], cache)
+        count = topic["key_point_id"].drop_nulls().n_unique()
+        peer = argument_scores(topic, KMeans(count, n_init=10, random_state=0).fit_predict(vectors))
+        ours = argument_scores(topic, assignments["claim_id"].fill_null(-1).to_numpy())
+        results.append(ours + peer[:2])
+        yield row(name, results[-1])
+    yield row("Mean", np.mean(results, axis=0))
+
+
+def themes(data: Path, names: list[str], cache: Path | None) -> Iterator[list[object]]:
+    for name in names:
+        table = pl.read_csv(data / "clusters" / f"{name}.csv")
+        assignments, vectors = discovered(table["text"], cache, keep_all=True)
+        classes, found = table["label"].n_unique(), assignments["theme_id"].fill_null(-1)
+        peer = KMeans(classes, random_state=0).fit_predict(vectors)
+        scores = (adjusted_mutual_info_score(table["label"], labels) for labels in (found, peer))
+        yield [name, classes, found.n_unique(), *(f"{score:.3f}" for score in scores)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", choices=["argkp", "themes"])
+    parser.add_argument("--split", default="dev")
+    parser.add_argument("--sets", nargs="+", default=["tweet89", "banking77"])
+    parser.add_argument("--cache", type=Path, help="A folder of vectors and judgements to reuse.")
+    arguments = parser.parse_args()
+    if arguments.only != "themes":
+        header = [
+            "Topic",
+            "ARI",
+            "Majority side",
+            "Placed",
+            "Claims",
+            "k-means ARI",
+            "k-means side",
+        ]
+        print_table(header, argkp(arguments.data, arguments.split, arguments.cache))
+    if arguments.only != "argkp":
+        header = ["Set", "Classes", "Themes", "AMI", "k-means AMI, told the classes"]
+        print_table(header, themes(arguments.data, arguments.sets, arguments.cache))
+
+
+if __name__ == "__main__":
+    main()
