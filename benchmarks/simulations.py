@@ -13,12 +13,12 @@ import polars as pl
 from benchmarks.harness import print_table
 from benchmarks.simulated_world import THRESHOLD, Plan, Truth, daily_rates, simulate
 from claimscope.measure.accuracy import calibrated, precision_and_recall
+from claimscope.measure.asymmetry import compare_series
 from claimscope.measure.correction import correction_from
-from claimscope.measure.events import compare_windows
+from claimscope.measure.events import compare_event, windows_for
 from claimscope.measure.groups import group_claims
 from claimscope.measure.intervals import LEVEL, q_values, wilson
 from claimscope.measure.labels import ALL
-from claimscope.measure.lead_lag import compare_series
 from claimscope.measure.rates import passage_weights
 from claimscope.measure.sampling import FLAGGED, UNIT, draw, verdict
 from claimscope.measure.tally import Tally, tally_news, tally_posts
@@ -166,8 +166,7 @@ def lag_run(plan: Plan) -> pl.DataFrame:
 
 
 def event_run(plan: Plan) -> pl.DataFrame:
-    days = 28 if plan.days > 448 else 7
-    return _tested(compare_windows(*daily_counts(plan)[2:], plan.days // 2, days))
+    return _tested(compare_event(*daily_counts(plan)[2:], plan.days // 2, windows_for(plan.days)))
 
 
 def false_alarms(runs: int, seed: int) -> Rows:
@@ -191,7 +190,11 @@ def power(runs: int, seed: int) -> Rows:
     ]
     cases += [
         (f"Jump x{n}, {name} bursts", replace(plan, jumps=dict.fromkeys(planted, n)))
-        for name, plan in (("mild", steady), ("strong", _SERIES))
+        for name, plan in (
+            ("no", replace(steady, bursts=0, trend=0)),
+            ("mild", steady),
+            ("strong", _SERIES),
+        )
         for n in (2, 4)
     ]
     for name, plan in cases:

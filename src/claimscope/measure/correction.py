@@ -9,13 +9,11 @@ Duchi and Zrnic 2023).
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
 import polars as pl
-from scipy.special import betaincinv
 
-from claimscope.measure.intervals import LEVEL, wilson
+from claimscope.measure.intervals import Z, wilson
 from claimscope.measure.labels import ALL
-from claimscope.measure.pooling import CLAIMS_PRIOR, OUTLETS_PRIOR, pooled_rates
+from claimscope.measure.pooling import level_shifts
 from claimscope.measure.rates import Rate, article_truths, by_unit, passage_weights, weighted_rate
 from claimscope.measure.sampling import FLAGGED, UNIT
 from claimscope.measure.shares import Cells
@@ -46,16 +44,17 @@ class Correction:
         amounts = self.candidates.join(cells.texts.select("row", "cell"), on="row")
         amounts = amounts.group_by(*keys, "verdict").agg(pl.sum("stands_for"))
         amounts = amounts.join(rows.select(*keys, "group", "total"), on=keys)
-        rates = self._rates(amounts.select("verdict", "claim_id", "group").unique())
-        part, rate = pl.col("stands_for") / pl.col("total"), pl.col("estimate")
+        part, rate = pl.col("stands_for") / pl.col("total"), pl.col("rate")
+        # The common rates err independently, but a claim's or outlet's shift moves all at once.
+        margins = {
+            side: ((part * pl.col(f"common_{side}")) ** 2).sum() + (part * pl.col(side)).sum() ** 2
+            for side in ("below", "above")
+        }
         sums = (
-            amounts.join(rates, on=["verdict", "claim_id", "group"])
+            self._with_rates(amounts)
             .group_by(keys)
             .agg(
-                corrected=(part * rate).sum().clip(0, 1),
-                squares=(part * rate**2).sum(),
-                below=((part * (rate - pl.col("low"))) ** 2).sum(),
-                above=((part * (pl.col("high") - rate)) ** 2).sum(),
+                corrected=(part * rate).sum().clip(0, 1), squares=(part * rate**2).sum(), **margins
             )
         )
         joined = rows.join(sums, on=keys, how="left").join(reach, on="cell", how="left")
@@ -65,49 +64,40 @@ class Correction:
         return joined.with_columns(pl.when(reached).then(value).alias(n) for value, n in values)
 
     @cached_property
-    def _by_verdict(self) -> dict[str, tuple[pl.DataFrame, Rate]]:
-        seen = {v: self.observations.filter(verdict=v) for v in self.candidates["verdict"].unique()}
-        return {verdict: (rows, weighted_rate(rows)) for verdict, rows in seen.items()}
+    def _common(self) -> dict[str, Rate]:
+        verdicts = self.candidates["verdict"].unique().sort()
+        return {name: weighted_rate(self.observations.filter(verdict=name)) for name in verdicts}
 
-    def _rates(self, wanted: pl.DataFrame) -> pl.DataFrame:
-        """The ``estimate``, ``low`` and ``high`` rate for each verdict, claim and group."""
-        parts = [wanted.clear().with_columns(estimate=0.0, low=0.0, high=0.0)]
-        for (verdict,), rows in wanted.group_by("verdict"):
-            seen, overall = self._by_verdict[verdict]
-            true, false = overall.beta
-            common = true / (true + false)
-            common_variance = common * (1 - common) / (true + false + 1)
-            estimate, mean, variance = (
-                np.full(rows.height, value) for value in (overall.estimate, common, common_variance)
+    def _with_rates(self, amounts: pl.DataFrame) -> pl.DataFrame:
+        """Add each row's ``rate`` of true agreement, and its margins ``below`` and ``above``."""
+        common = pl.DataFrame(
+            [{"verdict": name, "mean": r.mean} | r.limits for name, r in self._common.items()],
+            schema_overrides={"verdict": amounts["verdict"].dtype},
+        )
+        amounts = amounts.join(common, on="verdict").with_columns(moved=0.0, doubt=0.0)
+        groups = amounts["group"].filter(amounts["group"] != ALL).unique()
+        factors = [self.claims] if len(self.claims) > 1 else []
+        factors += [groups] if len(groups) and self.observations["group"].n_unique() > 1 else []
+        for levels in factors:
+            shifts = level_shifts(self.observations, self._common, levels)
+            amounts = amounts.join(shifts, on=[levels.name, "verdict"], how="left").select(
+                pl.exclude("moved", "doubt", "shift", "variance"),
+                pl.col("moved") + pl.col("shift").fill_null(0),
+                pl.col("doubt") + pl.col("variance").fill_null(0),
             )
-            if len(self.claims) > 1:
-                claims = pooled_rates(seen, overall, rows["claim_id"], CLAIMS_PRIOR)
-                estimate, mean, variance = claims.drop("claim_id").to_numpy().T
-            if seen["group"].n_unique() > 1 and (rows["group"] != ALL).any():
-                outlets = pooled_rates(seen, overall, rows["group"], OUTLETS_PRIOR)
-                estimate = _shifted(estimate, overall.estimate, outlets["estimate"].to_numpy())
-                mean = _shifted(mean, common, outlets["mean"].to_numpy())
-                added = np.maximum(outlets["variance"].to_numpy() - common_variance, 0)
-                variance = variance + added * (mean * (1 - mean) / (common * (1 - common))) ** 2
-            strength = np.maximum(mean * (1 - mean) / variance - 1, 0.5)
-            shape = mean * strength, (1 - mean) * strength
-            parts.append(
-                rows.with_columns(
-                    estimate=estimate,
-                    low=np.minimum(betaincinv(*shape, LEVEL / 2), estimate),
-                    high=np.maximum(betaincinv(*shape, 1 - LEVEL / 2), estimate),
-                )
-            )
-        return pl.concat(parts)
 
+        def shifted(name: str, further: pl.Expr | int = 0) -> pl.Expr:
+            odds = pl.col(name) * (pl.col("moved") + further).exp()
+            return odds / (odds + 1 - pl.col(name))
 
-def _shifted(rates: np.ndarray, before: float, after: np.ndarray) -> np.ndarray:
-    """Move ``rates`` as far in log odds as ``after`` is from ``before``."""
-    if before in (0, 1):
-        return rates
-    true, false = rates * after / before, (1 - rates) * (1 - after) / (1 - before)
-    shifted: np.ndarray = true / (true + false)
-    return shifted
+        reach = Z * pl.col("doubt").sqrt()
+        return amounts.with_columns(
+            rate=shifted("estimate"),
+            common_below=shifted("estimate") - shifted("low"),
+            common_above=shifted("high") - shifted("estimate"),
+            below=shifted("mean") - shifted("mean", -reach),
+            above=shifted("mean", reach) - shifted("mean"),
+        )
 
 
 def _share_and_limits() -> list[pl.Expr]:

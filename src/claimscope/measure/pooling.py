@@ -1,55 +1,61 @@
 """Rates for each claim or outlet, from too few codes to estimate each one alone.
 
-The levels' rates are taken to vary around a common one (a beta-binomial model). How far they
-vary is itself uncertain, so it is averaged over rather than fixed at an estimate.
+Each level shifts the log odds of truly agreeing, under every verdict alike, by a normal amount.
+How far levels differ is itself uncertain, so it is averaged over rather than fixed.
 """
 
 import numpy as np
 import polars as pl
-from scipy.special import betaincinv, betaln, expit, softmax
+from scipy.special import expit, log_expit, log_softmax, logit, logsumexp, softmax
 
 from claimscope.measure.rates import Rate, kish
 
-# Intraclass correlations, from "every level alike" to "many always or never right".
-_CORRELATIONS = np.array([1e-6, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35])
-CLAIMS_PRIOR = np.array([4.0, 1, 1, 1, 1, 1, 1])
-OUTLETS_PRIOR = np.array([20.0, 1, 1, 1, 1, 1, 1])
-_GRID = 60
+# Standard deviations of the shifts, and their prior weights.
+SPREADS = np.array([0, 0.25, 0.5, 0.75, 1, 1.5, 2.5])
+PRIORS = {"claim_id": [8, 1, 1, 1, 1, 1, 0.5], "group": [30, 2, 1, 1, 0.5, 0.5, 0.25]}
+_STEPS = np.linspace(-3.5, 3.5, 71)
+# Zeger, Liang and Albert's (1988) factor, which keeps the levels' mean rate at the common one.
+_ATTENUATION = 0.346
 
 
-def pooled_rates(
-    observations: pl.DataFrame, overall: Rate, levels: pl.Series, prior: np.ndarray
+def level_shifts(
+    observations: pl.DataFrame, common: dict[str, Rate], levels: pl.Series
 ) -> pl.DataFrame:
-    """For each level: an ``estimate``, and the posterior's ``mean`` and ``variance``."""
+    """For each level and verdict, the ``shift`` in log odds and its posterior ``variance``.
+
+    ``levels`` is named after a column of ``observations``. Arrays are [spread, step, level].
+    """
+    shifts = SPREADS[:, None, None] * _STEPS[:, None]
+    stretch = np.sqrt(1 + _ATTENUATION * SPREADS[:, None, None] ** 2)
+    log_odds = {name: logit(rate.mean) * stretch + shifts for name, rate in common.items()}
+    seen = observations[levels.name].unique().sort()
+    weights = log_softmax(-(_STEPS[:, None] ** 2) / 2) + np.zeros((len(SPREADS), 1, len(seen) + 1))
+    for name, rate in common.items():
+        true, false = _effective_counts(observations.filter(verdict=name), rate, seen)
+        weights += true * log_expit(log_odds[name]) + false * log_expit(-log_odds[name])
+    spreads = softmax(np.log(PRIORS[levels.name]) + logsumexp(weights, axis=1).sum(axis=1))
+    belief = softmax(weights, axis=1) * spreads[:, None, None]
+    variance = (belief * shifts**2).sum(axis=(0, 1)) - (belief * shifts).sum(axis=(0, 1)) ** 2
+    places = levels.replace_strict(seen, range(len(seen)), default=len(seen)).to_numpy()
+    return pl.concat(
+        levels.to_frame().with_columns(
+            verdict=pl.lit(name, observations["verdict"].dtype),
+            shift=logit((belief * expit(log_odds[name])).sum(axis=(0, 1)))[places]
+            - logit(rate.mean),
+            variance=variance[places],
+        )
+        for name, rate in common.items()
+    )
+
+
+def _effective_counts(observations: pl.DataFrame, rate: Rate, seen: pl.Series) -> np.ndarray:
+    """True and false codes by level. A last, empty level stands for all those without codes."""
     weight = pl.col("weight")
-    seen = observations.group_by(levels.name).agg(
+    levels = observations.group_by(seen.name).agg(
         own=((weight * pl.col("truth")).sum() / weight.sum()).clip(0, 1),
         size=weight.sum() ** 2 / (weight**2).sum(),
     )
-    seen = seen.sort(levels.name)
-    scale = overall.size / kish(observations["weight"].to_numpy()) if seen.height else 1
-    # The last entry stands for every level that has no codes.
-    size = np.append(seen["size"].to_numpy() * scale, 0)
-    own = np.append(seen["own"].to_numpy(), 0)
-    ends = betaincinv(*Rate(overall.estimate, overall.size / 8).beta, [1e-4, 1 - 1e-4])
-    ends = ends.clip(1e-6, 1 - 1e-6)
-    common = expit(np.linspace(*np.log(ends / (1 - ends)), _GRID))[:, None, None]
-    strength = (1 / _CORRELATIONS - 1)[None, :, None]
-    true, false = common * strength, (1 - common) * strength
-    after = true + own * size, false + (1 - own) * size
-    likelihood = (betaln(*after) - betaln(true, false)).sum(axis=2, keepdims=True)
-    # Jeffreys' prior for the common rate, on a grid that is even in its log odds.
-    belief = softmax(likelihood + np.log(prior)[:, None] + np.log(common * (1 - common)) / 2)
-    means = after[0] / (strength + size)
-    mean = (belief * means).sum(axis=(0, 1))
-    spread = means * (1 - means) / (strength + size + 1) + (means - mean) ** 2
-    trust = (belief * size / (strength + size)).sum(axis=(0, 1))
-    table = pl.DataFrame(
-        {
-            "estimate": overall.estimate + trust * (own - overall.estimate),
-            "mean": mean,
-            "variance": (belief * spread).sum(axis=(0, 1)),
-        }
-    )
-    places = levels.replace_strict(seen[levels.name], range(seen.height), default=seen.height)
-    return table[places].with_columns(levels)
+    levels = seen.to_frame().join(levels, on=seen.name, how="left", maintain_order="left")
+    own, size = (np.append(levels[name].fill_null(0), 0) for name in ("own", "size"))
+    size = size * (rate.size / kish(observations["weight"].to_numpy()) if rate.size else 0)
+    return np.stack([own * size, (1 - own) * size])

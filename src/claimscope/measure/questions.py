@@ -35,7 +35,7 @@ class Questions:
     posts: Tally | None
     overlap: Overlap | None
     events: list[date]
-    event_days: int
+    windows: list[int]
 
     @cached_property
     def _in_posts(self) -> pl.DataFrame | None:
@@ -44,7 +44,7 @@ class Questions:
     def changes(self, tally: Tally | None) -> list[pl.DataFrame]:
         if tally is None or not tally.texts["day"].count():
             return []
-        return [event_change(tally, event, self.event_days) for event in self.events]
+        return [event_change(tally, event, self.windows) for event in self.events]
 
     def ask(self, news: Tally) -> Answers:
         tables, together = {"uptake": uptake(news, self._in_posts)}, None

@@ -22,11 +22,17 @@ class Rate:
         """The parameters of Jeffreys' posterior."""
         return self.estimate * self.size + 0.5, (1 - self.estimate) * self.size + 0.5
 
+    @property
+    def mean(self) -> float:
+        """The posterior mean, which unlike the estimate is never 0 or 1."""
+        return self.beta[0] / sum(self.beta)
+
+    @property
+    def limits(self) -> dict[str, float]:
+        return with_limits(self.estimate, *betaincinv(*self.beta, [LEVEL / 2, 1 - LEVEL / 2]))
+
     def record(self) -> dict[str, float] | None:
-        if not self.size:
-            return None
-        low, high = betaincinv(*self.beta, [LEVEL / 2, 1 - LEVEL / 2])
-        return with_limits(self.estimate, low, high)
+        return self.limits if self.size else None
 
 
 def with_limits(estimate: float, low: float, high: float) -> dict[str, float]:

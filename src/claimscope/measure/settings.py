@@ -28,7 +28,7 @@ class EstimateSettings:
         list[str] | None,
     ] = None
     event_days: Annotated[
-        int | None, "Days on each side of an event. At first, or with 0: up to 28."
+        int | None, "Days on each side of an event. At first, or with 0: chosen from the dates."
     ] = None
     max_rows: Annotated[
         int | None, f"Rows of trends.csv past which small groups are left out: {MAX_ROWS:,}."

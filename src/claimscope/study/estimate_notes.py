@@ -5,8 +5,9 @@ from typing import Any
 
 import polars as pl
 
+from claimscope.measure.asymmetry import FEWEST_DAYS
 from claimscope.measure.labels import ALL, NO_GROUP
-from claimscope.measure.lead_lag import FEWEST_PERIODS, Overlap
+from claimscope.measure.lead_lag import Overlap
 from claimscope.measure.tally import Tally
 
 
@@ -70,7 +71,7 @@ def timing_notes(shared: Overlap | None, together: dict[str, Any] | None) -> lis
         )
     if shared and shared.days and together and not together["claims_tested"]:
         notes.append(
-            f"No claim could be tested for a lead or lag. That takes {FEWEST_PERIODS} days with "
+            f"No claim could be tested for a lead or lag. That takes {FEWEST_DAYS} days with "
             "both posts and articles, and a claim that recurs in both."
         )
     return notes
@@ -89,7 +90,7 @@ def event_notes(events: pl.DataFrame | None) -> list[str]:
     ]
 
 
-def methods(unit: str | None, tables: dict[str, pl.DataFrame], days: int) -> str:
+def methods(unit: str | None, tables: dict[str, pl.DataFrame], windows: list[int]) -> str:
     sentences = [
         "Shares have 95% Wilson intervals on an effective sample size, from variances clustered "
         "by story (copies and retweets) and, for posts, by account."
@@ -101,13 +102,14 @@ def methods(unit: str | None, tables: dict[str, pl.DataFrame], days: int) -> str
     if "lead_lag" in tables:
         sentences.append(
             "Leads and lags were tested as asymmetry in the cross-correlation of the detrended "
-            "series, with standard errors from blocks of time and a Bonferroni correction over "
-            "lags."
+            "and whitened daily series, with a Bonferroni correction over bands of lags."
         )
     if "events" in tables:
+        days = " or ".join(map(str, windows))
         sentences.append(
             f"The change between the {days} days before and after each event was compared with "
-            "the same change at other dates."
+            "the same change at other dates"
+            + (", with a Bonferroni correction for the two lengths." if windows[1:] else ".")
         )
     sentences.append(
         "Findings hold the false discovery rate across claims at 5% (Benjamini-Hochberg). They "

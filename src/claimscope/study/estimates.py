@@ -9,7 +9,7 @@ import polars as pl
 from claimscope.corpus.cells import unguard_formulas
 from claimscope.corpus.writers import write_table
 from claimscope.errors import ClaimscopeError
-from claimscope.measure.events import event_days
+from claimscope.measure.events import event_windows
 from claimscope.measure.groups import group_claims, no_claim_shares
 from claimscope.measure.lead_lag import overlap
 from claimscope.measure.periods import choose_periods
@@ -62,15 +62,17 @@ def write_estimates(draft: Draft, settings: EstimateSettings | None = None) -> N
     checked = write_validation(draft, traced, chosen["unit"])
     tables, corpora = _describe(tallies, chosen, checked.correct)
     shared = overlap(posts, news) if posts and news else None
-    days = chosen["event_days"] or event_days(*tallies)
-    questions = Questions(posts, shared, [date.fromisoformat(day) for day in chosen["event"]], days)
+    windows = [chosen["event_days"]] if chosen["event_days"] else event_windows(*tallies)
+    questions = Questions(
+        posts, shared, [date.fromisoformat(day) for day in chosen["event"]], windows
+    )
     answered, together = _answer(questions, traced, news)
     tables |= answered
     _write(draft, tables)
 
     notes = estimate_notes.timing_notes(shared, together) + checked.notes
     for name, corpus in corpora.items():
-        notes += estimate_notes.corpus_notes(name, corpus, questions.events, days)
+        notes += estimate_notes.corpus_notes(name, corpus, questions.events, windows[0])
     notes += estimate_notes.event_notes(tables.get("events"))
     draft.manifest["estimates"] = {
         "settings": chosen,
@@ -79,7 +81,7 @@ def write_estimates(draft: Draft, settings: EstimateSettings | None = None) -> N
         "lead_lag": together,
         "correction": checked.correction,
         "notes": notes,
-        "methods": estimate_notes.methods(news.unit if news else None, tables, days),
+        "methods": estimate_notes.methods(news.unit if news else None, tables, windows),
     }
     for note in notes:
         # A step that was asked for no estimates, such as an edit, repeats no old notes.
