@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import numpy as np
@@ -90,7 +91,7 @@ def test_ticks_enclose_the_data(low, high):
 def test_a_period_without_texts_is_a_gap_and_a_partial_one_is_hollow():
     starts = [date(2024, month, 1).toordinal() for month in range(1, 7)]
     line = Line("Posts", SLATE, [0.0, 0.1, None, 0.2, 0.1])
-    panel = Panel("Share", starts, [False] * 4 + [True], [line])
+    panel = Panel("Share", list(pairwise(starts)), [False] * 4 + [True], [line])
     chart = parsed(trend_chart([panel], [], 380))
     (path,) = (path for path in chart.iter("path") if path.get("stroke") == SLATE)
     zero, tenth, fifth, last = levels(path)

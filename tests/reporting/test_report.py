@@ -79,7 +79,7 @@ def test_posts_alone_without_dates_or_groups(tmp_path, posts):
     page = claimscope.report(study)
     assert page.headline == "The posts make 4 claims"
     assert sections(page) == ["answer", "claims", "map", "validation", "data", "methods"]
-    assert "not been traced through the news" in source(page)
+    assert "Nothing has been traced through the news" in source(page)
 
 
 def test_a_written_codebook_with_no_matches(tmp_path, news):
@@ -155,7 +155,7 @@ def test_intrusion_results_and_stale_codes(study, tmp_path):
         claimscope.validate(study, sheets)
         return text(source(claimscope.report(study)))
 
-    words = fill(claimscope.intrusion_test(study, 8, tmp_path / "posts.csv"), intruder=pl.lit("1"))
+    words = fill(claimscope.intrusion_test(study, 8, tmp_path / "posts.csv"), code=pl.lit("1"))
     assert "Intruders found" in words and "The matches have not been validated yet" in words
     words = fill(claimscope.sample(study, 20, tmp_path / "pairs.csv"), code=pl.lit("agree"))
     assert "Precision" in words and "stale" not in words
@@ -163,3 +163,12 @@ def test_intrusion_results_and_stale_codes(study, tmp_path):
         codebook.reword(about(study, "sewage"), "Sewage pollutes the river")
     claimscope.trace(study)
     assert "Left out as stale, because the claim" in source(claimscope.report(study))
+
+
+def test_a_stray_early_post_does_not_squash_the_trends(tmp_path, posts):
+    stray = posts.head(1).with_columns(date=pl.lit("2019-01-01"))
+    dated = pl.concat([stray, posts, posts])
+    study = claimscope.discover(dated, tmp_path, method="kmeans", claims=4)
+    chart = text(claim(claimscope.report(study, period="month"), 1))
+    assert "% of them fall outside this span" in chart
+    assert "2020" not in chart and "Jul" in chart

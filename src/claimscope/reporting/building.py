@@ -12,9 +12,9 @@ from claimscope.measure.settings import EstimateSettings
 from claimscope.options import refuse_unknown, take_options
 from claimscope.reporting.contents import page_contents, page_figures
 from claimscope.reporting.exporting import export
-from claimscope.reporting.figures import trend_figures
 from claimscope.reporting.pages import render_page
 from claimscope.reporting.settings import ReportSettings
+from claimscope.reporting.timing_figures import trend_figures
 from claimscope.reporting.withholding import without_source_text
 from claimscope.study.estimates import write_estimates
 from claimscope.study.folder import Draft, StudyFolder, StudyPath, updating

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from claimscope.reporting.drawing import INK, Drawing, Scale, text_width, wrap
+from claimscope.reporting.drawing import Drawing, Scale, text_width, wrap
 
 Array = NDArray[np.float32]
 Box = tuple[float, float, float, float]
 
 _STEPS, _EARLY_STEPS = 250, 60
-_LABELS = 30
+_FEW = 30  # With more claims than this, the labels name themes.
+_PAPER = "#f7f8f9"
 
 
 class Place(NamedTuple):
@@ -22,6 +23,15 @@ class Place(NamedTuple):
     y: float
     weight: int
     colour: str
+    theme: str | None
+
+
+class _Circle(NamedTuple):
+    x: int
+    y: int
+    radius: float
+    label: str
+    theme: str | None
 
 
 def lay_out(vectors: Array) -> Array:
@@ -36,7 +46,7 @@ def lay_out(vectors: Array) -> Array:
     np.fill_diagonal(wanted, 0)
     wanted = (wanted + wanted.T) / (2 * wanted.sum())
     axes = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)[0][:, :2]
-    points = (axes * np.sign(axes[0] + 1e-9) * 1e-2).astype(np.float32)
+    points: Array = (axes * np.sign(axes[0] + 1e-9) * 1e-2).astype(np.float32)
     velocity = np.zeros_like(points)
     ones = np.ones(size, np.float32)
     for step in range(_STEPS):
@@ -55,64 +65,91 @@ def lay_out(vectors: Array) -> Array:
 
 
 def claim_map(places: Sequence[Place], key: Sequence[tuple[str, str]], width: int) -> Drawing:
-    """A circle per claim, its area by weight. The heaviest are labelled where there is room."""
+    """A circle per claim, its area by weight, with labels where there is room."""
     drawing = Drawing(width)
     top = drawing.key(0, 12, key) + 10 if key else 0
-    drawing.height = top + (400 if len(places) < 40 or width < 560 else 580)
-    frame = {"x": 0, "y": top, "width": width, "height": drawing.height - top}
-    drawing.shape("rect", "", **frame, fill="#f7f8f9")
+    drawing.height = top + (400 if len(places) <= _FEW or width < 560 else 580)
+    drawing.bar(0, width, top, drawing.height - top, _PAPER)
     xs, ys = [place.x for place in places], [place.y for place in places]
     across = Scale(min(xs), max(xs), width * 0.1, width * 0.9)
     down = Scale(min(ys), max(ys), top + 44, drawing.height - 44)
     heaviest = max(place.weight for place in places) or 1
-    largest = float(np.clip(0.13 * width / len(places) ** 0.5, 11, 17))
-    circles = [
-        (
-            place,
-            across(place.x),
-            down(place.y),
-            max(2.5, largest * (place.weight / heaviest) ** 0.5),
-        )
-        for place in sorted(places, key=lambda place: -place.weight)
-    ]
-    for place, x, y, radius in circles:
+    largest = float(np.clip(0.2 * width / len(places) ** 0.5, 10, 17))
+    circles = []
+    for place in sorted(places, key=lambda place: -place.weight):
+        x, y = round(across(place.x)), round(down(place.y))
+        radius = max(2.5, largest * (place.weight / heaviest) ** 0.5)
         mark = Drawing(width)
-        mark.dot((round(x), round(y)), radius, place.colour, fill_opacity=0.8, stroke="#fff")
+        mark.dot((x, y), radius, place.colour, fill_opacity=0.8, stroke="#fff")
         drawing.link(f"#claim-{place.claim_id}", place.statement, mark)
-    taken = [(x - r, y - r, x + r, y + r) for _, x, y, r in circles[:_LABELS]]
-    for place, x, y, radius in circles[: _LABELS if len(places) <= _LABELS else width // 45]:
-        lines = wrap(
-            place.statement, 190 if width > 560 else 120, 3 if len(places) < _LABELS else 2, 11
-        )
-        size = max(text_width(line, 11) for line in lines), 13.0 * len(lines)
-        if spot := _free_spot(x, y, radius + 3, size, taken, (0, top, width, drawing.height)):
-            taken.append(spot)
-            drawing.dot((round(x), round(y)), radius, "none", stroke=INK)
-            _label(drawing, lines, spot, x)
+        circles.append(_Circle(x, y, radius, place.statement, place.theme))
+    themes = _theme_centres(circles) if len(circles) > _FEW else []
+    if len(themes) >= 3:
+        _label_all(drawing, themes[: width // 55], circles, top, font_weight=700)
+    else:
+        _label_all(drawing, circles[: _FEW if len(circles) <= _FEW else width // 55], circles, top)
     return drawing
 
 
-def _free_spot(
-    x: float, y: float, gap: float, size: tuple[float, float], taken: list[Box], frame: Box
-) -> Box | None:
-    wide, tall = size
-    beside = [(x + gap, y - tall / 2), (x - gap - wide, y - tall / 2)]
-    centred = min(max(x - wide / 2, frame[0] + 2), frame[2] - wide - 2)
-    for left, top in (*beside, (centred, y - gap - tall), (centred, y + gap)):
-        right, bottom = left + wide, top + tall
-        inside = left > frame[0] and top > frame[1] and right < frame[2] and bottom < frame[3]
-        if inside and not any(
-            left < c and a < right and top < d and b < bottom for a, b, c, d in taken
-        ):
-            return left, top, right, bottom
-    return None
+def _theme_centres(circles: Sequence[_Circle]) -> list[_Circle]:
+    """Each theme's name at its most central claim, the theme with most claims first."""
+    members: dict[str, list[_Circle]] = {}
+    for circle in circles:
+        if circle.theme:
+            members.setdefault(circle.theme, []).append(circle)
+    centres = []
+    for theme, own in sorted(members.items(), key=lambda item: -len(item[1])):
+        at = np.array([complex(circle.x, circle.y) for circle in own])
+        centres.append(own[np.abs(at[:, None] - at).sum(axis=1).argmin()]._replace(label=theme))
+    return centres
 
 
-def _label(drawing: Drawing, lines: list[str], box: Box, circle_x: float) -> None:
-    left, top, right, _ = box
-    x, anchor = (left + right) / 2, "middle"
-    if not left < circle_x < right:
-        x, anchor = (left, "start") if circle_x < left else (right, "end")
-    halo = {"stroke": "#f7f8f9", "stroke_width": 3, "stroke_linejoin": "round"}
-    look = {"paint_order": "stroke", "pointer_events": "none", "font_size": 11}
-    drawing.lines(x, top + 10, lines, 13, text_anchor=anchor, **halo, **look)
+def _label_all(
+    drawing: Drawing,
+    labelled: Sequence[_Circle],
+    circles: Sequence[_Circle],
+    top: float,
+    **look: object,
+) -> None:
+    frame = (0, top, drawing.width, drawing.height)
+    halo = {
+        "stroke": _PAPER,
+        "stroke_width": 3.5,
+        "stroke_linejoin": "round",
+        "paint_order": "stroke",
+    }
+    marks = [(x - r, y - r, x + r, y + r) for x, y, r, *_ in circles]
+    taken: list[Box] = []
+    for circle in labelled:
+        lines = wrap(circle.label, 190 if drawing.width > 560 else 120, 3, 11)
+        size = max(text_width(line, 11) for line in lines), 13.0 * len(lines)
+        if spots := _free_spots(circle, size, taken, frame):
+            box = min(spots, key=lambda spot: sum(_overlap(spot, mark) for mark in marks))
+            taken.append(box)
+            left, right = box[0], box[2]
+            at, anchor = (left + right) / 2, "middle"
+            if not left < circle.x < right:
+                at, anchor = (left, "start") if circle.x < left else (right, "end")
+            text = Drawing(drawing.width)
+            text.lines(at, box[1] + 10, lines, 13, text_anchor=anchor, font_size=11)
+            drawing.place(text, pointer_events="none", **halo, **look)
+
+
+def _free_spots(at: _Circle, size: tuple[float, float], taken: list[Box], frame: Box) -> list[Box]:
+    """Those boxes beside, above and below the circle that touch no other label."""
+    (wide, tall), gap = size, at.radius + 3
+    beside = [(at.x + gap, at.y - tall / 2), (at.x - gap - wide, at.y - tall / 2)]
+    centred = min(max(at.x - wide / 2, frame[0] + 2), frame[2] - wide - 2)
+    corners = [*beside, (centred, at.y - gap - tall), (centred, at.y + gap)]
+    boxes = [(left, top, left + wide, top + tall) for left, top in corners]
+    return [
+        box
+        for box in boxes
+        if _overlap(box, frame) > 0.99 * wide * tall
+        and not any(_overlap(box, other) for other in taken)
+    ]
+
+
+def _overlap(one: Box, other: Box) -> float:
+    wide = min(one[2], other[2]) - max(one[0], other[0])
+    return wide * max(0, min(one[3], other[3]) - max(one[1], other[1])) if wide > 0 else 0

@@ -9,6 +9,12 @@ from claimscope.reporting import figures, findings
 from claimscope.reporting.figures import Figure
 from claimscope.reporting.methods import input_accounts, methods_paragraph, settings_rows
 from claimscope.reporting.quotes import choose_quotes
+from claimscope.reporting.timing_figures import (
+    TREND_NOTE,
+    event_dates,
+    timing_figures,
+    trend_figures,
+)
 from claimscope.reporting.trend_chart import trend_chart
 from claimscope.reporting.trends import trend_panels
 from claimscope.study.overview import Overview
@@ -27,7 +33,7 @@ def page_figures(overview: Overview) -> dict[str, list[Figure]]:
     featured = overview.claims["claim_id"].head(1).to_list()
     sections: dict[str, list[Figure | None]] = {
         "answer": [*figures.answer_figures(overview)],
-        "timing": [*figures.trend_figures(overview, featured), *figures.timing_figures(overview)],
+        "timing": [*trend_figures(overview, featured), *timing_figures(overview)],
         "posts": [figures.group_figure(overview, "posts")],
         "news": [figures.group_figure(overview, "news")],
         "map": [figures.map_figure(overview)],
@@ -50,7 +56,7 @@ def page_contents(overview: Overview, *, source_text: bool) -> dict[str, Any]:
         "thresholds": thresholds,
         "answers": answers,
         "themes": _themes(overview, source_text),
-        "trend_note": figures.TREND_NOTE,
+        "trend_note": TREND_NOTE,
         "groups": {corpus: _group_cards(overview, corpus) for corpus in ("posts", "news")},
         "validation": overview.validation(),
         "accounts": input_accounts(overview),
@@ -65,7 +71,7 @@ def _themes(overview: Overview, source_text: bool) -> list[list[dict[str, Any]]]
     quotes = choose_quotes(overview, detailed) if source_text else {}
     periods = min(_TREND_WIDTH, _TREND_PERIODS // max(1, len(detailed)))
     panels = trend_panels(overview, claim_ids=detailed, most_periods=periods)
-    events = figures.event_dates(overview)
+    events = event_dates(overview)
     themes: dict[int | None, list[dict[str, Any]]] = {}
     for rank, claim in enumerate(overview.claims.iter_rows(named=True)):
         claim_id = claim["claim_id"]

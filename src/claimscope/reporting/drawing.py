@@ -5,8 +5,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
+from itertools import starmap
 
 from markupsafe import Markup
 
@@ -17,6 +18,7 @@ FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 SIZE = 12
 
 Point = tuple[float, float]
+_LAST_JOINT = re.compile(r".+[a-z_-](?=[A-Z])|.+[_-](?=.)")  # Inside a name such as CleanAirNow.
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -41,7 +43,7 @@ class Drawing:
         self.width, self.height = width, height
         self._shapes: list[str] = []
 
-    def shape(self, tag: str, inside: str = "", **attributes: object) -> None:
+    def shape(self, tag: str, inside: str = "", /, **attributes: object) -> None:
         self._shapes.append(_element(tag, inside, attributes))
 
     def text(
@@ -54,13 +56,12 @@ class Drawing:
             self.shape("text", _escaped(line), x=x, y=y + number * step, **look)
 
     def rule(self, start: Point, end: Point, stroke: str = RULE, **look: object) -> None:
-        self.rules([(start, end)], stroke, **look)
+        self.path([(start, end)], stroke, **look)
 
-    def rules(
-        self, ends: Sequence[tuple[Point, Point]], stroke: str = RULE, **look: object
-    ) -> None:
-        data = "".join(f"M{a:.0f} {b:.0f}L{x:.0f} {y:.0f}" for (a, b), (x, y) in ends)
-        self.shape("path", d=data, stroke=stroke, **look)
+    def path(self, runs: Sequence[Sequence[Point]], stroke: str = RULE, **look: object) -> None:
+        """A line through each run of points."""
+        data = "".join("M" + " ".join(f"{x:.0f} {y:.0f}" for x, y in run) for run in runs)
+        self.shape("path", d=data, fill="none", stroke=stroke, **look)
 
     def bar(self, x: float, to: float, y: float, height: float, fill: str) -> None:
         self.shape("rect", x=min(x, to), y=y, width=abs(to - x), height=height, fill=fill)
@@ -120,8 +121,10 @@ def wrap(text: str, width: float, most_lines: int, size: float = SIZE) -> list[s
         used, fits = 0.0, 0
         while fits < len(rest) and (used := used + size * _character_width(rest[fits])) <= width:
             fits += 1
-        space = rest.rfind(" ", 0, fits + 1)
-        cut = space if fits < len(rest) and space > 0 else max(fits, 1)
+        cut = max(fits, 1)
+        if fits < len(rest):
+            space, joint = rest.rfind(" ", 0, fits + 1), _LAST_JOINT.match(rest[: fits + 1])
+            cut = space if space > 0 else joint.end() if joint else cut
         lines.append(rest[:cut])
         rest = rest[cut:].lstrip()
     if rest:
@@ -152,15 +155,13 @@ def _escaped(text: str) -> str:
 
 
 def _element(tag: str, inside: str, attributes: dict[str, object]) -> str:
-    written = "".join(
-        f' {name.replace("_", "-")}="{_value(value)}"'
-        for name, value in attributes.items()
-        if value is not None
-    )
+    written = "".join(starmap(_attribute, attributes.items()))
     return f"<{tag}{written}>{inside}</{tag}>" if inside else f"<{tag}{written}/>"
 
 
-def _value(value: object) -> str:
-    if isinstance(value, float):
-        return f"{round(value, 2):g}"
-    return str(value) if isinstance(value, int) else _escaped(str(value))
+@lru_cache(maxsize=4096)
+def _attribute(name: str, value: object) -> str:
+    if value is None:
+        return ""
+    text = f"{round(value, 2):g}" if isinstance(value, float) else _escaped(str(value))
+    return f' {name.replace("_", "-")}="{text}"'

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import date
 from functools import partial
 from typing import Any
 
@@ -18,7 +17,6 @@ from claimscope.reporting.drawing import (
     SLATE,
     Drawing,
     percent_tick,
-    signed_tick,
 )
 from claimscope.reporting.row_charts import (
     Counts,
@@ -28,20 +26,14 @@ from claimscope.reporting.row_charts import (
     intervals,
     shaded_shares,
 )
-from claimscope.reporting.trend_chart import trend_chart
-from claimscope.reporting.trends import trend_panels
 from claimscope.study.overview import Overview
 from claimscope.study.records import read_records
-from claimscope.study.wording import counted, day, percent, quoted
+from claimscope.study.wording import counted, percent
 from claimscope.threads import one_blas_thread
 
 _ROWS = 12
 _COLUMNS = 6
 _MAPPED = 1000
-TREND_NOTE = (
-    "Shading shows 95% intervals, which may run off the top. A hollow point marks a period that "
-    "is only partly covered, and a gap one with no texts."
-)
 
 
 @dataclass(frozen=True)
@@ -71,13 +63,20 @@ def answer_figures(overview: Overview) -> Iterator[Figure]:
         yield Figure("claims", title, note, _bars(overview, repeated))
     if overview.has_posts and not ignored.is_empty():
         title = f"The most posted claims that no {unit} {verb}"
-        yield Figure("claims-ignored", title, note, _bars(overview, ignored, 6, "agree"))
+        yield Figure(
+            "claims-ignored",
+            title,
+            note if ignored["disagree"].head(6).sum() else "",
+            _bars(overview, ignored, 6, "agree"),
+        )
     for finding, side in (("taken up", "more"), ("passed over", "less")):
         clear = repeated.filter(finding=finding).sort("ratio", descending=side == "more")
         if not clear.is_empty():
             title = f"Claims that the news carries clearly {side} than their posts predict"
             name = f"claims-{finding.replace(' ', '-')}"
-            yield Figure(name, title, note + _clearest(5, clear.height), _bars(overview, clear, 5))
+            yield Figure(
+                name, title, note + clearest_note(5, clear.height), _bars(overview, clear, 5)
+            )
 
 
 def _bars(
@@ -88,7 +87,7 @@ def _bars(
     hidden += [] if shown["disagree"].sum() else ["disagree"]
     shown = shown.with_columns(**{name: pl.lit(None) for name in hidden})
     rows = [
-        Counts(_label(claim), claim["posts"], claim["agree"], claim["disagree"])
+        Counts(claim_label(claim), claim["posts"], claim["agree"], claim["disagree"])
         for claim in shown.iter_rows(named=True)
     ]
     unit = overview.unit.capitalize()
@@ -97,79 +96,7 @@ def _bars(
     )
 
 
-def trend_figures(overview: Overview, claim_ids: list[int]) -> Iterator[Figure]:
-    statements = dict(overview.claims.select("claim_id", "statement").rows())
-    panels = trend_panels(overview, claim_ids=claim_ids)
-    for claim_id in filter(panels.__contains__, claim_ids):
-        draw = partial(trend_chart, panels[claim_id], event_dates(overview))
-        title = f"{quoted(statements[claim_id])} over time"
-        yield Figure(f"trend-claim-{claim_id}", title, TREND_NOTE, draw)
-
-
-def event_dates(overview: Overview) -> list[date]:
-    settings = overview.study.manifest.get("estimates", {}).get("settings", {})
-    return [date.fromisoformat(event) for event in settings.get("event") or ()]
-
-
-def timing_figures(overview: Overview) -> Iterator[Figure]:
-    if (events := overview.estimates("events")) is not None:
-        tested = overview.named(events).filter(pl.col("finding") != "too little data")
-        tested = tested.sort("event", "corpus", "p_value", "claim_id")
-        for (event, corpus), rows in tested.group_by("event", "corpus", maintain_order=True):
-            yield _event_figure(event, "posts" if corpus == "posts" else overview.unit, rows)
-    if (lags := overview.estimates("lead_lag")) is not None:
-        found = overview.named(lags).filter(pl.col("finding").is_in(["posts lead", "news leads"]))
-        if not found.is_empty():
-            yield _lag_figure(found)
-
-
-def _event_figure(event: date, unit: str, changes: pl.DataFrame) -> Figure:
-    rows = [
-        Interval(
-            _label(row),
-            row["change"],
-            row["change_low"],
-            row["change_high"],
-            f"{percent(row['before_share'])} → {percent(row['after_share'])}",
-            {"rose": BLUE, "fell": ORANGE}.get(row["finding"], GREY),
-        )
-        for row in changes.head(6).sort("change", descending=True).iter_rows(named=True)
-    ]
-    return Figure(
-        f"event-{event}-{unit}",
-        f"Change in each claim’s share of {unit} around {day(event)}",
-        f"The {counted(changes['days'][0], 'days')} before against as many after, with 95% "
-        f"intervals. Grey changes could be chance, given how many claims were tested."
-        + _clearest(len(rows), changes.height),
-        partial(
-            intervals, rows, "Percentage points", lambda tick: signed_tick(round(100 * tick, 6))
-        ),
-    )
-
-
-def _lag_figure(lags: pl.DataFrame) -> Figure:
-    clearest = lags.sort("p_value", "claim_id").head(_ROWS).sort("lag_days", descending=True)
-    rows = [
-        Interval(
-            _label(row),
-            row["lag_days"],
-            0,
-            row["lag_days"],
-            f"{row['finding']}, {counted(abs(row['lag']), row['lag_unit'] + 's')}",
-            SLATE if row["lag"] > 0 else BLUE,
-        )
-        for row in clearest.iter_rows(named=True)
-    ]
-    return Figure(
-        "lead-and-lag",
-        "Claims that move earlier in one corpus than in the other",
-        "The lag at which the two series are most alike, for claims that pass the test."
-        + _clearest(len(rows), lags.height),
-        partial(intervals, rows, "Days by which the posts come first", signed_tick),
-    )
-
-
-def _clearest(shown: int, total: int) -> str:
+def clearest_note(shown: int, total: int) -> str:
     return f" These are the clearest {shown} of {total:,}." if shown < total else ""
 
 
@@ -191,7 +118,7 @@ def group_figure(overview: Overview, corpus: str) -> Figure | None:
         (claim, group): s for claim, group, s in cells.select("claim_id", "group", "share").rows()
     }
     shares = [[share.get((claim, name)) for name in names] for claim in claims["claim_id"]]
-    labels = [_label(claim) for claim in claims.iter_rows(named=True)]
+    labels = [claim_label(claim) for claim in claims.iter_rows(named=True)]
     if corpus == "posts":
         kind, colour, what = "group", SLATE, "posts that make each claim"
     else:
@@ -214,7 +141,15 @@ def map_figure(overview: Overview) -> Figure | None:
     with one_blas_thread():  # The same map on any number of cores.
         layout = lay_out(matrix).tolist()
     places = [
-        Place(claim["claim_id"], claim["statement"], x, y, claim[weight] or 0, _colour(claim))
+        Place(
+            claim["claim_id"],
+            claim["statement"],
+            x,
+            y,
+            claim[weight] or 0,
+            _colour(claim),
+            claim["theme"],
+        )
         for claim, (x, y) in zip(claims.iter_rows(named=True), layout, strict=True)
     ]
     meanings = {
@@ -262,7 +197,9 @@ def validation_figures(overview: Overview) -> Iterator[Figure]:
                 Label(
                     f"{band['from']:.2f} to {band['to']:.2f} ({counted(band['items'], 'passages')})"
                 ),
-                *(band[name] for name in ("estimate", "low", "high")),
+                band["estimate"],
+                band["low"],
+                band["high"],
                 percent(band["estimate"]),
             )
             for band in matches.get(key) or ()
@@ -277,5 +214,5 @@ def validation_figures(overview: Overview) -> Iterator[Figure]:
             )
 
 
-def _label(claim: dict[str, Any]) -> Label:
+def claim_label(claim: dict[str, Any]) -> Label:
     return Label(claim["statement"], claim["claim_id"])

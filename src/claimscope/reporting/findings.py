@@ -38,8 +38,8 @@ def lede(overview: Overview) -> str:
     if len(repeats) >= _MANY:  # In a large corpus nearly any claim turns up once.
         median = counted(repeats[len(repeats) // 2], overview.unit)
         sentences.append(f"The median claim that appears at all does so in {median}.")
-    if not overview.has_news:
-        sentences.append("They have not been traced through the news yet.")
+    if "trace" not in overview.study.manifest:
+        sentences.append("Nothing has been traced through the news yet.")
     return " ".join(sentences)
 
 
@@ -67,18 +67,21 @@ def _uptake(overview: Overview) -> Iterator[Finding]:
         where = f"in {counted(top['agree'], unit)} ({percent(top['share'])}"
         if top["corrected_share"] is not None:
             where += f"; {percent(top['corrected_share'])} after correction"
-        where += ")" + f" from {top['outlets']:,} outlets" * ((top["outlets"] or 0) > 1)
+        where += f") from {top['outlets']:,} outlets" if (top["outlets"] or 0) > 1 else ")"
         yield _about(top, "Most repeated" if overview.judged else "Most matched", where)
     if claims["disagree"].sum():
         top = _first(claims, "disagree")
-        where = f"denied in {counted(top['disagree'], unit)} and repeated in {count(top['agree'])}"
+        repeats = count(top["agree"]) if top["agree"] else "none"
+        where = f"denied in {counted(top['disagree'], unit)} and repeated in {repeats}"
         yield _about(top, "Most denied", where)
     if not (ignored := claims.filter(agree=0)).is_empty():
         top = _first(ignored, "posts")
         detail = f"made in {counted(top['posts'], 'posts')} but " if top["posts"] else ""
         detail += f"{'repeated' if overview.judged else 'matched'} in no {unit}"
         if ignored.height > 1:
-            detail += f". The same goes for {counted(ignored.height - 1, 'other claims')}"
+            detail += (
+                f". It is one of {count(ignored.height)} claims that no {unit} {overview.verb}"
+            )
         yield _about(top, "Not picked up", detail)
     up, over = ((claims["finding"] == name).sum() for name in ("taken up", "passed over"))
     if up or over:

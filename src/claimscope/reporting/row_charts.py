@@ -49,7 +49,7 @@ def count_bars(rows: Sequence[Counts], headings: tuple[str, str, str], width: in
     A column with no numbers is left out.
     """
     drawing, left = Drawing(width), _marks_start(width)
-    posts, agree, disagree = ([row[column] for row in rows] for column in (1, 2, 3))
+    _, posts, agree, disagree = map(list, zip(*rows, strict=True))
     split = left + (width - left) * _known(posts) * (
         0.3 if _known(agree) or _known(disagree) else 1
     )
@@ -106,7 +106,7 @@ def intervals(
         drawing.text(scale(value), 30, tick(value), "middle", fill=MUTED)
     drawing.height = 37
     for row, y in zip(rows, _rows(drawing, [row.label for row in rows]), strict=True):
-        drawing.rules([((scale(t), y - 9), (scale(t), y + 9)) for t in ticks])
+        drawing.path([((scale(t), y - 9), (scale(t), y + 9)) for t in ticks])
         drawing.rule((scale(0), y - 11), (scale(0), y + 11), GREY)
         if row.low is not None and row.high is not None:
             drawing.rule((scale(row.low), y), (scale(row.high), y), row.colour, stroke_width=2)
@@ -129,8 +129,8 @@ def shaded_shares(
     names = [wrap(name, cell - 2, 3, size * 0.92) for name in columns]
     drawing.height = 14 * max(map(len, names)) + 6
     for number, lines in enumerate(names):
-        x, y = left + (number + 0.5) * cell, drawing.height + 6 - 14 * len(lines)
-        drawing.lines(x, y, lines, 14, text_anchor="middle", font_size=size)
+        x, top = left + (number + 0.5) * cell, drawing.height + 6 - 14 * len(lines)
+        drawing.lines(x, top, lines, 14, text_anchor="middle", font_size=size)
     darkest = max((share or 0 for row in shares for share in row), default=0) or 1
     for row, y in zip(shares, _rows(drawing, labels), strict=True):
         for number, share in enumerate(row):
@@ -138,7 +138,7 @@ def shaded_shares(
             if share:
                 box = {"x": x + 1, "y": y - 11, "width": cell - 2, "height": 22}
                 opacity = 0.04 + 0.58 * share / darkest  # Light enough to read the figures.
-                drawing.shape("rect", "", **box, fill=colour, fill_opacity=opacity)
+                drawing.shape("rect", **box, fill=colour, fill_opacity=opacity)
             drawing.text(
                 x + cell / 2, y + 4, percent(share), "middle", fill=INK if share else MUTED
             )

@@ -14,6 +14,7 @@ from claimscope.reporting.drawing import (
     percent_tick,
     round_ticks,
     text_width,
+    wrap,
 )
 
 Shares = Sequence[float | None]  # None where a period has no texts.
@@ -30,13 +31,14 @@ class Line(NamedTuple):
 
 class Panel(NamedTuple):
     title: str
-    edges: Sequence[int]  # The first day of each period and of the one after the last, as ordinals.
+    periods: Sequence[tuple[int, int]]  # Ordinals of the first day, and the day after the last.
     partial: Sequence[bool]
     lines: Sequence[Line]
+    note: str = ""
 
     @property
     def span(self) -> tuple[int, int]:
-        return self.edges[0], self.edges[-1]
+        return self.periods[0][0], self.periods[-1][1]
 
 
 def trend_chart(panels: Sequence[Panel], events: Sequence[date], width: int) -> Drawing:
@@ -47,6 +49,8 @@ def trend_chart(panels: Sequence[Panel], events: Sequence[date], width: int) -> 
         end - start >= (whole[1] - whole[0]) / 3 for start, end in (p.span for p in panels)
     )
     for panel in panels:
+        if not shared and panel is not panels[0]:
+            panel = panel._replace(note=f"Note the different time axis. {panel.note}")
         _draw_panel(drawing, panel, whole if shared else panel.span, events)
     return drawing
 
@@ -56,6 +60,9 @@ def _draw_panel(
 ) -> None:
     top = drawing.height + 12
     drawing.text(0, top, panel.title, font_weight=700)
+    if notes := wrap(panel.note, drawing.width, 2, 11):
+        drawing.lines(0, top + 15, notes, 15, font_size=11, fill=MUTED)
+        top += 15 * len(notes)
     if len(panel.lines) > 1:
         top = drawing.key(0, top + 17, [(line.colour, line.name) for line in panel.lines])
     top += 16
@@ -63,12 +70,12 @@ def _draw_panel(
     ticks = round_ticks(0, _ceiling(panel.lines), 3 if drawing.width < 500 else 4)
     x = Scale(*span, 42, drawing.width - 6)
     y = Scale(0, ticks[-1], bottom, top)
-    drawing.rules([((x.start, y(tick)), (x.end, y(tick))) for tick in ticks])
+    drawing.path([((x.start, y(tick)), (x.end, y(tick))) for tick in ticks])
     labels = Drawing(drawing.width)
     for tick in ticks:
         labels.text(x.start - 6, round(y(tick)) + 4, percent_tick(tick), "end")
     dates = [(round(x(day)), name) for day, name in _date_ticks(*span, drawing.width // 75)]
-    drawing.rules([((at, bottom), (at, bottom + 4)) for at, _ in dates], MUTED)
+    drawing.path([((at, bottom), (at, bottom + 4)) for at, _ in dates], MUTED)
     for at, name in dates:
         fits = at + text_width(name) / 2 < drawing.width
         labels.text(at, bottom + 17, name, None if fits else "end")
@@ -77,7 +84,7 @@ def _draw_panel(
         if span[0] <= (day := event.toordinal()) <= span[1]:
             drawing.rule((x(day), top), (x(day), bottom), INK, stroke_dasharray="2 3")
             drawing.text(x(day), top - 3, f"{event.day} {event:%b}", "middle", font_size=10)
-    edges = [round(x(day)) for day in panel.edges]
+    edges = [round(x(start)) for start, _ in panel.periods] + [round(x(panel.span[1]))]
     for line in reversed(panel.lines):
         _draw_line(drawing, line, edges, y, panel.partial)
     drawing.height = bottom + 30

@@ -9,6 +9,7 @@ from claimscope.measure.labels import ALL
 from claimscope.reporting.drawing import BLUE, INK, ORANGE, SLATE
 from claimscope.reporting.trend_chart import Line, Panel
 from claimscope.study.overview import Overview
+from claimscope.study.wording import percent
 
 _EPOCH = 719_163  # The ordinal of 1 January 1970.
 _SERIES = ("share", "share_low", "share_high", "disagree_share", "corrected_share")
@@ -29,22 +30,38 @@ def trend_panels(
         rows = dated.filter(corpus=corpus).sort("claim_id", "period_start")
         if rows.is_empty():
             continue
+        rows, outside = _without_thin_ends(rows)
         period = overview.corpora[corpus]["period"]
         pooled = math.ceil(rows["period_start"].n_unique() / most_periods) if most_periods else 1
         if pooled > 1:
             rows, period = _pool(rows, pooled), f"{pooled} {period}s"
         title = f"Share of {'posts' if corpus == 'posts' else overview.unit}, by {period}"
+        note = f"{percent(outside)} of them fall outside this span." if outside else ""
         by_claim = rows.group_by("claim_id", maintain_order=True).agg(
             "partial",
             *(name for name in _SERIES if name in rows.columns),
             "period_start",
-            end=pl.col("period_end").max() + 1,
+            after=pl.col("period_end") + 1,
         )
         for claim in by_claim.iter_rows(named=True):
-            edges = [*claim["period_start"], claim["end"]]
-            panel = Panel(title, edges, claim["partial"], _lines(overview, corpus, claim))
+            periods = list(zip(claim["period_start"], claim["after"], strict=True))
+            panel = Panel(title, periods, claim["partial"], _lines(overview, corpus, claim), note)
             panels.setdefault(claim["claim_id"], []).append(panel)
     return panels
+
+
+def _without_thin_ends(rows: pl.DataFrame) -> tuple[pl.DataFrame, float]:
+    """Leave out stray early and late texts where they would fill much of the chart.
+
+    Also returns the share of the texts left out, which is at most 1% at each end.
+    """
+    periods = rows.select("period_start", "total").unique().sort("period_start")
+    total, few = pl.col("total"), 0.01 * pl.col("total").sum()
+    kept = periods.filter(total.cum_sum() > few, total.cum_sum(reverse=True) > few)
+    if kept.height > 0.75 * periods.height or kept.height < 3:
+        return rows, 0
+    outside = 1 - float(kept["total"].sum()) / float(periods["total"].sum())
+    return rows.filter(pl.col("period_start").is_in(kept["period_start"].implode())), outside
 
 
 def _pool(rows: pl.DataFrame, periods: int) -> pl.DataFrame:
