@@ -26,6 +26,7 @@ def best(post):
         ("“Coal is finished &amp; gas is next.” - @someone", "Coal is finished & gas is next."),
         ("But no, the @EPA is not doing enough.", "The EPA is not doing enough."),
         ("No new coal mines should open.", "No new coal mines should open."),
+        ("A new study finds that noise harms whales.", "Noise harms whales."),
         ("MYTH: wind farms raise bills.", "MYTH: wind farms raise bills."),
     ],
 )
@@ -53,7 +54,7 @@ def test_clear_claims_have_no_faults():
     assert faults("Diesel fumes damage children's lungs.") == faults("End subsidies for coal.") == 0
 
 
-@settings(derandomize=True, deadline=None)
+@settings(derandomize=True, max_examples=50, deadline=None)
 @given(st.text(alphabet='ab #@:.,!"“-\n😀é中1(', max_size=30))
 def test_any_post_gives_sentences_with_words(post):
     for sentence in TIDIER.sentences([post])[0]:

@@ -119,6 +119,13 @@ def test_split_parts_share_out_the_posts(study):
     assert sizes(discover(study.path)) == {3: 12, 4: 12, 5: 12, 6: 12}
 
 
+def test_a_written_claim_takes_the_posts_of_the_one_it_replaces(study):
+    with claimscope.edit_codebook(study) as codebook:
+        codebook.drop(1)
+        codebook.add(" ".join(study.claims["statement"][0].split()[:3]))
+    assert sizes(study)[5] >= 10
+
+
 def test_a_failed_block_changes_nothing(study):
     before = study.file("claims.csv").read_bytes()
     with (

@@ -139,7 +139,7 @@ def test_a_real_server(tmp_path):
         port = probe.getsockname()[1]
     serve = ["serve", SMALL_MODEL, "--host", "127.0.0.1", "--port", str(port), "--dtype", "float32"]
     with subprocess.Popen(
-        [sys.executable, "-m", "transformers.cli.transformers", *serve],
+        [sys.executable, "-c", "from transformers.cli.transformers import main; main()", *serve],
         stderr=subprocess.PIPE,
         text=True,
         env=os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1"},

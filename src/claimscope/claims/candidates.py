@@ -76,7 +76,7 @@ def find_candidates(
 
 def agreement_curve(closeness: Numbers, midpoint: float | Numbers = 0.6) -> Numbers:
     """The chance that a post agrees with a statement, given only how close it lies."""
-    return 1 / (1 + np.exp(10 * (midpoint - closeness)))
+    return np.asarray(1 / (1 + np.exp(10 * (midpoint - closeness))))
 
 
 def _sentences(

@@ -29,7 +29,10 @@ _FAULTS = [
         (r"\b(?:i|my|me)\b", 0.4),
         (r"\b(?:this|these|those|here|he|she|him|his|her)\b", 0.35),
         (r"^(?:tell|urge|ask|help|sign|join|read|learn|see|watch|find|take|let['’]?s)\b", 0.35),
-        (r"\bthe (?:bill|plan|rule|report|study|project|decision|deal|proposal|move|law)\b", 0.3),
+        (
+            r"\bthe (?:bill|plan|rule|report|study|project|decision|deal|proposal|move|latest)\b",
+            0.3,
+        ),
         (r"\b(?:today|tonight|tomorrow|yesterday|(?:last|next) (?:week|night))\b", 0.3),
         (r"\b(?:you|your)\b", 0.25),
         (r"\b(?:too|also|either|as well|instead|again|indeed|the same|that)\W*$", 0.25),

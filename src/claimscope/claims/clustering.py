@@ -1,6 +1,5 @@
 """The stages that can be swapped for scikit-learn's or a user's: reduction and clustering."""
 
-import copy
 import warnings
 from typing import Any
 
@@ -14,6 +13,7 @@ from claimscope.encoders.protocol import Vectors
 from claimscope.errors import ClaimscopeError, import_extra
 
 _FEWEST_FOR_UMAP = 8
+_MOST_FOR_TREES = 20  # Dimensions.
 
 
 def reduce(vectors: Vectors, settings: DiscoverSettings) -> Vectors:
@@ -41,8 +41,9 @@ def cluster(points: Vectors, weights: Numbers, settings: DiscoverSettings, seed:
         return np.zeros(1, np.intp)
     if settings.method == "kmeans" and settings.reduce == "none":
         return kmeans(points, weights, count, seed)
-    own = not isinstance(settings.method, str)
-    model = copy.deepcopy(settings.method) if own else _clusterer(settings, points, count, seed)
+    model = settings.method
+    if isinstance(model, str):
+        model = _clusterer(settings, points, count, seed)
     repeats = {"sample_weight": weights} if settings.method in ("kmeans", "dbscan") else {}
     with threadpool_limits(1):
         if hasattr(model, "fit_predict"):
@@ -88,7 +89,8 @@ def _clusterer(settings: DiscoverSettings, points: Vectors, count: int, seed: in
     if settings.method == "kmeans":
         return KMeans(count, random_state=seed)
     if settings.method == "hdbscan":
-        return HDBSCAN(min_cluster_size=max(least, 2), copy=True)
+        search = "brute" if points.shape[1] > _MOST_FOR_TREES else "auto"
+        return HDBSCAN(min_cluster_size=max(least, 2), algorithm=search, copy=True)
     radius = settings.radius or _usual_radius(points, least)
     if settings.method == "dbscan":
         return DBSCAN(eps=radius, min_samples=least)

@@ -16,6 +16,7 @@ from claimscope.encoders.protocol import Encoder, Vectors
 _MOST_COUNTED = 100_000
 _EXAMPLES, _READ_BY_WRITER = 3, 6
 _THEME_WORDS = 3
+_LONGEST = 1000  # Characters of an example.
 _NOT_WORDING = re.compile(r"[@#]\w+|\W|\d")
 
 
@@ -79,9 +80,13 @@ def theme_name(words: list[str], theme_id: int | None) -> str:
     return ", ".join(list(stems.values())[:_THEME_WORDS]) or f"Theme {theme_id}"
 
 
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST else text[:_LONGEST] + "…"
+
+
 def _unlike(texts: Iterable[str]) -> list[str]:
     """The texts that differ in more than handles, hashtags and numbers."""
     first: dict[str, str] = {}
     for text in texts:
-        first.setdefault(_NOT_WORDING.sub("", text).casefold() or text, text)
+        first.setdefault(_NOT_WORDING.sub("", text).casefold() or text, _shortened(text))
     return list(first.values())

@@ -16,7 +16,7 @@ from claimscope.claims.settings import DiscoverSettings
 from claimscope.claims.similarity import Indices, Numbers, directions, members_of, top_columns
 from claimscope.claims.stability import stability
 from claimscope.claims.stance import Judge
-from claimscope.claims.themes import group_claims, subjects
+from claimscope.claims.themes import by_size, group_claims, subjects
 from claimscope.encoders.protocol import Encoder, Vectors
 from claimscope.errors import ClaimscopeError
 
@@ -81,12 +81,22 @@ def find_claims(
     members, covered = coverage(chosen, len(sample))
     members[covered < AGREEMENT] = -1
     scores = _stability(members, len(chosen), candidates, weights, settings.seed)
-    centroids = np.array([claim.centroid for claim in claims])
-    themes = group_claims(reduce(centroids, settings), sizes) if not regions else None
-    for index, claim in enumerate(claims):
-        claim.stability = float(scores[index])
-        claim.theme_id = int(claim.region or 0 if themes is None else themes[index]) + 1
+    for claim, score, theme in zip(
+        claims, scores, _themes(claims, sizes, sample, settings), strict=True
+    ):
+        claim.stability, claim.theme_id = float(score), int(theme) + 1
     return claims, rule
+
+
+def _themes(
+    claims: list[Claim], sizes: Numbers, sample: Sample, settings: DiscoverSettings
+) -> Indices:
+    if claims[0].region is not None:
+        return by_size(np.array([claim.region for claim in claims]), sizes)
+    centroids = np.array([claim.centroid for claim in claims])
+    if settings.reduce != "none":  # A reducer needs more rows to learn from than there are claims.
+        centroids = reduce(np.vstack([centroids, sample.vectors]), settings)[: len(claims)]
+    return group_claims(centroids, sizes)
 
 
 def _claim_like(

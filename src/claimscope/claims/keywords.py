@@ -31,7 +31,7 @@ def count_by_class(
         min_length=2,
         drop="number,mention,link,email,emoticon,emoji",
         ngrams=(1, settings.ngrams),
-        tokenizer=_tokenizer(settings.tokenizer),
+        tokenizer=load_tokenizer(settings.tokenizer),
     )
     counts = count_terms(texts, options)
     members = sparse.csr_array((weights, (labels, np.arange(len(texts)))), (classes, len(texts)))
@@ -114,7 +114,7 @@ def by_marginal_relevance(terms: list[str], vectors: Vectors, centroid: Vectors)
 _REFINERS = {"similarity": by_similarity, "mmr": by_marginal_relevance}
 
 
-def _tokenizer(choice: Any) -> Callable[[str], list[str]] | None:
+def load_tokenizer(choice: Any) -> Callable[[str], list[str]] | None:
     if choice == "words":
         return None
     if choice == "chinese":

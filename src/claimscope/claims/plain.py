@@ -1,6 +1,7 @@
 """Plain clustering: each cluster is taken as a claim, and no stance is read."""
 
-import dataclasses
+import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,10 +18,10 @@ from claimscope.errors import ClaimscopeError
 
 
 def most_texts(settings: DiscoverSettings) -> int:
-    """How many distinct texts to fit on. The density methods take quadratic time."""
+    """How many distinct texts to fit on. The other methods take quadratic time or memory."""
     if settings.method == "kmeans":
         return max(100_000, 5 * (settings.claims or 0))
-    return 20_000 if isinstance(settings.method, str) else 50_000
+    return {"dbscan": 20_000, "hdbscan": 8000, "birch": 10_000}.get(str(settings.method), 50_000)
 
 
 def find_clusters(sample: Sample, settings: DiscoverSettings) -> tuple[list[Claim], Rule]:
@@ -39,7 +40,8 @@ def find_clusters(sample: Sample, settings: DiscoverSettings) -> tuple[list[Clai
 
     def recluster(rows: Indices, seed: int) -> Indices:
         counted = settings.method in ("kmeans", "birch")
-        same = dataclasses.replace(settings, claims=len(groups)) if counted else settings
+        method = copy.deepcopy(settings.method)  # A user's own object keeps its first fit.
+        same = replace(settings, method=method, claims=len(groups) if counted else None)
         try:
             return cluster(points[rows], sample.weights[rows], same, seed)
         except ValueError:  # A user's clusterer may want more texts than a resample has.

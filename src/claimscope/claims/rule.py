@@ -122,7 +122,7 @@ def _judge(
 ) -> tuple[Vectors, Vectors, Indices]:
     """Judge each text against its near claims in turn, until one settles it."""
     stances = np.zeros((*ranked.shape, 3), np.float32)
-    waiting = near.any(axis=1)
+    waiting = np.asarray(near.any(axis=1))
     rows = np.flatnonzero(waiting)
     unreadable = rows[~judge.can_read([texts[row] for row in rows])] if len(rows) else rows
     waiting[unreadable] = False

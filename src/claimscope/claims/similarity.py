@@ -1,5 +1,7 @@
 """Cosines that come out the same in any order, batch or number of threads."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
@@ -7,7 +9,7 @@ from scipy import sparse
 from claimscope.encoders.protocol import Vectors, unit_rows
 
 Indices = NDArray[np.intp]
-Numbers = NDArray[np.floating]
+Numbers = NDArray[Any]  # Counts or weights.
 
 _GRID = np.float32(2**11)
 _CELLS_AT_ONCE = 2**23

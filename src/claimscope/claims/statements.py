@@ -25,6 +25,7 @@ _LEAD_IN = re.compile(
         (?:[#@]?[\w'’.-]+\s){0,2}[#@]?[\w'’-]+:\s
     |(?P<joiner>(?i:and|but|so|yet|also|plus|yes|no(?=,)|well(?=,)|sorry(?=,)|honestly|in\ fact
         |meanwhile|however|of\ course|remember(?:\ that)?|i\ (?:think|believe)(?:\ that)?))[,\s]+
+    |(?P<finding>(?i:(?:a\ )?(?:new\ )?(?:research|study|report)\ (?:shows|finds)\ that\ ))
     )*""",
     re.VERBOSE,
 )
@@ -76,7 +77,8 @@ class Tidier:
         lead_in = _LEAD_IN.match(text)
         assert lead_in is not None
         text = _SIGN_OFF.sub("", text[lead_in.end() :]).strip()
-        doubt = 0.35 * (text[:1].islower() and not first and not lead_in["joiner"])
+        whole = lead_in["joiner"] or lead_in["finding"]
+        doubt = 0.35 * (text[:1].islower() and not first and not whole)
         doubt += 0.5 * text.endswith((",", ";"))
         if tags := _LAST_TAGS.search(text):
             head, tag = text[: tags.start()], tags[0].split()[0]

@@ -8,7 +8,7 @@ from claimscope.encoders.protocol import Vectors
 
 _NEIGHBOURS, _REACH, _SMOOTHINGS = 10, 0.3, 2
 _SUBJECT_CUT = 0.58
-_CUTS = np.arange(0.9, -0.21, -0.025)
+_CUTS = np.arange(0.9, 0.04, -0.025)
 
 
 def subjects(vectors: Vectors) -> Indices:
@@ -21,13 +21,14 @@ def subjects(vectors: Vectors) -> Indices:
 
 
 def group_claims(centroids: Vectors, sizes: Numbers) -> Indices:
-    """A theme for each claim: about twice the square root of their number, and at most half."""
-    centred = directions(centroids - centroids.mean(axis=0, dtype=np.float64))
+    """A theme for each claim. Related claims join until themes are few enough to take in."""
+    shared = centroids.sum(axis=0, dtype=np.float64) / (len(centroids) + 5)
+    centred = directions(centroids - shared)
     return group_centroids(centred, sizes, round(min(2 * len(sizes) ** 0.5, len(sizes) / 2)))
 
 
 def group_centroids(centroids: Vectors, sizes: Numbers, most: int) -> Indices:
-    """Average linkage down to at most ``most`` groups. The largest is numbered 0."""
+    """Average linkage down to ``most`` groups, or until none are related. The largest is 0."""
     labels, each = np.arange(len(centroids)), np.ones(len(centroids))
     for cut in _CUTS:
         if labels.max() < max(most, 1):

@@ -1,7 +1,7 @@
 """Giving every post its claim."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -9,10 +9,19 @@ from scipy import sparse
 
 from claimscope.claims.codebook import Claim, Codebook
 from claimscope.claims.evidence import describe
-from claimscope.claims.rule import DROPPED, FAR, NO_WORDS, ON_THE_SUBJECT, Placement, Rule, place
+from claimscope.claims.rule import (
+    DROPPED,
+    FAR,
+    NO_WORDS,
+    ON_THE_SUBJECT,
+    Flags,
+    Placement,
+    Rule,
+    place,
+)
 from claimscope.claims.sample import Sample
 from claimscope.claims.settings import DiscoverSettings
-from claimscope.claims.similarity import Indices, Numbers, directions
+from claimscope.claims.similarity import Indices, Numbers, directions, nearest
 from claimscope.claims.stance import Judge
 from claimscope.encoders.cache import VectorCache
 from claimscope.encoders.protocol import Vectors
@@ -69,9 +78,9 @@ class Assigner:
     def assign(self, posts: Posts, describing: DiscoverSettings | None = None) -> pl.DataFrame:
         """A row of ``assignments.parquet`` for each post. Can also refresh the claims' evidence."""
         live = self.codebook.live()
-        (nearest, similarity, reasons), sums = self._place(posts, live)
+        (closest, similarity, reasons), sums = self._place(posts, live)
         if describing is not None and live:
-            labels = np.where(reasons.astype(bool), -1, nearest)
+            labels = np.where(reasons.astype(bool), -1, closest)
             describe(
                 live, posts.texts, posts.weights, labels, similarity, sums, self.encoder, describing
             )
@@ -81,10 +90,10 @@ class Assigner:
         reason = pl.Series("reason", reasons.tolist(), dtype=pl.String)
         by_text = pl.select(
             text=posts.distinct,
-            claim_id=pl.when(reason.is_null()).then(ids[nearest]),
-            theme_id=pl.when(reason.is_null() | reason.is_in(ON_THE_SUBJECT)).then(themes[nearest]),
+            claim_id=pl.when(reason.is_null()).then(ids[closest]),
+            theme_id=pl.when(reason.is_null() | reason.is_in(ON_THE_SUBJECT)).then(themes[closest]),
             similarity=pl.Series(similarity).clip(-1, 1).fill_nan(None),
-            nearest_claim_id=ids[nearest],
+            nearest_claim_id=ids[closest],
             reason=reason,
         )
         used = pl.when(pl.col("set_aside").is_null()).then("text")
@@ -98,45 +107,63 @@ class Assigner:
     def _place(self, posts: Posts, live: list[Claim]) -> tuple[Placement, Vectors]:
         """Each distinct text's place among the live claims, and the sum of each claim's vectors."""
         count = len(posts.texts)
-        nearest, similarity = np.full(count, -1), np.full(count, np.nan, np.float32)
+        closest, similarity = np.full(count, -1), np.full(count, np.nan, np.float32)
         reasons = np.full(count, FAR, dtype=object)
         if not live:
-            return Placement(nearest, similarity, reasons), np.empty((0, 0), np.float32)
-        claims = [claim for claim in self.codebook.claims.values() if claim.status != "retired"]
-        claims.sort(
-            key=lambda claim: claim.claim_id
-        )  # Sorting the spreadsheet must not break ties.
+            return Placement(closest, similarity, reasons), np.empty((0, 0), np.float32)
+        # In the order of their ids, so that sorting the spreadsheet cannot change a tie.
+        claims = [c for _, c in sorted(self.codebook.claims.items()) if c.status != "retired"]
         labels = {claim.claim_id: label for label, claim in enumerate(live)}
         counted_as = np.array([labels.get(self.codebook.survivor(c).claim_id, -1) for c in claims])
-        written = [claim.statement for claim in claims if claim.centroid is None]
-        vectors = iter(directions(self.encoder.encode(written)) if written else [])
-        anchors = np.array([next(vectors) if c.centroid is None else c.centroid for c in claims])
+        anchors = self._anchors(claims)
         sums = np.zeros((len(live), anchors.shape[1]))
         step = min(_TEXTS_AT_ONCE, _NUMBERS_AT_ONCE // max(anchors.shape))
         with task("Assigning posts", count, "posts") as advance:
             for start in range(0, count, step):
                 rows = np.arange(start, min(count, start + step))
                 sample = posts.sample(rows, self.encoder)
-                best, similarity[rows], reason = place(
-                    sample, claims, anchors, self.rule, self.judge
-                )
-                nearest[rows] = counted_as[best]
-                if (orphans := np.flatnonzero(counted_as[best] < 0)).size:
-                    reason[orphans] = [_reason_once_dropped(why) for why in reason[orphans]]
-                    cosines = sample.vectors[orphans] @ anchors[counted_as >= 0].T
-                    nearest[rows[orphans]] = counted_as[counted_as >= 0][cosines.argmax(axis=1)]
-                    similarity[rows[orphans]] = cosines.max(axis=1)
-                reasons[rows] = reason
-                placed = np.flatnonzero(~reason.astype(bool))
-                members = (sample.weights[placed], (nearest[rows[placed]], placed))
+                placement = place(sample, claims, anchors, self.rule, self.judge)
+                self._rehome(placement, sample, claims, anchors, counted_as >= 0)
+                best, similarity[rows], reasons[rows] = placement
+                closest[rows] = counted_as[best]
+                placed = np.flatnonzero(~placement.reason.astype(bool))
+                members = (sample.weights[placed], (closest[rows[placed]], placed))
                 sums += sparse.csr_array(members, (len(live), len(rows))) @ sample.vectors
                 advance(len(rows))
-        return Placement(nearest, similarity, reasons), sums.astype(np.float32)
+        return Placement(closest, similarity, reasons), sums.astype(np.float32)
 
+    def _anchors(self, claims: list[Claim]) -> Vectors:
+        written = [claim.statement for claim in claims if claim.centroid is None]
+        vectors = list(directions(self.encoder.encode(written))) if written else []
+        return np.array([vectors.pop(0) if c.centroid is None else c.centroid for c in claims])
 
-def _reason_once_dropped(reason: str | None) -> str:
-    """The nearest claim shown will be another, which the post was not found to deny."""
-    return DROPPED if reason is None or reason in ON_THE_SUBJECT else reason
+    def _rehome(
+        self,
+        placement: Placement,
+        sample: Sample,
+        claims: list[Claim],
+        anchors: Vectors,
+        kept: Flags,
+    ) -> None:
+        """Texts that fell to a dropped claim have none, unless one written in its place suits."""
+        best, similarity, reason = placement
+        rows = np.flatnonzero(~kept[best])
+        if not len(rows):
+            return
+        reason[rows] = [
+            why if why and why not in ON_THE_SUBJECT else DROPPED for why in reason[rows]
+        ]
+        found, similarity[rows] = nearest(sample.vectors[rows], anchors[kept])
+        best[rows] = np.flatnonzero(kept)[found]
+        written = np.flatnonzero(kept & [claim.centroid is None for claim in claims])
+        if len(written):
+            strict = replace(self.rule, keep_all=False)
+            offered = [claims[index] for index in written]
+            again = place(sample.take(rows), offered, anchors[written], strict, self.judge)
+            suited = ~again.reason.astype(bool)
+            rows = rows[suited]
+            best[rows], similarity[rows] = written[again.claim[suited]], again.similarity[suited]
+            reason[rows] = None
 
 
 def study_posts(study: StudyFolder) -> Posts:

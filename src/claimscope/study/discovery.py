@@ -3,6 +3,7 @@
 from typing import Any
 
 from claimscope.claims import finding, plain
+from claimscope.claims.keywords import load_tokenizer
 from claimscope.claims.rule import AGREEMENT, Rule
 from claimscope.claims.sample import draw
 from claimscope.claims.settings import DiscoverSettings
@@ -11,7 +12,7 @@ from claimscope.claims.succession import adopt
 from claimscope.corpus.corpus import Corpus
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import read_corpus
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, import_extra
 from claimscope.options import refuse_unknown, take_options
 from claimscope.study.assigning import Assigner, Posts
 from claimscope.study.estimates import write_estimates
@@ -46,7 +47,11 @@ def discover_into(draft: Draft, corpus: Corpus, settings: DiscoverSettings) -> N
     corpus.require_used("posts")
     posts = Posts(corpus.table)
     _check_enough(posts, settings)
-    read_saved(draft)  # A spreadsheet that cannot be read should stop the run now, not at its end.
+    # What would fail at the end of a long run should fail now.
+    read_saved(draft)
+    load_tokenizer(settings.tokenizer)
+    if settings.reduce == "umap":
+        import_extra("umap", "umap", "--reduce umap")
     restater = Restater(draft, settings) if settings.writer is not None else None
     judge = open_judge(draft, settings.stance_model) if settings.reads_stance else None
     old_revision = draft.manifest.get("encoder", {}).get("revision")
