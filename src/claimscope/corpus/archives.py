@@ -43,11 +43,11 @@ class _Unpacker:
         head = file.head(512)
         if head.startswith((b"PK\3\4", b"PK\5\6")):
             open_up = self._unzip
-        elif head[257:263] in (b"ustar\0", b"ustar "):
-            open_up = self._untar if b"\0" in head else None
+        elif head[257:263] in (b"ustar\0", b"ustar ") and b"\0" in head:
+            open_up = self._untar
+        elif _decompressor(head):
+            open_up = self._decompress
         else:
-            open_up = self._decompress if _decompressor(head) else None
-        if open_up is None:
             yield file
             return
         if depth > limits.ARCHIVE_DEPTH:
@@ -75,7 +75,8 @@ class _Unpacker:
         with reading(file):
             archive = ZipFile(file.path)
         with archive:
-            sizes = {m.filename: m.file_size for m in archive.infolist() if not m.is_dir()}
+            members = [member for member in archive.infolist() if member.filename[-1:] != "/"]
+            sizes = {member.filename: member.file_size for member in members}
             suffix = next((suffix for member, suffix in _OFFICE.items() if member in sizes), None)
             if {"mimetype", "content.xml"} <= sizes.keys():
                 with reading(file), archive.open("mimetype") as kind:
@@ -83,9 +84,9 @@ class _Unpacker:
             if suffix:
                 self._check(sum(sizes.values()))
                 yield replace(file, suffix=suffix)
-            elif any(member.flag_bits & 1 for member in archive.infolist()):
+            elif any(member.flag_bits & 1 for member in members):
                 raise ClaimscopeError(f"{file.name} has a password. Unpack it first.")
-            elif len(sizes) < sum(not member.is_dir() for member in archive.infolist()):
+            elif len(sizes) < len(members):
                 raise ClaimscopeError(f"{file.name} holds two files of one name. Unpack it first.")
             else:
                 yield from self._members(file, folder, sizes, archive.open)

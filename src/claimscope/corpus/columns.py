@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from functools import cache, lru_cache
 
 import polars as pl
 
@@ -57,13 +58,15 @@ _USUAL: dict[str, tuple[str, ...]] = {
 _NEWS_GROUP = ("group", _OUTLETS, "source", "domain site", *_USUAL["group"][2:])
 
 
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """A column's name without letter case, spaces or punctuation."""
     return re.sub(r"[\W_]+", "", name.casefold()) or name
 
 
-def usual_names(*roles: str) -> set[str]:
-    return {name for role in roles for tier in _USUAL[role] for name in tier.split()}
+@cache
+def usual_names(*roles: str) -> frozenset[str]:
+    return frozenset(name for role in roles for tier in _USUAL[role] for name in tier.split())
 
 
 def listed(names: Iterable[str], most: int = 20) -> str:
@@ -117,7 +120,7 @@ def _values(column: pl.Series) -> pl.Series:
 
 
 def _share(values: pl.Series, pattern: str) -> float:
-    return values.str.contains(pattern).sum() / max(len(values), 1)
+    return int(values.str.contains(pattern).sum()) / max(len(values), 1)
 
 
 def _fits(column: pl.Series, role: str) -> bool:

@@ -100,13 +100,15 @@ def _spelled(text: pl.Series, zone: str, year_first: bool) -> pl.DataFrame:
     """Take the time of day out; then few distinct days are left, which Python can afford."""
     written = pl.col("written")
     number = written.str.replace(",", ".").cast(pl.Float64, strict=False)
+    is_compact = written.str.contains(r"^[12][0-9]{3}[01][0-9]([0-3][0-9])?(\.0)?$")
     cells = text.to_frame("written").select(
         pl.when(~written.str.to_lowercase().is_in(_NO_DATE)).then(written)
     )
+    spaced = written.str.replace(r"^([0-9]{8})T(..)(..)([0-9]{2})", "$1 $2:$3:$4")
     cells = cells.with_columns(
-        written.str.extract_groups(_TIME).struct.unnest(),
-        day=pl.when(number.is_null() | number.is_between(1000, 2999) | _is_compact(written)).then(
-            written.str.replace(_TIME, " ").str.strip_chars(" ,;-@")
+        spaced.str.extract_groups(_TIME).struct.unnest(),
+        day=pl.when(number.is_null() | number.is_between(1000, 2999) | is_compact).then(
+            spaced.str.replace(_TIME, " ").str.strip_chars(" ,;-@")
         ),
         number=number,
     )
@@ -141,12 +143,6 @@ def _spelled(text: pl.Series, zone: str, year_first: bool) -> pl.DataFrame:
     both = cells.lazy().select("written", dmy=reading(0), mdy=reading(1))
     settled = (pl.col("dmy") == pl.col("mdy")).fill_null(False)
     return both.select("dmy", "mdy", pl.when(~settled).then(written)).collect()
-
-
-def _is_compact(text: pl.Expr) -> pl.Expr:
-    return text.str.contains(r"^[12][0-9]{3}[01][0-9]([0-3][0-9]([0-9]{6})?)?$") & (
-        text.str.len_bytes() != 14
-    )
 
 
 def _from_number(number: pl.Expr, zone: str) -> pl.Expr:
@@ -187,8 +183,9 @@ def _read_days(days: list[str], year_first: bool) -> list[tuple[date | None, dat
 @lru_cache(maxsize=100_000)
 def _read_day(text: str, year_first: bool) -> tuple[date | None, date | None]:
     """The day-first and the month-first reading."""
+    text = text.removesuffix(".0")
     text = re.sub(r"^[^\W\d]+\.?,? (?=\d+[-/.]\d+[-/.]\d+$)", "", text)  # A weekday.
-    if match := re.fullmatch(r"(\d{4})(?:[-/.]?(\d\d?)(?:[-/.]?(\d\d?))?)?(?:\.0)?", text):
+    if match := re.fullmatch(r"(\d{4})(?:[-/.年]?(\d\d?)(?:[-/.月]?(\d\d?)日?)?)?", text):
         year, month, day = match.groups("1")
         return (_day(year, month, day),) * 2
     if match := re.fullmatch(r"(\d\d?)[-/.](\d{4})", text):
@@ -224,8 +221,8 @@ def worded_day(text: str) -> date | None:
         "DATE_ORDER": "YMD" if len(numbers[0]) == 4 else "DMY",
     }
     with suppress(ValueError, OverflowError):
-        if found := parse(text, languages=_LANGUAGES, settings=settings):  # type: ignore[arg-type]
-            return found.date()
+        if found := parse(text, languages=_LANGUAGES, settings=settings):
+            return date(found.year, found.month, found.day)
     return None
 
 

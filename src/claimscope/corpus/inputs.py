@@ -45,6 +45,8 @@ class InputFile:
     scratch: Path  # For temporary files, which last until the next file is read.
     collected: bool  # Found in a folder, glob or archive, and not named by itself.
     format: str = ""
+    rows: int = 0
+    is_one_text: bool = False  # Whether it may share a batch with the files beside it.
     untyped: bool = False  # Whether its reader gives every cell as text, numbers included.
 
     def head(self, size: int = 2**16) -> bytes:

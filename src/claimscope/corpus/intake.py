@@ -40,19 +40,23 @@ class Intake:
 
     def batches(self, source: Source) -> Batches:
         """The rows in the corpus's columns, less the date."""
-        digests: dict[Path, Future[str]] = {}
-        origins: list[Path | None] = []
+        digests: dict[Path, Future[str] | str] = {}
         with ThreadPoolExecutor(1) as hasher, task("Reading", None, "rows") as advance:
             for part in parts_of(source, self.request, self.skipped):
-                origin = part.file.origin if part.file and self.whole else None
-                if origin and origin not in digests:
-                    digests[origin] = hasher.submit(_sha256, origin.open("rb"))
-                origins.append(origin)
+                for file in part.files if self.whole else ():
+                    if file.origin not in digests:
+                        digests[file.origin] = _digest(file.origin, hasher)
+                first_row = self.rows
                 for batch in self._arranged(part):
                     yield batch
                     advance(batch.height)
-        for file, origin in zip(self.files, origins, strict=True):
-            file["sha256"] = digests[origin].result() if origin else None
+                for file in part.files:
+                    self._add_file(file.name, file.format, file.rows, digests.get(file.origin))
+                if not part.files:
+                    self._add_file(part.name, "table", self.rows - first_row, None)
+        for entry in self.files:
+            if isinstance(entry["sha256"], Future):
+                entry["sha256"] = entry["sha256"].result()
         if not self.rows:
             names = [file["name"] for file in self.files]
             where = names[0] if len(names) == 1 else "the files"
@@ -72,14 +76,14 @@ class Intake:
             if "date" in self.layout.roles:
                 year_first = options.date_order == "ymd"
                 dates.append(parse_dates(batch.drop_in_place("date"), options.timezone, year_first))
-            self._note_types(batch, untyped=part.file is not None and part.file.untyped)
+            self._note_types(batch, untyped=any(file.untyped for file in part.files))
             self.rows += batch.height
             yield batch
         if dates:
             self._dates.append((part.name, pl.concat(dates)))
-        kind = part.file.format if part.file else "table"
-        rows = self.rows - first_row
-        self.files.append({"name": part.name, "sha256": None, "rows": rows, "format": kind})
+
+    def _add_file(self, name: str, kind: str, rows: int, digest: object) -> None:
+        self.files.append({"name": name, "sha256": digest, "rows": rows, "format": kind})
 
     def _note_types(self, batch: pl.DataFrame, untyped: bool) -> None:
         for column in batch.drop(PROBLEM, strict=False):
@@ -121,6 +125,12 @@ def _common_type(seen: set[pl.DataType]) -> pl.DataType:
     if seen and all(kind.is_numeric() for kind in seen):
         return pl.Float64()
     return pl.String()
+
+
+def _digest(path: Path, hasher: ThreadPoolExecutor) -> Future[str] | str:
+    """A large file is hashed while it is being read."""
+    stream = path.open("rb")
+    return hasher.submit(_sha256, stream) if path.stat().st_size > 2**20 else _sha256(stream)
 
 
 def _sha256(file: Any) -> str:

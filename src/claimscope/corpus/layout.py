@@ -61,6 +61,8 @@ class Layout:
         if role == "text":
             self._check_length(column)
             return column.fill_null("")
+        if role == "id" and column.head(100).str.contains(r"^\s|\s$|^\d+\.0$").any():
+            column = column.str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
         if role == "id" and column.has_nulls():
             rows = self._role(batch, role, None, first_row)
             return column.zip_with(column.is_not_null(), "row-" + rows)

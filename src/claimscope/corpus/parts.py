@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, groupby, islice
 from typing import Any
 
 import polars as pl
@@ -18,25 +18,25 @@ from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
 
 _FILE_NAME = re.compile(
-    r"(?!\w+://)(\S+|[^\n]*[/\\][^\n]*|\S+( \S+){0,2})\.(csv|tsv|txt|parquet|xlsx?|ods|jsonl?"
-    r"|ndjson|js|dta|sav|docx|rtf|html?|xml|zip|gz|bz2|xz|zst|arrow|feather)",
+    r"(?!.*://)(.*[/\\].*|\S+( \S+){0,2})\.(csv|tsv|txt|parquet|xlsx?|ods|jsonl?|ndjson|dta|sav"
+    r"|docx|rtf|html?|xml|zip|gz|bz2|xz|zst|arrow|feather)",
     re.IGNORECASE,
 )
 
 
 @dataclass(frozen=True)
 class Part:
-    """One file, or one table in memory."""
+    """A table in memory, a file, or a run of documents, all with one set of columns."""
 
     name: str
     batches: Batches
-    file: InputFile | None = None
+    files: tuple[InputFile, ...] = ()
 
 
 def parts_of(source: Source, request: Request, skipped: dict[str, str]) -> Iterator[Part]:
     """Each part must be used up before the next. Files left out are added to ``skipped``."""
     if isinstance(source, str | os.PathLike):
-        yield from _file_parts([source], request, skipped)
+        yield from _gathered(_file_parts([source], request, skipped))
     elif (frame := as_frame(source)) is not None:
         yield Part("the table", iter([frame]))
     elif isinstance(source, Iterable) and not isinstance(source, bytes):
@@ -49,7 +49,7 @@ def parts_of(source: Source, request: Request, skipped: dict[str, str]) -> Itera
 
 def _listed_parts(items: list[Any], request: Request, skipped: dict[str, str]) -> Iterator[Part]:
     if _are_paths(items):
-        yield from _file_parts(items, request, skipped)
+        yield from _gathered(_file_parts(items, request, skipped))
     elif all(isinstance(item, str) or item is None or item != item for item in _scalars(items)):
         texts = [str(item) if isinstance(item, str) else None for item in items]
         yield Part("the list", iter([pl.DataFrame({"text": texts}, {"text": pl.String})]))
@@ -72,9 +72,18 @@ def _are_paths(items: list[Any]) -> bool:
         return False
     if any(isinstance(item, os.PathLike) for item in items):
         return True
-    if all(_FILE_NAME.fullmatch(item) or _exists(item) for item in items):
-        return any(item.strip("./~") for item in items) or len(items) == 1
-    return len(items) < 100 and any(_FILE_NAME.fullmatch(i) and _exists(i) for i in items)
+    if all(map(_looks_like_path, items)):
+        return True
+    return len(items) < 100 and any(_exists(i) and _FILE_NAME.fullmatch(i) for i in items)
+
+
+def _looks_like_path(text: str) -> bool:
+    if len(text) > 1000 or not text.strip("./~ "):
+        return False
+    folder = os.path.dirname(re.split(r"[*?\[]", text)[0])  # noqa: PTH120
+    return bool(
+        _FILE_NAME.fullmatch(text) or _exists(text) or (folder.strip("/") and _exists(folder))
+    )
 
 
 def _exists(path: str) -> bool:
@@ -95,6 +104,27 @@ def _file_parts(paths: list[Any], request: Request, skipped: dict[str, str]) -> 
             if len(skipped) <= 5:
                 log.warning("Skipped: %s", error)
             continue
-        yield Part(file.name, chain([first], batches), file)
+        yield Part(file.name, _counted(chain([first], batches), file), (file,))
     if len(skipped) > 5:
         log.warning("Skipped %d files in all.", len(skipped))
+
+
+def _counted(batches: Batches, file: InputFile) -> Batches:
+    for batch in batches:
+        file.rows += batch.height
+        yield batch
+
+
+def _gathered(parts: Iterator[Part]) -> Iterator[Part]:
+    """Join runs of one-text files, so that a folder of thousands is not checked one at a time."""
+    for kind, run in groupby(
+        parts, lambda part: part.files[0].is_one_text and part.files[0].format
+    ):
+        if not kind:
+            yield from run
+            continue
+        loaded = ((part.files[0], pl.concat(part.batches)) for part in run)
+        while some := list(islice(loaded, 500)):
+            files, rows = zip(*some, strict=True)
+            name = files[0].name + (" and the files after it" if files[1:] else "")
+            yield Part(name, iter([pl.concat(rows, how="diagonal", rechunk=True)]), files)

@@ -69,7 +69,8 @@ def spool(
     intake = Intake(options, option_prefix, whole=True, streaming=True)
     review = Review(options, intake)
     with replacing(path) as target, TemporaryDirectory(prefix=".partial-", dir=path.parent) as held:
-        waiting, size = [], 1
+        waiting: list[Path] = []
+        size = 1
         for batch in intake.batches(source):
             waiting.append(Path(held) / f"{len(waiting)}.parquet")
             review.note(batch).write_parquet(waiting[-1], compression="lz4", statistics=False)

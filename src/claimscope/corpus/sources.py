@@ -61,7 +61,7 @@ def _not_found(given: str, path: Path) -> str:
     from difflib import get_close_matches
 
     shown = repr(given if len(given) < 200 else given[:199] + "…")
-    if re.match(r"\w+://", given):
+    if re.match(r"https?:[/\\]", given):
         return f"{shown} is a web address. Download the file, and give its path."
     if is_glob(given):
         return f"No file matches {shown}."

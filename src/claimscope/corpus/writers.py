@@ -135,7 +135,7 @@ def _excel_column(book: Any, sheet: Any, place: int, column: pl.Series) -> Calla
         sheet.set_column(place, place, width, book.add_format({"num_format": "@"}))
         return lambda row, place, value: sheet.write_string(row, place, str(value))
     if kind.is_temporal():
-        pattern = {pl.Date: "yyyy-mm-dd", pl.Time: "hh:mm:ss"}.get(kind.base_type())
+        pattern = {"Date": "yyyy-mm-dd", "Time": "hh:mm:ss"}.get(str(kind))
         style = book.add_format({"num_format": pattern or "yyyy-mm-dd hh:mm:ss"})
         sheet.set_column(place, place, 20)
         # Excel has no dates before 1900.

@@ -1,7 +1,6 @@
 """Choose the reader for a file. A format's libraries are imported only when it is met."""
 
 import re
-from collections.abc import Callable
 from importlib import import_module
 
 from claimscope.corpus.columns import plain_name, usual_names
@@ -65,9 +64,9 @@ _ABOUT_THE_DATA = re.compile(r"(?i)(^|/)(read_?me|licen[cs]e)(\.(txt|md))?$")
 def read_file(file: InputFile, request: Request) -> Batches:
     file.format = _format_of(file, request)
     module, function = _READERS[file.format].split(".")
-    reader: Callable[[InputFile, Request], Batches]
     reader = getattr(import_module(f"claimscope.corpus.formats.{module}"), function)
-    return reader(file, request)
+    batches: Batches = reader(file, request)
+    return batches
 
 
 def _format_of(file: InputFile, request: Request) -> str:
@@ -119,7 +118,8 @@ def _is_table(start: str, request: Request) -> bool:
     """Spreadsheets save tables as .txt too."""
     from claimscope.corpus.formats.dialect import find_dialect
 
-    if request.options.text_per or not re.search(r"[,;\t|]", start):
+    cells = (cell for cell in re.split(r"[,;\t|\r\n]", start[:3000]) if len(cell) < 30)
+    if request.options.text_per or usual_names("text").isdisjoint(map(plain_name, cells)):
         return False
     dialect = find_dialect(start[:20_000], request.header_names)
     has_texts = not usual_names("text").isdisjoint(map(plain_name, dialect.header))

@@ -180,7 +180,7 @@ def _matters(short_row: list[str], request: Request) -> bool:
 def _is_run_together(lines: list[str], dialect: Dialect) -> bool:
     """Many tab-separated files quote nothing, so a text's own quote can seem to join rows."""
     tabs = len(dialect.header) - 1
-    is_suspect = dialect.separator == "\t" and len(lines) > 1
+    is_suspect = dialect.separator == "\t" and dialect.row_a_line and len(lines) > 1
     return is_suspect and all(line.count("\t") == tabs for line in lines)
 
 
@@ -188,5 +188,5 @@ def _unquoted(line: str, dialect: Dialect) -> list[str] | None:
     """A line whose quotes are only punctuation, as in: 7,"Never" she said."""
     row = line.rstrip("\r\n").split(dialect.separator)
     paired = all(cell.count('"') % 2 == 0 for cell in row)
-    whole_tabbed = dialect.separator == "\t" and line.endswith(dialect.line_end)
+    whole_tabbed = dialect.separator == "\t" and dialect.row_a_line and line[-1] == dialect.line_end
     return row if len(row) == len(dialect.header) and (paired or whole_tabbed) else None

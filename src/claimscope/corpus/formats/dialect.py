@@ -21,6 +21,7 @@ class Dialect:
     header: list[str]
     header_lines: int  # The header's own, and those of any title above it.
     padded: bool  # Whether a space follows each separator.
+    row_a_line: bool  # Whether every line has a full row's separators, whatever its quotes.
     known_names: int
     fitting_rows: float  # The share of the rows that are as wide as the header.
 
@@ -54,4 +55,6 @@ def _with(separator: str, lines: list[str], line_end: str, names: Collection[str
         header = ["", *header]
     fitting = sum(len(row) == len(header) for row in body) / max(len(body), 1)
     score = header_score(header, names)
-    return Dialect(separator, line_end, header, ends[place], padded, score, fitting)
+    counts = {line.count(separator) for line in lines[ends[place] : -1] if line.strip()}
+    row_a_line = counts == {len(header) - 1}
+    return Dialect(separator, line_end, header, ends[place], padded, row_a_line, score, fitting)

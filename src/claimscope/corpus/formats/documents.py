@@ -18,7 +18,7 @@ def read_text(file: InputFile, request: Request) -> Batches:
         paragraphs = nexis.wrapped_paragraphs(whole_text(file, request))
         yield _table(nexis.articles(file, paragraphs))
     elif (request.options.text_per or ("file" if file.collected else "line")) == "file":
-        yield _document(file, whole_text(file, request).strip())
+        yield _alone(file, _document(file, whole_text(file, request).strip()), request)
     else:
         file.format = "lines of text"
         yield from _lines(file, request)
@@ -43,7 +43,7 @@ def read_rich(file: InputFile, request: Request) -> Batches:
     from claimscope.corpus.formats import markup
 
     read = markup.rtf_paragraphs if file.format == "RTF" else markup.office_paragraphs
-    yield _from_paragraphs(file, read(file), request)
+    yield _alone(file, _from_paragraphs(file, read(file), request), request)
 
 
 def read_html(file: InputFile, request: Request) -> Batches:
@@ -93,6 +93,12 @@ def _document(file: InputFile, text: str) -> pl.DataFrame:
     day = re.match(r"[12]\d{3}-[01]\d-[0-3]\d(?!\d)", name)
     row = {"id": file.name, "text": text, "date": day and day[0], "folder": folder}
     return pl.DataFrame({key: [value] for key, value in row.items() if value or key == "text"})
+
+
+def _alone(file: InputFile, table: pl.DataFrame, request: Request) -> pl.DataFrame:
+    # With --group file, each file's rows must be told from the next file's.
+    file.is_one_text = file.collected and table.height == 1 and request.options.group != "file"
+    return table
 
 
 def _table(rows: Rows) -> pl.DataFrame:

@@ -5,7 +5,7 @@ Both are read from paragraphs, so one parser serves text, Word, RTF and HTML fil
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from claimscope.corpus.dates import worded_day
 from claimscope.corpus.inputs import InputFile
@@ -158,7 +158,7 @@ def _sections(file: InputFile, paragraphs: list[str]) -> list[list[str]]:
         sections.extend([] for _ in ends)
     if any(not _PAGE.fullmatch(text) for text in sections.pop()):
         raise file.damaged("it ends before the article does", f"article {len(sections) + 1}")
-    return [[text for text in section if not _PAGE.fullmatch(text)] for section in sections]
+    return [list(dropwhile(_PAGE.fullmatch, section)) for section in sections]
 
 
 def _heading_place(section: list[str]) -> int:

@@ -20,7 +20,7 @@ def bluesky(record: Record) -> Iterator[Record] | None:
         return iter([_event(record)])
     for key in ("feed", "posts", "records", "thread"):
         inner = record.get(key)
-        items = inner if isinstance(inner, list) else [inner]
+        items: list[Any] = inner if isinstance(inner, list) else [inner]
         if _is_bluesky(items[0]) if items else record.keys() <= {key, "cursor", "hitsTotal"}:
             return _posts(items)
     return _posts([record]) if _is_bluesky(record) else None

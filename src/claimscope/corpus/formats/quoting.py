@@ -35,7 +35,7 @@ def row_boundaries(path: Path, dialect: Dialect) -> list[int] | None:
                 return None
             if (data[after[data[after - 1] == ord("\r")]] != ord("\n")).any():
                 return None
-            if dialect.separator == "\t" and len(quotes):
+            if dialect.separator == "\t" and dialect.row_a_line and len(quotes):
                 tabs_before = np.searchsorted(quotes, np.flatnonzero(data == ord("\t")))
                 if ((tabs_before + inside) % 2).any():
                     return None

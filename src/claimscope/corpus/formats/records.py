@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -49,24 +50,32 @@ def rows_of(value: Any, formats: dict[str, None], depth: int = 0) -> Iterator[Ro
             formats[name] = None
             yield from rows
             return
-    if (inner := _wrapped_records(value)) is not None:
+    is_error = _is_error(value)
+    if not (is_error and len(value) == 1) and (inner := _wrapped_records(value)) is not None:
         yield from rows_of(inner, formats, depth + 1)
-    elif _is_error(value):
+    elif is_error:
         yield {PROBLEM: "error record", "error": value}
     else:
         yield _flattened(value)
 
 
 def _is_error(record: Row) -> bool:
+    if _has_text(record):
+        return False
     names = record.keys()
     is_problem = {"title", "detail"} <= names and ("type" in names or "status" in names)
     is_notice = len(names) == 1 and not names.isdisjoint(("limit", "delete", "warning", "info"))
     failed = record.get("errors") or record.get("error") or record.get("status") == "error"
-    return bool(is_problem or is_notice or failed) and not _has_text(record)
+    return bool(is_problem or is_notice or failed)
 
 
 def _has_text(record: Row) -> bool:
-    return any(isinstance(v, str) and plain_name(k) in _TEXT_NAMES for k, v in record.items())
+    return any(isinstance(record[key], str) for key in _text_keys(tuple(record)))
+
+
+@lru_cache(maxsize=256)
+def _text_keys(keys: tuple[str, ...]) -> list[str]:
+    return [key for key in keys if plain_name(key) in _TEXT_NAMES]
 
 
 def _wrapped_records(record: Row) -> Any:
@@ -76,7 +85,7 @@ def _wrapped_records(record: Row) -> Any:
     if record.keys() >= {"columns", "data"} and isinstance(record["columns"], list):
         return [dict(zip(record["columns"], row, strict=True)) for row in record["data"]]
     values = list(record.values())
-    if any(plain_name(name) in _TEXT_NAMES for name in record):
+    if _text_keys(tuple(record)):
         if all(isinstance(v, list) and not any(isinstance(x, dict) for x in v) for v in values):
             return [dict(zip(record, row, strict=True)) for row in zip(*values, strict=True)]
         alike = all(isinstance(v, dict) and v.keys() == values[0].keys() for v in values)

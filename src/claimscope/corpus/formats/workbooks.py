@@ -34,7 +34,7 @@ def read(file: InputFile, request: Request) -> Batches:
 
 class _Sheet:
     def __init__(self, book: CalamineWorkbook, name: str, request: Request) -> None:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         rows = (list(map(_spell, row)) for row in (sheet.iter_rows() if sheet.height else ()))
         first = list(islice((row for row in rows if any(row)), ROWS_SEARCHED))
         place = find_header(first, request.header_names)

@@ -1,0 +1,93 @@
+"""Cut and corrupt files: each is read, or refused in one line that names it."""
+
+import gzip
+import io
+import json
+import os
+import random
+
+import polars as pl
+import pytest
+
+from claimscope import ClaimscopeError
+from claimscope.corpus.options import TextOptions
+from claimscope.corpus.reader import read_texts
+from tests.corpus import layouts
+
+ROUNDS = int(os.environ.get("CLAIMSCOPE_FUZZ_ROUNDS", "20"))
+TABLE = pl.DataFrame({"id": range(8), "text": 'Café, "two"\nlines', "date": "25/04/2019"})
+
+
+def saved(write):
+    stream = io.BytesIO()
+    write(stream)
+    return stream.getvalue()
+
+
+# Text with nothing to mark its end, which can be cut between two rows and still be whole.
+OPEN_ENDED = {
+    "a.csv": TABLE.write_csv().encode(),
+    "a.jsonl": layouts.json_lines(layouts.TWARC_PAGE, layouts.TWARC_PAGE).encode(),
+}
+CLOSED = {
+    **layouts.NEWS_EXPORTS,
+    "a.json": json.dumps(TABLE.to_dicts(), indent=1).encode(),
+    "a.csv.gz": gzip.compress(OPEN_ENDED["a.csv"], mtime=0),
+    "a.zip": layouts.zipped(OPEN_ENDED),
+    "a.parquet": saved(TABLE.write_parquet),
+    "a.xlsx": saved(TABLE.write_excel),
+    "a.ods": layouts.as_ods([["text"], ["One"], ["Two"]]),
+    "a.dta": saved(lambda stream: TABLE.to_pandas().to_stata(stream, version=118)),
+}
+
+
+def texts_or_refusal(path):
+    try:
+        return read_texts(path)["text"].to_list()
+    except ClaimscopeError as error:
+        assert path.name in str(error)
+        assert "\n" not in str(error)
+        return None
+
+
+@pytest.mark.parametrize("name", CLOSED)
+def test_a_cut_file_never_gives_fewer_texts(save, name):
+    content, chance = CLOSED[name], random.Random(name)
+    whole = texts_or_refusal(save(name, content))
+    assert whole
+    # The very start of a file does not yet show what kind it is.
+    for size in (chance.randrange(len(content) // 5, len(content)) for _ in range(ROUNDS)):
+        assert texts_or_refusal(save(name, content[:size])) in (None, whole), size
+
+
+def test_json_lines_cut_inside_a_record_name_the_line(save):
+    content = OPEN_ENDED["a.jsonl"]
+    for size in range(len(content) // 2 + 1, len(content) - 1, 37):
+        with pytest.raises(ClaimscopeError, match=r"a\.jsonl, line 2"):
+            read_texts(save("a.jsonl", content[:size]), TextOptions())
+
+
+@pytest.mark.parametrize("name", CLOSED | OPEN_ENDED)
+def test_a_corrupted_file_never_gives_a_traceback(save, name):
+    chance = random.Random(name)
+    for _ in range(ROUNDS):
+        content = bytearray((CLOSED | OPEN_ENDED)[name])
+        for _ in range(chance.randint(1, 3)):
+            at, other = chance.randrange(len(content)), chance.randrange(len(content))
+            patch = chance.choice([b"", b'"', b"\n", b"\0", b"\xff", content[other : other + 30]])
+            content[at : at + chance.choice([0, 1, len(patch), 40])] = patch
+        texts_or_refusal(save(name, bytes(content)))
+
+
+def test_records_with_values_of_the_wrong_kind(save):
+    def mutated(value):
+        if chance.random() < 0.06:
+            return chance.choice([None, 7, "a", [], {}, [1], {"id": []}, 10**30, True])
+        if isinstance(value, dict):
+            return {key: mutated(inner) for key, inner in value.items()}
+        return list(map(mutated, value)) if isinstance(value, list) else value
+
+    chance = random.Random(0)
+    for record in [layouts.TWARC_PAGE, json.loads(layouts.guardian_json()), TABLE.to_dicts()]:
+        for _ in range(ROUNDS):
+            texts_or_refusal(save("a.json", json.dumps(mutated(record))))

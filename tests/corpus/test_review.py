@@ -1,0 +1,171 @@
+import random
+from datetime import date
+
+import polars as pl
+import pytest
+
+from claimscope import ClaimscopeError, read
+from claimscope.corpus.language import detect_languages
+
+POSTS = {
+    "text": [
+        "The climate is changing and we must act",
+        "Der Kohleausstieg muss jetzt kommen",
+        "Climatic change in the coalfields",
+        "We don’t want that coal mine",
+    ],
+    "date": ["2019-01-31T23:59:59Z", "2019-02-01", "2019-12-31T23:00:00Z", None],
+    "outlet": ["Guardian", "guardian.com", "Sun", "Sun"],
+    "likes": [1, 10, None, 100],
+}
+
+
+def reasons(source=POSTS, **options):
+    return read(source, **options).table["set_aside"].to_list()
+
+
+def words(chance, count):
+    return ["".join(chance.choices("abcdefghij", k=chance.randint(2, 9))) for _ in range(count)]
+
+
+def groups(texts):
+    table = read(texts).table.drop_nulls("copy_of")
+    return {frozenset(rows["text"]) for rows in table.partition_by("copy_of")}
+
+
+def test_rows_without_words_stay_with_a_reason():
+    texts = ["", None, " \u200b", "https://t.co/a", "RT @a: www.a.org 👏", "👏🏽!", "气候", "No"]
+    assert reasons(texts) == [
+        *["empty text"] * 3, *["only a link"] * 2, "only emoji or symbols", None, None
+    ]  # fmt: skip
+    with pytest.raises(ClaimscopeError, match=r"No posts are left.*empty text \(1\)"):
+        read([""]).require_used("posts")
+
+
+@pytest.mark.parametrize(
+    ("options", "kept"),
+    [
+        ({"since": "2019-02"}, [1, 2]),
+        ({"until": "2019-01"}, [0]),
+        ({"until": "2019"}, [0, 1, 2]),
+        ({"since": date(2019, 1, 31), "until": "1 Feb 2019"}, [0, 1]),
+        ({"language": "en"}, [0, 2, 3]),
+        ({"language": ["German", "fr"]}, [1]),
+        ({"keyword": "COAL"}, [3]),
+        ({"keyword": ["climat*", "don't want"]}, [0, 2, 3]),
+        ({"where": "outlet=sun"}, [2, 3]),
+        ({"where": ["group!=Sun|Times", "Likes>=10"]}, [1]),
+        ({"where": ["date>2019-01-31", "outlet~guard"]}, [1]),
+        ({"where": {"likes": [1, 100]}}, [0, 3]),
+        ({"where": "outlet=Guardian", "aliases": {"Guardian.com": "Guardian"}}, [0, 1]),
+    ],
+)
+def test_filters_set_rows_aside_and_account_for_all(options, kept):
+    corpus = read(POSTS, **options)
+    assert corpus.table["set_aside"].is_null().arg_true().to_list() == kept
+    assert len(corpus) == corpus.account["rows_used"] + sum(corpus.account["set_aside"].values())
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"since": "03/04/2019"}, "unclear"),
+        ({"since": "2020", "until": "2019"}, "is after"),
+        ({"since": "2020", "date": "none"}, "no dates to filter by"),
+        ({"where": "like>3"}, "Did you mean 'likes'"),
+        ({"where": "likes"}, "not a condition"),
+        ({"where": "likes>few"}, "needs a number"),
+        ({"language": "klingon"}, "two-letter codes"),
+        ({"copies": "twice"}, "'each' or 'once'"),
+        ({"aliases": {"a": "b", "b": "a"}}, "circle"),
+        ({"sinse": "2020"}, "Did you mean 'since'"),
+    ],
+)
+def test_a_bad_option_says_so(options, message):
+    with pytest.raises(ClaimscopeError, match=message):
+        read(POSTS, **options)
+
+
+@pytest.mark.parametrize("header", ["", "Spelling;Name\n", "as written;merged\n"])
+def test_aliases_from_a_small_table(save, header):
+    aliases = save("a.csv", f"{header}GUARDIAN.COM;Guardian\nGuardian;The Guardian\n")
+    assert read(POSTS, aliases=aliases).table["group"].to_list()[:3] == ["The Guardian"] * 2 + [
+        "Sun"
+    ]
+
+
+def test_groups_that_differ_only_in_case_take_the_commonest_spelling():
+    corpus = read({"text": list("abcde"), "group": ["epa ", "EPA", "@Epa", "EPA", " "]})
+    assert corpus.table["group"].to_list() == ["EPA"] * 4 + [None]
+
+
+def test_retweets_count_each_time_or_once_at_their_earliest():
+    whole = "We must stop burning coal this decade, or pay for it in the next"
+    rows = {
+        "text": [
+            f"RT @a: {whole}",
+            whole.replace("must", "must not"),
+            whole,
+            f"RT @a: {whole[:50]}…",
+        ],
+        "date": ["2020-01-03", "2020-01-01", "2020-01-02", "2020-01-04"],
+    }
+    assert read(rows).table["copy_of"].to_list() == [0, None, 0, 0]
+    assert reasons(rows) == [None] * 4
+    assert reasons(rows, copies="once") == ["copy", None, None, "copy"]
+    assert reasons(rows, copies="once", since="2020-01-03")[0] is None
+
+
+def test_overlapping_downloads_count_once_but_rounded_ids_merge_nothing():
+    ids = ["1374272551317344257"] * 2 + ["1.23E+18"] * 2 + ["1374272551317340000"] * 2
+    assert reasons({"id": ids, "text": ["Same"] * 6}) == [
+        None,
+        "repeat of an earlier row",
+        *[None] * 4,
+    ]
+    assert reasons({"id": ["1", "1"], "text": ["One", "Other"]}) == [None, None]
+
+
+def test_one_slogan_many_times_is_one_group():
+    corpus = read(["Keep it in the ground"] * 100_000)
+    assert corpus.account["copies"] == {"rows": 100_000, "groups": 1}
+    assert corpus.account["rows_used"] == 100_000
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_edited_wire_stories_are_grouped_in_any_order_and_others_are_not(seed):
+    chance = random.Random(seed)
+    expected, texts = set(), []
+    for _ in range(40):
+        story = words(chance, chance.randint(100, 600))
+        cut = story[: len(story) * 3 // 4]
+        edited = ["edit" if place % 30 == 0 else word for place, word in enumerate(story)]
+        credited = ["LONDON", "(Wire)", "—", *(f"“{word.upper()}”," for word in story)]
+        quoting = story[: len(story) // 3] + words(chance, len(story))
+        copies = [" ".join(version) for version in (story, cut, edited, credited)]
+        expected.add(frozenset(copies))
+        texts += [*copies, " ".join(quoting)]
+    assert groups(texts) == expected
+    chance.shuffle(texts)
+    assert groups(texts) == expected
+
+
+def test_long_texts_with_few_phrases_are_not_alike():
+    assert groups(["a" * 500, "b" * 500, "!" * 500 + "c", "go " * 200, "no " * 200]) == set()
+
+
+def test_languages():
+    found = {
+        "We must stop the mine": "en",
+        "Kohle schadet dem Klima": "de",
+        "El carbón destruye el clima": "es",
+        "Les pesticides tuent les abeilles": "fr",
+        "石炭は気候に悪い": "ja",
+        "Pesticides harm bees": None,
+        "El Niño causes droughts": None,
+        "https://t.co/a @ann": None,
+    }
+    assert detect_languages(found) == list(found.values())
+    assert detect_languages([]) == []
+    stated = pl.DataFrame({"text": ["We must stop the mine"] * 2, "lang": ["de-AT", "und"]})
+    assert reasons(stated, language="de") == [None, "other language"]
