@@ -10,7 +10,7 @@ import typer
 
 Command = Callable[..., None]
 
-Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, folders or globs.")]
+Files = Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, folders or globs.")]
 StudyArgument = Annotated[Path, typer.Argument(metavar="STUDY", help="The study folder.")]
 NewStudy = Annotated[Path, typer.Option("-o", "--output", help="The study folder to write.")]
 Output = Annotated[

@@ -24,8 +24,8 @@ _SIDE = "a file, folder or glob. Repeat for more."
 @takes(TraceSettings)
 @takes(DiscoverSettings)
 def run(
-    posts: Annotated[list[str], typer.Option(metavar="FILE", help=f"The posts: {_SIDE}")],
-    news: Annotated[list[str], typer.Option(metavar="FILE", help=f"The articles: {_SIDE}")],
+    posts: Annotated[list[Path], typer.Option(metavar="FILE", help=f"The posts: {_SIDE}")],
+    news: Annotated[list[Path], typer.Option(metavar="FILE", help=f"The articles: {_SIDE}")],
     output: NewStudy,
     **options: Any,
 ) -> None:

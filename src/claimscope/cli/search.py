@@ -21,7 +21,7 @@ def search(
     top: Annotated[int, typer.Option("--top", "-n", help="How many passages to show.")] = 10,
     stance: Annotated[bool, typer.Option(help="Judge each passage's stance.")] = True,
     news: Annotated[
-        list[str] | None, typer.Option(metavar="FILE", help="Articles, if none are traced yet.")
+        list[Path] | None, typer.Option(metavar="FILE", help="Articles, if none are traced yet.")
     ] = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", help="Save as a table.")] = None,
     **options: Any,

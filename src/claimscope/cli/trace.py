@@ -14,7 +14,7 @@ from claimscope.measure.settings import EstimateSettings
 
 _SHOWN = 10
 News = Annotated[
-    list[str] | None,
+    list[Path] | None,
     typer.Argument(metavar="[FILE...]", help="The articles. Without them, those last traced."),
 ]
 Codebook = Annotated[

@@ -36,7 +36,7 @@ def embed(
     """
     reading = take_options(options, TextOptions)
     refuse_unknown(options, TextOptions)
-    path = None if output is None else _checked(Path(output))
+    path = None if output is None else _checked(Path(output), texts)
     table = read_texts(texts, reading)
     given = table["text"].to_list()
     with _resumable(path, len(given)) as shards:
@@ -62,10 +62,10 @@ def _resumable(output: Path | None, texts: int) -> Iterator[Path | None]:
     shutil.rmtree(shards, ignore_errors=True)
 
 
-def _checked(path: Path) -> Path:
+def _checked(path: Path, inputs: Source) -> Path:
     if path.suffix.lower() != ".npy" or path.is_dir():
         try:
-            check_output(path)
+            check_output(path, inputs=inputs)
         except ClaimscopeError as error:
             raise ClaimscopeError(f"{error} Vectors can also go to .npy.") from None
     return path

@@ -33,7 +33,7 @@ def match(
     empty side, or in a language that the stance model does not know, gets no stance.
     """
     if output is not None:
-        check_output(Path(output))
+        check_output(Path(output), inputs=pairs)
     names = [claim] if claim else ["claim", "statement"], [text] if text else ["text", "passage"]
     table = read_table(pairs, expected=[*names[0], *names[1]])
     where = os.fspath(pairs) if isinstance(pairs, str | os.PathLike) else "The table"
