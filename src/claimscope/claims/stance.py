@@ -81,7 +81,7 @@ class Judge:
 
     def stance_columns(self, claims: Sequence[str], texts: Sequence[str]) -> pl.DataFrame:
         """``STANCE_COLUMNS`` for each pair, null where the model cannot read it."""
-        readable = np.flatnonzero(self.can_read(texts) & self.can_read(claims))
+        readable = np.flatnonzero(self.can_read(texts) & self.can_read(claims)).tolist()
         scores = np.full((len(texts), 3), np.nan, np.float32)
         scores[readable] = self.judge([claims[n] for n in readable], [texts[n] for n in readable])
         stance = pl.Series(STANCES).gather(scores.argmax(axis=1))

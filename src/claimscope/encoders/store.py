@@ -34,7 +34,8 @@ def text_keys(texts: Iterable[str]) -> Keys:
 def _checksums(keys: Keys, rows: Rows) -> Keys:
     words = rows.view(np.uint16)
     factors = np.arange(1, 2 * words.shape[1], 2, dtype=np.uint32) * np.uint32(0x9E3779B1)
-    return keys ^ np.einsum("ij,j->i", words, factors).astype(np.uint64)
+    sums: Keys = np.einsum("ij,j->i", words, factors).astype(np.uint64)
+    return keys ^ sums
 
 
 class RowStore:

@@ -1,6 +1,7 @@
 """Other architectures, through sentence-transformers."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from claimscope.encoders.protocol import Vectors, unit_rows
 from claimscope.errors import ClaimscopeError, import_extra
@@ -11,8 +12,14 @@ class TorchEncoder:
     def __init__(self, files: ModelFiles, why: str) -> None:
         library = import_extra("sentence_transformers", "torch", f"{why} Running it")
         source = files.name if files.revision else str(files.folder)
+        load = partial(library.SentenceTransformer, source, revision=files.revision)
+        # Left to itself the library asks the hub about every file, even when all are cached.
+        files.find("sentence_bert_config.json")
         try:
-            self._model = library.SentenceTransformer(source, revision=files.revision)
+            try:
+                self._model = load(local_files_only=True)
+            except (OSError, ValueError):
+                self._model = load()
         except (OSError, ValueError, TypeError, KeyError) as error:
             reason = str(error).partition("\n")[0]
             raise ClaimscopeError(f"Could not load the model '{files.name}': {reason}") from error

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -43,7 +44,8 @@ def read_news(draft: Draft, news: Source, reading: ReadOptions, option_prefix: s
 def cut_passages(draft: Draft, size: int) -> None:
     """Write where each window of the used articles lies, and the key of its vector."""
     articles = draft.scan(ARTICLES).select("text", "set_aside")
-    total, parts = articles.select(pl.len()).collect().item(), []
+    total = articles.select(pl.len()).collect().item()
+    parts: list[Path] = []
     with task("Splitting articles", total, "articles") as advance:
         for first in range(0, total, _BATCH_ARTICLES):
             batch = articles.slice(first, _BATCH_ARTICLES).with_row_index("row", first).collect()

@@ -1,5 +1,6 @@
 """From a codebook and articles to matches."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -83,7 +84,8 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     if earlier.get("window") != settings.window or not draft.has_whole(PASSAGES):
         cut_passages(draft, settings.window)
 
-    parts, cut, embedded_before = [], 0, encoder.embedded
+    parts: list[Path] = []
+    cut, embedded_before = 0, encoder.embedded
     for batch in batches(draft, encoder, "Tracing"):
         passage_vectors, cut_here = batch.vectors()
         found = retrieve(batch.passages, passage_vectors, vectors, threshold)

@@ -41,7 +41,8 @@ def embed(
     given = table["text"].to_list()
     with _resumable(path, len(given)) as shards:
         vectors, cut = VectorCache(shards, load_encoder(encoder, given)).encode_noting_cuts(given)
-        vectors = unit_rows(vectors)
+        for shard in np.split(vectors, range(SHARD_TEXTS, len(vectors), SHARD_TEXTS)):
+            shard[:] = unit_rows(shard)  # In place, as a million vectors take 1.5 GB.
         if path:
             _write(table["id"], vectors, path)
     if cut.any():
@@ -67,7 +68,7 @@ def _checked(path: Path, inputs: Source) -> Path:
         try:
             check_output(path, inputs=inputs)
         except ClaimscopeError as error:
-            raise ClaimscopeError(f"{error} Vectors can also go to .npy.") from None
+            raise ClaimscopeError(str(error).replace(" in .csv", " in .npy, .csv")) from None
     return path
 
 

@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -59,14 +60,12 @@ class ModelFiles:
             return path
         if self.revision is None or self._unreachable:
             return None
-        from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
-
         try:
             return self._fetch(filename)
-        except (LocalEntryNotFoundError, HfHubHTTPError):
+        except ClaimscopeError:
             # A model cached by another tool has no record of the files that it lacks.
             if not any(self.folder.glob("*.safetensors")):
-                raise self._cannot_download() from None
+                raise
             self._unreachable = True
             return None
 
@@ -103,23 +102,34 @@ class ModelFiles:
                 try:
                     if found := self._fetch(filename):
                         return found
-                except (OSError, ValueError):
+                except ClaimscopeError:
                     break
         raise self._cannot_download()
 
     def _fetch(self, filename: str) -> Path | None:
-        from huggingface_hub import _CACHED_NO_EXIST, hf_hub_download, try_to_load_from_cache
+        import huggingface_hub as hub
+
+        address: dict[str, Any] = {
+            "repo_id": self.name,
+            "filename": filename,
+            "revision": self.revision,
+        }
+        if hub.try_to_load_from_cache(**address) is hub._CACHED_NO_EXIST:
+            return None
         from huggingface_hub.errors import RemoteEntryNotFoundError
 
-        if try_to_load_from_cache(self.name, filename, revision=self.revision) is _CACHED_NO_EXIST:
-            return None
         try:
-            return Path(hf_hub_download(self.name, filename, revision=self.revision))
+            # With no network this fails at once, where the download retries for half a minute.
+            with suppress(RemoteEntryNotFoundError):
+                hub.get_hf_file_metadata(hub.hf_hub_url(**address))
+            return Path(hub.hf_hub_download(**address))
         except RemoteEntryNotFoundError:
             return None
+        except Exception as error:  # The hub passes on its HTTP library's many errors.
+            raise self._cannot_download() from error
 
     def _cannot_download(self) -> ClaimscopeError:
         return ClaimscopeError(
-            f"Could not download the model '{self.name}'. Check its spelling and the connection "
-            "to huggingface.co, or give a folder that holds the model."
+            f"Could not download the model '{self.name}'. Check its spelling, the connection to "
+            "huggingface.co and the free disk space, or give a folder that holds the model."
         )

@@ -43,14 +43,16 @@ def _call(builder: Any, name: str, result: Any, *arguments: Value) -> Value:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
 
 
-@intrinsic
-def larger(context: Any, a: Any, b: Any) -> Any:
+def _type_larger(context: Any, a: Any, b: Any) -> Any:
     """``max`` of two float32 values. Unlike the built-in, a running maximum of it vectorises."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Value:
         return _call(builder, "llvm.maxnum.f32", ir.FloatType(), *values)
 
     return float32(float32, float32), generate
+
+
+larger: Any = intrinsic(_type_larger)
 
 
 def _as_bytes(builder: Any, vectors: Sequence[Value]) -> list[Value]:

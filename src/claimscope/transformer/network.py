@@ -9,12 +9,13 @@ import numpy as np
 from claimscope.threads import cores, one_blas_thread
 from claimscope.transformer.attention import attend
 from claimscope.transformer.checkpoint import Affine, Checkpoint
+from claimscope.transformer.int8 import Int8Linear
 from claimscope.transformer.positions import distance_tables
 from claimscope.transformer.rowwise import activate, add_and_normalise, f32
 from claimscope.transformer.tensors import Floats
 from claimscope.transformer.tokenizer import Pieces
 
-Linear = Callable[[Floats], Floats]
+Linear = Callable[[Floats], Floats] | Affine | Int8Linear
 # From one text's final states, [tokens, width], to its row of the result.
 Pool = Callable[[Floats], Floats]
 

@@ -38,7 +38,7 @@ class SentenceHead:
     def __init__(self, files: ModelFiles) -> None:
         self._files = files
         self._modes = ["mean"]
-        self._steps: list[Callable[[Floats], Floats]] = []
+        self._steps: list[Callable[[Floats], Floats] | Affine] = []
         self._pools_prompt = True
         for module in files.json("modules.json"):
             self._add(module["type"], module["path"])
