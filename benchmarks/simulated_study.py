@@ -23,9 +23,16 @@ from claimscope.study.folder import Draft, updating
 from claimscope.study.records import save_codebook
 from claimscope.study.tallies import TracedNews
 
-PLANTED = Plan(lags={1: 14, 2: -14}, jumps={3: 4.0}, outlet_gaps={4: 0.2}, uptake={5: 0.0, 6: 3.0})
+PLANTED = Plan(lags={1: 14, 2: -14}, jumps={3: 8.0}, outlet_gaps={4: 0.2}, uptake={5: 0.0, 6: 3.0})
 FULL = replace(
-    PLANTED, claims=1000, posts=1_000_000, articles=130_000, days=3650, accounts=500, outlets=12
+    PLANTED,
+    claims=1000,
+    posts=1_000_000,
+    articles=130_000,
+    days=3650,
+    accounts=500,
+    outlets=12,
+    repeats=3,
 )
 _SUBJECTS = ["Quarry dust", "River sewage", "Airport noise", "Peat burning", "Diesel smoke"]
 _HARMS = ["harms children", "raises bills", "drives out birds", "costs jobs", "spoils harvests"]

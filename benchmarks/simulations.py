@@ -153,6 +153,7 @@ _NULLS = {
     "One-day spikes": replace(_SERIES, spikes=0.01),
     "Rare claims": replace(_SERIES, posts=10_000, articles=2000),
     "Four months": replace(_SERIES, days=120, posts=30_000, articles=8000),
+    "Few texts a day": replace(_SERIES, claims=10, posts=1500, articles=600),
     "300 claims": replace(_SERIES, claims=300),
 }
 

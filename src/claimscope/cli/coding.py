@@ -61,7 +61,8 @@ def _print_sheets(sheets: list[Path], asked: str) -> None:
 def validate(
     study: StudyArgument,
     sheets: Annotated[
-        list[str] | None, typer.Argument(metavar="SHEET...", help="Filled or partly filled sheets.")
+        list[Path] | None,
+        typer.Argument(metavar="SHEET...", help="Filled or partly filled sheets."),
     ] = None,
     coder: Annotated[
         list[str] | None, typer.Option(help="Who coded: once, or once a sheet. Default: its name.")

@@ -8,6 +8,7 @@ term a day, and their squares give its variance whatever the counts' distributio
 
 import numpy as np
 import polars as pl
+from scipy import fft
 from scipy.special import ndtr
 
 from claimscope.measure.intervals import Floats
@@ -18,6 +19,7 @@ BANDS = (
     *((17, 26), (24, 38), (35, 55), (50, 75), (70, 105)),
 )
 FEWEST_DAYS = 28
+_LONGEST = BANDS[-1][1]
 _FEWEST_OCCURRENCES = 8
 _SPANS_PER_LAG = 5
 _TREND_DAYS = 180
@@ -35,9 +37,9 @@ def compare_series(
     results = np.full((5, posts.shape[1] + 1), np.nan)
     if len(usable):
         x, y = _surprises(posts[:, usable], post_totals), _surprises(news[:, usable], news_totals)
-        lags, p_values = _test(_whitened(x), _whitened(y))
+        lags, p_values = _test(_whitened(x, post_totals > 0), _whitened(y, news_totals > 0))
         correlations = _cross_correlations(x, y)
-        at = (correlations[lag, np.arange(len(lags))] for lag in (lags, -lags, 0))
+        at = (correlations[np.arange(len(lags)), lag] for lag in (lags, -lags, 0))
         results[:, [*usable, -1]] = lags, *at, p_values
     table = pl.DataFrame(results.T, ["lag_days", *_CORRELATIONS, "p_value"], orient="row")
     return table.fill_nan(None).select(
@@ -45,66 +47,75 @@ def compare_series(
     )
 
 
-def _range_sums(values: Floats, first: np.ndarray, last: np.ndarray) -> Floats:
-    """The sums of rows ``first`` to ``last``, as far as they exist."""
-    sums = np.concatenate([np.zeros_like(values[:1]), values.cumsum(axis=0)])
-    between: Floats = sums[(last + 1).clip(0, len(values))] - sums[first.clip(0, len(values))]
-    return between
+def _running(values: Floats, reach: int) -> Floats:
+    """Running sums along rows, padded so that any range within ``reach`` of a day is a slice."""
+    padded = np.pad(values, ((0, 0), (reach + 1, reach)))
+    return np.cumsum(padded, axis=1, out=padded)
 
 
 def _surprises(counts: Floats, totals: Floats) -> Floats:
-    """How far each day's count is from what its volume, season and weekday predict."""
-    totals, day = totals[:, None], np.arange(len(totals))
-    around = day - _TREND_DAYS, day + _TREND_DAYS
-    expected = totals * _range_sums(counts, *around) / _range_sums(totals, *around).clip(1)
-    surprises = np.sqrt(counts + 3 / 8) - np.sqrt(expected + 3 / 8)
+    """How far each day's count is from what its volume, season and weekday predict.
+
+    It takes [days, claims]. From here on arrays are [claims, days], in single precision.
+    """
+    counts, totals = (np.ascontiguousarray(a.T, np.float32) for a in (counts, totals[:, None]))
+    nearby = [_running(values, _TREND_DAYS) for values in (counts, totals)]
+    nearby = [sums[:, 2 * _TREND_DAYS + 1 :] - sums[:, : totals.size] for sums in nearby]
+    expected = nearby[0] * (totals / nearby[1].clip(1))
+    root = np.sqrt(expected + 3 / 8)
     # The root of a small count is low on average, by an amount that follows the volume.
-    surprises += expected / (8 * (expected + 3 / 8) ** 1.5 + 1)
+    surprises: Floats = np.sqrt(counts + 3 / 8) - root + expected / (8 * root * root * root + 1)
     for weekday in range(7):
-        same, held = surprises[weekday::7], totals[weekday::7] > 0
-        same -= same.sum(axis=0) / max(held.sum(), 1) * held
+        same, held = surprises[:, weekday::7], totals[:, weekday::7] > 0
+        same -= same.sum(axis=1, keepdims=True) / max(int(held.sum()), 1) * held
     return surprises
 
 
-def _whitened(series: Floats) -> Floats:
-    """Divide by the root of the smoothed spectrum. The mirror image keeps the ends apart."""
-    spectrum = np.fft.rfft(np.concatenate([series, series[::-1]]), axis=0)
-    at = np.arange(len(spectrum))
+def _whitened(series: Floats, held: np.ndarray) -> Floats:
+    """Divide by the root of the smoothed spectrum. A cosine transform keeps the ends apart.
+
+    Only the days that ``held`` texts take part, or gaps would echo in the result.
+    """
+    spectrum, at = fft.dct(series[:, held], norm="ortho"), np.arange(held.sum())
     reach = np.maximum(at // 4, _NARROWEST_SPECTRAL_REACH)
-    power = _range_sums(np.abs(spectrum) ** 2, at - reach, at + reach)
-    power /= _range_sums(np.ones((len(at), 1)), at - reach, at + reach)
-    return np.fft.irfft(spectrum / np.sqrt(power.clip(1e-9)), axis=0)[: len(series)]
-
-
-def _with_sum(columns: Floats) -> Floats:
-    return np.column_stack([columns, columns.sum(axis=1)])
+    first, end = (at - reach).clip(0), (at + reach + 1).clip(max=len(at))
+    sums = _running(np.square(spectrum, dtype=float), 0)
+    spectrum /= np.sqrt(((sums[:, end] - sums[:, first]) / (end - first)).clip(1e-9))
+    whitened = np.zeros_like(series)
+    whitened[:, held] = fft.idct(spectrum, norm="ortho")
+    return whitened
 
 
 def _cross_correlations(x: Floats, y: Floats) -> Floats:
-    """Row ``l``, which may be negative, pairs ``x`` with ``y`` that many days later."""
-    ours, theirs = (np.fft.rfft(series, 2 * len(x), axis=0) for series in (x, y))
-    scale = np.sqrt((x * x).sum(axis=0) * (y * y).sum(axis=0)).clip(1e-12)
-    products = _with_sum(np.fft.irfft(ours.conj() * theirs, axis=0) / scale)
-    products[:, -1] /= x.shape[1]
-    return products
+    """Column ``l``, which may be negative, pairs ``x`` with ``y`` that many days later.
+
+    The last row is the mean of the others.
+    """
+    size = fft.next_fast_len(x.shape[1] + _LONGEST, real=True)
+    products = fft.irfft(fft.rfft(x, size).conj() * fft.rfft(y, size), size)
+    scale = np.sqrt(np.vecdot(x, x) * np.vecdot(y, y)).clip(1e-12)
+    each = products[:, np.r_[: _LONGEST + 1, -_LONGEST:0]] / scale[:, None]
+    return np.vstack([each, each.mean(axis=0)])
 
 
 def _test(x: Floats, y: Floats) -> tuple[np.ndarray, Floats]:
-    """Each column's likeliest lag, and its p-value with Bonferroni's correction for the bands."""
-    day, correlations = np.arange(len(x)), _cross_correlations(x, y)
-    bands = [band for band in BANDS if band[1] * _SPANS_PER_LAG <= len(x)]
+    """Each row's likeliest lag, and its p-value with Bonferroni's correction for the bands."""
+    days, correlations, sums = x.shape[1], _cross_correlations(x, y), _running(y, _LONGEST)
+
+    def summed(first: int, last: int) -> Floats:
+        return sums[:, _LONGEST + last + 1 :][:, :days] - sums[:, _LONGEST + first :][:, :days]
+
+    bands = [band for band in BANDS if band[1] * _SPANS_PER_LAG <= days]
     strengths, lags = [], []
     for first, last in bands:
-        later = _range_sums(y, day + first, day + last)
-        terms = _with_sum(x * (later - _range_sums(y, day - last, day - first)))
-        z = terms.sum(axis=0) / np.sqrt((terms**2).sum(axis=0)).clip(1e-12)
-        sign, within = np.where(z > 0, 1, -1), np.arange(first, last + 1)
-        ahead = np.take_along_axis(correlations, within[:, None] * sign, axis=0)
+        terms = x * (summed(first, last) - summed(-last, -first))
+        terms = np.vstack([terms, terms.sum(axis=0)])
+        z = terms.sum(axis=1) / np.sqrt(np.vecdot(terms, terms)).clip(1e-12)
+        within = np.where(z > 0, 1, -1)[:, None] * np.arange(first, last + 1)
+        ahead = np.take_along_axis(correlations, within, axis=1)
         # A lead is a rise that follows a rise, not a fall that precedes one.
-        strengths.append(np.abs(z) * (ahead.sum(axis=0) > 0))
-        lags.append(
-            sign * np.average(within[:, None] + 0 * ahead, 0, ahead.clip(1e-6) ** 2).round()
-        )
-    best, columns = np.argmax(strengths, axis=0), np.arange(x.shape[1] + 1)
+        strengths.append(np.abs(z, dtype=float) * (ahead.sum(axis=1) > 0))
+        lags.append(np.average(within, axis=1, weights=ahead.clip(1e-6) ** 2).round())
+    best, rows = np.argmax(strengths, axis=0), np.arange(len(x) + 1)
     p_values = np.minimum(2 * ndtr(-np.max(strengths, axis=0)) * len(bands), 1)
-    return np.array(lags, int)[best, columns], p_values
+    return np.array(lags, int)[best, rows], p_values

@@ -1,10 +1,12 @@
 """Groups side by side: how much says no claim, and which claims lead or set a group apart."""
 
+from dataclasses import replace
+
 import polars as pl
 
 from claimscope.measure.intervals import LEVEL, compare_rates, limits, q_values
 from claimscope.measure.labels import ALL, NO_GROUP
-from claimscope.measure.shares import divide, with_zeros
+from claimscope.measure.shares import with_zeros
 from claimscope.measure.tally import Tally
 
 LISTED = 10
@@ -12,16 +14,18 @@ LISTED = 10
 
 def no_claim_shares(tally: Tally) -> pl.DataFrame:
     """The share of texts that repeat no claim, in the corpus and in each group."""
-    texts = tally.texts.with_columns(size=pl.lit(1, pl.Int64))
-    silent = texts.join(tally.agreeing, on="row", how="anti").select("row", claim_id=0, agree=1)
+    if tally.unit == "passages":
+        tally = replace(tally, texts=tally.texts.with_columns(size=pl.lit(1, pl.Int64)))
+    silent = tally.texts.join(tally.agreeing, on="row", how="anti").select(
+        "row", claim_id=0, agree=1
+    )
     parts = []
-    for by in ([], ["group"]) if tally.has_groups else ([],):
-        cells, names = divide(texts, by)
-        rows = with_zeros(names.with_columns(claim_id=0), cells.shares(silent))
+    for cells in (tally.whole, tally.by_group) if tally.has_groups else (tally.whole,):
+        rows = with_zeros(cells.names.with_columns(claim_id=0), cells.shares(silent))
         parts.append(
             rows.select(
                 pl.lit(tally.corpus).alias("corpus"),
-                pl.col("group") if by else pl.lit(ALL).alias("group"),
+                pl.col("group") if "group" in rows.columns else pl.lit(ALL).alias("group"),
                 pl.lit("posts" if tally.corpus == "posts" else "articles").alias("unit"),
                 "total",
                 pl.col("count").alias("no_claim"),
@@ -34,7 +38,7 @@ def no_claim_shares(tally: Tally) -> pl.DataFrame:
 
 def group_claims(tally: Tally) -> pl.DataFrame:
     """Each group's most frequent claims, and those that it makes more than the other groups."""
-    cells, names = divide(tally.texts.filter(pl.col("group") != NO_GROUP), ["group"])
+    cells, names = tally.by_group, tally.by_group.names.filter(pl.col("group") != NO_GROUP)
     count, total, effective = pl.col("count"), pl.col("total"), pl.col("effective")
     rest_total = names["total"].sum() - total
     rest_count = count.sum().over("claim_id") - count

@@ -10,7 +10,7 @@ from claimscope.errors import ClaimscopeError
 Period = Literal["auto", "day", "week", "month", "quarter", "year"]
 Unit = Literal["articles", "passages"]
 
-MAX_ROWS = 500_000
+MAX_ROWS = 750_000
 _MOST_ROWS = 20_000_000
 _LONGEST_EVENT_WINDOW = 3650
 

@@ -5,103 +5,113 @@ cluster-robust variance ``V`` turns into an effective size ``p (1 - p) / V`` (Ko
 1998), on which Wilson's interval is built.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 import polars as pl
 from scipy.special import stdtrit
 
-from claimscope.measure.intervals import LEVEL, Z
+from claimscope.measure.intervals import LEVEL, Floats, Z
 
 # One viral slogan says little about how far the other claims are copied.
 _LARGEST_TYPICAL_STORY = 20
 _FEWEST_DEGREES = 2
 
 
-@dataclass(frozen=True)
 class Cells:
-    """A tally's ``texts``, divided by the integer column ``cell``."""
+    """Texts divided by the columns ``by``. ``names`` has a row for each ``cell``.
 
-    texts: pl.DataFrame
-    source: str | None
+    Beside its ``total`` stands its ``ceiling``: the effective size allowing for copies alone.
+    """
 
-    @cached_property
-    def totals(self) -> pl.DataFrame:
-        """Each cell's ``total``, and its effective size allowing for copies alone (``ceiling``)."""
-        stories = self.texts.group_by("cell", "story").agg(pl.sum("size"), copies=pl.len())
-        copies = pl.col("copies").clip(upper_bound=_LARGEST_TYPICAL_STORY)
-        copying = (pl.col("copies").cast(float) * copies).sum() / pl.sum("copies")
-        return stories.group_by("cell").agg(total=pl.sum("size"), ceiling=pl.sum("size") / copying)
+    def __init__(self, texts: pl.DataFrame, by: list[str]) -> None:
+        names = texts.select(by).unique().sort(by) if by else pl.DataFrame(height=1)
+        names = names.with_row_index("cell")
+        placed = texts.join(names, on=by) if by else texts.with_columns(cell=pl.lit(0, pl.UInt32))
+        source = "group_source" if "group" in by else "source"
+        clusterings = {"story": ["story"]}
+        if source in texts.columns:
+            clusterings |= {"source": [source], "both": [source, "story"]}
+        self._clusters = {
+            name: _Clusters(placed, columns, names.height) for name, columns in clusterings.items()
+        }
+        self.texts = placed.select("row", "cell")
+        stories = self._clusters["story"]
+        copies = np.bincount(stories.of_text)
+        copying = stories.by_cell(copies * copies.clip(max=_LARGEST_TYPICAL_STORY))
+        self.names = names.with_columns(
+            total=stories.totals.astype(np.int64),
+            ceiling=stories.totals * stories.by_cell(copies) / copying.clip(1),
+        )
 
     def shares(self, hits: pl.DataFrame, outcome: str = "agree") -> pl.DataFrame:
         """``count``, ``total``, ``share`` and ``effective`` size where a claim occurs in a cell."""
         hits = hits.select("row", "claim_id", y=pl.col(outcome).cast(float)).filter(pl.col("y") > 0)
-        hits = hits.join(self.texts, on="row")
-        keys = ["cell", "claim_id"]
-        found = self._variance(hits, ["story"]).join(self.totals, on="cell")
-        variance = pl.col("variance")
-        if self.source:
+        hits = hits.join(self.texts.with_row_index("text"), on="row")
+        found, *others = (clusters.variances(hits) for clusters in self._clusters.values())
+        variance, cells = found["variance"], found["cell"].to_numpy()
+        if others:
             # Two-way clustering (Cameron, Gelbach and Miller 2011). Only what accounts add is
             # widened for there being few of them.
-            for name, by in (("by_source", [self.source]), ("by_both", [self.source, "story"])):
-                found = found.join(
-                    self._variance(hits, by).select(*keys, **{name: variance}), on=keys
-                )
-            found = found.join(self._widening, on="cell")
-            variance += (pl.col("by_source") - pl.col("by_both")).clip(0) * pl.col("widening")
+            added = (others[0]["variance"] - others[1]["variance"]).clip(0)
+            variance += added * self._clusters["source"].widening()[cells]
         share = pl.col("count") / pl.col("total")
         effective = pl.when((variance > 0) & (share < 1)).then(share * (1 - share) / variance)
-        return found.select(
-            *keys,
-            pl.col("count").cast(pl.Int64),
-            "total",
+        return found.hstack(self.names.select("total", "ceiling")[cells]).select(
+            *("cell", "claim_id", pl.col("count").cast(pl.Int64), "total"),
             share=share,
             effective=pl.min_horizontal(effective, "ceiling"),
         )
 
-    @cached_property
-    def _widening(self) -> pl.DataFrame:
-        """(t / z) squared, with Kish's effective number of sources as degrees of freedom."""
-        sizes = self.texts.group_by("cell", self.source).agg(pl.sum("size").cast(float))
-        cells = sizes.group_by("cell").agg(kish=pl.sum("size") ** 2 / (pl.col("size") ** 2).sum())
-        degrees = np.maximum(cells["kish"].to_numpy() - 1, _FEWEST_DEGREES)
-        return cells.select("cell", widening=pl.Series((stdtrit(degrees, 1 - LEVEL / 2) / Z) ** 2))
 
-    def _variance(self, hits: pl.DataFrame, cluster: list[str]) -> pl.DataFrame:
+class _Clusters:
+    """One way of grouping each cell's texts, with each cluster's size ``n`` and weight ``w``."""
+
+    def __init__(self, texts: pl.DataFrame, columns: list[str], cells: int) -> None:
+        key = cell = texts["cell"].to_numpy().astype(np.int64)
+        for values in (texts[name].to_numpy() for name in columns):
+            key = np.unique(key * (int(values.max(initial=0)) + 1) + values, return_inverse=True)[1]
+        self.of_text, self._cells = key, cells
+        self.n = np.bincount(key, texts["size"].to_numpy())
+        self.cell = np.zeros(len(self.n), np.int64)
+        self.cell[key] = cell
+        self.totals = self.by_cell(self.n)
+        rest = 1 - self.n / self.totals[self.cell]
+        self.w = 1 / np.where(rest > 0, rest, np.inf)
+
+    def by_cell(self, values: np.ndarray) -> Floats:
+        return np.bincount(self.cell, values, self._cells).astype(float)
+
+    def widening(self) -> Floats:
+        """(t / z) squared, with Kish's effective number of clusters for the degrees of freedom."""
+        degrees = np.maximum(self.totals**2 / self.by_cell(self.n**2) - 1, _FEWEST_DEGREES)
+        return np.asarray(stdtrit(degrees, 1 - LEVEL / 2) / Z) ** 2
+
+    def variances(self, hits: pl.DataFrame) -> pl.DataFrame:
         """The sum of ``w (y - p n)^2 / N^2`` over clusters, with ``w = 1 / (1 - n / N)``.
 
         The square is multiplied out, so that only clusters that hold a claim are visited for it.
         """
-        n, y, w, total = pl.col("n"), pl.col("y"), pl.col("w"), pl.col("total")
-        sizes = self.texts.group_by("cell", *cluster).agg(n=pl.sum("size").cast(float))
-        sizes = sizes.with_columns(total=n.sum().over("cell"))
-        sizes = sizes.with_columns(w=pl.when(n < total).then(1 / (1 - n / total)).otherwise(0))
-        cells = sizes.group_by("cell").agg(total.first(), nn=(w * n * n).sum())
-        sums = (
-            hits.group_by("cell", *cluster, "claim_id")
-            .agg(y.sum())
-            .join(sizes, on=["cell", *cluster])
-            .group_by("cell", "claim_id")
-            .agg(count=y.sum(), yy=(w * y * y).sum(), yn=(w * y * n).sum())
-            .join(cells, on="cell")
+        hits = hits.with_columns(cluster=self.of_text[hits["text"].to_numpy()])
+        held = hits.group_by("cluster", "claim_id").agg(pl.sum("y"))
+        at, y = held["cluster"].to_numpy(), held["y"].to_numpy()
+        terms = held.select(
+            "claim_id",
+            cell=self.cell[at],
+            count=y,
+            yy=self.w[at] * y * y,
+            yn=self.w[at] * y * self.n[at],
         )
-        share = pl.col("count") / total
-        spread = pl.col("yy") - 2 * share * pl.col("yn") + share**2 * pl.col("nn")
-        return sums.select("cell", "claim_id", "count", variance=spread / total**2)
-
-
-def divide(texts: pl.DataFrame, by: list[str]) -> tuple[Cells, pl.DataFrame]:
-    """The cells that the columns ``by`` make, and a table of their names and totals."""
-    names = texts.select(by).unique().sort(by) if by else pl.DataFrame(height=1)
-    names = names.with_row_index("cell")
-    placed = texts.join(names, on=by) if by else texts.with_columns(cell=pl.lit(0, pl.UInt32))
-    source = "group_source" if "group" in by else "source"
-    clusters = [name for name in ("story", source) if name in texts.columns]
-    cells = Cells(
-        placed.select("row", "cell", "size", *clusters), source if source in clusters else None
-    )
-    return cells, names.join(cells.totals, on="cell")
+        sums = terms.group_by("cell", "claim_id").sum().sort("cell", "claim_id")
+        cells = sums["cell"].to_numpy()
+        share = sums["count"] / self.totals[cells]
+        spread = (
+            sums["yy"] - 2 * share * sums["yn"] + share**2 * self.by_cell(self.w * self.n**2)[cells]
+        )
+        return sums.select(
+            pl.col("cell").cast(pl.UInt32),
+            "claim_id",
+            "count",
+            variance=spread / self.totals[cells] ** 2,
+        )
 
 
 def with_zeros(grid: pl.DataFrame, found: pl.DataFrame) -> pl.DataFrame:

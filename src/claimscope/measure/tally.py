@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from claimscope.measure.intervals import Floats
 from claimscope.measure.labels import ALL, NO_GROUP
+from claimscope.measure.shares import Cells
 
 OUTCOMES = ("agree", "disagree", "neither", "not_judged")
 # With fewer accounts than this, they are the population rather than a sample of one.
@@ -33,7 +35,15 @@ class Tally:
     def outcomes(self) -> list[str]:
         return [name for name in OUTCOMES if name in self.hits.columns]
 
-    @property
+    @cached_property
+    def whole(self) -> Cells:
+        return Cells(self.texts, [])
+
+    @cached_property
+    def by_group(self) -> Cells:
+        return Cells(self.texts, ["group"])
+
+    @cached_property
     def agreeing(self) -> pl.DataFrame:
         return self.hits.filter(pl.col("agree") > 0).select("row", "claim_id", "agree")
 
@@ -57,24 +67,27 @@ class Tally:
 
 def tally_posts(posts: pl.DataFrame) -> Tally:
     """From used posts: ``row``, ``date``, ``group``, ``copy_of``, ``account``, ``claim_id``."""
-    account = pl.col("account").cast(pl.String).fill_null(pl.col("group"))
-    texts = posts.select(*_text_columns(), account=account.rank("dense"))
+    accounts = posts["account"].cast(pl.String).fill_null(posts["group"].cast(pl.String))
+    texts = posts.select(*_text_columns(), account=accounts.rank("dense").cast(pl.Int64))
     account = pl.col("account")
-    burst = pl.when(account.is_not_null() & pl.col("day").is_not_null()).then(
-        pl.struct(account, "day").hash()
-    )
+    # Accounts, their days and lone posts are numbered apart by their remainder after 3.
+    lone = pl.col("row").cast(pl.Int64) * 3
+    burst = pl.when(pl.col("day").is_not_null()).then(pl.struct(account, "day").rank("dense"))
+    texts = texts.with_columns(burst=burst.cast(pl.Int64) * 3 + 1)
 
     def source(accounts: pl.Expr) -> pl.Expr:
-        chosen = pl.when(accounts >= _FEWEST_SAMPLED_ACCOUNTS).then(account.hash()).otherwise(burst)
-        return (
-            pl.when(account.is_not_null()).then(chosen).fill_null((-pl.col("row").cast(int)).hash())
+        chosen = (
+            pl.when(accounts >= _FEWEST_SAMPLED_ACCOUNTS).then(account * 3 + 2).otherwise("burst")
         )
+        return pl.when(account.is_not_null()).then(chosen).fill_null(lone)
 
     texts = texts.with_columns(
         source=source(account.n_unique()), group_source=source(account.n_unique().over("group"))
     )
     hits = posts.select("row", "claim_id", agree=pl.lit(1, pl.UInt32)).drop_nulls("claim_id")
-    return Tally("posts", "posts", texts.drop("account"), hits, hits["claim_id"].unique().sort())
+    return Tally(
+        "posts", "posts", texts.drop("account", "burst"), hits, hits["claim_id"].unique().sort()
+    )
 
 
 def tally_news(

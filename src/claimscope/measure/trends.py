@@ -7,13 +7,14 @@ import polars as pl
 
 from claimscope.measure.intervals import limits
 from claimscope.measure.labels import ALL, UNDATED
-from claimscope.measure.periods import calendar, period_label, period_start
-from claimscope.measure.shares import Cells, divide, with_zeros
+from claimscope.measure.periods import DAYS, calendar, period_label, period_start
+from claimscope.measure.shares import Cells, with_zeros
 from claimscope.measure.tally import OUTCOMES, Tally
 
 # Adds corrected columns to the rows of some cells.
 Corrector = Callable[[pl.DataFrame, Cells], pl.DataFrame]
 
+_FEWEST_PERIODS = 4
 _CELL = ["corpus", "group", "period", "period_start", "period_end", "partial", "unit", "total"]
 _SHARES = ["share", "share_low", "share_high", "disagree_share", "disagree_low", "disagree_high"]
 
@@ -25,35 +26,67 @@ class Trends:
     table: pl.DataFrame
     denominators: pl.DataFrame
     counts: pl.DataFrame
+    group_period: str
 
 
-def trends(tally: Tally, period: str, max_rows: int, correct: Corrector | None = None) -> Trends:
-    """Rows for the whole corpus, and for as many groups as fit in ``max_rows``, largest first."""
-    label = period_label(period_start(pl.col("day"), period), period).fill_null(UNDATED)
-    days = tally.texts.select(pl.col("day").unique()).with_columns(period=label)
-    texts = tally.texts.join(days, on="day", nulls_equal=True)
-    periods = calendar(days["day"], period)
-    levels: list[list[str]] = [[], ["period"]] if periods.height else [[]]
+def trends(
+    tally: Tally,
+    period: str,
+    max_rows: int,
+    correct: Corrector | None = None,
+    coarsen: bool = False,
+) -> Trends:
+    """Rows for the whole corpus, and for as many groups as fit in ``max_rows``, largest first.
+
+    With ``coarsen``, the groups take a longer period if that lets all of them in.
+    """
+    days, room = tally.texts["day"].unique(), max_rows // max(len(tally.claims), 1)
+    texts, periods = _in_periods(tally.texts, period), calendar(days, period)
+    levels, group_period = [(tally.whole, periods)], period
+    if periods.height:
+        levels.append((Cells(texts, ["period"]), periods))
     if tally.has_groups:
-        levels += [["group", *by] for by in levels]
-    divided = [divide(texts, by) for by in levels]
-    named = [_named(names, periods, level) for level, (_, names) in enumerate(divided)]
-    cells = _fit(pl.concat(named), max_rows // max(len(tally.claims), 1)).with_columns(
+        levels.append((tally.by_group, periods))
+    if tally.has_groups and periods.height:
+        spare = room - periods.height - tally.by_group.names.height - 2
+        group_period = _fitting_period(tally.texts, period, spare) if coarsen else period
+        cells = Cells(_in_periods(tally.texts, group_period), ["group", "period"])
+        levels.append((cells, calendar(days, group_period)))
+    named = [_named(cells.names, spans, level) for level, (cells, spans) in enumerate(levels)]
+    listed = _fit(pl.concat(named), room).with_columns(
         corpus=pl.lit(tally.corpus), unit=pl.lit(tally.unit)
     )
-    parts = []
-    for level, (whole, _) in enumerate(divided):
-        listed = cells.filter("in_trends", level=level)
-        wanted = whole.texts.join(listed, on="cell", how="semi")
-        parts.append(_rows(tally, listed, Cells(wanted, whole.source), correct))
-    counts = tally.hits.join(texts, on="row").group_by("claim_id", "group", "period")
-    return Trends(
-        pl.concat(parts).sort("claim_id", "position").drop("position"),
-        cells.select(*_CELL, "in_trends"),
-        counts.agg(pl.sum(*tally.outcomes))
-        .sort("claim_id", "group", "period")
-        .insert_column(1, pl.lit(tally.corpus).alias("corpus")),
-    )
+    parts = [
+        _rows(tally, listed.filter("in_trends", level=level), cells, correct)
+        for level, (cells, _) in enumerate(levels)
+    ]
+    table = pl.concat(parts).sort("claim_id", "position").drop("position")
+    return Trends(table, listed.select(*_CELL, "in_trends"), _counts(tally, texts), group_period)
+
+
+def _in_periods(texts: pl.DataFrame, period: str) -> pl.DataFrame:
+    label = period_label(period_start(pl.col("day"), period), period).fill_null(UNDATED)
+    days = texts.select(pl.col("day").unique()).with_columns(period=label)
+    return texts.join(days, on="day", nulls_equal=True)
+
+
+def _fitting_period(texts: pl.DataFrame, period: str, room: int) -> str:
+    """The shortest period in which every group fits or, failing that, the longest of any use."""
+    active = texts.select("group", "day").unique()
+    for longer in [name for name, days in DAYS.items() if days > DAYS[period]]:
+        fits = active.select("group", period_start(pl.col("day"), period)).n_unique() <= room
+        if fits or active.select(period_start(pl.col("day"), longer)).n_unique() < _FEWEST_PERIODS:
+            break
+        period = longer
+    return period
+
+
+def _counts(tally: Tally, texts: pl.DataFrame) -> pl.DataFrame:
+    keys = ["claim_id", "group", "period"]
+    totals = texts.group_by("group", "period").agg(total=pl.sum("size"))
+    counts = tally.hits.join(texts.select("row", "group", "period"), on="row").group_by(keys)
+    counts = counts.agg(pl.sum(*tally.outcomes)).join(totals, on=["group", "period"]).sort(keys)
+    return counts.insert_column(1, pl.lit(tally.corpus).alias("corpus"))
 
 
 def _named(names: pl.DataFrame, periods: pl.DataFrame, level: int) -> pl.DataFrame:
@@ -98,17 +131,18 @@ def _rows(
     tally: Tally, listed: pl.DataFrame, cells: Cells, correct: Corrector | None
 ) -> pl.DataFrame:
     grid = listed.join(tally.claims.to_frame("claim_id"), how="cross")
+    hits = tally.hits.join(cells.texts.join(listed, on="cell", how="semi"), on="row")
     share, effective = pl.col("share"), pl.col("effective")
-    rows = with_zeros(grid, cells.shares(tally.hits)).rename({"count": "agree"})
+    rows = with_zeros(grid, cells.shares(hits)).rename({"count": "agree"})
     rows = rows.with_columns(limits(share, effective, "share"))
     if "disagree" in tally.outcomes:
-        denying = with_zeros(grid, cells.shares(tally.hits, "disagree"))
+        denying = with_zeros(grid, cells.shares(hits, "disagree"))
         rows = rows.hstack(
             denying.select(
                 *limits(share, effective, "disagree"), disagree="count", disagree_share=share
             )
         )
-        rest = tally.hits.join(cells.texts, on="row").group_by("cell", "claim_id")
+        rest = hits.group_by("cell", "claim_id")
         rows = rows.join(
             rest.agg(pl.sum("neither", "not_judged")), on=["cell", "claim_id"], how="left"
         ).with_columns(pl.col("neither", "not_judged").fill_null(0).cast(pl.Int64))

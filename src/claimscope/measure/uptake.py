@@ -4,15 +4,14 @@ import polars as pl
 
 from claimscope.measure.intervals import compare_rates, finding, limits, q_values
 from claimscope.measure.labels import NO_GROUP
-from claimscope.measure.shares import divide, with_zeros
+from claimscope.measure.shares import with_zeros
 from claimscope.measure.tally import Tally
 
 
 def overall_shares(tally: Tally) -> pl.DataFrame:
     """Each claim's ``count``, ``total``, ``share`` and ``effective`` size in a whole corpus."""
-    cells, names = divide(tally.texts, [])
-    grid = names.join(tally.claims.to_frame("claim_id"), how="cross")
-    return with_zeros(grid, cells.shares(tally.hits))
+    grid = tally.whole.names.join(tally.claims.to_frame("claim_id"), how="cross")
+    return with_zeros(grid, tally.whole.shares(tally.hits))
 
 
 def uptake(news: Tally, in_posts: pl.DataFrame | None) -> pl.DataFrame:

@@ -97,22 +97,24 @@ class Candidates:
             pl.exclude("chance", "beside_match"),
             stands_for=pl.when(stays).then(1.0).otherwise(1 / part),
         )
-        near.write_parquet(self.draft.new_file(NEAR_MISSES), metadata={"of": self._fingerprint()})
+        made_for = {"of": self._fingerprint, "floor": str(self.floor)}
+        near.write_parquet(self.draft.new_file(NEAR_MISSES), metadata=made_for)
 
     def _near_misses(self) -> pl.DataFrame:
         try:
-            made_for = pl.read_parquet_metadata(self.draft.file(NEAR_MISSES)).get("of")
+            made_for = pl.read_parquet_metadata(self.draft.file(NEAR_MISSES))
         except (FileNotFoundError, pl.exceptions.PolarsError):
-            made_for = None
-        if made_for != self._fingerprint():
+            made_for = {}
+        if made_for.get("of") != self._fingerprint or float(made_for.get("floor", 1)) > self.floor:
             from claimscope.study.passages import scan_pairs  # It loads the encoder's runtime.
 
             self.store(scan_pairs(self.draft, self.floor))
-        return self.draft.scan(NEAR_MISSES).collect()
+        return self.draft.scan(NEAR_MISSES).filter(pl.col("similarity") >= self.floor).collect()
 
+    @cached_property
     def _fingerprint(self) -> str:
         settings = self.draft.manifest["trace"]["settings"]
-        chosen = [self.floor, self.seed, settings["threshold"], settings["window"]]
+        chosen = [self.seed, settings["threshold"], settings["window"]]
         digest = hashlib.sha256(json.dumps(chosen).encode())
         digest.update(self.draft.file("traced_claims.parquet").read_bytes())
         for column in self.articles:

@@ -9,15 +9,17 @@ from claimscope.measure.asymmetry import FEWEST_DAYS
 from claimscope.measure.labels import ALL, NO_GROUP
 from claimscope.measure.lead_lag import Overlap
 from claimscope.measure.tally import Tally
+from claimscope.measure.trends import Trends
 
 
-def describe_corpus(tally: Tally, period: str, denominators: pl.DataFrame) -> dict[str, Any]:
+def describe_corpus(tally: Tally, period: str, trends: Trends) -> dict[str, Any]:
     days = tally.texts["day"].drop_nulls().sort()
-    groups = denominators.filter(pl.col("group") != ALL)
+    groups = trends.denominators.filter(pl.col("group") != ALL)
     listed = groups.filter("in_trends")
     return {
         "unit": tally.unit,
         "period": period if len(days) else None,
+        "group_period": trends.group_period if len(days) else None,
         "texts": tally.texts.height,
         "undated": tally.texts["day"].null_count(),
         "ungrouped": int((tally.texts["group"] == NO_GROUP).sum()),
@@ -44,6 +46,11 @@ def corpus_notes(name: str, corpus: dict[str, Any], events: list[date], days: in
             f"{corpus['groups_in_trends']:,} and periods for the largest "
             f"{corpus['groups_by_period']:,}. Raise --max-rows for more; "
             "estimates/counts.parquet has every count."
+        )
+    if corpus["group_period"] != corpus["period"]:
+        notes.append(
+            f"In trends.csv the groups of the {name} go by {corpus['group_period']}, to save "
+            f"rows. Raise --max-rows to have them by {corpus['period']}."
         )
     for event in events if corpus["period"] else []:
         before = (event - date.fromisoformat(corpus["first"])).days

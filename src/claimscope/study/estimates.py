@@ -121,19 +121,23 @@ def _describe(
     periods = [chosen["period"]] * len(tallies)
     if tallies and chosen["period"] == "auto":
         periods = choose_periods(*(tally.texts["day"] for tally in tallies))
-    # The news goes first, so that the room which it does not need falls to the posts.
+    # The news goes first, with two thirds of the rows; those that it leaves fall to the posts.
     for waiting, (tally, period) in reversed(list(enumerate(zip(tallies, periods, strict=True)))):
         found = trends(
-            tally, period, room // (waiting + 1), correct if tally.corpus == "news" else None
+            tally,
+            period,
+            room * 2 // 3 if waiting else room,
+            correct if tally.corpus == "news" else None,
+            coarsen=chosen["period"] == "auto",
         )
-        room = max(room - found.table.height, room // 2)
+        room = max(room - found.table.height, 0)
         made = {"trends": found.table, "denominators": found.denominators, "counts": found.counts}
         made["groups"] = no_claim_shares(tally)
         if tally.has_groups:
             made["group_claims"] = group_claims(tally)
         for name, table in made.items():
             parts.setdefault(name, []).insert(0, table)
-        corpora[tally.corpus] = estimate_notes.describe_corpus(tally, period, found.denominators)
+        corpora[tally.corpus] = estimate_notes.describe_corpus(tally, period, found)
     tables = {name: pl.concat(each, how="diagonal_relaxed") for name, each in parts.items()}
     return tables, dict(reversed(corpora.items()))
 

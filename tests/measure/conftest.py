@@ -1,0 +1,25 @@
+import shutil
+
+import pytest
+
+from benchmarks.simulated_study import build_study
+from benchmarks.simulated_world import Plan
+
+# Undemanding in size, because every change to a study estimates it again.
+TINY = Plan(claims=4, posts=600, articles=1500, days=60, accounts=3, outlets=2)
+
+
+@pytest.fixture(scope="session")
+def _built(tmp_path_factory):
+    path = tmp_path_factory.mktemp("simulated") / "study"
+    return path, build_study(path, TINY, event=None)
+
+
+@pytest.fixture
+def truth(_built):
+    return _built[1]
+
+
+@pytest.fixture
+def simulated(_built, tmp_path):
+    return shutil.copytree(_built[0], tmp_path / "study")
