@@ -48,9 +48,18 @@ def test_the_commands_give_a_blind_sheet_and_corrected_trends(simulated, truth):
     recall = found / truth.pairs.filter(true_code="agree").height
     assert scores["recall"]["low"] < recall < scores["recall"]["high"]
     assert scores["by_similarity"][0]["estimate"] < scores["by_similarity"][-2]["estimate"]
-    repeats = truth.pairs.filter(true_code="agree").group_by("claim_id").agg(pl.n_unique("row"))
-    rows, shares = totals(simulated), repeats.sort("claim_id")["row"] / truth.articles.height
-    assert ((rows["corrected_low"] < shares) & (rows["corrected_high"] > shares)).all()
+    rows = totals(simulated)
+    assert (rows["corrected_low"] < rows["corrected_share"]).all()
+
+
+def test_coding_every_pair_gives_the_true_number_of_articles(simulated, truth):
+    trace_again(simulated, truth, articles=200)
+    pairs = truth.pairs.filter(pl.col("row") < 200)
+    matches = claimscope.validate(simulated, filled(simulated, truth, 100_000))["matches"]
+    assert matches["used"] == pairs.height
+    true = pairs.filter(true_code="agree").n_unique(["row", "claim_id"])
+    assert totals(simulated)["corrected_share"].sum() * 200 == pytest.approx(true, rel=0.02)
+    assert totals(simulated)["agree"].sum() != pytest.approx(true, rel=0.05)
 
 
 def test_coders_share_an_overlap_and_excel_has_a_drop_down(simulated, truth):

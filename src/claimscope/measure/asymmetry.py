@@ -58,7 +58,7 @@ def _surprises(counts: Floats, totals: Floats) -> Floats:
 
     It takes [days, claims]. From here on arrays are [claims, days], in single precision.
     """
-    counts, totals = (np.ascontiguousarray(a.T, np.float32) for a in (counts, totals[:, None]))
+    counts, totals = (np.ascontiguousarray(a.T, "float32") for a in (counts, totals[:, None]))
     nearby = [_running(values, _TREND_DAYS) for values in (counts, totals)]
     nearby = [sums[:, 2 * _TREND_DAYS + 1 :] - sums[:, : totals.size] for sums in nearby]
     expected = nearby[0] * (totals / nearby[1].clip(1))

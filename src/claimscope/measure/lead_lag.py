@@ -11,7 +11,7 @@ from claimscope.measure.intervals import LEVEL, finding, q_values
 from claimscope.measure.periods import main_span
 from claimscope.measure.tally import Tally
 
-_SLIGHT_OVERLAP = 0.25
+_SLIGHT_OVERLAP = 1 / 3
 _LONGEST_DAYS = 20 * 365
 
 
@@ -41,7 +41,7 @@ def overlap(posts: Tally, news: Tally) -> Overlap | None:
     if ours is None or theirs is None:
         return None
     first, last = max(ours[0], theirs[0]), min(ours[1], theirs[1])
-    shares = (round(days.is_between(first, last).sum() / len(days), 4) for days in dated)
+    shares = (round(int(days.is_between(first, last).sum()) / len(days), 4) for days in dated)
     return Overlap(first, max((last - first).days + 1, 0), *shares)
 
 

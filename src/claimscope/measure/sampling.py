@@ -38,7 +38,7 @@ def chances(articles: NDArray[np.uint64], claims: NDArray[np.uint64]) -> Floats:
     mixed = articles ^ claims
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
-    return (((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(12)) + 0.5) / 2**52
+    return np.asarray((((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(12)) + 0.5) / 2**52)
 
 
 def verdict(threshold: float, judged: bool) -> pl.Expr:

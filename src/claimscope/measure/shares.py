@@ -83,7 +83,7 @@ class _Clusters:
     def widening(self) -> Floats:
         """(t / z) squared, with Kish's effective number of clusters for the degrees of freedom."""
         degrees = np.maximum(self.totals**2 / self.by_cell(self.n**2) - 1, _FEWEST_DEGREES)
-        return np.asarray(stdtrit(degrees, 1 - LEVEL / 2) / Z) ** 2
+        return np.asarray((stdtrit(degrees, 1 - LEVEL / 2) / Z) ** 2)
 
     def variances(self, hits: pl.DataFrame) -> pl.DataFrame:
         """The sum of ``w (y - p n)^2 / N^2`` over clusters, with ``w = 1 / (1 - n / N)``.

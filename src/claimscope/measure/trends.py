@@ -84,17 +84,19 @@ def _fitting_period(texts: pl.DataFrame, period: str, room: int) -> str:
 def _counts(tally: Tally, texts: pl.DataFrame) -> pl.DataFrame:
     keys = ["claim_id", "group", "period"]
     totals = texts.group_by("group", "period").agg(total=pl.sum("size"))
-    counts = tally.hits.join(texts.select("row", "group", "period"), on="row").group_by(keys)
-    counts = counts.agg(pl.sum(*tally.outcomes)).join(totals, on=["group", "period"]).sort(keys)
+    hits = tally.hits.join(texts.select("row", "group", "period"), on="row").group_by(keys)
+    counts = hits.agg(pl.sum(*tally.outcomes)).join(totals, on=["group", "period"]).sort(keys)
     return counts.insert_column(1, pl.lit(tally.corpus).alias("corpus"))
 
 
 def _named(names: pl.DataFrame, periods: pl.DataFrame, level: int) -> pl.DataFrame:
     """Name every cell's group and period. The whole corpus also lists its empty periods."""
-    how = "full" if "period" in names.columns and "group" not in names.columns else "left"
+    lists_all = "period" in names.columns and "group" not in names.columns
     absent = [name for name in ("group", "period") if name not in names.columns]
     names = names.with_columns(pl.lit(ALL).alias(name) for name in absent)
-    return names.join(periods, on="period", how=how, coalesce=True).select(
+    return names.join(
+        periods, on="period", how="full" if lists_all else "left", coalesce=True
+    ).select(
         "cell",
         pl.col("group").fill_null(ALL),
         *periods.columns[:-1],

@@ -121,7 +121,7 @@ def validate(
 
 
 def _listed(sheets: Any) -> list[Any]:
-    found = []
+    found: list[Any] = []
     for sheet in sheets if isinstance(sheets, list | tuple) else [sheets]:
         if isinstance(sheet, str | PathLike) and not Path(sheet).is_file():
             # Each file is one coder's, so a folder or a pattern is not read as one table.
