@@ -16,6 +16,8 @@ from training.stance.passages import TARGETS, labelled_passages, real_examples, 
 
 ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 FEATURES = ["logit_agree", "logit_disagree", "logit_neither", "similarity"]
+# Trends count "agree" as repeating the claim, which a passage that only leans its way does not.
+STRICT_TARGETS = {**TARGETS, "partly agree": TARGETS["neither"]}
 # News windows retrieved by cosine are what `trace` judges, so they count most.
 SOURCE_WEIGHTS = {"retrieved": 3.0, "real": 1.0, "written": 0.5, "argkp": 0.2}
 
@@ -23,13 +25,13 @@ SOURCE_WEIGHTS = {"retrieved": 3.0, "real": 1.0, "written": 0.5, "argkp": 0.2}
 def held_out_pairs(data: Path) -> pl.DataFrame:
     """Pairs whose claim or topic training never saw, with their source and target."""
     rows = [
-        (source, example.claim.statement, example.text, TARGETS[example.label])
+        (source, example.claim.statement, example.text, STRICT_TARGETS[example.label])
         for source, examples in (("real", real_examples(data)), ("written", written_examples()))
         for example in examples
         if example.held_out
     ]
     retrieved = labelled_passages(data, "retrieved.csv").select("statement", "text", "label")
-    rows += [("retrieved", *pair, TARGETS[label]) for *pair, label in retrieved.iter_rows()]
+    rows += [("retrieved", *pair, STRICT_TARGETS[label]) for *pair, label in retrieved.iter_rows()]
     labelled = pl.DataFrame(rows, schema=["source", "claim", "text", "target"], orient="row")
     arguments = argkp_pairs(data, "train").filter(pl.col("topic").is_in(HELD_OUT_TOPICS))
     half = arguments["arg_id"].unique(maintain_order=True).gather_every(2)
