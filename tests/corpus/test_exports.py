@@ -180,3 +180,8 @@ def test_json_is_read_the_same_in_blocks_of_any_size(save, monkeypatch):
             monkeypatch.setattr(json_files, "_BLOCK", block)
             table = read(save("a.json", content)).table
             assert table.select(pl.col("id").cast(int), "text", "n", "ok").to_dicts() == records
+
+
+def test_tweets_in_memory_keep_a_researchers_own_fields():
+    tweet = {"id_str": "1", "full_text": "Hello", "user": {"screen_name": "ann"}, "party": "Green"}
+    assert posts([tweet], "party") == [("1", "Hello", "ann", "Green")]

@@ -156,3 +156,15 @@ def test_a_small_csv_loads_no_library_but_polars(save):
     )
     heavy = {"numpy", "pandas", "pyarrow", "lxml", "dateparser", "chardet", "py3langid"}
     assert heavy.isdisjoint(loaded.stdout.split())
+
+
+def test_odd_values_and_names_in_lists_and_files(save):
+    assert read_texts(["half \ud83d", None, float("nan")])["text"].to_list() == [
+        "half \ufffd",
+        "",
+        "",
+    ]
+    with pytest.raises(ClaimscopeError, match="a list of tuple"):
+        read([("1", "An id and a text")])
+    table = read(save("a.csv", "text,*,^x$,text\n\nOne,1,2,Two\n")).table
+    assert table.select("text", "*_2", "^x$_3", "text_4").rows() == [("One", 1, 2, "Two")]

@@ -28,7 +28,7 @@ def read(files: Files, output: MaybeOutput = None, **options: Any) -> None:
 
     if output:
         check_output(output, inputs=files)
-    corpus = claimscope.read(list(map(Path, files)), **options)
+    corpus = claimscope.read(files, **options)
     if output:
         claimscope.write_table(corpus.table, output)
     for label, fact in _facts(corpus):

@@ -44,6 +44,17 @@ def unguard_formulas(column: pl.Series) -> pl.Series:
     return changed(column, ((column >= "'") & (column < "(")).arg_true(), unguarded)
 
 
+def strings(values: list[str | None]) -> pl.Series:
+    """Platforms cut texts in the middle of an emoji, and the half that is left is no character."""
+    try:
+        return pl.Series(values, dtype=pl.String)
+    except UnicodeEncodeError:
+        units = (value and value.encode("utf-16", "surrogatepass") for value in values)
+        return pl.Series(
+            [unit and unit.decode("utf-16", "replace") for unit in units], dtype=pl.String
+        )
+
+
 def as_text(column: pl.Series) -> pl.Series:
     """Any column as strings: 7.0 is "7", and lists and records are JSON."""
     if column.dtype.is_nested():

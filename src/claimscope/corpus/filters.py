@@ -43,11 +43,12 @@ def period(value: str | date, option: str, request: Request) -> tuple[datetime, 
             f"{request.flag(option)} '{text}' is unclear. Write 2019-04-25, 2019-04 or 2019."
         )
     start = starts.pop().astimezone(UTC)
+    start = start.replace(year=9998) if start.year == 9999 else start  # Leave room for a next.
     numbers = re.findall(r"\d+", text)
     if ":" in text:
         return start, start + timedelta(seconds=1)
     if re.fullmatch(r"\d{4}", text):
-        return start, start.replace(year=min(start.year + 1, 9999))
+        return start, start.replace(year=start.year + 1)
     if len(numbers) + bool(re.search(r"[^\W\d]", text)) == 2:
         return start, (start + timedelta(days=31)).replace(day=1)
     return start, start + timedelta(days=1)

@@ -41,7 +41,8 @@ def unique_names(header: Sequence[str]) -> list[str]:
     names: dict[str, None] = {}
     for place, cell in enumerate(header, start=1):
         name = " ".join(cell.replace("\0", "").split()) or f"column_{place}"
-        while name in names:
+        # Polars would take * and ^...$ for patterns.
+        while name in names or name == "*" or (name[0] == "^" and name[-1] == "$"):
             name = f"{name}_{place}"
         names[name] = None
     return list(names)

@@ -1,6 +1,7 @@
 """What a format's reader is given, and what it hands back."""
 
 import errno
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -48,6 +49,10 @@ class InputFile:
     rows: int = 0
     is_one_text: bool = False  # Whether it may share a batch with the files beside it.
     untyped: bool = False  # Whether its reader gives every cell as text, numbers included.
+
+    def __post_init__(self) -> None:
+        # Names in archives and on disk may hold line breaks, or bytes that are not text.
+        self.name = re.sub("[\0-\x1f\ud800-\udfff]", "\ufffd", self.name)
 
     def head(self, size: int = 2**16) -> bytes:
         with self.path.open("rb") as file:

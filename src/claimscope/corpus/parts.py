@@ -9,6 +9,7 @@ from typing import Any
 
 import polars as pl
 
+from claimscope.corpus.cells import strings
 from claimscope.corpus.formats.choice import read_file
 from claimscope.corpus.formats.columnar import as_frame
 from claimscope.corpus.inputs import Batches, InputFile, NotTextsError, Request
@@ -43,27 +44,31 @@ def parts_of(source: Source, request: Request, skipped: dict[str, str]) -> Itera
         yield from _listed_parts(list(source), request, skipped)
     else:
         raise ClaimscopeError(
-            f"Cannot read a {type(source).__name__}. Give a path, a list of texts or a table."
+            f"Cannot read {type(source).__name__} values. Give a path, a list of texts or a table."
         )
 
 
 def _listed_parts(items: list[Any], request: Request, skipped: dict[str, str]) -> Iterator[Part]:
     if _are_paths(items):
         yield from _gathered(_file_parts(items, request, skipped))
-    elif all(isinstance(item, str) or item is None or item != item for item in _scalars(items)):
+    elif all(isinstance(item, str) or _is_missing(item) for item in items):
         texts = [str(item) if isinstance(item, str) else None for item in items]
-        yield Part("the list", iter([pl.DataFrame({"text": texts}, {"text": pl.String})]))
+        yield Part("the list", iter([strings(texts).to_frame("text")]))
     elif all(isinstance(item, Mapping) for item in items):
         from claimscope.corpus.formats.records import tabulate
 
-        yield Part("the list", iter([tabulate(items)]))
-    else:
+        yield Part("the list", tabulate(items))
+    elif all(isinstance(item, str | os.PathLike) or as_frame(item) is not None for item in items):
         for item in items:
             yield from parts_of(item, request, skipped)
+    else:
+        kinds = ", ".join(sorted({type(item).__name__ for item in items}))
+        raise ClaimscopeError(f"Cannot read a list of {kinds}. List texts, paths, dicts or tables.")
 
 
-def _scalars(items: list[Any]) -> Iterator[object]:
-    return (item if isinstance(item, str | float | None) else 0 for item in items)
+def _is_missing(item: object) -> bool:
+    """None, NaN, or the NA of pandas."""
+    return item is None or (isinstance(item, float) and item != item) or repr(item) == "<NA>"
 
 
 def _are_paths(items: list[Any]) -> bool:

@@ -2,7 +2,7 @@
 
 import gzip
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -23,12 +23,16 @@ def write_table(frame: pl.DataFrame | pl.LazyFrame, path: str | Path) -> None:
         write(frame.lazy(), temporary)
 
 
-def check_output(path: str | Path, inputs: Iterable[object] = ()) -> str:
-    """The extension that picks the format; an error if no table can be written there."""
+def check_output(path: str | Path, inputs: object = ()) -> str:
+    """The extension that picks the format; an error if no table can be written there.
+
+    ``inputs`` is the source of the table, whose files must not be overwritten.
+    """
     path = Path(path)
     if path.is_dir():
         raise ClaimscopeError(f"{path} is a folder. Name a file, such as {path / 'out.csv'}.")
-    named = (Path(name) for name in inputs if isinstance(name, str | Path))
+    listed = inputs[:1000] if isinstance(inputs, list | tuple) else [inputs]
+    named = (name for name in listed if isinstance(name, str | os.PathLike))
     if path.exists() and any(os.path.exists(name) and path.samefile(name) for name in named):  # noqa: PTH110
         raise ClaimscopeError(f"{path} is also an input, and would be lost. Name another file.")
     for extension in _WRITERS:

@@ -5,6 +5,7 @@ from typing import Any
 
 import polars as pl
 
+from claimscope.corpus.cells import strings
 from claimscope.corpus.headers import unique_names
 from claimscope.corpus.inputs import BATCH_BYTES, Batches, InputFile, Request, reading
 from claimscope.errors import ClaimscopeError
@@ -66,8 +67,9 @@ def _pandas_column(column: Any) -> pl.Series:
         series = pl.Series(values, nan_to_null=True)
         return series.dt.replace_time_zone("UTC") if zone else series
     values = column.astype(object).where(column.notna(), None).tolist()
-    if len({type(value) for value in values} - {type(None)}) == 1:
+    kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) == 1 and str not in kinds:
         series = pl.Series(values, strict=False)
         if series.dtype != pl.Object and series.null_count() == values.count(None):
             return series
-    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+    return strings([None if value is None else str(value) for value in values])

@@ -59,6 +59,8 @@ def _schema(dialect: Dialect) -> dict[str, type[pl.DataType]]:
 
 
 def _finished(cells: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
+    if len(dialect.header) > 1:  # In one column, a row of just "" is a text and no blank line.
+        cells = pl.DataFrame([_empty_as_null(column) for column in cells])
     cells = tidy(cells, dialect.header)
     names = unguard_formulas(pl.Series(cells.columns, dtype=pl.String)).to_list()
     return pl.DataFrame(dict(zip(unique_names(names), map(unguard_formulas, cells), strict=True)))
@@ -95,25 +97,24 @@ def _parsed(source: Path | bytes, dialect: Dialect, skip_lines: int = 0) -> pl.D
             separator=dialect.separator,
             schema=_schema(dialect),
             glob=False,
-        ).select(_empty_as_null(dialect))
+        )
     return None
 
 
-def _empty_as_null(dialect: Dialect) -> pl.Expr:
-    """In a table of one column, a row of just "" is a text and not a blank line."""
-    return pl.when(pl.all() != "").then(pl.all()) if len(dialect.header) > 1 else pl.all()
+def _empty_as_null(column: pl.Series) -> pl.Series:
+    is_empty = column == ""
+    return column.set(is_empty, None) if is_empty.any() else column
 
 
 def _batched(rows: Iterator[list[str]], dialect: Dialect) -> Batches:
     schema, batch, size = _schema(dialect), [], 0
-    empty = _empty_as_null(dialect)
     for row in rows:
         batch.append(row + [None] * (len(schema) - len(row)))
         size += sum(map(len, row)) + 50 * len(schema)
         if size > BATCH_BYTES:
-            yield pl.DataFrame(batch, schema, orient="row").select(empty)
+            yield pl.DataFrame(batch, schema, orient="row")
             batch, size = [], 0
-    yield pl.DataFrame(batch, schema, orient="row").select(empty)
+    yield pl.DataFrame(batch, schema, orient="row")
 
 
 class _Lines:

@@ -9,7 +9,7 @@ from typing import Any, TextIO
 from claimscope.corpus import limits
 from claimscope.corpus.decoding import as_utf8, check_whole
 from claimscope.corpus.formats import twitter
-from claimscope.corpus.formats.records import Row, batched, rows_of
+from claimscope.corpus.formats.records import ODD_RECORD, Row, batched, rows_of
 from claimscope.corpus.inputs import Batches, InputFile, Request
 from claimscope.corpus.names import X_ARCHIVE_ACCOUNT, X_ARCHIVE_LONG_POSTS
 from claimscope.errors import ClaimscopeError
@@ -30,14 +30,15 @@ def _rows(file: InputFile, path: Path, formats: dict[str, None]) -> Iterator[Row
     with path.open(encoding="utf-8-sig") as text:
         values = _Values(file, text)
         try:
-            archive = _archive_beside(file) if file.format == "X archive" else None
-            for value in values:
-                yield from rows_of(archive.completed(value) if archive else value, formats)
+            if file.format == "X archive":
+                yield from rows_of(map(_archive_beside(file).completed, values), formats)
+            else:
+                yield from rows_of(values, formats)
         except RecursionError:
             raise ClaimscopeError(
                 f"{file.name} is nested more than {limits.NESTING} levels deep, {values.place()}."
             ) from None
-        except (AttributeError, LookupError, TypeError, ValueError) as error:
+        except ODD_RECORD as error:
             problem = f"a record is not laid out like others of its kind ({error})"
             raise file.damaged(problem, values.place()) from error
 

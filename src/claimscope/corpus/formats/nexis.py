@@ -9,6 +9,7 @@ from itertools import dropwhile, pairwise
 
 from claimscope.corpus.dates import worded_day
 from claimscope.corpus.inputs import InputFile
+from claimscope.progress import log
 
 Article = dict[str, str | None]
 
@@ -78,6 +79,10 @@ def articles(file: InputFile, paragraphs: list[str]) -> list[Article]:
         cover = paragraphs[: starts[0]]
         spans = pairwise([*starts, len(paragraphs)])
         found = [_older(paragraphs[start + 1 : end]) for start, end in spans]
+        last, total = map(int, re.findall(r"\d+", paragraphs[starts[-1]]))
+        # Large results are downloaded in parts of a round size.
+        if last < total and len(found) % 50 and _promised(cover) is None:
+            log.warning("%s stops at document %d of %d.", file.name, last, total)
         if not any(map(_closes_article, paragraphs[starts[-1] :][-12:])):
             closed = (paragraphs[start:end][-12:] for start, end in pairwise(starts))
             if len(starts) > 1 and all(any(map(_closes_article, ending)) for ending in closed):

@@ -24,8 +24,8 @@ def row_boundaries(path: Path, dialect: Dialect) -> list[int] | None:
         for _ in range(dialect.header_lines):
             stream.readline()
         cuts, inside, last = [stream.tell()], 0, b""
-        while block := stream.read(_BLOCK):
-            last = block = block + stream.readline(BATCH_BYTES)
+        while block := stream.read(_BLOCK) + stream.readline(BATCH_BYTES):
+            last = block
             # Blocks are whole lines, so the first quote's left neighbour may wrap to the last byte.
             data = np.frombuffer(block if block.endswith(b"\n") else block + b"\n", np.uint8)
             quotes = np.flatnonzero(data == ord('"'))

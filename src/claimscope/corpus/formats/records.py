@@ -9,6 +9,7 @@ from typing import Any
 import polars as pl
 
 from claimscope.corpus import limits
+from claimscope.corpus.cells import strings
 from claimscope.corpus.columns import plain_name, usual_names
 from claimscope.corpus.formats import platforms, twitter
 from claimscope.corpus.inputs import PROBLEM, Batches
@@ -25,22 +26,38 @@ _PLATFORMS: dict[str, Callable[[Any], Iterable[Row] | None]] = {
 }
 _TEXT_NAMES = usual_names("text") - {"description", "summary", "title", "status", "message"}
 _BATCH_ROWS, _BATCH_CHARACTERS = 20_000, 8 * 2**20
+# What a platform's reader raises on a record with the right keys and the wrong values.
+ODD_RECORD = (AttributeError, LookupError, TypeError, ValueError)
 
 
-def tabulate(records: Iterable[Any]) -> pl.DataFrame:
-    """Records that are already in memory, as they are."""
-    return _frame([_flattened(record) for record in records])
+def tabulate(records: Iterable[Mapping[Any, Any]]) -> Batches:
+    """Records that are already in memory."""
+    try:
+        yield from batched(rows_of(({str(k): v for k, v in r.items()} for r in records), {}))
+    except (*ODD_RECORD, RecursionError) as error:
+        raise ClaimscopeError(f"A record in the list cannot be read: {error!r}") from error
 
 
-def rows_of(value: Any, formats: dict[str, None], depth: int = 0) -> Iterator[Row]:
-    """The rows in one JSON value, which may be a record, a list of them or a page that holds one.
+def rows_of(values: Iterable[Any], formats: dict[str, None]) -> Iterator[Row]:
+    """The rows in a file's JSON values. The platforms that are met are added to ``formats``."""
+    plain_shape = None  # The keys and types of the last record that was a row just as it stood.
+    for value in values:
+        shape = (*value, *map(type, value.values())) if isinstance(value, dict) else ()
+        if shape == plain_shape:
+            yield value
+            continue
+        for row in _rows_in(value, formats):
+            if row == value and _has_text(row):
+                plain_shape = shape
+            yield row
 
-    The platforms that are met are added to ``formats``.
-    """
+
+def _rows_in(value: Any, formats: dict[str, None], depth: int = 0) -> Iterator[Row]:
+    """A value may be a record, a list of them or a page that holds one."""
     _check_depth(depth)
     if isinstance(value, list):
         for item in value:
-            yield from rows_of(item, formats, depth + 1)
+            yield from _rows_in(item, formats, depth + 1)
         return
     if not isinstance(value, dict):
         yield {"text": value} if isinstance(value, str) else {PROBLEM: "not a record"}
@@ -52,7 +69,7 @@ def rows_of(value: Any, formats: dict[str, None], depth: int = 0) -> Iterator[Ro
             return
     is_error = _is_error(value)
     if not (is_error and len(value) == 1) and (inner := _wrapped_records(value)) is not None:
-        yield from rows_of(inner, formats, depth + 1)
+        yield from _rows_in(inner, formats, depth + 1)
     elif is_error:
         yield {PROBLEM: "error record", "error": value}
     else:
@@ -160,10 +177,4 @@ def _column(values: list[Any]) -> pl.Series:
     if kinds != {str}:
         encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
         values = [v if v is None or isinstance(v, str) else encode(v) for v in values]
-    try:
-        return pl.Series(values, dtype=pl.String)
-    except UnicodeEncodeError:  # Platforms cut texts in the middle of an emoji.
-        whole = (
-            v and v.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for v in values
-        )
-        return pl.Series(list(whole), dtype=pl.String)
+    return strings(values)

@@ -16,6 +16,7 @@ _V2_ONLY = {
     "note_tweet",
     "__twarc",
 }
+_USED = {"full_text", "favorite_count", "in_reply_to_status_id", "quoted_status_id", "truncated"}
 
 
 def _unescaped(text: str) -> str:
@@ -61,7 +62,16 @@ def version_1(tweet: Record) -> list[Record] | None:
         "like_count": _count(tweet.get("favorite_count")),
         "retweet_count": _count(tweet.get("retweet_count")),
     }
-    return [row]
+    return [_with_the_rest(row, tweet)]
+
+
+def _with_the_rest(row: Record, tweet: Record) -> Record:
+    """Keep the other plain fields, which may be a researcher's own."""
+    for name, value in tweet.items():
+        is_plain = isinstance(value, str | int | float) and not name.endswith("_str")
+        if is_plain and row.get(name) is None and name not in _USED:
+            row[name] = value
+    return row
 
 
 def _count(value: Any) -> Any:
@@ -108,7 +118,7 @@ def _tweet_2(tweet: Record, users: Record, others: Record) -> Record:
         if whole := _note(original) or original.get("text"):
             text = _retweet(text, username(original), whole)
     counts = tweet.get("public_metrics") or {}
-    return {
+    row = {
         "id": tweet["id"],
         "text": _unescaped(text),
         "created_at": tweet.get("created_at"),
@@ -121,6 +131,7 @@ def _tweet_2(tweet: Record, users: Record, others: Record) -> Record:
         "conversation_id": tweet.get("conversation_id"),
         **{name: counts.get(name) for name in ("like_count", "retweet_count", "reply_count")},
     }
+    return _with_the_rest(row, tweet)
 
 
 class Archive:
