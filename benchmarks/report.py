@@ -14,8 +14,10 @@ import polars as pl
 
 from benchmarks.harness import claimscope_command, machine, print_table, run_process
 from benchmarks.simulated_study import FULL, build_study, code_study
-from benchmarks.simulated_world import SLOTS
+from benchmarks.simulated_world import FLOOR, SLOTS
+from claimscope.study.candidates import NEAR_MISSES, Candidates
 from claimscope.study.folder import MANIFEST, updating
+from claimscope.study.tallies import TracedNews
 
 _FILLER = "Words like these bring an invented text up to the length of a real one. "
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -30,21 +32,21 @@ def lengthen_texts(study: Path) -> None:
     with updating(study) as draft:
         width = len(draft.scan("articles.parquet").head(1).collect()["text"][0]) // SLOTS
         slot = pl.col("start") // width
+        offsets = [pl.col("start") + slot * len(extra), pl.col("end") + (slot + 1) * len(extra)]
         changes = {
             "posts.parquet": [text + " " + _FILLER * 3],
             "articles.parquet": [
                 text.str.replace_all("It stands", extra + "It stands"),
                 pl.lit(_FILLER).alias("headline"),
             ],
-            "matches.parquet": [
-                pl.col("start") + slot * len(extra),
-                pl.col("end") + (slot + 1) * len(extra),
-            ],
+            "matches.parquet": offsets,
         }
         for name, columns in changes.items():
             draft.scan(name).with_columns(columns).sink_parquet(
                 draft.new_file(name), row_group_size=2000 if name == "articles.parquet" else None
             )
+        near = draft.scan(NEAR_MISSES).drop("stands_for").with_columns(offsets).collect()
+        Candidates(draft, TracedNews(draft), FLOOR, seed=0).store([near])
 
 
 def seconds_to_open(page: Path) -> float:
@@ -65,8 +67,9 @@ def seconds_to_open(page: Path) -> float:
 
 def main(study: Path) -> None:
     if not (study / MANIFEST).exists():
-        code_study(study, build_study(study, FULL))
+        truth = build_study(study, FULL)
         lengthen_texts(study)
+        code_study(study, truth)
     page = study / "report.html"
     both = run_process(claimscope_command("report", study, "--event", FULL.event))
     alone = run_process(claimscope_command("report", study))

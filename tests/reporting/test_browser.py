@@ -3,6 +3,7 @@
 import pytest
 
 import claimscope
+from claimscope.reporting import contents
 from tests.reporting.reading import MARKUP, about
 
 pytestmark = pytest.mark.external
@@ -32,6 +33,14 @@ def test_markup_in_posts_is_shown_and_never_run(page):
         summary.click()
     assert MARKUP in page.locator("#claims").inner_text()
     assert page.locator("img").count() == 0 and page.evaluate("window.hit") is None
+
+
+def test_markup_stays_text_in_evidence_that_is_unpacked_on_opening(browser, study, monkeypatch):
+    monkeypatch.setattr(contents, "_UNPACKED_CLAIMS", 0)
+    page, bees = browser.new_page(), about(study, "bees")
+    page.goto(f"{claimscope.report(study).path.as_uri()}#claim-{bees}")
+    assert MARKUP in page.locator(".claim[open] blockquote").first.inner_text()
+    assert page.locator("img").count() == 0
 
 
 def test_the_policy_stops_any_other_script(browser, original):

@@ -167,7 +167,7 @@ def test_intrusion_results_and_stale_codes(study, tmp_path):
 
 def test_a_stray_early_post_does_not_squash_the_trends(tmp_path, posts):
     stray = posts.head(1).with_columns(date=pl.lit("2019-01-01"))
-    dated = pl.concat([stray, posts, posts])
+    dated = pl.concat([stray, posts, posts]).drop("id")
     study = claimscope.discover(dated, tmp_path, method="kmeans", claims=4)
     chart = text(claim(claimscope.report(study, period="month"), 1))
     assert "% of them fall outside this span" in chart

@@ -53,9 +53,18 @@ def test_paging_through_a_long_list(browser, coded):
     assert shown.count() == 30
     page.locator("#claims").get_by_role("button", name="Show more").click()
     assert shown.count() == 60
+    page.locator(".claim:has(noscript) summary").first.click()
+    assert "says post" in page.locator(".claim[open] blockquote").first.inner_text()
     page.get_by_label("Search").fill("#6")
     assert shown.count() == 1
     page.get_by_role("button", name="Show all").click()
     assert shown.count() == 3
     page.get_by_label("Compare groups").fill("account 9, account 10")
     assert page.locator(".card:visible", has_text="account").count() == 2
+
+
+@pytest.mark.external
+def test_without_scripts_every_claim_is_listed_with_its_evidence(browser, coded):
+    page = browser.new_page(java_script_enabled=False)
+    page.goto(coded[0].path.as_uri())
+    assert page.locator(".claim:visible").count() == page.locator(".claim svg").count() == 60

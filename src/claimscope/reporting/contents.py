@@ -24,6 +24,7 @@ _DETAILED_CLAIMS = 1000
 _TREND_PERIODS = 130_000
 _GROUP_CARDS = 500
 
+_UNPACKED_CLAIMS = 40  # The others' evidence is parsed only when opened.
 _TREND_WIDTH = 380
 _CLAIMS_PER_CARD = 3
 
@@ -76,6 +77,7 @@ def _themes(overview: Overview, source_text: bool) -> list[list[dict[str, Any]]]
     for rank, claim in enumerate(overview.claims.iter_rows(named=True)):
         claim_id = claim["claim_id"]
         claim |= {"quotes": quotes.get(claim_id, {}), "trend": None, "brief": rank >= len(detailed)}
+        claim["packed"] = rank >= _UNPACKED_CLAIMS
         if claim_id in panels:
             chart = trend_chart(panels[claim_id], events, _TREND_WIDTH)
             claim["trend"] = chart.svg(

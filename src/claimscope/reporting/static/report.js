@@ -63,9 +63,9 @@ function claimList(root) {
   const headings = new Map([...root.querySelectorAll(".theme")].map((h) => [h.id, h]));
   const headingOf = (claim) => headings.get(claim.dataset.theme);
   const textOf = (claim) =>
-    [headingOf(claim)?.firstChild, ...claim.querySelectorAll(".keywords, .statement")]
+    [headingOf(claim)?.firstChild, claim.querySelector(".statement")]
       .map((element) => element?.textContent ?? "")
-      .concat(claim.dataset.theme)
+      .concat(claim.dataset.theme, claim.dataset.keywords)
       .join(" ");
   const list = pagedList(root, textOf, (shown, hidden) => {
     const inUse = new Set(themed.checked ? shown.map(headingOf) : []);
@@ -106,6 +106,12 @@ function claimList(root) {
     document.getElementById("claim-list").append(...[...runs].flat(2).filter(Boolean));
   }
 
+  const unpack = ({ target }) => {
+    const packed = target.querySelector("noscript");
+    if (packed) packed.outerHTML = packed.textContent;
+  };
+
+  root.addEventListener("toggle", unpack, true);
   order.addEventListener("change", arrange);
   themed.addEventListener("change", arrange);
   themed.parentElement.hidden = !headings.size;
@@ -117,6 +123,7 @@ const claims = claimList(document.getElementById("claims"));
 for (const root of document.querySelectorAll("#groups [data-list]")) {
   pagedList(root, (card) => card.querySelector(".name").textContent).update();
 }
+document.body.classList.add("paged");
 
 function goTo(hash) {
   const target = document.getElementById(hash.slice(1));
