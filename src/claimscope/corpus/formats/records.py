@@ -174,7 +174,9 @@ def _column(values: list[Any]) -> pl.Series:
         return pl.Series(values, dtype=pl.Float64 if float in kinds else pl.Int64, strict=False)
     if len(kinds) == 1 and kinds.isdisjoint((str, int, list, dict)):
         return pl.Series(values, strict=False)
-    if kinds != {str}:
+    if kinds == {int}:  # Long ids.
+        values = [None if v is None else str(v) for v in values]
+    elif kinds != {str}:
         encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
         values = [v if v is None or isinstance(v, str) else encode(v) for v in values]
     return strings(values)
