@@ -34,9 +34,9 @@ def random_counts(documents=60, words=40, rate=0.6):
     ("counts", "alpha", "beta"),
     [
         ([[2, 1, 0], [0, 1, 1]], [0.3, 0.8], [0.2, 0.5, 1.0]),
-        ([[1, 1], [0, 2]], [0.5, 0.5, 0.5], [0.3, 0.3]),
+        pytest.param([[1, 1], [0, 2]], [0.5, 0.5, 0.5], [0.3, 0.3], marks=pytest.mark.external),
         ([[1], [1]], np.linspace(0.5, 2, 18), [0.4]),
-        ([[0, 1]], np.linspace(0.5, 2, 75), [0.4, 0.1]),
+        pytest.param([[0, 1]], np.linspace(0.5, 2, 75), [0.4, 0.1], marks=pytest.mark.external),
     ],
 )
 def test_samples_follow_the_exact_posterior(counts, alpha, beta):
@@ -94,6 +94,7 @@ def test_tiles_settle_at_the_likelihood_of_the_exact_sampler():
     assert mean_likelihood(4) == pytest.approx(mean_likelihood(1), rel=0.003)
 
 
+@pytest.mark.external  # It compiles the sampler a second time.
 def test_a_document_may_have_more_tokens_in_a_topic_than_16_bits_hold():
     sampler = GibbsSampler(csr_array([[70_000]]), np.ones(1), np.ones(1), seed=0)
     sampler.step()

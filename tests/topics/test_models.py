@@ -43,6 +43,7 @@ def test_the_bars_of_3x3_images_are_recovered(method):
 
 # Mean-field posteriors are too narrow, which pulls their estimate of alpha down.
 @pytest.mark.parametrize(("method", "tolerance"), [("gibbs", 0.3), ("variational", 0.45)])
+@pytest.mark.external
 def test_optimised_priors_approach_the_true_ones(method, tolerance):
     truth = np.array([0.1, 0.15, 0.2, 0.2, 0.3, 0.5])
     settings = TopicSettings(method, 400, alpha=0.25, beta=0.1, optimize=True)

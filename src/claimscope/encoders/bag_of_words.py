@@ -10,6 +10,7 @@ from zlib import crc32
 import numpy as np
 from scipy.sparse import csr_array
 
+from claimscope.encoders.loading import BAG_OF_WORDS
 from claimscope.encoders.protocol import Vectors, unit_rows
 from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
@@ -21,8 +22,6 @@ from claimscope.terms.weights import Weighting
 from claimscope.text.options import TermOptions
 from claimscope.text.term_rules import TermRules
 from claimscope.topics.lsa import LsaModel
-
-BAG_OF_WORDS = ("counts", "tfidf", "lsa")
 
 _TERMS = TermOptions(stop_words="english", drop="link,email")
 _MOST_TERMS = 100_000
