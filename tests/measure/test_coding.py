@@ -208,3 +208,12 @@ def test_settings_persist_until_changed(simulated):
 def test_a_bad_setting_names_itself(simulated, options, message):
     with pytest.raises(ClaimscopeError, match=message):
         claimscope.estimate(simulated, **options)
+
+
+def test_one_code_gives_no_recall_and_posts_with_no_claim_no_rows(simulated, truth):
+    assignments = pl.read_parquet(simulated / "assignments.parquet")
+    unplaced = assignments.with_columns(claim_id=pl.lit(None, pl.Int32))
+    unplaced.write_parquet(simulated / "assignments.parquet")
+    record = claimscope.validate(simulated, filled(simulated, truth, 1), event=truth.plan.event)
+    assert record["matches"]["recall"] is None
+    assert set(claimscope.Study(simulated).trends["corpus"]) == {"news"}

@@ -46,6 +46,9 @@ def precision_and_recall(coded: pl.DataFrame, sizes: dict[str, float]) -> dict[s
     rates = {name: weighted_rate(by_unit(coded.filter(verdict=name))) for name in sizes}
     if FLAGGED not in rates or not rates[FLAGGED].size:
         return {"precision": None, "recall": None, "f1": None}
+    if sum(sizes[name] for name, rate in rates.items() if not rate.size) > sizes[FLAGGED] / 10:
+        # With no codes among what the matcher left out, its misses are unknown.
+        return {"precision": rates[FLAGGED].record(), "recall": None, "f1": None}
     random = np.random.default_rng(0)
     true = {
         name: sizes[name] * np.append(rate.estimate, random.beta(*rate.beta, _SIMULATIONS))

@@ -42,7 +42,7 @@ class Questions:
         return overall_shares(self.posts) if self.posts else None
 
     def changes(self, tally: Tally | None) -> list[pl.DataFrame]:
-        if tally is None or not tally.texts["day"].count():
+        if tally is None or not tally.texts["day"].count() or tally.claims.is_empty():
             return []
         return [event_change(tally, event, self.windows) for event in self.events]
 

@@ -66,7 +66,7 @@ def _iso_days(events: object) -> list[str]:
             continue
         readings = parse_dates(pl.Series([written])).row(0, named=True)
         found = {readings[order].date().isoformat() for order in ("dmy", "mdy") if readings[order]}
-        if len(found) != 1 or len(written) < len("1/1/2019"):
+        if len(found) != 1 or len(written) < len("1/1/2019") or min(found) < "1000":
             problem = f"could be {' or '.join(sorted(found))}" if len(found) > 1 else "is not a day"
             raise ClaimscopeError(f"--event '{written}' {problem}. Write it like 2019-04-15.")
         days |= found

@@ -91,7 +91,8 @@ def event_notes(events: pl.DataFrame | None) -> list[str]:
         lost=pl.col("change").is_not_null().any() & pl.col("change_low").is_null().all()
     )
     return [
-        f"The {corpus} cover too short a time to tell whether a change around {event} is unusual. "
+        f"There are too few other dates in the {corpus} to tell whether a change around {event} "
+        "is unusual. "
         f"Try fewer --event-days than {days}."
         for event, corpus, days, _ in untested.filter("lost").iter_rows()
     ]
