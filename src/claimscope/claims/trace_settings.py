@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 from claimscope.errors import ClaimscopeError
 
-# For the default encoder; docs/tracing.md gives the evidence.
-CANDIDATE_THRESHOLD = 0.55
+# For the default encoder; docs/benchmarks.md gives the evidence. A centroid is an average, and so
+# lies nearer to every passage on its subject than one statement does.
+CENTROID_THRESHOLD = 0.5
+STATEMENT_THRESHOLD = 0.43
 PLAIN_THRESHOLD = 0.7
 _LARGEST_WINDOW = 20
 
@@ -23,8 +25,8 @@ class ModelOptions:
 class TraceSettings(ModelOptions):
     threshold: Annotated[
         float | None,
-        f"The least cosine between passage and claim: {CANDIDATE_THRESHOLD}, "
-        f"or {PLAIN_THRESHOLD} with --no-stance.",
+        f"The least cosine between passage and claim: {CENTROID_THRESHOLD} for discovered claims, "
+        f"{STATEMENT_THRESHOLD} for written ones, or {PLAIN_THRESHOLD} with --no-stance.",
     ] = None
     window: Annotated[int, "Sentences in a passage."] = 2
     stance: Annotated[bool, "Judge whether each passage agrees with its claim."] = True

@@ -8,7 +8,12 @@ import polars as pl
 
 from claimscope.claims.retrieval import retrieve
 from claimscope.claims.stance import STANCE_COLUMNS, Judge, with_stance
-from claimscope.claims.trace_settings import CANDIDATE_THRESHOLD, PLAIN_THRESHOLD, TraceSettings
+from claimscope.claims.trace_settings import (
+    CENTROID_THRESHOLD,
+    PLAIN_THRESHOLD,
+    STATEMENT_THRESHOLD,
+    TraceSettings,
+)
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.encoders.cache import VectorCache
 from claimscope.encoders.loading import DEFAULT_ENCODER
@@ -79,7 +84,9 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     if judge:
         judge.require_readable(statements.to_list())
     vectors = claim_vectors(draft, codebook, encoder)
-    threshold = settings.threshold or _default_threshold(draft, encoder, settings.stance)
+    written = (vectors * encoder.encode(statements.to_list())).sum(axis=1) > 0.999
+    usual = STATEMENT_THRESHOLD if written.mean() > 0.5 else CENTROID_THRESHOLD
+    threshold = settings.threshold or _default_threshold(draft, encoder, usual, settings.stance)
     earlier = draft.manifest.get("trace", {}).get("settings", {})
     if earlier.get("window") != settings.window or not draft.has_whole(PASSAGES):
         cut_passages(draft, settings.window)
@@ -119,9 +126,11 @@ def _encoder_without_posts(draft: Draft, spec: Any, statements: pl.Series) -> Ve
     return open_encoder(draft, spec, [*statements, *clean(articles)])
 
 
-def _default_threshold(study: StudyFolder, encoder: VectorCache, stance: bool) -> float:
+def _default_threshold(
+    study: StudyFolder, encoder: VectorCache, usual: float, stance: bool
+) -> float:
     """Some models put even unrelated texts at a cosine of 0.7, so the scale starts from there."""
-    threshold = CANDIDATE_THRESHOLD if stance else PLAIN_THRESHOLD
+    threshold = usual if stance else PLAIN_THRESHOLD
     record = study.manifest["encoder"]
     if record["source"] == "fitted":
         return _BAG_THRESHOLDS[record["name"]][stance]
