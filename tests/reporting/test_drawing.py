@@ -101,6 +101,7 @@ def test_a_period_without_texts_is_a_gap_and_a_partial_one_is_hollow():
     assert hollow.get("fill") == "#fff" and last[0] < int(hollow.get("cx")) < last[1]
 
 
+@pytest.mark.external
 def test_the_map_keeps_neighbours_as_well_as_scikit_learn():
     from sklearn.manifold import TSNE, trustworthiness
 

@@ -9,6 +9,8 @@ from benchmarks.simulated_study import PLANTED, build_study, code_study
 from claimscope.reporting import contents, quotes
 from tests.reporting.reading import claim, source, text
 
+pytestmark = pytest.mark.external  # Slow to build, and partly read in Chromium.
+
 
 @pytest.fixture(scope="module")
 def coded(tmp_path_factory):
@@ -45,7 +47,6 @@ def test_past_its_limits_the_page_thins_and_says_so(coded, tmp_path, monkeypatch
     assert "Share of posts, by 3 months" in claim(page, 1)
 
 
-@pytest.mark.external
 def test_paging_through_a_long_list(browser, coded):
     page = browser.new_page()
     page.goto(coded[0].path.as_uri())
@@ -63,7 +64,6 @@ def test_paging_through_a_long_list(browser, coded):
     assert page.locator(".card:visible", has_text="account").count() == 2
 
 
-@pytest.mark.external
 def test_without_scripts_every_claim_is_listed_with_its_evidence(browser, coded):
     page = browser.new_page(java_script_enabled=False)
     page.goto(coded[0].path.as_uri())
