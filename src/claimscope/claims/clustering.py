@@ -103,9 +103,9 @@ def _clusterer(settings: DiscoverSettings, points: Vectors, count: int, seed: in
 
 
 def _usual_radius(points: Vectors, neighbours: int) -> float:
-    """The distance within which the densest third of the points have enough neighbours."""
+    """The distance within which the densest 15% of the points have enough neighbours."""
     from sklearn.neighbors import NearestNeighbors
 
     probes = points[:: max(1, len(points) // 1000)]
     distances, _ = NearestNeighbors(n_neighbors=neighbours).fit(points).kneighbors(probes)
-    return max(float(np.quantile(distances[:, -1], 1 / 3)), 1e-3)
+    return max(float(np.quantile(distances[:, -1], 0.15)), 1e-3)

@@ -23,6 +23,7 @@ SCHEMA: dict[str, type[pl.DataType]] = {
 }
 MERGE_INTO = "merge_into"
 _OWN_ID = "own_id"
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _STATEMENT_HEADINGS = ("statement", "statements", "claim", "claims")
 
 
@@ -119,10 +120,12 @@ def _whole_number(text: str) -> int | None:
 
 
 def _same(known: str | None, saved: str) -> bool:
-    """Equal, but for the characters that a spreadsheet's older encodings save as "?"."""
+    """Equal, but for spacing, curled quotes and what an older encoding saves as "?"."""
     known, saved = " ".join((known or "").split()), " ".join(saved.split())
-    if known == saved or "?" not in saved or known.isascii():
-        return known == saved
+    if known.translate(_STRAIGHT_QUOTES) == saved.translate(_STRAIGHT_QUOTES):
+        return True
+    if "?" not in saved or known.isascii():
+        return False
     pattern = "".join(re.escape(c) if c.isascii() else rf"(?:{c}|\?\??)" for c in known)
     return re.fullmatch(pattern, saved) is not None
 
