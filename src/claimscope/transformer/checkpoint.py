@@ -68,16 +68,17 @@ class Checkpoint:
 
     An adapter holds, for a tensor NAME, either NAME itself or the low-rank factors
     ``NAME.lora_b`` [out, r] and ``NAME.lora_a`` [r, in], whose product is added.
+    ``depth`` keeps only that many blocks, from the first.
     """
 
-    def __init__(self, files: ModelFiles, adapter: Path | None = None) -> None:
+    def __init__(self, files: ModelFiles, adapter: Path | None = None, depth: int = 0) -> None:
         self.files = files
         self.config: dict[str, Any] = files.json("config.json")
         self.family: str = self.config.get("model_type", "unknown")
         self.activation: str = self.config.get("hidden_act") or self.config.get("activation", "")
         self._refuse_unsupported()
         self.heads: int = self.config.get("num_attention_heads") or self.config["n_heads"]
-        self.depth: int = self.config.get("num_hidden_layers") or self.config["n_layers"]
+        self.depth: int = depth or self.config.get("num_hidden_layers") or self.config["n_layers"]
         self.epsilon: float = self.config.get("layer_norm_eps", 1e-12)
         offset = self.family in _OFFSET_POSITIONS
         self.first_position: int = self.config.get("pad_token_id", 1) + 1 if offset else 0

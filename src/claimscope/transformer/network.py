@@ -16,7 +16,7 @@ from claimscope.transformer.tensors import Floats
 from claimscope.transformer.tokenizer import Pieces
 
 Linear = Callable[[Floats], Floats] | Affine | Int8Linear
-# From one text's final states, [tokens, width], to its row of the result.
+# From one text's final states, [tokens, width], to its row or rows of the result.
 Pool = Callable[[Floats], Floats]
 
 # Small enough for a block's activations to stay in the processor's cache.
@@ -46,17 +46,20 @@ class Network:
         return self._floats[name]
 
     def run(self, texts: Sequence[Pieces], pool: Pool, replaced: Mapping[str, Linear]) -> Floats:
-        """A row per text, with the ``replaced`` linear layers standing in for the float ones."""
+        """The pooled rows, with the ``replaced`` linear layers standing in for the float ones."""
         linears = {name: replaced.get(name) or self.float_layer(name) for name in self.linear_names}
 
         def run_batch(batch: Sequence[Pieces]) -> list[Floats]:
-            return [pool(states) for states in self.forward(batch, linears)]
+            return [
+                pool(states if text.kept is None else states[text.kept])
+                for text, states in zip(batch, self.forward(batch, linears), strict=True)
+            ]
 
         # One batch to a core, so the arithmetic is the same on any number of cores.
         with one_blas_thread(), ThreadPoolExecutor(cores()) as threads:
             rows = list(chain.from_iterable(threads.map(run_batch, _batches(texts))))
-        width = len(pool(np.zeros((1, self.checkpoint.width), f32)))
-        return np.array(rows, dtype=f32).reshape(len(texts), width)
+        width = pool(np.zeros((1, self.checkpoint.width), f32)).shape[-1]
+        return np.vstack([np.zeros((0, width)), *rows], dtype=f32)
 
     def forward(self, texts: Sequence[Pieces], linears: Mapping[str, Linear]) -> list[Floats]:
         """Each text's final states, [tokens, width]."""

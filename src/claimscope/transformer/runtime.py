@@ -36,7 +36,7 @@ class Head(Protocol):
     first_token_only: bool
 
     def pool(self, states: Floats) -> Floats:
-        """One text's states, [tokens, width], as one row."""
+        """One text's states, [tokens, width], as one row, or as several: [rows, columns]."""
 
     def finish(self, rows: Floats) -> Floats:
         """The results for pooled rows."""
@@ -55,7 +55,8 @@ class Runtime:
         self._network = Network(checkpoint, splitter.max_tokens, head.first_token_only)
         self._int8: Int8Layers = {}
         self.precision = "float32"
-        model = f"{checkpoint.identity} {type(head).__name__} {_ARITHMETIC_VERSION}"
+        stack = f"{checkpoint.identity} {checkpoint.depth}"
+        model = f"{stack} {type(head).__name__} {_ARITHMETIC_VERSION}"
         if NATIVE and not _float_only():
             prepared = user_cache() / "models" / f"{_digest(f'{model} {NATIVE.name}')}.npz"
             layers = load_layers(prepared)
@@ -72,7 +73,11 @@ class Runtime:
     def run(self, inputs: Inputs) -> tuple[Floats, NDArray[np.bool_]]:
         """A result per input, and whether each was cut at the model's length limit."""
         pieces = self._splitter(inputs)
-        return self._results(pieces, self._int8), np.array([text.cut for text in pieces], bool)
+        return self.run_pieces(pieces), np.array([text.cut for text in pieces], bool)
+
+    def run_pieces(self, pieces: Sequence[Pieces]) -> Floats:
+        """The rows of every input, one input after another."""
+        return self._results(pieces, self._int8)
 
     def _results(self, pieces: Sequence[Pieces], int8: Int8Layers) -> Floats:
         return self._head.finish(self._network.run(pieces, self._head.pool, int8))

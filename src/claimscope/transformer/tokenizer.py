@@ -15,6 +15,7 @@ class Pieces(NamedTuple):
     ids: list[int]
     types: list[int]
     cut: bool = False
+    kept: list[int] | None = None  # The positions whose states a head is shown; None is all.
 
 
 def load_tokenizer(files: ModelFiles) -> Tokenizer:
