@@ -1,0 +1,1 @@
+"""Parts of speech, named entities, trees and relations."""
