@@ -26,7 +26,7 @@ from claimscope.transformer.tensors import Floats
 from claimscope.transformer.tokenizer import Inputs, Pieces, Splitter
 
 # Raise this with any change to the numbers that the runtime gives; caches are keyed by it.
-_ARITHMETIC_VERSION = 2
+_ARITHMETIC_VERSION = 3
 _PREPARING = "Preparing %s for this processor. This happens once; a large model takes minutes."
 
 
