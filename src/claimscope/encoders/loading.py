@@ -25,13 +25,18 @@ def load_encoder(encoder: Any = None, fit_texts: Sequence[str] = ()) -> Encoder:
 
         return BagOfWords(encoder.lower().replace("-", "")).fit(fit_texts)
     if isinstance(encoder, str | os.PathLike):
-        return _load_model(ModelFiles(encoder), os.environ.get("CLAIMSCOPE_PRECISION"))
+        return load_model(ModelFiles(encoder))
     if not isinstance(encoder, Encoder):
         raise ClaimscopeError(
             f"An encoder is a hub name, a folder or an object with encode(texts), "
             f"not {type(encoder).__name__}."
         )
     return encoder
+
+
+def load_model(files: ModelFiles) -> Encoder:
+    """A sentence encoder, on the built-in runtime if that can run it."""
+    return _load_model(files, os.environ.get("CLAIMSCOPE_PRECISION"))
 
 
 @lru_cache(maxsize=2)

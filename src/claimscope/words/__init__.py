@@ -1,0 +1,1 @@
+"""Word vectors: their files, queries and benchmarks, and GloVe."""
