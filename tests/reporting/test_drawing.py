@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from claimscope.drawing import BLUE, ORANGE, SLATE, round_ticks, text_width, wrap
 from claimscope.reporting.claim_map import lay_out
-from claimscope.reporting.drawing import BLUE, ORANGE, SLATE, round_ticks, text_width, wrap
 from claimscope.reporting.row_charts import Counts, Label, count_bars
 from claimscope.reporting.trend_chart import Line, Panel, trend_chart
 from claimscope.study.wording import percent

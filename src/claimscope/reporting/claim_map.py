@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from claimscope.reporting.drawing import Drawing, Scale, text_width, wrap
+from claimscope.drawing import Drawing, Scale, text_width, wrap
 
 Array = NDArray[np.float32]
 Box = tuple[float, float, float, float]

@@ -1,6 +1,6 @@
 """Figures as files of their own."""
 
-from claimscope.reporting.drawing import MUTED, Drawing, wrap
+from claimscope.drawing import MUTED, Drawing, wrap
 from claimscope.reporting.figures import Figure
 
 _WIDTH, _MARGIN = 860, 20

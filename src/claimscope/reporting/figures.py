@@ -8,9 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from claimscope.measure.labels import ALL, NO_GROUP
-from claimscope.reporting.claim_map import Place, claim_map, lay_out
-from claimscope.reporting.drawing import (
+from claimscope.drawing import (
     BLUE,
     GREY,
     ORANGE,
@@ -18,6 +16,8 @@ from claimscope.reporting.drawing import (
     Drawing,
     percent_tick,
 )
+from claimscope.measure.labels import ALL, NO_GROUP
+from claimscope.reporting.claim_map import Place, claim_map, lay_out
 from claimscope.reporting.row_charts import (
     Counts,
     Interval,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from claimscope.reporting.drawing import (
+from claimscope.drawing import (
     BLUE,
     GREY,
     INK,

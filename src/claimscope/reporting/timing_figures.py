@@ -6,7 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from claimscope.reporting.drawing import (
+from claimscope.drawing import (
     BLUE,
     GREY,
     ORANGE,

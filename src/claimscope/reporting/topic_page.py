@@ -5,8 +5,8 @@ from typing import Any
 import polars as pl
 from markupsafe import Markup
 
+from claimscope.drawing import BLUE, MUTED, Drawing, Scale, percent_tick, round_ticks
 from claimscope.measure.labels import ALL, UNDATED
-from claimscope.reporting.drawing import BLUE, MUTED, Drawing, Scale, percent_tick, round_ticks
 from claimscope.reporting.pages import render_page
 from claimscope.reporting.row_charts import Interval, Label, intervals
 from claimscope.reporting.trend_chart import Line, Panel, trend_chart

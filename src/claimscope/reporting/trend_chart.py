@@ -6,7 +6,7 @@ from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
-from claimscope.reporting.drawing import (
+from claimscope.drawing import (
     INK,
     MUTED,
     Drawing,

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from claimscope.drawing import BLUE, INK, ORANGE, SLATE
 from claimscope.measure.labels import ALL
-from claimscope.reporting.drawing import BLUE, INK, ORANGE, SLATE
 from claimscope.reporting.trend_chart import Line, Panel
 from claimscope.study.overview import Overview
 from claimscope.study.wording import percent

@@ -1,4 +1,4 @@
-"""A small SVG canvas. The page and the figure files show the very same drawings."""
+"""A small SVG canvas. Pages, figure files and notebooks show the very same drawings."""
 
 import math
 import re
