@@ -15,6 +15,7 @@ from .study.new_posts import assign as assign
 from .study.searching import search as search
 from .study.study import Study as Study
 from .study.tracing import trace as trace
+from .syntax.grammar import load_grammar as load_grammar
 from .syntax.pictures import draw as draw
 from .terms.matrix import TermMatrix as TermMatrix
 from .toolkit.counting import count as count
