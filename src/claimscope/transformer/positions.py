@@ -19,7 +19,9 @@ def distance_tables(checkpoint: Checkpoint, max_tokens: int) -> list[Floats]:
     shared = np.zeros((0, 0, 0, 0), np.float32)
     if checkpoint.family == "mpnet":
         table = checkpoint.tensor("encoder.relative_attention_bias.weight")
-        shared = np.ascontiguousarray(table[_mpnet_buckets(offsets)].T[None, :, None])
+        # Offsets run from a key here, and ``attend`` scales the scores after adding these.
+        unscaled = table[_mpnet_buckets(-offsets)] * (checkpoint.width / checkpoint.heads) ** 0.5
+        shared = np.ascontiguousarray(unscaled.T[None, :, None])
     return [shared] * checkpoint.depth
 
 

@@ -12,13 +12,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from claimscope.transformer.instructions import FEATURES, InstructionSet, Value
+from claimscope.transformer.instructions import InstructionSet, Value
 
-_INT, _ADDRESS, _FLOAT = ir.IntType(32), ir.IntType(64), ir.FloatType()
+INT, _ADDRESS, FLOAT = ir.IntType(32), ir.IntType(64), ir.FloatType()
 _FUSED = ("contract",)
-
-FLOAT_TILE_ROWS = 8 if "avx512f" in FEATURES else 4
-FLOAT_TILE_COLUMNS = 16
 
 
 class Emitter:
@@ -40,8 +37,8 @@ class Emitter:
     def broadcast(self, address: Value, element: Any) -> Value:
         value = self.builder.load(self.builder.inttoptr(address, element.as_pointer()), align=1)
         blank = ir.VectorType(element, self.lanes)(ir.Undefined)
-        first = self.builder.insert_element(blank, value, _INT(0))
-        return self.builder.shuffle_vector(first, blank, ir.VectorType(_INT, self.lanes)(None))
+        first = self.builder.insert_element(blank, value, INT(0))
+        return self.builder.shuffle_vector(first, blank, ir.VectorType(INT, self.lanes)(None))
 
     def store(self, address: Value, vector: Value) -> None:
         self.builder.store(
@@ -55,7 +52,7 @@ class Emitter:
         return self.builder.fadd(self.builder.fmul(a, b, flags=_FUSED), c, flags=_FUSED)
 
 
-def _tile(emit: Callable[..., None], lanes: int) -> Any:
+def tile(emit: Callable[..., None], lanes: int) -> Any:
     """A Numba function of one tuple of integers, whose body ``emit`` writes."""
 
     def typed(context: Any, arguments: Any) -> Any:
@@ -65,25 +62,6 @@ def _tile(emit: Callable[..., None], lanes: int) -> Any:
         return types.void(arguments), generate
 
     return intrinsic(typed)
-
-
-def _emit_float(
-    code: Emitter, a: Value, a_stride: Value, b: Value, b_stride: Value,
-    out: Value, out_stride: Value, depth: Value,
-) -> None:  # fmt: skip
-    """``out[:rows, :columns] = a[:rows, :depth] @ b[:depth, :columns]``."""
-    builder = code.builder
-    totals = [code.total(_FLOAT) for _ in range(FLOAT_TILE_ROWS)]
-    with cgutils.for_range(builder, depth) as loop:
-        right = code.load(code.at(b, loop.index, b_stride), _FLOAT)
-        for row, total in enumerate(totals):
-            left = code.broadcast(code.at(code.at(a, row, a_stride), loop.index), _FLOAT)
-            builder.store(code.multiply_add(left, right, builder.load(total)), total)
-    for row, total in enumerate(totals):
-        code.store(code.at(out, row, out_stride), builder.load(total))
-
-
-float_tile = _tile(_emit_float, FLOAT_TILE_COLUMNS)
 
 
 def emit_int8(
@@ -97,22 +75,22 @@ def emit_int8(
     """
     builder = code.builder
     rows, columns = range(isa.tile_rows), range(0, isa.tile_columns, isa.lanes)
-    totals = {(row, column): code.total(_INT) for row in rows for column in columns}
+    totals = {(row, column): code.total(INT) for row in rows for column in columns}
     zero, quads = _ADDRESS(0), _ADDRESS(isa.quads)
     with cgutils.for_range_slice(builder, zero, depth, quads) as (first, _):
         steps = [builder.add(first, _ADDRESS(quad)) for quad in range(isa.quads)]
         panels = [code.at(weights, step, isa.tile_columns) for step in steps]
-        right = {c: [code.load(code.at(panel, c), _INT) for panel in panels] for c in columns}
+        right = {c: [code.load(code.at(panel, c), INT) for panel in panels] for c in columns}
         for row in rows:
             start = code.at(inputs, row, depth)
-            left = [code.broadcast(code.at(start, step), _INT) for step in steps]
+            left = [code.broadcast(code.at(start, step), INT) for step in steps]
             for column in columns:
                 total, pairs = totals[row, column], zip(left, right[column], strict=True)
                 builder.store(isa.dot(builder, builder.load(total), list(pairs)), total)
     for (row, column), total in totals.items():
-        step, low = (code.broadcast(code.at(ranges, 2 * row + n), _FLOAT) for n in range(2))
+        step, low = (code.broadcast(code.at(ranges, 2 * row + n), FLOAT) for n in range(2))
         sums, scale, bias = (
-            code.load(code.at(terms, n * isa.tile_columns + column), _FLOAT) for n in range(3)
+            code.load(code.at(terms, n * isa.tile_columns + column), FLOAT) for n in range(3)
         )
         products = builder.sitofp(builder.load(total), step.type)
         unscaled = code.multiply_add(products, step, builder.fmul(low, sums))
@@ -121,4 +99,4 @@ def emit_int8(
 
 
 def int8_tile(isa: InstructionSet) -> Any:
-    return _tile(partial(emit_int8, isa), isa.lanes)
+    return tile(partial(emit_int8, isa), isa.lanes)
