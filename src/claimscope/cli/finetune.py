@@ -1,0 +1,55 @@
+"""The ``finetune`` command."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import claimscope
+from claimscope.cli.options import takes
+from claimscope.tuning.settings import ExampleOptions, TuneSettings
+
+
+@takes(ExampleOptions)
+@takes(TuneSettings)
+def finetune(
+    pairs: Annotated[
+        list[Path],
+        typer.Argument(metavar="PAIRS...", help="Tables of pairs or triplets, or a coded study."),
+    ],
+    output: Annotated[Path, typer.Option("-o", "--output", help="A new folder for the model.")],
+    encoder: Annotated[
+        str | None, typer.Option(help="The model to start from: a hub name or a folder.")
+    ] = None,
+    dev: Annotated[
+        Path | None, typer.Option(help="Examples to score on, in place of a held-out share.")
+    ] = None,
+    masked_words: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="First learn to fill in masked words of this corpus."),
+    ] = None,
+    masked_text: Annotated[
+        str | None, typer.Option(help="That corpus's column of texts, if it has no usual name.")
+    ] = None,
+    **options: Any,
+) -> None:
+    """Fine-tune a sentence encoder on your own examples, for use with --encoder."""
+    record = claimscope.finetune(
+        pairs if len(pairs) > 1 else pairs[0],
+        output,
+        encoder=encoder,
+        dev=dev,
+        masked_words=masked_words or None,
+        masked_text=masked_text,
+        **options,
+    )
+    if masked := record.get("masked_words"):
+        typer.echo(
+            f"Masked-word loss: {masked['loss_before']:.2f} before, {masked['loss_after']:.2f} after"
+        )
+    for name, score in record["scores"].items():
+        line = f"Held-out {name}: {score['before']:.3f} before, {score['after']:.3f} after"
+        if score["gain_low"] is not None:
+            line += f" (gain {score['gain_low']:+.3f} to {score['gain_high']:+.3f}, 95%)"
+        typer.echo(line)
+    typer.echo(f"Use the model with --encoder {output}")

@@ -1,0 +1,79 @@
+"""The model being trained: opening it, adding a layer, and saving it."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from sentence_transformers.sentence_transformer.modules import Dense, Normalize, Transformer
+
+from claimscope.encoders.torch_encoder import TorchEncoder
+from claimscope.errors import ClaimscopeError
+from claimscope.threads import cores
+from claimscope.transformer.hub import ModelFiles
+
+_TOKENIZED_TOGETHER = 4096
+
+
+@contextmanager
+def quiet_libraries() -> Iterator[None]:
+    """Hide the libraries' own bars and loading reports, and keep to ``CLAIMSCOPE_THREADS``."""
+    loggers = [logging.getLogger(name) for name in ("transformers", "sentence_transformers")]
+    levels = [logger.level for logger in loggers]
+    had_bars, threads = transformers.logging.is_progress_bar_enabled(), torch.get_num_threads()
+    for logger in loggers:
+        logger.setLevel(logging.ERROR)
+    transformers.logging.disable_progress_bar()
+    torch.set_num_threads(cores())
+    try:
+        yield
+    finally:
+        for logger, level in zip(loggers, levels, strict=True):
+            logger.setLevel(level)
+        torch.set_num_threads(threads)
+        if had_bars:
+            transformers.logging.enable_progress_bar()
+
+
+def open_model(files: ModelFiles) -> Any:
+    """A ``SentenceTransformer`` in float32. A plain checkpoint gets the mean of its tokens."""
+    model = TorchEncoder(files, "Fine-tuning")._model.float()
+    if not isinstance(model[0], Transformer):
+        raise ClaimscopeError(f"The model '{files.name}' has no transformer to fine-tune.")
+    return model
+
+
+def default_prompt(model: Any) -> str:
+    return str(model.prompts.get(model.default_prompt_name) or "")
+
+
+def token_counts(model: Any, texts: Sequence[str]) -> list[int]:
+    """Each text's length, counted no further than one past the model's limit."""
+    prompt, counts = default_prompt(model), []
+    for start in range(0, len(texts), _TOKENIZED_TOGETHER):
+        some = [prompt + text for text in texts[start : start + _TOKENIZED_TOGETHER]]
+        pieces = model.tokenizer(some, truncation=True, max_length=model.max_seq_length + 1)
+        counts += [len(ids) for ids in pieces["input_ids"]]
+    return counts
+
+
+def add_dense(model: Any, outputs: int) -> None:
+    """Add tanh(W v + b) after the pooling. W starts orthogonal, which keeps most of each cosine."""
+    if model.truncate_dim:
+        raise ClaimscopeError("This model cuts its vectors short, so it cannot take --dense.")
+    layer = Dense(model.get_embedding_dimension(), outputs)
+    torch.nn.init.orthogonal_(layer.linear.weight)
+    torch.nn.init.zeros_(layer.linear.bias)
+    if isinstance(model[-1], Normalize):
+        del model[-1]
+    model.extend([layer.to(model.device), Normalize()])
+
+
+def save_model(model: Any, folder: Path) -> None:
+    if not all(weights.isfinite().all() for weights in model.parameters()):
+        raise ClaimscopeError("Training diverged, and nothing was saved. Lower --learning-rate.")
+    # The library's own card would quote the examples and name folders.
+    model.save(str(folder), create_model_card=False)
