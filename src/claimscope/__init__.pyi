@@ -20,6 +20,7 @@ from .syntax.pictures import draw as draw
 from .terms.matrix import TermMatrix as TermMatrix
 from .toolkit.counting import count as count
 from .toolkit.embedding import embed as embed
+from .toolkit.finetuning import finetune as finetune
 from .toolkit.matching import match as match
 from .toolkit.tokenizing import stem as stem
 from .toolkit.tokenizing import tokens as tokens
