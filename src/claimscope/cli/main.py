@@ -13,6 +13,7 @@ from claimscope.cli.count import count
 from claimscope.cli.discover import discover
 from claimscope.cli.embed import embed, match
 from claimscope.cli.estimate import estimate
+from claimscope.cli.finetune import finetune
 from claimscope.cli.read import read
 from claimscope.cli.report import report
 from claimscope.cli.run import demo, run
@@ -66,6 +67,7 @@ app.command()(match)
 app.command()(tokens)
 app.command()(count)
 app.command()(topics)
+app.command()(finetune)
 app.add_typer(codebook, name="codebook")
 
 
