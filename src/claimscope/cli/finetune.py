@@ -44,9 +44,8 @@ def finetune(
         **options,
     )
     if masked := record.get("masked_words"):
-        typer.echo(
-            f"Masked-word loss: {masked['loss_before']:.2f} before, {masked['loss_after']:.2f} after"
-        )
+        before, after = masked["loss_before"], masked["loss_after"]
+        typer.echo(f"Masked-word loss: {before:.2f} before, {after:.2f} after")
     for name, score in record["scores"].items():
         line = f"Held-out {name}: {score['before']:.3f} before, {score['after']:.3f} after"
         if score["gain_low"] is not None:

@@ -92,13 +92,13 @@ def _fit(
 
     from claimscope.tuning.masked_words import train_masked_words
     from claimscope.tuning.model import add_dense, open_model, quiet_libraries, save_model
-    from claimscope.tuning.training import train
+    from claimscope.tuning.training import train, vectors_of
 
     results: dict[str, Any] = {"scores": {}}
     with quiet_libraries():
         torch.manual_seed(settings.seed)
         model = open_model(files)
-        encode = partial(model.encode, show_progress_bar=False)
+        encode = partial(vectors_of, model)
         before = row_values(kind, split.held, encode) if split.held.height else None
         if passages is not None:
             results["masked_words"] = train_masked_words(model, files, passages, settings)

@@ -13,15 +13,13 @@ from claimscope.tuning.settings import ExampleOptions
 
 TEXTS = ("first", "second", "negative")
 
-_LAYOUTS = [
-    names.split(",")
-    for names in (
-        "anchor,positive,negative query,positive,negative anchor,positive query,positive "
-        "text1,text2 sentence1,sentence2 text_a,text_b sentence_a,sentence_b question1,question2 "
-        "premise,hypothesis claim,passage claim,text statement,passage key_point,argument "
-        "question,answer query,passage"
-    ).split()
-]
+_USUAL = (
+    "anchor,positive,negative query,positive,negative anchor,positive query,positive "
+    "text1,text2 sentence1,sentence2 text_a,text_b sentence_a,sentence_b question1,question2 "
+    "premise,hypothesis claim,passage claim,text statement,passage key_point,argument "
+    "question,answer query,passage"
+)
+_LAYOUTS = [names.split(",") for names in _USUAL.split()]
 # The second tier may be a model's output, as in a table that `match` has written.
 _LABELS = ("score label code goldlabel isduplicate", "similarity rating relatednessscore stance")
 

@@ -108,6 +108,12 @@ def run_steps(
         trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)
 
 
+def vectors_of(model: Any, texts: list[str]) -> Any:
+    """The texts' vectors, in the precision of training."""
+    with torch.autocast(model.device.type, torch.bfloat16, enabled=_has_bfloat16(model)):
+        return model.encode(texts, show_progress_bar=False)
+
+
 def _has_bfloat16(model: Any) -> bool:
     """Emulated bfloat16 is slower than float32."""
     if _float_only():
