@@ -23,7 +23,10 @@ IMPOSSIBLE = -1e9
 # Keeps every allowed path's weight above zero, however sure the classifier is of another.
 _LEAST_SCORE = -200.0
 
-compiled = njit(cache=True, nogil=True, fastmath={"reassoc", "contract", "nsz", "nnan"})
+# Fast arithmetic, except that infinity keeps its meaning.
+compiled = njit(
+    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"}
+)
 
 
 class Decoded(NamedTuple):
@@ -69,78 +72,115 @@ def gradients(
 
 @compiled
 def viterbi(scores: Floats, starts: Integers, transitions: Floats) -> Integers:
-    count = scores.shape[1]
+    edge = scores.shape[1]
     best, path = np.empty(scores.shape, np.float32), np.empty(len(scores), np.int64)
-    reach = np.empty(count, np.float32)
-    for first, end in zip(starts[:-1], starts[1:]):  # noqa: B905, RUF007
-        reach[:] = transitions[count, :count]
+    for sentence in range(len(starts) - 1):
+        first, end = starts[sentence], starts[sentence + 1]
         for word in range(first, end):
-            for tag in range(count):
-                best[word, tag] = reach[tag] + scores[word, tag]
-            top = best[word].max()
-            reach[:] = IMPOSSIBLE
-            for before in range(count):
-                so_far = best[word, before] - top
-                for tag in range(count):
-                    reach[tag] = max(reach[tag], so_far + transitions[before, tag])
-        after = count
+            reach = best[word]
+            for tag in range(edge):
+                reach[tag] = transitions[edge, tag] if word == first else IMPOSSIBLE
+            if word > first:
+                top = _largest(best[word - 1])  # Taken off, so that long sentences keep precision.
+                for before in range(edge):
+                    so_far, steps = best[word - 1, before] - top, transitions[before]
+                    for tag in range(edge):
+                        reach[tag] = max(reach[tag], so_far + steps[tag])
+            for tag in range(edge):
+                reach[tag] += scores[word, tag]
+        after = edge
         for word in range(end - 1, first - 1, -1):
-            for tag in range(count):
-                reach[tag] = best[word, tag] + transitions[tag, after]
-            after = path[word] = reach.argmax()
+            pick, most = 0, -np.inf
+            for tag in range(edge):
+                if best[word, tag] + transitions[tag, after] > most:
+                    pick, most = tag, best[word, tag] + transitions[tag, after]
+            after = path[word] = pick
     return path
 
 
-@compiled
 def forward_backward(
     scores: Floats, starts: Integers, transitions: Floats, count_pairs: bool
 ) -> tuple[Doubles, Doubles, float]:
     """Each word's tag probabilities, the expected transitions, and the log of all paths' weight."""
-    count = scores.shape[1]
-    onward = np.exp(transitions.astype(np.float64))
-    backward = onward.T.copy()
-    weights, shares = np.zeros(scores.shape), np.empty(scores.shape)
-    pairs, message, ahead = np.zeros(onward.shape), np.empty(count + 1), np.empty(count + 1)
-    log_total = 0.0
-    for first, end in zip(starts[:-1], starts[1:]):  # noqa: B905, RUF007
-        message[:] = onward[count]
-        for word in range(first, end):
-            top, total = scores[word].max(), 0.0
-            for tag in range(count):
-                if scores[word, tag] > IMPOSSIBLE:
-                    weights[word, tag] = np.exp(max(scores[word, tag] - top, _LEAST_SCORE))
-                shares[word, tag] = message[tag] * weights[word, tag]
-                total += shares[word, tag]
-            for tag in range(count):
-                shares[word, tag] /= total
-            log_total += top + np.log(total)
-            _spread(shares[word], onward, message)
-        log_total += np.log(message[count])
-        ahead[:count], ahead[count] = 0.0, 1.0
-        for word in range(end - 1, first - 1, -1):
-            _spread(ahead, backward, message)
-            total = 0.0
-            for tag in range(count):
-                total += shares[word, tag] * message[tag]
-            for tag in range(count):
-                if count_pairs:
-                    for after in range(count + 1):
-                        pairs[tag, after] += shares[word, tag] / total * ahead[after]
-                shares[word, tag] *= message[tag] / total
-            for tag in range(count):
-                ahead[tag] = weights[word, tag] * message[tag] / total
-            ahead[count] = 0.0
-            ahead /= ahead.sum()
-    pairs *= onward
-    for first, end in zip(starts[:-1], starts[1:]):  # noqa: B905, RUF007
-        if end > first:
-            pairs[count, :count] += shares[first]
-    return shares, pairs, log_total
+    tops = scores.max(axis=1, keepdims=True)
+    weights = np.exp(np.maximum(scores - tops, _LEAST_SCORE), dtype=np.float64)
+    weights[scores <= IMPOSSIBLE] = 0
+    steps = np.exp(transitions, dtype=np.float64)
+    shares, pairs = np.empty_like(weights), np.zeros_like(steps)
+    log_total = _forward(weights, starts, steps, shares) + tops.sum(dtype=np.float64)
+    _backward(weights, starts, steps.T.copy(), shares, pairs, count_pairs)
+    pairs *= steps
+    pairs[-1, :-1] = shares[starts[:-1][np.diff(starts) > 0]].sum(axis=0)
+    return shares, pairs, float(log_total)
+
+
+@compiled
+def _forward(weights: Doubles, starts: Integers, steps: Doubles, shares: Doubles) -> float:
+    """Fill ``shares`` with each tag's probability given the words so far."""
+    edge, log_total = weights.shape[1], 0.0
+    message = np.empty(edge + 1)
+    for sentence in range(len(starts) - 1):
+        for tag in range(edge + 1):
+            message[tag] = steps[edge, tag]
+        for word in range(starts[sentence], starts[sentence + 1]):
+            log_total += np.log(_scaled_product(message, weights[word], shares[word]))
+            _spread(shares[word], steps, message)
+        if starts[sentence] < starts[sentence + 1]:
+            log_total += np.log(message[edge])
+    return log_total
+
+
+@compiled
+def _backward(
+    weights: Doubles,
+    starts: Integers,
+    steps_back: Doubles,
+    shares: Doubles,
+    pairs: Doubles,
+    count_pairs: bool,
+) -> None:
+    """Make ``shares`` depend on the later words too. ``pairs`` lacks only the steps' weights."""
+    edge = weights.shape[1]
+    message, ahead, so_far = np.empty(edge + 1), np.empty(edge + 1), np.empty(edge)
+    for sentence in range(len(starts) - 1):
+        for tag in range(edge + 1):
+            ahead[tag] = tag == edge
+        for word in range(starts[sentence + 1] - 1, starts[sentence] - 1, -1):
+            _spread(ahead, steps_back, message)
+            for tag in range(edge):
+                so_far[tag] = shares[word, tag]
+            total = _scaled_product(message, so_far, shares[word])
+            for tag in range(edge if count_pairs else 0):
+                for after in range(edge + 1):
+                    pairs[tag, after] += so_far[tag] / total * ahead[after]
+            _scaled_product(message, weights[word], ahead)
+            ahead[edge] = 0.0
+
+
+@compiled
+def _scaled_product(message: Doubles, weights: Doubles, out: Doubles) -> float:
+    """Write their product, scaled to sum to one, and return what it summed to."""
+    total = 0.0
+    for tag in range(len(weights)):
+        total += message[tag] * weights[tag]
+    for tag in range(len(weights)):
+        out[tag] = message[tag] * weights[tag] / total
+    return total
 
 
 @compiled
 def _spread(weights: Doubles, matrix: Doubles, out: Doubles) -> None:
-    out[:] = 0.0
+    for column in range(len(out)):
+        out[column] = 0.0
     for row in range(len(weights)):
+        weight, steps = weights[row], matrix[row]
         for column in range(len(out)):
-            out[column] += weights[row] * matrix[row, column]
+            out[column] += weight * steps[column]
+
+
+@compiled
+def _largest(values: Floats) -> np.float32:
+    top: np.float32 = values[0]
+    for place in range(len(values)):
+        top = max(top, values[place])
+    return top

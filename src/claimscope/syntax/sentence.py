@@ -34,6 +34,7 @@ class Sentence:
     entity_tags: list[str] = field(default_factory=list)  # IOB2: O, B-per, I-per.
     entity_confidence: list[float] = field(default_factory=list)
     tree: Phrase | None = None
+    conllu: list[str] = field(default_factory=list, repr=False)  # Its lines, if read from a file.
 
     @classmethod
     def of_words(cls, words: Sequence[str]) -> "Sentence":

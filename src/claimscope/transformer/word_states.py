@@ -1,6 +1,7 @@
 """A vector for each word of a sentence, in its context."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
 import numpy as np
@@ -9,7 +10,7 @@ from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.tensors import Floats, unit_rows
-from claimscope.transformer.tokenizer import Pieces, Splitter, load_tokenizer
+from claimscope.transformer.tokenizer import Inputs, Pieces, Splitter, load_tokenizer
 
 # A longer "word" is a link or a key, and its start says enough.
 MOST_PIECES_IN_A_WORD = 12
@@ -58,6 +59,39 @@ def piece_types(kind: int, pieces: int) -> list[int]:
     return [1 + 2 * kind] + [2 + 2 * kind] * (pieces - 1)
 
 
+class _WordSplitter(Splitter):
+    """Turns sentences of words into inputs, each within the model's limit."""
+
+    def __init__(
+        self, files: ModelFiles, max_tokens: int, kind_of: Callable[[str], int] | None
+    ) -> None:
+        self.max_tokens = max_tokens
+        self._pieces, self._kind_of = WordPieces(files), kind_of
+
+    def __call__(self, texts: Inputs) -> list[Pieces]:
+        """The runtime's sample texts, with the token types that real input has."""
+        return self.split([re.findall(r"\w+|\S", str(text)) for text in texts])[0]
+
+    def split(self, sentences: Sequence[Sequence[str]]) -> tuple[list[Pieces], list[int]]:
+        """The inputs, and how many pieces each word has."""
+        ids, kind_of = self._pieces(chain.from_iterable(sentences)), self._kind_of
+        types = {
+            word: piece_types(kind_of(word), len(found)) if kind_of else [0] * len(found)
+            for word, found in ids.items()
+        }
+        inputs = []
+        for words in sentences:
+            all_ids = [piece for word in words for piece in ids[word]]
+            all_types = [piece for word in words for piece in types[word]]
+            count = -(-len(all_ids) // (self.max_tokens - 2))
+            for number in range(count):
+                start, end = len(all_ids) * number // count, len(all_ids) * (number + 1) // count
+                part = [self._pieces.first, *all_ids[start:end], self._pieces.last]
+                kept = list(range(1, end - start + 1))
+                inputs.append(Pieces(part, [0, *all_types[start:end], 0], kept=kept))
+        return inputs, [len(ids[word]) for words in sentences for word in words]
+
+
 class WordStates:
     """A word's vector is the mean of its pieces' final states.
 
@@ -70,41 +104,19 @@ class WordStates:
         max_tokens: int = 256,
         kind_of: Callable[[str], int] | None = None,
     ) -> None:
-        self._pieces = WordPieces(checkpoint.files)
-        self._kind_of = kind_of
-        self._room = checkpoint.token_limit(max_tokens) - 2
-        self.runtime = Runtime(checkpoint, Splitter(checkpoint.files, self._room + 2), TokenHead())
+        self._splitter = _WordSplitter(
+            checkpoint.files, checkpoint.token_limit(max_tokens), kind_of
+        )
+        self.runtime = Runtime(checkpoint, self._splitter, TokenHead())
 
     def __call__(self, sentences: Sequence[Sequence[str]]) -> Floats:
-        """[words, width], one sentence after another. A long sentence is read in parts."""
-        ids = self._pieces(chain.from_iterable(sentences))
-        types = {
-            word: piece_types(self._kind_of(word), len(found)) if self._kind_of else [0] * len(found)
-            for word, found in ids.items()
-        }
-        states = self.runtime.run_pieces(
-            [part for words in sentences for part in self._parts(words, ids, types)]
-        )
-        sizes = np.array([len(ids[word]) for words in sentences for word in words], np.int64)
+        """[words, width], one sentence after another. A long sentence is read in equal parts."""
+        inputs, counts = self._splitter.split(sentences)
+        states = self.runtime.run_pieces(inputs)
+        sizes = np.array(counts, np.int64)
         starts = np.cumsum(sizes) - sizes
-        sums = states[starts]
-        for offset in range(1, sizes.max(initial=0)):
-            longer = np.flatnonzero(sizes > offset)
-            sums[longer] += states[starts[longer] + offset]
-        sums /= sizes[:, None].astype(np.float32)
-        return sums
-
-    def _parts(
-        self, words: Sequence[str], ids: dict[str, list[int]], types: dict[str, list[int]]
-    ) -> Iterator[Pieces]:
-        """A sentence as inputs of about equal length within the model's limit."""
-        all_ids = [piece for word in words for piece in ids[word]]
-        all_types = [piece for word in words for piece in types[word]]
-        count = -(-len(all_ids) // self._room)
-        for number in range(count):
-            start, end = len(all_ids) * number // count, len(all_ids) * (number + 1) // count
-            yield Pieces(
-                [self._pieces.first, *all_ids[start:end], self._pieces.last],
-                [0, *all_types[start:end], 0],
-                kept=list(range(1, end - start + 1)),
-            )
+        means = states[starts]
+        for size in np.unique(sizes[sizes > 1]):
+            words = np.flatnonzero(sizes == size)
+            means[words] = states[starts[words, None] + np.arange(size)].mean(axis=1)
+        return means

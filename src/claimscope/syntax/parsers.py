@@ -1,0 +1,95 @@
+"""From word vectors to dependency and phrase-structure trees.
+
+The searches are cubic, so a very long sentence is parsed in parts, and their trees are joined.
+``starts`` says where each sentence begins among the words, and ``parts`` where each part does.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from claimscope.syntax.chain import IMPOSSIBLE, Integers
+from claimscope.syntax.charts import best_heads, best_spans
+from claimscope.syntax.pairs import PairLabels, PairScores, Weights
+from claimscope.syntax.sentence import ROOT
+from claimscope.transformer.tensors import Floats
+
+MOST_WORDS_IN_A_PART = 140
+# Universal Dependencies has these run from left to right only.
+_RIGHTWARD = ("conj", "appos", "fixed", "flat", "goeswith")
+# A span raises the expected F1 where its probability is above about half of that F1.
+_LEAST_PHRASE_CHANCE = 0.4
+
+
+def in_parts(words: Sequence[str]) -> Iterator[Sequence[str]]:
+    """The words in runs that end, where they can, at the strongest punctuation."""
+    start = 0
+    while len(words) - start > MOST_WORDS_IN_A_PART:
+        ends = range(start + MOST_WORDS_IN_A_PART, start + MOST_WORDS_IN_A_PART // 3, -1)
+        end = max(ends, key=lambda place: ",:;!?.".find(words[place - 1]))
+        yield words[start:end]
+        start = end
+    yield words[start:]
+
+
+class DependencyParser:
+    def __init__(self, weights: Weights, labels: Sequence[str]) -> None:
+        self._arcs, self._scorer = PairScores(weights, "arcs"), PairLabels(weights, "labels")
+        self._labels = np.array(labels, object)
+        self._leftward = np.array(
+            [IMPOSSIBLE * (label.partition(":")[0] in _RIGHTWARD) for label in labels], np.float32
+        )
+
+    def __call__(
+        self, states: Floats, starts: Integers, parts: Integers
+    ) -> tuple[list[int], list[str]]:
+        """Each word's head, by its place in the sentence, and its relation."""
+        places = np.arange(len(states))
+        found = np.concatenate([best_heads(scores) for scores in self._arcs(states, states, parts)])
+        roots = np.flatnonzero(found == ROOT)  # One in each part.
+        heads = found + np.repeat(parts[:-1], np.diff(parts))
+        first_parts = np.searchsorted(parts, starts)
+        heads[roots] = np.repeat(roots[first_parts[:-1]], np.diff(first_parts))
+        scores = self._scorer(states, states[heads], heads - places)
+        scores[heads > places] += self._leftward
+        scores[:, self._labels == "root"] = IMPOSSIBLE
+        labels = self._labels[scores.argmax(axis=1)]
+        labels[roots] = "parataxis"
+        labels[heads == places] = "root"
+        within = np.where(heads == places, ROOT, heads - np.repeat(starts[:-1], np.diff(starts)))
+        return within.tolist(), labels.tolist()
+
+
+class PhraseParser:
+    """A span is seen through its first and last word, each with its neighbour outside."""
+
+    def __init__(self, weights: Weights, labels: Sequence[str]) -> None:
+        self._spans, self._scorer = PairScores(weights, "spans"), PairLabels(weights, "phrases")
+        self._labels = [label.split("+") for label in labels]  # S+VP is an S that is all one VP.
+
+    def __call__(
+        self, states: Floats, starts: Integers, parts: Integers
+    ) -> list[list[tuple[int, int, str]]]:
+        """Each sentence's brackets as (start, end, label), parents first."""
+        before, after = np.roll(states, 1, axis=0), np.roll(states, -1, axis=0)
+        before[parts[:-1]] = after[parts[1:] - 1] = 0
+        openings, closings = np.hstack([states, before]), np.hstack([states, after])
+        spans = []
+        for start, scores in zip(parts, self._spans(openings, closings, parts), strict=False):
+            gains = (np.tanh(scores / 2) + 1) / 2 - _LEAST_PHRASE_CHANCE
+            if not (gains > 0).any():
+                gains[0, -1] = 1  # Even a lone word is some phrase.
+            spans += [(start + first, start + last) for first, last in best_spans(gains)]
+        firsts, lasts = np.array(spans).T
+        labels = self._scorer(openings[firsts], closings[lasts], lasts - firsts).argmax(axis=1)
+        found = list(zip(firsts.tolist(), lasts.tolist(), labels.tolist(), strict=True))
+        bounds = pairwise(np.searchsorted(firsts, starts).tolist())
+        return [
+            [
+                (first - start, last + 1 - start, name)
+                for first, last, label in found[low:high]
+                for name in self._labels[label]
+            ]
+            for start, (low, high) in zip(starts.tolist(), bounds, strict=False)
+        ]

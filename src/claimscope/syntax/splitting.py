@@ -1,0 +1,106 @@
+"""Raw text as sentences of words, cut as the English Web Treebank cuts them."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+import polars as pl
+
+from claimscope.syntax.sentence import Sentence
+from claimscope.text.sentences import sentence_spans
+from claimscope.text.stop_words import word_set
+from claimscope.text.tokens import split_tokens
+
+# These keep their hyphen, as in "e-mail" and "anti-war". Any other hyphen is a word.
+_PREFIXES = word_set("""
+    anti bi co counter de e ex extra inter intra macro micro mid mini multi neo non over pan post
+    pre pro pseudo psycho quasi re semi socio sub super trans tri ultra un under vice x
+""")
+_HYPHENATED = re.compile(r"[\w'’.,]+(?:[-‐‑][\w'’.,]+)+")
+_TWO_WORDS = re.compile(
+    r"""(?ix) (can)(not) | (gon|wan)(na) | (got|out)(ta) | (i)(m|ve) | (you|they)(re|ve|ll)
+    | (do|does|did|is|are|was|were|has|have|had|could|would|should|ca|wo|ai)(nt)
+    | (that|there|what|he|she)(s)
+    | ([\d.,:]*\d)([ap]\.?m\.?|k|m|bn|tn|[kcm]m|kg|lbs?|ft|mph|[kmgt]wh?|[kmgt]b|hrs?|mins?|yrs?)"""
+)
+_CLITIC = re.compile(r"(?i)s|m|d|re|ve|ll|em|\d0s")
+_INVISIBLE = re.compile(
+    "[\0-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufe0f]+"
+)
+
+
+def split_texts(texts: Iterable[str]) -> list[list[Sentence]]:
+    """The sentences of each text. A text with no words has none."""
+    spans = [(text, sentence_spans(text)) for text in texts]
+    sentences = iter(split_words(text[start:end] for text, found in spans for start, end in found))
+    documents = []
+    for _, found in spans:
+        document = list(islice(sentences, len(found)))
+        for sentence, (start, _) in zip(document, found, strict=True):
+            sentence.start = start
+        documents.append([sentence for sentence in document if sentence.words])
+    return documents
+
+
+def split_words(sentences: Iterable[str]) -> list[Sentence]:
+    """Each string as one sentence, which may have no words."""
+    sentences = list(sentences)
+    words_of = _words_of_runs(sentences)
+    return [
+        _located(text, [w for run in text.split() for w in words_of[run]]) for text in sentences
+    ]
+
+
+def _located(text: str, words: list[str]) -> Sentence:
+    spans, end = [], 0
+    for word in words:
+        start = text.index(word, end)
+        end = start + len(word)
+        spans.append((start, end))
+    return Sentence(text, words, spans)
+
+
+def _words_of_runs(texts: Sequence[str]) -> dict[str, list[str]]:
+    """The words in each distinct stretch of the texts that holds no space."""
+    runs = {run for text in texts for run in text.split()}
+    marked = [run for run in runs if not (run.isascii() and run.isalpha())]
+    tokens: dict[str, list[str]] = {run: [] for run in marked}
+    if marked:
+        found = split_tokens(pl.Series(marked), split_contractions=True)
+        for run, token in zip(found["run"].to_list(), found["token"].to_list(), strict=True):
+            tokens[marked[run]].append(token)
+    return {run: _treebank_words(tokens.get(run, [run])) for run in runs}
+
+
+def _treebank_words(tokens: list[str]) -> list[str]:
+    words: list[str] = []
+    joinable = False  # Whether the last word touches this token.
+    for token in tokens:
+        if _INVISIBLE.fullmatch(token):
+            joinable = False
+            continue
+        last = words[-1] if joinable else " "
+        if (last in ("'", "’") and _CLITIC.fullmatch(token)) or (
+            token in ("!", "?") and last[0] in "!?" and len(last) < 20
+        ):
+            words[-1] += token
+        elif pair := _TWO_WORDS.fullmatch(token):
+            words += filter(None, pair.groups())
+        elif _HYPHENATED.fullmatch(token) and not re.search(r"\.[a-z]{2}|^[\d-]{8,}$", token):
+            words += _at_hyphens(token)
+        else:
+            words.append(token)
+        joinable = True
+    return words
+
+
+def _at_hyphens(token: str) -> list[str]:
+    first, *rest = re.split("([-‐‑])", token)
+    words = [first]
+    for hyphen, part in zip(rest[::2], rest[1::2], strict=True):
+        is_code = words[-1].isalpha() and words[-1].isupper() and part.isdigit()  # COVID-19
+        if words[-1].lower() in _PREFIXES or is_code:
+            words[-1] += hyphen + part
+        else:
+            words += [hyphen, part]
+    return words
