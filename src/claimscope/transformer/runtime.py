@@ -1,8 +1,7 @@
 """A checkpoint and a head, ready to run at the fastest precision that stays faithful."""
 
 import hashlib
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Protocol
@@ -14,8 +13,9 @@ from claimscope.errors import ClaimscopeError
 from claimscope.files import user_cache
 from claimscope.progress import log
 from claimscope.transformer.checkpoint import Checkpoint
+from claimscope.transformer.devices import FLOAT32, float32_only, half_precision, torch_device
 from claimscope.transformer.instructions import NATIVE
-from claimscope.transformer.network import Network
+from claimscope.transformer.network import Network, Pool
 from claimscope.transformer.precision import (
     Int8Layers,
     choose_int8_layers,
@@ -28,6 +28,8 @@ from claimscope.transformer.tokenizer import Inputs, Pieces, Splitter
 # Raise this with any change to the numbers that the runtime gives; caches are keyed by it.
 _ARITHMETIC_VERSION = 3
 _PREPARING = "Preparing %s for this processor. This happens once; a large model takes minutes."
+
+Stack = Callable[[Sequence[Pieces], Pool], Floats]
 
 
 class Head(Protocol):
@@ -45,30 +47,21 @@ class Head(Protocol):
         """Inputs such as this head meets, made from plain texts."""
 
     def faithful(self, exact: Floats, rounded: Floats) -> bool:
-        """Whether results from 8-bit layers are close enough to the float ones."""
+        """Whether results in 8 or 16 bits are close enough to those in float32."""
 
 
 class Runtime:
+    """``fingerprint`` names the model and head on any machine; ``precision``, how it runs here."""
+
     def __init__(self, checkpoint: Checkpoint, splitter: Splitter, head: Head) -> None:
         self._splitter = splitter
         self._head = head
-        self._network = Network(checkpoint, splitter.max_tokens, head.first_token_only)
-        self._int8: Int8Layers = {}
-        self.precision = "float32"
         stack = f"{checkpoint.identity} {checkpoint.depth}"
-        model = f"{stack} {type(head).__name__} {_ARITHMETIC_VERSION}"
-        if NATIVE and not _float_only():
-            prepared = user_cache() / "models" / f"{_digest(f'{model} {NATIVE.name}')}.npz"
-            layers = load_layers(prepared)
-            if layers is None:
-                log.info(_PREPARING, checkpoint.files.name)
-                layers = self._choose_layers()
-                save_layers(layers, prepared)
-            if layers:
-                self._int8 = layers
-                total = len(self._network.linear_names)
-                self.precision = f"int8 in {len(layers)} of {total} layers ({NATIVE.name})"
-        self.fingerprint = _digest(f"{model} {self.precision}")
+        self.fingerprint = _digest(f"{stack} {type(head).__name__} {_ARITHMETIC_VERSION}")
+        device = torch_device()
+        self._stack, self.precision = (
+            self._on_device(checkpoint, device) if device else self._on_processor(checkpoint)
+        )
 
     def run(self, inputs: Inputs) -> tuple[Floats, NDArray[np.bool_]]:
         """A result per input, and whether each was cut at the model's length limit."""
@@ -77,26 +70,63 @@ class Runtime:
 
     def run_pieces(self, pieces: Sequence[Pieces]) -> Floats:
         """The rows of every input, one input after another."""
-        return self._results(pieces, self._int8)
+        results = self._results(self._stack, pieces)
+        if self.precision.startswith("float16") and not np.isfinite(results).all():
+            raise ClaimscopeError(
+                "The model overflows in half precision. Set CLAIMSCOPE_PRECISION=float32."
+            )
+        return results
 
-    def _results(self, pieces: Sequence[Pieces], int8: Int8Layers) -> Floats:
-        return self._head.finish(self._network.run(pieces, self._head.pool, int8))
+    def _results(self, stack: Stack, pieces: Sequence[Pieces]) -> Floats:
+        return self._head.finish(stack(pieces, self._head.pool))
 
-    def _choose_layers(self) -> Int8Layers:
+    def _on_device(self, checkpoint: Checkpoint, device: str) -> tuple[Stack, str]:
+        from claimscope.transformer.torch_network import TorchNetwork
+
+        limit = self._splitter.max_tokens
+        network = TorchNetwork(checkpoint, limit, self._head.first_token_only, device)
+        if not float32_only():
+            checking = self._sample(calibration_texts()[1::3])
+            exact = self._results(network.run, checking)
+            network.load(half=True)
+            if self._head.faithful(exact, self._results(network.run, checking)):
+                return network.run, half_precision(device)
+            network.load(half=False)
+        return network.run, FLOAT32
+
+    def _on_processor(self, checkpoint: Checkpoint) -> tuple[Stack, str]:
+        network = Network(checkpoint, self._splitter.max_tokens, self._head.first_token_only)
+        if float32_only() or not NATIVE:
+            return _with_layers(network, {}), FLOAT32
+        prepared = user_cache() / "models" / f"{_digest(f'{self.fingerprint} {NATIVE.name}')}.npz"
+        layers = load_layers(prepared)
+        if layers is None:
+            log.info(_PREPARING, checkpoint.files.name)
+            layers = self._choose_layers(network)
+            save_layers(layers, prepared)
+        rounded = f"int8 in {len(layers)} of {len(network.linear_names)} layers ({NATIVE.name})"
+        return _with_layers(network, layers), rounded if layers else FLOAT32
+
+    def _choose_layers(self, network: Network) -> Int8Layers:
         lines = calibration_texts()
-        fitting, checking = (
-            self._splitter(self._head.sample_inputs(_with_short_and_long(part)))
-            for part in (lines[::3] + lines[2::3], lines[1::3])
-        )
+        fitting, checking = self._sample(lines[::3] + lines[2::3]), self._sample(lines[1::3])
 
         @cache
         def exact() -> Floats:
-            return self._results(checking, {})
+            return self._results(_with_layers(network, {}), checking)
 
         def faithful(layers: Int8Layers) -> bool:
-            return self._head.faithful(exact(), self._results(checking, layers))
+            rounded = self._results(_with_layers(network, layers), checking)
+            return self._head.faithful(exact(), rounded)
 
-        return choose_int8_layers(self._network, fitting, faithful)
+        return choose_int8_layers(network, fitting, faithful)
+
+    def _sample(self, lines: list[str]) -> list[Pieces]:
+        return self._splitter(self._head.sample_inputs(_with_short_and_long(lines)))
+
+
+def _with_layers(network: Network, layers: Int8Layers) -> Stack:
+    return lambda pieces, pool: network.run(pieces, pool, layers)
 
 
 def calibration_texts() -> list[str]:
@@ -107,13 +137,6 @@ def calibration_texts() -> list[str]:
 def _with_short_and_long(lines: list[str]) -> list[str]:
     words = " ".join(lines).split()
     return [*lines, *words[::50], *(" ".join(lines[n : n + 5]) for n in range(0, len(lines), 12))]
-
-
-def _float_only() -> bool:
-    asked = os.environ.get("CLAIMSCOPE_PRECISION") or "auto"
-    if asked not in ("auto", "float32"):
-        raise ClaimscopeError(f"CLAIMSCOPE_PRECISION is '{asked}'. It can be auto or float32.")
-    return asked == "float32"
 
 
 def _digest(text: str) -> str:

@@ -10,7 +10,7 @@ import torch
 import transformers
 from sentence_transformers.sentence_transformer.modules import Dense, Normalize, Transformer
 
-from claimscope.encoders.torch_encoder import TorchEncoder
+from claimscope.encoders.torch_encoder import load_sentence_transformer
 from claimscope.errors import ClaimscopeError
 from claimscope.threads import cores
 from claimscope.transformer.hub import ModelFiles
@@ -40,7 +40,7 @@ def quiet_libraries() -> Iterator[None]:
 
 def open_model(files: ModelFiles) -> Any:
     """A ``SentenceTransformer`` in float32. A plain checkpoint gets the mean of its tokens."""
-    model = TorchEncoder(files, "Fine-tuning")._model.float()
+    model = load_sentence_transformer(files, "Fine-tuning")
     if not isinstance(model[0], Transformer):
         raise ClaimscopeError(f"The model '{files.name}' has no transformer to fine-tune.")
     return model

@@ -1,0 +1,54 @@
+"""Where models run and how exactly, as the user has asked or the machine allows."""
+
+import os
+import platform
+import re
+import shutil
+import sys
+from contextvars import ContextVar
+from importlib.util import find_spec
+from pathlib import Path
+
+from claimscope.errors import ClaimscopeError, import_extra
+
+FLOAT32 = "float32"
+# Set on a cluster's worker when the run that it serves has asked for float32.
+float32_demanded = ContextVar("float32_demanded", default=False)
+
+
+def float32_only() -> bool:
+    asked = os.environ.get("CLAIMSCOPE_PRECISION") or "auto"
+    if asked not in ("auto", FLOAT32):
+        raise ClaimscopeError(f"CLAIMSCOPE_PRECISION is '{asked}'. It can be auto or float32.")
+    return asked == FLOAT32 or float32_demanded.get()
+
+
+def torch_device() -> str | None:
+    """The PyTorch device to run on, or None for the built-in kernels."""
+    asked = os.environ.get("CLAIMSCOPE_DEVICE") or "auto"
+    if not re.fullmatch(r"auto|cpu|torch-cpu|mps|cuda(:\d+)?", asked):
+        raise ClaimscopeError(
+            f"CLAIMSCOPE_DEVICE is '{asked}'. It can be auto, cpu, cuda, cuda:N, mps or torch-cpu."
+        )
+    if asked == "cpu" or (asked == "auto" and not (_may_have_gpu() and find_spec("torch"))):
+        return None
+    torch = import_extra("torch", "torch", "Using a GPU")
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    gpus = ["cuda", *gpus] if torch.cuda.is_available() else []
+    gpus += ["mps"] if torch.backends.mps.is_available() else []
+    if asked == "auto":
+        return gpus[0] if gpus else None
+    if asked not in [*gpus, "torch-cpu"]:
+        raise ClaimscopeError(f"CLAIMSCOPE_DEVICE is '{asked}', but PyTorch finds no such GPU.")
+    return asked.removeprefix("torch-")
+
+
+def half_precision(device: str) -> str:
+    return f"float16 on {device.partition(':')[0]}"
+
+
+def _may_have_gpu() -> bool:
+    """Importing PyTorch to ask takes seconds, which a machine with no GPU driver is spared."""
+    if sys.platform == "darwin":
+        return platform.machine() == "arm64"
+    return Path("/dev/nvidiactl").exists() or shutil.which("nvidia-smi") is not None
