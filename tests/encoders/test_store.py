@@ -36,7 +36,7 @@ def test_a_damaged_shard_is_never_believed(tmp_path, seed):
     random = np.random.default_rng(seed)
     keys = random.integers(0, 2**64, 48, dtype=np.uint64)
     fetch(open_store(tmp_path), keys)
-    victim = sorted(tmp_path.iterdir())[seed % 6]
+    victim = sorted(tmp_path.rglob("*.npy"))[seed % 6]
     content = bytearray(victim.read_bytes())
     place = random.integers(len(content))
     content[place] ^= 1 << random.integers(8)
@@ -70,3 +70,19 @@ def test_an_encoder_that_gives_the_wrong_thing_is_refused(tmp_path, result):
     with pytest.raises(ClaimscopeError, match="one row of finite numbers per text"):
         VectorCache(tmp_path, Broken(), "x").encode(["a", "b"])
     assert not list(tmp_path.iterdir())
+
+
+def test_rows_of_another_precision_serve_unless_float32_is_asked_for(tmp_path, monkeypatch):
+    def cache(precision, value):
+        encoder = WordEncoder()
+        encoder.precision, encoder.encode = precision, lambda texts: [[1, value]] * len(texts)
+        return VectorCache(tmp_path, encoder, "one model")
+
+    rounded = cache("int8 (AVX2)", 1).encode(["a"])
+    elsewhere = cache("float16 on cuda", 2)
+    np.testing.assert_array_equal(elsewhere.encode(["a", "b"])[:1], rounded)
+    assert elsewhere.store.precisions == {"int8 (AVX2)", "float16 on cuda"}
+    monkeypatch.setenv("CLAIMSCOPE_PRECISION", "float32")
+    np.testing.assert_array_equal(cache("float32", 0).encode(["a", "b"]), [[1, 0], [1, 0]])
+    monkeypatch.delenv("CLAIMSCOPE_PRECISION")
+    np.testing.assert_array_equal(cache("int8 (AVX2)", 1).encode(["a"]), rounded)

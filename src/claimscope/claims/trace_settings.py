@@ -22,6 +22,13 @@ class ModelOptions:
 
 
 @dataclass(frozen=True)
+class ClusterOptions:
+    cluster: Annotated[
+        Any, "Embed and judge on the Dask scheduler at this address, tcp://HOST:PORT.", str | None
+    ] = None
+
+
+@dataclass(frozen=True)
 class TraceSettings(ModelOptions):
     threshold: Annotated[
         float | None,

@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from claimscope.encoders.jobs import Job
+from claimscope.encoders.loading import BAG_OF_WORDS
 from claimscope.encoders.protocol import Encoder, Vectors, encode_checked
 from claimscope.encoders.store import Keys, Positions, RowStore, text_keys
 
@@ -26,12 +28,14 @@ class VectorCache:
         self.fingerprint = fingerprint or getattr(encoder, "fingerprint", "")
         name = hashlib.sha256(self.fingerprint.encode()).hexdigest()[:16]
         shards = Path(folder) / name if folder and self.fingerprint else None
-        self._store = RowStore(shards, SHARD_TEXTS, "Embedding", "texts")
+        # Bags of words are quicker to count than to send to a cluster.
+        job = Job(encoder, _embed, worth_sending=getattr(encoder, "name", "") not in BAG_OF_WORDS)
+        self.store = RowStore(shards, SHARD_TEXTS, "Embedding", "texts", job)
 
     @property
     def embedded(self) -> int:
         """How many texts had to be embedded so far."""
-        return self._store.computed
+        return self.store.computed
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         return self.encode_noting_cuts(texts)[0]
@@ -45,10 +49,10 @@ class VectorCache:
         self, keys: Keys, texts_at: Callable[[Positions], list[str]]
     ) -> tuple[Vectors, NDArray[np.bool_]]:
         """Vectors and cut flags for ``text_keys``; texts are asked for only if not cached."""
-
-        def embed(positions: Positions) -> NDArray[np.int16]:
-            vectors, cut = encode_checked(self.encoder, texts_at(positions))
-            return np.column_stack([np.rint(vectors * _FULL_SCALE), cut]).astype(np.int16)
-
-        rows = self._store.get(keys, embed)
+        rows = self.store.get(keys, texts_at)
         return rows[:, :-1] * np.float32(1 / _FULL_SCALE), rows[:, -1] > 0
+
+
+def _embed(encoder: Encoder, texts: list[str]) -> NDArray[np.int16]:
+    vectors, cut = encode_checked(encoder, texts)
+    return np.column_stack([np.rint(vectors * _FULL_SCALE), cut]).astype(np.int16)

@@ -17,6 +17,7 @@ class SentenceEncoder:
     """Unit vectors with the model's own pooling, dense layers, prompt and length limit."""
 
     def __init__(self, files: ModelFiles) -> None:
+        self._files = files
         self._head = SentenceHead(files)
         checkpoint = Checkpoint(files)
         settings = files.json("sentence_bert_config.json")
@@ -25,6 +26,10 @@ class SentenceEncoder:
         self._runtime = Runtime(checkpoint, splitter, self._head)
         self.name, self.revision = files.name, files.identity
         self.precision, self.fingerprint = self._runtime.precision, self._runtime.fingerprint
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A cluster's worker builds the model again, for its own processor."""
+        return type(self), (self._files,)
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         return self.encode_noting_cuts(texts)[0]

@@ -2,9 +2,11 @@
 
 A shard is two NumPy files: ``NAME.rows.npy``, and ``NAME.keys.npy`` with each row's key and
 checksum. The second is written last, so a killed run leaves a shard whole or invisible.
+Shards lie in a folder named for the precision that made them, which on a cluster is the worker's.
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from tokenize import TokenError
@@ -13,14 +15,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from claimscope.encoders.jobs import Job, Rows, run_shards, slots
 from claimscope.files import replacing
 from claimscope.progress import log, task
+from claimscope.transformer.devices import FLOAT32, float32_only
 
 Keys = NDArray[np.uint64]
-Rows = NDArray[Any]
 Positions = NDArray[np.intp]
 
 _ROW_BITS = 16  # A place is a shard's number, then this many bits for the row in it.
+_FEWEST_ROWS = 64  # In a shard that is made smaller so that every worker has one.
+_INDEX_BYTES = 16
 # What NumPy raises for a file that is missing, cut short or garbled.
 _DAMAGE = (FileNotFoundError, EOFError, ValueError, IndexError, TypeError, SyntaxError, TokenError)
 
@@ -38,24 +43,43 @@ def _checksums(keys: Keys, rows: Rows) -> Keys:
     return keys ^ sums
 
 
+def _folder_name(precision: str) -> str:
+    return re.sub(r"[^\w ()-]", "_", precision)
+
+
 class RowStore:
     """Holds 16 bytes a row in memory; the rows themselves are read when asked for.
 
-    With no folder nothing is kept, and repeats are merged only within one call.
+    With no folder nothing is kept, and repeats are merged only within one call. A row made at
+    any of a model's precisions is used, its own first, unless float32 has been asked for.
     """
 
-    def __init__(self, folder: Path | None, shard_rows: int, activity: str, unit: str) -> None:
+    def __init__(
+        self, folder: Path | None, shard_rows: int, activity: str, unit: str, job: Job | None = None
+    ) -> None:
         self.computed = 0
+        self.precisions: set[str] = set()  # Of the rows that have been given out.
+        self.seconds_per_row = 0.0  # On one worker, when rows were last computed.
+        self.bytes_per_row = 0
         self._activity, self._unit = activity, unit
         self._folder = folder
         self._shard_rows = shard_rows
-        self._shards: list[str] = []
+        self._job = job or Job(None, lambda _, rows: rows, worth_sending=False)
+        self._shards: list[str] = []  # Each is PRECISION/NAME.
         self._known: set[str] = set()
         self._keys: Keys = np.empty(0, np.uint64)
         self._places = np.empty(0, np.int64)
 
-    def get(self, keys: Keys, compute: Callable[[Positions], Rows]) -> Rows:
-        """A row for each of at least one key; ``compute`` makes those at the given positions."""
+    def lacks(self, keys: Keys) -> NDArray[np.bool_]:
+        """Whether each key's row would have to be computed."""
+        self._index_new_shards()
+        return self._find(keys) < 0
+
+    def get(self, keys: Keys, inputs_at: Callable[[Positions], Any]) -> Rows:
+        """A row for each of at least one key.
+
+        ``inputs_at`` gives the job's inputs for some positions; with no job, their rows.
+        """
         distinct, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
         if (self._find(distinct) < 0).any():
             self._index_new_shards()
@@ -65,18 +89,31 @@ class RowStore:
             absent[positions] = False
         # In the order given, so that the same input later reads few shards at a time.
         missing = np.flatnonzero(absent)[np.argsort(first[absent])]
-        with task(self._activity, len(missing), self._unit) as advance:
-            for start in range(0, len(missing), self._shard_rows):
-                positions = missing[start : start + self._shard_rows]
-                parts.append((positions, np.ascontiguousarray(compute(first[positions]))))
-                self._write(distinct[positions], parts[-1][1])
-                self.computed += len(positions)
-                advance(len(positions))
+        if len(missing):
+            parts += self._compute(distinct, missing, lambda some: inputs_at(first[some]))
         rows = np.empty((len(distinct), parts[0][1].shape[1]), parts[0][1].dtype)
         while parts:
             positions, part = parts.pop()
             rows[positions] = part
         return rows[inverse]
+
+    def _compute(
+        self, keys: Keys, missing: Positions, inputs_at: Callable[[Positions], Any]
+    ) -> list[tuple[Positions, Rows]]:
+        size = min(self._shard_rows, max(_FEWEST_ROWS, -(-len(missing) // slots())))
+        shards = np.split(missing, range(size, len(missing), size))
+        parts, seconds = [], 0.0
+        with task(self._activity, len(missing), self._unit) as advance:
+            for number, done in run_shards(self._job, map(inputs_at, shards)):
+                rows = np.ascontiguousarray(done.rows)
+                self._write(keys[shards[number]], rows, done.precision)
+                parts.append((shards[number], rows))
+                self.precisions.add(_folder_name(done.precision))
+                self.computed += len(rows)
+                seconds += done.seconds
+                advance(len(rows))
+        self.seconds_per_row = seconds / len(missing)
+        return parts
 
     def _find(self, keys: Keys) -> NDArray[np.int64]:
         """Each key's place, or -1."""
@@ -100,17 +137,19 @@ class RowStore:
                 whole = False
             if whole:
                 parts.append((positions, rows))
+                self.precisions.add(self._shards[shard].partition("/")[0])
             else:
                 self._discard(self._shards[shard])
                 kept = self._places >> _ROW_BITS != shard
                 self._keys, self._places = self._keys[kept], self._places[kept]
         return parts
 
-    def _write(self, keys: Keys, rows: Rows) -> None:
+    def _write(self, keys: Keys, rows: Rows, precision: str) -> None:
         if self._folder is None:
             return
+        self.bytes_per_row = rows[0].nbytes + _INDEX_BYTES
         index = np.stack([keys, _checksums(keys, rows)])
-        name = hashlib.sha256(index.tobytes()).hexdigest()[:20]
+        name = f"{_folder_name(precision)}/{hashlib.sha256(index.tobytes()).hexdigest()[:20]}"
         for kind, array in (("rows", rows), ("keys", index)):
             with replacing(self._path(name, kind)) as temporary:
                 np.save(temporary, array)
@@ -118,9 +157,11 @@ class RowStore:
     def _index_new_shards(self) -> None:
         if self._folder is None:
             return
-        names = {path.name.partition(".")[0] for path in self._folder.glob("[!.]*.keys.npy")}
+        found = self._folder.glob(f"{FLOAT32 if float32_only() else '*'}/[!.]*.keys.npy")
+        names = {f"{path.parent.name}/{path.name.partition('.')[0]}" for path in found}
+        own = f"{_folder_name(self._job.precision)}/"
         keys, places = [], []
-        for name in sorted(names - self._known):
+        for name in sorted(names - self._known, key=lambda name: (not name.startswith(own), name)):
             try:
                 keys.append(np.array(self._load(name, "keys")[0], np.uint64))
             except _DAMAGE:
@@ -131,8 +172,9 @@ class RowStore:
             self._known.add(name)
         if keys:
             new_keys = np.concatenate(keys)
-            order = np.argsort(new_keys)
-            at = np.searchsorted(self._keys, new_keys[order])
+            # Of two rows for one key, the one indexed first stays in front, and is the one found.
+            order = np.argsort(new_keys, kind="stable")
+            at = np.searchsorted(self._keys, new_keys[order], side="right")
             self._keys = np.insert(self._keys, at, new_keys[order])
             self._places = np.insert(self._places, at, np.concatenate(places)[order])
 
