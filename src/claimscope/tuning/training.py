@@ -91,7 +91,6 @@ def run_steps(
             weight_decay=0.01,
             prompts=default_prompt(model) or None,
             seed=seed,
-            bf16=_has_bfloat16(model),
             use_cpu=model.device.type == "cpu",
             dataloader_pin_memory=False,
             report_to="none",
@@ -105,13 +104,16 @@ def run_steps(
         trainer = _Trainer(model, arguments, dataset, loss=loss, callbacks=[_Progress(advance)])
         trainer.remove_callback(PrinterCallback)
         trainer.train()
-        trainer.accelerator.unwrap_model(model, keep_fp32_wrapper=False)
 
 
 def vectors_of(model: Any, texts: list[str]) -> Any:
     """The texts' vectors, in the precision of training."""
-    with torch.autocast(model.device.type, torch.bfloat16, enabled=_has_bfloat16(model)):
+    with _fast_arithmetic(model):
         return model.encode(texts, show_progress_bar=False)
+
+
+def _fast_arithmetic(model: Any) -> Any:
+    return torch.autocast(model.device.type, torch.bfloat16, enabled=_has_bfloat16(model))
 
 
 def _has_bfloat16(model: Any) -> bool:
@@ -126,6 +128,10 @@ def _has_bfloat16(model: Any) -> bool:
 class _Trainer(SentenceTransformerTrainer):  # type: ignore[misc]
     def add_model_card_callback(self, _: object) -> None:
         """The card's callback reads the examples and looks names up on the hub."""
+
+    def autocast_smart_context_manager(self, *_: object, **__: object) -> Any:
+        """The trainer's own ``bf16`` misses a loss's layers, and a model's second training."""
+        return _fast_arithmetic(self.model)
 
 
 class _Progress(TrainerCallback):  # type: ignore[misc]
