@@ -31,6 +31,11 @@ class Phrase:
     def leaves(self) -> list["Phrase"]:
         return [node for node in self.walk() if node.word is not None]
 
+    def retagged(self, tags: Sequence[str]) -> "Phrase":
+        """The same tree under ROOT, with other tags over its words."""
+        brackets = [(n.start, n.end, n.label) for n in self.walk() if n.word is None][1:]
+        return build_tree(brackets, [leaf.word or "" for leaf in self.leaves()], tags)
+
     def __str__(self) -> str:
         """As in ``(S (NP (PRP We)) (VP (VBD won)))``."""
         pieces = []

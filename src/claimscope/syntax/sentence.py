@@ -1,6 +1,6 @@
 """A sentence with its words, and whatever has been found out about them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -71,3 +71,11 @@ def entities_of(tags: Sequence[str]) -> list[Entity]:
         elif tag[:2] in ("B-", "I-"):
             found.append(Entity(place, place + 1, tag[2:]))
     return found
+
+
+def iob2_tags(names: Iterable[Entity], length: int) -> list[str]:
+    """The tags of a sentence with that many words and those names."""
+    tags = ["O"] * length
+    for start, end, kind in names:
+        tags[start:end] = [f"B-{kind}"] + [f"I-{kind}"] * (end - start - 1)
+    return tags
