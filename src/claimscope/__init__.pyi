@@ -19,6 +19,7 @@ from .syntax.grammar import load_grammar as load_grammar
 from .syntax.pictures import draw as draw
 from .terms.matrix import TermMatrix as TermMatrix
 from .toolkit.annotating import annotate as annotate
+from .toolkit.annotations import Annotations as Annotations
 from .toolkit.counting import count as count
 from .toolkit.embedding import embed as embed
 from .toolkit.finetuning import finetune as finetune
