@@ -17,6 +17,7 @@ from .study.study import Study as Study
 from .study.tracing import trace as trace
 from .syntax.grammar import load_grammar as load_grammar
 from .syntax.pictures import draw as draw
+from .syntax.sentence import Sentence as Sentence
 from .syntax.tagger import Tagger as Tagger
 from .syntax.tagger import load_tagger as load_tagger
 from .terms.matrix import TermMatrix as TermMatrix
