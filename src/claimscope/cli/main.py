@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from claimscope import __version__
+from claimscope.cli.annotate import annotate, train_tagger
 from claimscope.cli.codebook import codebook
 from claimscope.cli.coding import intrusion, sample, validate
 from claimscope.cli.count import count
@@ -68,6 +69,8 @@ app.command()(tokens)
 app.command()(count)
 app.command()(topics)
 app.command()(finetune)
+app.command()(annotate)
+app.command()(train_tagger)
 app.add_typer(codebook, name="codebook")
 
 
