@@ -113,6 +113,14 @@ def test_a_slogan_is_one_claim_counted_each_time(folder):
     assert study.manifest["discover"]["distinct_texts"] == 4
 
 
+def test_new_posts_are_not_overwritten_by_their_places(study, tmp_path):
+    posts = tmp_path / "new.csv"
+    posts.write_text("text\nDiesel fumes harm lungs\n")
+    with pytest.raises(claimscope.ClaimscopeError, match="also an input"):
+        claimscope.assign(study, posts, posts)
+    assert posts.read_text() == "text\nDiesel fumes harm lungs\n"
+
+
 def test_a_sentence_and_its_negation_are_two_claims(folder):
     texts = ["Wind farms lower bills.", "Wind farms do not lower bills."]
     study = claimscope.discover(texts, folder)
