@@ -1,5 +1,6 @@
 """The ``claimscope`` command: its subcommands, and how errors reach the terminal."""
 
+import gc
 import logging
 import sys
 from typing import Annotated
@@ -75,8 +76,12 @@ app.add_typer(codebook, name="codebook")
 
 
 def main() -> None:
+    # Searching modules for garbage, as they load and at exit, is a quarter of a short run.
+    gc.set_threshold(200_000)
     try:
         app()
     except (ClaimscopeError, OSError) as error:
         typer.echo(f"Error: {plain(error)}", err=True)
         sys.exit(1)
+    finally:
+        gc.freeze()
