@@ -89,7 +89,8 @@ def test_repeated_pairs_take_the_majority_and_ties_and_empty_texts_are_counted()
     [
         (labelled([0, 1, 2]), {}, "classes or scores"),
         (labelled([0, 1], ("premise", "hypothesis", "label")), {}, "number their classes"),
-        (labelled([1, 3, 4, 5, 99]), {}, "99 lies far"),
+        (labelled([1, 3, 4, 5, 99]), {}, "99 is unlike"),
+        (labelled([-1, 1, 3, 4, 5]), {}, "-1 is unlike"),
         (labelled([1, 3, 9]), {"scale": "1-5"}, "9 is outside"),
         (labelled(["3", "yes"]), {}, "mix scores"),
         (labelled(["agree", "agre"]), {}, "'agre' is unknown"),

@@ -96,10 +96,12 @@ def _scale_of(seen: list[float]) -> tuple[float, float]:
         )
     if low >= -1 and high <= 1:
         return 0.0, 1.0
-    if len(seen) > 3 and max(seen[1] - low, high - seen[-2]) > (high - low) / 2:
-        stray = low if seen[1] - low > high - seen[-2] else high
+    # Survey files mark a missing answer with a code such as -1 or 99.
+    lone_negative = low < 0 <= seen[1] and -low != high
+    if len(seen) > 3 and (lone_negative or high - seen[-2] >= seen[-2] - low):
+        stray = low if lone_negative else high
         raise ClaimscopeError(
-            f"The score {stray:g} lies far from the others. If it marks a missing score, leave "
+            f"The score {stray:g} is unlike the others. If it marks a missing score, leave "
             "those cells empty; if not, give --scale."
         )
     return low, high

@@ -14,8 +14,8 @@ from transformers import PrinterCallback, TrainerCallback
 
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log, task
+from claimscope.transformer.devices import float32_only
 from claimscope.transformer.instructions import FEATURES
-from claimscope.transformer.runtime import _float_only
 from claimscope.tuning.batches import Batches, by_length, repeated, without_repeats
 from claimscope.tuning.examples import Kind, text_columns
 from claimscope.tuning.model import default_prompt, token_counts
@@ -98,8 +98,6 @@ def run_steps(
             logging_strategy="no",
             disable_tqdm=True,
         )
-        # With several GPUs the trainer would otherwise copy the model to each.
-        arguments._n_gpu = min(arguments.n_gpu, 1)
         dataset = Dataset.from_dict(table.to_dict(as_series=False))
         trainer = _Trainer(model, arguments, dataset, loss=loss, callbacks=[_Progress(advance)])
         trainer.remove_callback(PrinterCallback)
@@ -118,7 +116,7 @@ def _fast_arithmetic(model: Any) -> Any:
 
 def _has_bfloat16(model: Any) -> bool:
     """Emulated bfloat16 is slower than float32."""
-    if _float_only():
+    if float32_only():
         return False
     if model.device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
