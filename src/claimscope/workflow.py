@@ -8,6 +8,7 @@ from claimscope.claims.settings import DiscoverSettings
 from claimscope.claims.trace_settings import TraceSettings
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import read_corpus
+from claimscope.encoders.jobs import on_cluster
 from claimscope.errors import ClaimscopeError
 from claimscope.measure.settings import EstimateSettings
 from claimscope.options import refuse_unknown, take_options
@@ -16,7 +17,7 @@ from claimscope.reporting.settings import ReportSettings
 from claimscope.study.discovery import discover_into
 from claimscope.study.estimates import write_estimates
 from claimscope.study.folder import MANIFEST, StudyFolder, StudyPath, updating
-from claimscope.study.passages import read_news
+from claimscope.study.passages import cut_passages, read_news
 from claimscope.study.study import Study
 from claimscope.study.tracing import trace_into
 
@@ -24,7 +25,9 @@ _DEMO_TITLE = "A demonstration on invented posts and articles"
 _DEMO_PROTEST = "2024-05-14"
 
 
-def run(posts: Source, news: Source, study: StudyPath, **options: Any) -> Study:
+def run(
+    posts: Source, news: Source, study: StudyPath, *, cluster: Any = None, **options: Any
+) -> Study:
     """``discover``, ``trace`` and ``report``, with all their options.
 
     Reading options name their side, as in ``posts_text="tweet"`` or ``news_since="2019"``.
@@ -39,10 +42,11 @@ def run(posts: Source, news: Source, study: StudyPath, **options: Any) -> Study:
     refuse_unknown(options, DiscoverSettings, TraceSettings, EstimateSettings, ReportSettings)
 
     corpus = read_corpus(posts, posts_reading, option_prefix="posts-")
-    with updating(study, create=True) as draft:
+    with on_cluster(cluster), updating(study, create=True) as draft:
         # Both sides are read first, so that a bad file stops the run at once.
         read_news(draft, news, news_reading, option_prefix="news-")
-        discover_into(draft, corpus, discovering)
+        cut_passages(draft, tracing.window)
+        discover_into(draft, corpus, discovering, then_news=True)
         del corpus
         trace_into(draft, tracing)
         write_estimates(draft, estimating)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from claimscope.claims.stance_model import StanceModel, load_stance_model
 from claimscope.corpus.language import detect_languages
 from claimscope.encoders.cache import VectorCache
+from claimscope.encoders.jobs import Job
 from claimscope.encoders.loading import load_encoder
 from claimscope.encoders.protocol import Encoder
 from claimscope.encoders.store import Positions, RowStore, text_keys
@@ -31,7 +32,7 @@ class Judge:
     def __init__(self, model: StanceModel, cache: Path | None = None) -> None:
         self.model = model
         shards = cache / "stance" / model.fingerprint if cache else None
-        self._store = RowStore(shards, SHARD_PAIRS, "Judging", "pairs")
+        self.store = RowStore(shards, SHARD_PAIRS, "Judging", "pairs", Job(model, _logits))
         # The calibration was fitted on the default encoder's cosine, whatever the study uses.
         reads_cosine = model.calibration.weight.shape[1] == 4
         vectors = cache / "vectors" if cache else None
@@ -40,19 +41,18 @@ class Judge:
     @property
     def judged(self) -> int:
         """How many pairs the model has had to read so far."""
-        return self._store.computed
+        return self.store.computed
 
     def judge(self, claims: Sequence[str], texts: Sequence[str]) -> Floats:
         """[pairs, 3] probabilities in the order of ``STANCES``, whatever the language."""
         if not len(texts):
             return np.zeros((0, 3), np.float32)
 
-        def read(positions: Positions) -> Floats:
-            chosen = positions.tolist()
-            return self.model.logits([claims[n] for n in chosen], [texts[n] for n in chosen])
+        def read(positions: Positions) -> list[tuple[str, str]]:
+            return [(claims[n], texts[n]) for n in positions.tolist()]
 
         pairs = zip(claims, texts, strict=True)
-        features = self._store.get(text_keys(f"{len(c)} {c}{text}" for c, text in pairs), read)
+        features = self.store.get(text_keys(f"{len(c)} {c}{text}" for c, text in pairs), read)
         if self._encoder:
             features = np.column_stack([features, pair_cosines(self._encoder, claims, texts)])
         weight, bias = self.model.calibration
@@ -87,6 +87,10 @@ class Judge:
         stance = pl.Series(STANCES).gather(scores.argmax(axis=1))
         table = pl.DataFrame([scores[:, 0], scores[:, 1], stance], STANCE_COLUMNS, orient="col")
         return table.select(pl.when(pl.col("agreement").is_not_nan()).then(pl.all()))
+
+
+def _logits(model: StanceModel, pairs: list[tuple[str, str]]) -> Floats:
+    return model.logits(*zip(*pairs, strict=True))
 
 
 def load_judge(name: str | os.PathLike[str] | None = None, cache: Path | None = None) -> Judge:

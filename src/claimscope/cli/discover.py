@@ -6,12 +6,14 @@ import typer
 
 import claimscope
 from claimscope.claims.settings import DiscoverSettings
+from claimscope.claims.trace_settings import ClusterOptions
 from claimscope.cli.options import Files, NewStudy, takes
 from claimscope.corpus.options import ReadOptions
 
 _SHOWN = 10
 
 
+@takes(ClusterOptions)
 @takes(ReadOptions)
 @takes(DiscoverSettings)
 def discover(files: Files, output: NewStudy, **options: Any) -> None:

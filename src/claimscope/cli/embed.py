@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import claimscope
-from claimscope.claims.trace_settings import ENCODER_HELP, ModelOptions
+from claimscope.claims.trace_settings import ENCODER_HELP, ClusterOptions, ModelOptions
 from claimscope.cli.options import Files, Output, takes
 from claimscope.corpus.options import TextOptions
 
@@ -23,6 +23,7 @@ def embed(
     typer.echo(f"Wrote {rows:,} vectors of {dimensions:,} dimensions to {output}")
 
 
+@takes(ClusterOptions)
 @takes(ModelOptions)
 def match(
     pairs: Annotated[Path, typer.Argument(metavar="FILE", help="A table of claims and texts.")],

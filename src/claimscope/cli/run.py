@@ -7,7 +7,7 @@ import typer
 
 import claimscope
 from claimscope.claims.settings import DiscoverSettings
-from claimscope.claims.trace_settings import TraceSettings
+from claimscope.claims.trace_settings import ClusterOptions, TraceSettings
 from claimscope.cli.options import NewStudy, takes
 from claimscope.cli.trace import print_matches
 from claimscope.corpus.options import ReadOptions
@@ -17,6 +17,7 @@ from claimscope.reporting.settings import ReportSettings
 _SIDE = "a file, folder or glob. Repeat for more."
 
 
+@takes(ClusterOptions)
 @takes(ReadOptions, "news_")
 @takes(ReadOptions, "posts_")
 @takes(ReportSettings)

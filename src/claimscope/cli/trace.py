@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import claimscope
-from claimscope.claims.trace_settings import TraceSettings
+from claimscope.claims.trace_settings import ClusterOptions, TraceSettings
 from claimscope.cli.options import StudyArgument, takes
 from claimscope.cli.terminal import plain
 from claimscope.corpus.options import ReadOptions
@@ -22,6 +22,7 @@ Codebook = Annotated[
 ]
 
 
+@takes(ClusterOptions)
 @takes(ReadOptions)
 @takes(EstimateSettings)
 @takes(TraceSettings)

@@ -12,12 +12,14 @@ from claimscope.claims.succession import adopt
 from claimscope.corpus.corpus import Corpus
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import read_corpus
+from claimscope.encoders.jobs import on_cluster
 from claimscope.errors import ClaimscopeError, import_extra
 from claimscope.options import refuse_unknown, take_options
 from claimscope.study.assigning import Assigner, Posts
 from claimscope.study.estimates import write_estimates
 from claimscope.study.folder import Draft, StudyPath, updating
-from claimscope.study.models import open_encoder, open_judge
+from claimscope.study.forecasts import forecast_discovery
+from claimscope.study.models import open_encoder, open_judge, record_precisions
 from claimscope.study.records import save_codebook, save_rule
 from claimscope.study.restating import Restater
 from claimscope.study.study import Study
@@ -26,24 +28,28 @@ from claimscope.study.syncing import read_saved, save_assignments
 _MOST_NUMBERS = 2**27  # In the vectors fitted on, which matters for wide encoders such as tf-idf.
 
 
-def discover(posts: Source, study: StudyPath, **options: Any) -> Study:
+def discover(posts: Source, study: StudyPath, *, cluster: Any = None, **options: Any) -> Study:
     """Find the claims in posts, and write them to the study folder.
 
     The options are those of ``ReadOptions`` and ``DiscoverSettings``. Running again on the same
     folder keeps the ids of claims that are found again, and all of the researcher's edits.
+    ``cluster`` is a Dask client or a scheduler's address.
     """
     settings = take_options(options, DiscoverSettings)
     reading = take_options(options, ReadOptions)
     refuse_unknown(options, DiscoverSettings, ReadOptions)
     corpus = read_corpus(posts, reading)
     corpus.require_used("posts")
-    with updating(study, create=True) as draft:
+    with on_cluster(cluster), updating(study, create=True) as draft:
         discover_into(draft, corpus, settings)
         write_estimates(draft)
     return Study(study)
 
 
-def discover_into(draft: Draft, corpus: Corpus, settings: DiscoverSettings) -> None:
+def discover_into(
+    draft: Draft, corpus: Corpus, settings: DiscoverSettings, then_news: bool = False
+) -> None:
+    """``then_news`` says that the draft's passages will be traced next, for the estimate."""
     corpus.require_used("posts")
     posts = Posts(corpus.table)
     _check_enough(posts, settings)
@@ -56,6 +62,7 @@ def discover_into(draft: Draft, corpus: Corpus, settings: DiscoverSettings) -> N
     judge = open_judge(draft, settings.stance_model) if settings.reads_stance else None
     old_revision = draft.manifest.get("encoder", {}).get("revision")
     encoder = open_encoder(draft, settings.encoder, posts.texts)
+    forecast_discovery(draft, posts, encoder, judge, settings, then_news)
 
     most = finding.MOST_DRAWN if judge else plain.most_texts(settings)
     most = min(most, _MOST_NUMBERS // encoder.encode(posts.texts[:1]).shape[1])
@@ -82,6 +89,8 @@ def discover_into(draft: Draft, corpus: Corpus, settings: DiscoverSettings) -> N
     adopt(codebook, found)
     assignments = Assigner(codebook, rule, encoder, judge).assign(posts, settings)
     record["texts_cut"] = int(posts.weights[posts.cut].sum())
+    record["vector_precisions"] = sorted(encoder.store.precisions)
+    record_precisions(draft, encoder, judge)
     record["methods"] = _methods(record, rule, len(found))
     corpus.table.write_parquet(draft.new_file("posts.parquet"))
     save_assignments(draft, codebook, assignments)

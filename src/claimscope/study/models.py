@@ -59,7 +59,7 @@ def reopen_encoder(study: StudyFolder, spec: Any = None) -> VectorCache:
             f"({record['revision'][:8]}). Use that one, or run `claimscope discover` with this."
         )
     if isinstance(study, Draft):
-        study.manifest["encoder"] = record
+        study.manifest["encoder"] = record | _precision_of(recorded)
     return _cached(study, encoder, record)
 
 
@@ -69,7 +69,10 @@ def open_judge(study: StudyFolder, name: Any = None) -> Judge:
     if isinstance(study, Draft):
         model = judge.model
         source = "shipped" if model.name == DEFAULT_NAME else _source(name, model.revision)
-        study.manifest["stance_model"] = {**_identity(model), "source": source, "base": model.base}
+        record = {**_identity(model), "source": source, "base": model.base}
+        recorded = study.manifest.get("stance_model") or {}
+        same = recorded.get("fingerprint") == model.fingerprint
+        study.manifest["stance_model"] = record | _precision_of(recorded if same else {})
     return judge
 
 
@@ -79,6 +82,21 @@ def reopen_judge(study: StudyFolder, name: Any = None) -> Judge:
     if name is None and recorded and recorded["source"] != "shipped":
         name = _locate(recorded, "--stance-model")
     return open_judge(study, name)
+
+
+def record_precisions(draft: Draft, encoder: VectorCache, judge: Judge | None) -> None:
+    """Note the precisions of the rows that were used, wherever and whenever they were made."""
+    of_posts = draft.manifest.get("discover", {}).get("vector_precisions", ())
+    used = {"encoder": encoder.store.precisions.union(of_posts)}
+    used["stance_model"] = judge.store.precisions if judge else set()
+    for model, precisions in used.items():
+        if precisions:
+            label = "mixed" if len(precisions) > 1 else min(precisions)
+            draft.manifest[model].update(precision=label, precisions=sorted(precisions))
+
+
+def _precision_of(record: dict[str, Any]) -> dict[str, Any]:
+    return {key: record[key] for key in ("precision", "precisions") if key in record}
 
 
 def _cached(study: StudyFolder, encoder: Encoder, record: dict[str, Any]) -> VectorCache:

@@ -13,6 +13,7 @@ from claimscope.corpus.corpus import require_used
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import spool
 from claimscope.encoders.cache import VectorCache
+from claimscope.encoders.jobs import slots
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.store import Positions, text_keys
 from claimscope.progress import log, task
@@ -23,6 +24,7 @@ from claimscope.text.windows import windows
 
 ARTICLES, PASSAGES = "articles.parquet", "passages.parquet"
 _BATCH_PASSAGES = 8192
+_MOST_PASSAGES = 65_536  # In a batch that is made larger to keep a cluster busy.
 _BATCH_ARTICLES = 512
 
 
@@ -43,6 +45,8 @@ def read_news(draft: Draft, news: Source, reading: ReadOptions, option_prefix: s
 
 def cut_passages(draft: Draft, size: int) -> None:
     """Write where each window of the used articles lies, and the key of its vector."""
+    if draft.manifest.get("passages") == {"window": size} and draft.has_whole(PASSAGES):
+        return
     articles = draft.scan(ARTICLES).select("text", "set_aside")
     total = articles.select(pl.len()).collect().item()
     parts: list[Path] = []
@@ -61,6 +65,7 @@ def cut_passages(draft: Draft, size: int) -> None:
             part.filter(cleaned != "").write_parquet(parts[-1])
             advance(batch.height)
     draft.join_parts(PASSAGES, parts)
+    draft.manifest["passages"] = {"window": size}
 
 
 def passages_per_article(study: StudyFolder) -> pl.DataFrame:
@@ -80,7 +85,7 @@ def with_text(passages: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
 
 @dataclass
 class Batch:
-    """The passages of some consecutive articles."""
+    """The passages of some articles, in order."""
 
     study: StudyFolder
     encoder: VectorCache
@@ -90,15 +95,16 @@ class Batch:
     def articles(self) -> pl.DataFrame:
         first, last = self.passages["row"][0], self.passages["row"][-1]
         chosen = self.study.scan(ARTICLES).select("id", "text").slice(first, last - first + 1)
-        return chosen.with_row_index("row", first).collect()
+        wanted = pl.col("row").is_in(self.passages["row"].unique().implode())
+        return chosen.with_row_index("row", first).filter(wanted).collect(engine="streaming")
+
+    def texts(self, positions: Positions | slice = slice(None)) -> list[str]:
+        """What is embedded for the passages, or for some of them."""
+        return clean(with_text(self.passages[positions], self.articles)["passage"]).to_list()
 
     def vectors(self) -> tuple[Vectors, int]:
         """The passages' vectors, and how many were cut at the encoder's length limit."""
-
-        def texts_at(positions: Positions) -> list[str]:
-            return clean(with_text(self.passages[positions], self.articles)["passage"]).to_list()
-
-        vectors, cut = self.encoder.by_key(self.passages["key"].to_numpy(), texts_at)
+        vectors, cut = self.encoder.by_key(self.passages["key"].to_numpy(), self.texts)
         return vectors, int(cut.sum())
 
 
@@ -108,7 +114,8 @@ def batches(study: StudyFolder, encoder: VectorCache, activity: str) -> Iterator
     total, start = int(ends[-1]) if len(ends) else 0, 0
     with task(activity, total, "passages") as advance:
         while start < total:
-            end = int(ends[np.searchsorted(ends, min(start + _BATCH_PASSAGES, total))])
+            size = min(max(_BATCH_PASSAGES, 1024 * slots()), _MOST_PASSAGES)
+            end = int(ends[np.searchsorted(ends, min(start + size, total))])
             yield Batch(study, encoder, study.scan(PASSAGES).slice(start, end - start).collect())
             advance(end - start)
             start = end

@@ -16,6 +16,7 @@ from claimscope.claims.trace_settings import (
 )
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.encoders.cache import VectorCache
+from claimscope.encoders.jobs import on_cluster
 from claimscope.encoders.loading import DEFAULT_ENCODER
 from claimscope.errors import ClaimscopeError
 from claimscope.measure.settings import EstimateSettings
@@ -24,10 +25,10 @@ from claimscope.progress import log
 from claimscope.study.codebook import claim_vectors
 from claimscope.study.estimates import write_estimates
 from claimscope.study.folder import Draft, StudyFolder, StudyPath, updating
-from claimscope.study.models import open_encoder, reopen_encoder, reopen_judge
+from claimscope.study.forecasts import forecast_tracing
+from claimscope.study.models import open_encoder, record_precisions, reopen_encoder, reopen_judge
 from claimscope.study.passages import (
     ARTICLES,
-    PASSAGES,
     Batch,
     batches,
     cut_passages,
@@ -48,20 +49,29 @@ _MATCH_COLUMNS = ["id", "start", "end", "passage", "claim_id", "similarity", *ST
 
 
 def trace(
-    study: StudyPath, news: Source | None = None, *, codebook: Source | None = None, **options: Any
+    study: StudyPath,
+    news: Source | None = None,
+    *,
+    codebook: Source | None = None,
+    cluster: Any = None,
+    **options: Any,
 ) -> Study:
     """Find the passages of the news that repeat or deny the study's claims.
 
     ``news`` replaces the study's articles; without it they are traced again. ``codebook`` is a
-    table with a ``statement`` column, or a list of statements, and needs no posts. The options
-    are those of ``TraceSettings``, ``ReadOptions`` and ``EstimateSettings``.
+    table with a ``statement`` column, or a list of statements, and needs no posts. ``cluster``
+    is a Dask client or a scheduler's address.
+    The options are those of ``TraceSettings``, ``ReadOptions`` and ``EstimateSettings``.
     """
     groups = TraceSettings, ReadOptions, EstimateSettings
     settings = take_options(options, TraceSettings)
     reading = take_options(options, ReadOptions)
     estimating = take_options(options, EstimateSettings)
     refuse_unknown(options, *groups)
-    with updating(study, create=codebook is not None, or_holding=SHEET) as draft:
+    with (
+        on_cluster(cluster),
+        updating(study, create=codebook is not None, or_holding=SHEET) as draft,
+    ):
         if news is not None:
             read_news(draft, news, reading)
         elif "news" not in draft.manifest or not draft.has(ARTICLES) or reading != ReadOptions():
@@ -87,12 +97,12 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     written = (vectors * encoder.encode(statements.to_list())).sum(axis=1) > 0.999
     usual = STATEMENT_THRESHOLD if written.mean() > 0.5 else CENTROID_THRESHOLD
     threshold = settings.threshold or _default_threshold(draft, encoder, usual, settings.stance)
-    earlier = draft.manifest.get("trace", {}).get("settings", {})
-    if earlier.get("window") != settings.window or not draft.has_whole(PASSAGES):
-        cut_passages(draft, settings.window)
+    cut_passages(draft, settings.window)
+    embedded_before = encoder.embedded
+    forecast_tracing(draft, encoder, judge, (statements, vectors), threshold)
 
     parts: list[Path] = []
-    cut, embedded_before = 0, encoder.embedded
+    cut = 0
     for batch in batches(draft, encoder, "Tracing"):
         passage_vectors, cut_here = batch.vectors()
         found = retrieve(batch.passages, passage_vectors, vectors, threshold)
@@ -115,6 +125,7 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
         "candidates": candidates,
         "not_judged": not_judged,
     }
+    record_precisions(draft, encoder, judge)
     embedded, judged = encoder.embedded - embedded_before, judge.judged if judge else 0
     log.info("Embedded %s new passages and judged %s new pairs.", f"{embedded:,}", f"{judged:,}")
 

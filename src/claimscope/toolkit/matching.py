@@ -9,10 +9,13 @@ import polars as pl
 
 from claimscope.claims.stance import STANCE_COLUMNS, load_judge, pair_cosines
 from claimscope.corpus.columns import find_column
+from claimscope.corpus.layout import free_name
 from claimscope.corpus.options import Source
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import check_output, write_table
 from claimscope.encoders.cache import VectorCache
+from claimscope.encoders.forecast import LONG, announce, embedding_texts, judging
+from claimscope.encoders.jobs import on_cluster
 from claimscope.encoders.loading import load_encoder
 from claimscope.progress import log
 from claimscope.text.cleaning import clean
@@ -26,11 +29,13 @@ def match(
     text: str | None = None,
     encoder: Any = None,
     stance_model: Any = None,
+    cluster: Any = None,
 ) -> pl.DataFrame:
     """Add ``similarity``, ``agreement``, ``disagreement`` and ``stance`` to a table of pairs.
 
     ``claim`` and ``text`` name its columns, if they are called something else. A pair with an
     empty side, or in a language that the stance model does not know, gets no stance.
+    ``cluster`` is a Dask client or a scheduler's address.
     """
     if output is not None:
         check_output(Path(output), inputs=pairs)
@@ -40,9 +45,12 @@ def match(
     columns = (find_column(table.columns, *side, required=True, where=where) for side in names)
     claims, texts = (clean(table[str(name)].cast(pl.String)).to_list() for name in columns)
     # The judge needs the same vectors, so they share a cache.
-    with TemporaryDirectory() as folder:
+    with on_cluster(cluster), TemporaryDirectory() as folder:
         vectors = VectorCache(Path(folder) / "vectors", load_encoder(encoder, claims + texts))
         judge = load_judge(stance_model, Path(folder))
+        if len(texts) >= LONG // 4:  # A pair takes several times as long as a text.
+            embedding = embedding_texts(vectors, claims + texts, "texts")
+            announce(Path(folder), [embedding, judging(judge, claims, texts, len(texts))])
         similarity = pl.Series("similarity", pair_cosines(vectors, claims, texts))
         scores = judge.stance_columns(claims, texts).insert_column(0, similarity)
     empty = pl.Series([not (one and other) for one, other in zip(claims, texts, strict=True)])
@@ -53,12 +61,8 @@ def match(
             raise problem
         log.warning("%s Their stance is left empty.", problem)
     # A column of the researcher's own labels is often called stance.
-    taken = {name: _free_name(name, table.columns) for name in ["similarity", *STANCE_COLUMNS]}
+    taken = {name: free_name(name, set(table.columns)) for name in ["similarity", *STANCE_COLUMNS]}
     table = table.rename(taken, strict=False).hstack(scores)
     if output is not None:
         write_table(table, Path(output))
     return table
-
-
-def _free_name(name: str, columns: list[str]) -> str:
-    return _free_name(f"{name}_original", columns) if name in columns else name
