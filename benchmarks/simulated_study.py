@@ -49,7 +49,7 @@ def statement(claim_id: int) -> str:
 def build_study(path: Path, plan: Plan = PLANTED, **estimating: object) -> Truth:
     truth = simulate(plan)
     with updating(path, create=True) as draft:
-        _write_posts(draft, truth)
+        write_posts(draft, truth, _vectors(truth))
         _write_news(draft, truth, THRESHOLD, plan.articles)
         write_estimates(draft, EstimateSettings(**{"event": plan.event} | estimating))
     return truth
@@ -112,7 +112,8 @@ def _as_corpus(table: pl.DataFrame, text: pl.Expr) -> pl.DataFrame:
     )
 
 
-def _write_posts(draft: Draft, truth: Truth) -> None:
+def write_posts(draft: Draft, truth: Truth, vectors: np.ndarray) -> None:
+    """As ``discover`` would, with ``vectors`` for the claims' centroids."""
     ids = range(1, truth.plan.claims + 1)
     said = pl.col("claim_id").replace_strict({k: statement(k) for k in ids}, default="Good morning")
     posts = _as_corpus(truth.posts, pl.format("{}, says post {}.", said, "story"))
@@ -126,7 +127,6 @@ def _write_posts(draft: Draft, truth: Truth) -> None:
         reason=pl.when(pl.col("claim_id").is_null()).then(pl.lit("far from every claim")),
     ).write_parquet(draft.new_file("assignments.parquet"))
     sizes = np.bincount(truth.posts["claim_id"].fill_null(0), minlength=len(ids) + 1)
-    vectors = _vectors(truth)
     claims = {
         k: Claim(
             statement(k),
