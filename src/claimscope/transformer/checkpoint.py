@@ -60,6 +60,17 @@ _LAYER_NAMES = {
 # These families number positions from one past the padding token.
 _OFFSET_POSITIONS = {"roberta", "xlm-roberta", "camembert", "mpnet"}
 _WORDS = "embeddings.word_embeddings.weight"
+# BERT's, RoBERTa's and DistilBERT's names for the hidden layer, norm, decoder and its bias.
+_WORD_PREDICTORS = (
+    (
+        "cls.predictions.transform.dense",
+        "cls.predictions.transform.LayerNorm",
+        "cls.predictions.decoder",
+        "cls.predictions.bias",
+    ),
+    ("lm_head.dense", "lm_head.layer_norm", "lm_head.decoder", "lm_head.bias"),
+    ("vocab_transform", "vocab_layer_norm", "vocab_projector", "vocab_projector.bias"),
+)
 ACTIVATIONS = {"gelu", "gelu_new", "gelu_pytorch_tanh", "relu"}
 
 
@@ -144,6 +155,19 @@ class Checkpoint:
             return self.affine("pre_classifier"), "relu", self.affine("classifier")
         activation = self.config.get("pooler_hidden_act", "tanh")
         return self.affine("pooler.dense"), activation, self.affine("classifier")
+
+    def word_predictor(self) -> tuple[Affine, Affine, Affine]:
+        """A masked language model's hidden layer, its layer norm, and its layer of word logits."""
+        for hidden, norm, decoder, bias in _WORD_PREDICTORS:
+            if self.has(f"{hidden}.weight"):
+                untied = self.has(f"{decoder}.weight")
+                words = self.tensor(f"{decoder}.weight" if untied else _WORDS)
+                offsets = self.tensor(bias if self.has(bias) else f"{decoder}.bias")
+                return self.affine(hidden), self.affine(norm), Affine(words, offsets)
+        raise UnsupportedModel(
+            f"The model '{self.files.name}' cannot predict masked words. Name a masked language "
+            "model, such as google-bert/bert-base-uncased or FacebookAI/roberta-base."
+        )
 
     @cached_property
     def _words(self) -> NDArray[Any]:

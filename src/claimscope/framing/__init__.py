@@ -1,0 +1,1 @@
+"""How a text frames its subject: sentiment and metaphor."""
