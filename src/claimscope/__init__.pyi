@@ -27,6 +27,8 @@ from .toolkit.counting import count as count
 from .toolkit.embedding import embed as embed
 from .toolkit.finetuning import finetune as finetune
 from .toolkit.matching import match as match
+from .toolkit.metaphor_finding import Metaphors as Metaphors
+from .toolkit.metaphor_finding import metaphors as metaphors
 from .toolkit.tagger_training import train_tagger as train_tagger
 from .toolkit.tokenizing import stem as stem
 from .toolkit.tokenizing import tokens as tokens
