@@ -16,6 +16,7 @@ from claimscope.cli.discover import discover
 from claimscope.cli.embed import embed, match
 from claimscope.cli.estimate import estimate
 from claimscope.cli.finetune import finetune
+from claimscope.cli.framing import metaphors
 from claimscope.cli.read import read
 from claimscope.cli.report import report
 from claimscope.cli.run import demo, run
@@ -72,6 +73,7 @@ app.command()(topics)
 app.command()(finetune)
 app.command()(annotate)
 app.command()(train_tagger)
+app.command()(metaphors)
 app.add_typer(codebook, name="codebook")
 
 
