@@ -3,18 +3,17 @@
 import csv
 import math
 import re
-from collections.abc import Iterator
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Iterable, Iterator
+from os import PathLike
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from claimscope.corpus.archives import unpack
 from claimscope.corpus.decoding import whole_text
-from claimscope.corpus.inputs import InputFile, Request
-from claimscope.corpus.names import suffix_of
+from claimscope.corpus.inputs import Request
 from claimscope.corpus.options import TextOptions
+from claimscope.corpus.sources import input_files
 from claimscope.errors import ClaimscopeError
 from claimscope.transformer.tensors import unit_rows
 from claimscope.words.queries import offset_targets
@@ -34,17 +33,17 @@ class Score(NamedTuple):
     items: int
 
 
-def score_file(vectors: WordVectors, path: Path, among: int) -> Iterator[Score]:
-    """The scores on a benchmark, or on each one in an archive."""
-    with TemporaryDirectory() as scratch:
-        given = InputFile(path.name, path, suffix_of(path.name), path, Path(scratch), False)
-        for file in unpack(given):
-            lines = _fields(whole_text(file, Request(TextOptions(), ())))
-            rated = sum(_rating(fields) is not None for _, fields in lines)
-            if 2 * rated >= len(lines) and rated:
-                yield _score_pairs(vectors, file.name, lines)
-            else:
-                yield from _score_analogies(vectors, file.name, lines, among)
+def score_files(
+    vectors: WordVectors, paths: Iterable[str | PathLike[str]], among: int
+) -> Iterator[Score]:
+    """The scores on each benchmark in the files, folders, globs and archives."""
+    for file in input_files(paths):
+        lines = _fields(whole_text(file, Request(TextOptions(), ())))
+        rated = sum(_rating(fields) is not None for _, fields in lines)
+        if 2 * rated >= len(lines) and rated:
+            yield _score_pairs(vectors, file.name, lines)
+        else:
+            yield from _score_analogies(vectors, file.name, lines, among)
 
 
 Lines = list[tuple[int, list[str]]]
@@ -112,7 +111,7 @@ def _score_analogies(vectors: WordVectors, name: str, lines: Lines, among: int) 
 
 def _answer(
     vectors: WordVectors, questions: list[list[str]], among: int
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Whether each question's words are among the first, and whether its best answer is right.
 
     As in word2vec's own test, case is ignored and the three given words are no answers.

@@ -70,8 +70,8 @@ class Glove:
         return values.transpose(1, 0, 2).reshape(-1, values.shape[2])[: self._tiles.words]
 
     def vectors(self) -> Floats:
-        summed = self.part(0)[:, :-2] + self.part(1)[:, :-2]
-        return summed
+        """w + w' for each word."""
+        return self.part(0)[:, :-2] + self.part(1)[:, :-2]
 
     def _train_tile(self, tile: tuple[int, int]) -> float:
         rows, columns = self.states[tile[0]], self.states[tile[1]]

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from claimscope.topics.simd import LANES, load, prefetch, spread, store, total
 
 # Unsigned indices spare Numba's test for a negative one.
-_ZERO, _ONE, _STEP, _LOOK_AHEAD = np.uint64(0), np.uint64(1), np.uint64(LANES), np.uint64(3)
+_ZERO, _STEP, _LOOK_AHEAD = np.uint64(0), np.uint64(LANES), np.uint64(3)
 
 
 def _type_first_guess(_: Any, vector: Any) -> Any:
@@ -53,13 +53,16 @@ def train_cells(
     width = whole >> np.uint64(2)
     squares = width + width
     last = np.uint64(len(cells) - 1)
-    loss = 0.0
+    loss, fetched = 0.0, cells[0].row
     for number in range(np.uint64(len(cells))):
         cell, coming = cells[number], cells[min(number + _LOOK_AHEAD, last)]
         i, j = cell.row, cell.column
-        # Cells come row by row, so it is the column's state that must be fetched.
         for lane in range(_ZERO, whole, _STEP):
             prefetch(columns, coming.column, lane)
+        if coming.row != fetched:  # Cells come row by row.
+            fetched = coming.row
+            for lane in range(_ZERO, whole, _STEP):
+                prefetch(rows, fetched, lane)
         forth = back = spread(0)
         for word in range(_ZERO, width, _STEP):
             context = word + width

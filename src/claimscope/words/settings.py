@@ -1,6 +1,8 @@
 """Options for word vectors and GloVe."""
 
 import math
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
@@ -19,6 +21,13 @@ def check_range(name: str, value: object, least: float, most: float = math.inf) 
     if not (fits and least <= value <= most):  # type: ignore[operator]
         reach = f"from {least:,}" + (f" to {most:,}" if most < math.inf else "")
         raise ClaimscopeError(f"{name} must be a {'whole ' * whole}number {reach}, not {value!r}.")
+
+
+def word_list(words: str | Iterable[str] | None) -> list[str]:
+    """A string is one word, or several with commas. A number such as 1,000 stays whole."""
+    if isinstance(words, str):
+        words = re.split(r"(?<=\D),|,(?=\D)", words)
+    return [str(word).strip() for word in (() if words is None else words) if str(word).strip()]
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,7 @@ class GloveOptions:
     dimensions: Annotated[int, "Numbers in each word's vector."] = 100
     epochs: Annotated[int, "Passes over the counts."] = 15
     x_max: Annotated[float, "The count from which a pair of words has full weight."] = 100.0
-    learning_rate: Annotated[float, "The size of AdaGrad's first steps."] = 0.05
+    learning_rate: Annotated[float, "The size of AdaGrad's first steps."] = 0.15
     memory: Annotated[int, "Megabytes for the counts. The rest go to a temporary file."] = 2000
     seed: Annotated[int, "The same seed gives the same vectors, on any number of cores."] = 0
 

@@ -7,15 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
-from claimscope.corpus.archives import unpack
-from claimscope.corpus.inputs import InputFile, reading
 from claimscope.corpus.names import suffix_of, wanted
 from claimscope.errors import ClaimscopeError
-from claimscope.words.formats import TABLES, read_vectors
 from claimscope.words.kept import kept_vectors
 from claimscope.words.vectors import WordVectors
 
-_SUFFIXES = (".txt", ".vec", ".bin", ".w2v", ".zip", ".tar", ".tgz", ".tsv", *TABLES)
+_SUFFIXES = (".txt", ".vec", ".bin", ".w2v", ".zip", ".tar", ".tgz", ".tsv", ".csv", ".parquet")
 _NO_VECTORS = re.compile(r"(^|/)(readme|licen[cs]e|vocab|requirements)[^/]*$", re.IGNORECASE)
 _ON_HUB = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@([\w.-]+))?(?:/(.+))?", re.ASCII)
 
@@ -41,7 +38,12 @@ def open_vectors(source: str | os.PathLike[str]) -> WordVectors:
     if not address or Path(path.parts[0]).is_dir() or (names_a_file(source) and not address[3]):
         raise ClaimscopeError(f"There is no file of word vectors '{os.fspath(source)}'.")
     filename, packed, member = (address[3] or "").partition(".zip/")
-    return _open_file(_download(address[1], address[2], filename + packed[:-1]), member)
+    file = _download(address[1], address[2], filename + packed[:-1])
+    vectors = _open_file(file, member)
+    # A study finds the vectors again by their name, which thus pins the repository's commit.
+    commit, *inside = file.parts[len(file.parts) - file.parts[::-1].index("snapshots") :]
+    vectors.name = "/".join([f"{address[1]}@{commit}", *inside, *filter(None, [member])])
+    return vectors
 
 
 def _open_file(path: Path, member: str) -> WordVectors:
@@ -51,6 +53,10 @@ def _open_file(path: Path, member: str) -> WordVectors:
 
 
 def _read(path: Path, member: str) -> WordVectors:
+    from claimscope.corpus.archives import unpack
+    from claimscope.corpus.inputs import InputFile, reading
+    from claimscope.words.formats import read_vectors
+
     with TemporaryDirectory() as scratch:
         file = InputFile(path.name, path, suffix_of(path.name), path, Path(scratch), False)
         if file.head(4) == b"PK\3\4" and file.suffix != ".xlsx":
