@@ -12,14 +12,16 @@ from claimscope.corpus.options import TextOptions
 
 
 @takes(TextOptions)
+@takes(ClusterOptions)
 def embed(
     files: Files,
     output: Output,
     encoder: Annotated[str | None, typer.Option(help=ENCODER_HELP)] = None,
+    raw: Annotated[bool, typer.Option("--raw", help="Do not scale vectors to length one.")] = False,
     **options: Any,
 ) -> None:
     """Write one unit vector for each text, to .npy, .parquet or .csv."""
-    rows, dimensions = claimscope.embed(files, output, encoder=encoder, **options).shape
+    rows, dimensions = claimscope.embed(files, output, encoder=encoder, raw=raw, **options).shape
     typer.echo(f"Wrote {rows:,} vectors of {dimensions:,} dimensions to {output}")
 
 

@@ -41,6 +41,7 @@ def parse_name(name: str | os.PathLike[str]) -> Named:
 def absolute_name(name: str | os.PathLike[str]) -> str | None:
     """The name as it would work from any folder; None if it is nothing on this machine."""
     method, source = parse_name(name)
+    method = method if source != name else ""
     if source is None or not ((path := Path(source).expanduser()).is_dir() or on_disk(path)):
         return None
     return f"{method}:{path.absolute()}" if method else str(path.resolve())

@@ -1,7 +1,7 @@
 """What ``discover`` and ``trace`` need from a way of turning texts into vectors."""
 
 from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,10 +27,15 @@ def encode_checked(encoder: Encoder, texts: list[str]) -> tuple[Vectors, NDArray
         vectors, cut = encoder.encode_noting_cuts(texts)
     else:
         vectors, cut = encoder.encode(texts), np.zeros(len(texts), bool)
-    vectors = np.asarray(vectors.toarray() if hasattr(vectors, "toarray") else vectors)
-    if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+    return unit_rows(checked_rows(encoder, vectors, len(texts))), cut
+
+
+def checked_rows(encoder: Encoder, given: Any, texts: int) -> Vectors:
+    """What an encoder gave for this many texts, as an array."""
+    vectors = np.asarray(given.toarray() if hasattr(given, "toarray") else given)
+    if vectors.ndim != 2 or len(vectors) != texts or not np.isfinite(vectors).all():
         raise ClaimscopeError(
-            f"The encoder must give one row of finite numbers per text, but for {len(texts):,} "
+            f"The encoder must give one row of finite numbers per text, but for {texts:,} "
             f"texts {type(encoder).__name__} gave an array of shape {vectors.shape}, or NaN."
         )
-    return unit_rows(vectors), cut
+    return vectors

@@ -91,7 +91,8 @@ class EncodedWords(WordVectors):
             words = _whole_words(self._files)
             return WordVectors(words, self.lookup(words))
 
-        return kept_vectors(str(self._files.folder), self.encoder.fingerprint, make)
+        stamp = f"{self.encoder.fingerprint} {self.encoder.precision}"
+        return kept_vectors(str(self._files.folder), stamp, make)
 
 
 def _whole_words(files: ModelFiles) -> list[str]:
