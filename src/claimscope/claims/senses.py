@@ -35,10 +35,15 @@ def group_senses(
         labels = _best_grouping(sample, count, seed)
     else:
         tried = range(2, min(_MOST_TRIED, len(sample) // 3) + 1)
-        groupings = [np.zeros(len(sample), np.intp), *(_best_grouping(sample, k, seed) for k in tried)]
+        groupings = [
+            np.zeros(len(sample), np.intp),
+            *(_best_grouping(sample, k, seed) for k in tried),
+        ]
         scores = [_LEAST_SILHOUETTE, *(silhouette(sample, labels) for labels in groupings[1:])]
         labels = groupings[int(np.argmax(scores))]
-    labels, cosines = nearest(vectors, directions(group_means(sample, labels, np.ones(len(sample)))))
+    labels, cosines = nearest(
+        vectors, directions(group_means(sample, labels, np.ones(len(sample))))
+    )
     labels = renumber(labels)
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels], cosines.clip(max=1)
 
@@ -50,7 +55,9 @@ def silhouette(vectors: Vectors, labels: Indices) -> float:
     own = distances[rows, labels] * sizes[labels] / np.maximum(sizes[labels] - 1, 1)
     distances[rows, labels] = np.inf
     other = distances.min(axis=1)
-    return float(((other - own) / np.maximum(np.maximum(own, other), 1e-9) * (sizes[labels] > 1)).mean())
+    return float(
+        ((other - own) / np.maximum(np.maximum(own, other), 1e-9) * (sizes[labels] > 1)).mean()
+    )
 
 
 def _best_grouping(vectors: Vectors, count: int, seed: int) -> Indices:

@@ -31,9 +31,7 @@ FigureOrTable = Annotated[
 ]
 Top = Annotated[int, typer.Option("--top", "-n", help="How many words to list.")]
 Among = Annotated[int | None, typer.Option(help="Look only among this many of the first words.")]
-Model = Annotated[
-    str | None, typer.Option(help="A BERT-like model's hub name or folder; or bert.")
-]
+Model = Annotated[str | None, typer.Option(help="A BERT-like model's hub name or folder; or bert.")]
 
 
 @words.command()
@@ -186,7 +184,10 @@ def compare(
         typer.echo(f"{number:>2}  {textwrap.shorten(plain(text), 96, placeholder='…')}")
     for name, matrix in result.matrices.items():
         typer.secho(f"\n{plain(name)}: anisotropy {_cell(result.anisotropy[name], 2)}", bold=True)
-        rows = ([n, *(_cell(x, 2) for x in row)] for n, row in zip(numbers, matrix.tolist(), strict=True))
+        rows = (
+            [n, *(_cell(x, 2) for x in row)]
+            for n, row in zip(numbers, matrix.tolist(), strict=True)
+        )
         _show_rows(["", *numbers], rows)
     typer.echo(f"\nWrote {output}" if output else "\nAdd -o compare.svg for the figure.")
 

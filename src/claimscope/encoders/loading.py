@@ -55,7 +55,9 @@ def load_word_average(vectors: Any, method: str, fit_texts: Sequence[str]) -> En
     return WordAverage(load_word_vectors(vectors), method).fit(fit_texts)
 
 
-def load_pooled(model: str | os.PathLike[str] | None, method: str, few_texts: bool = False) -> Encoder:
+def load_pooled(
+    model: str | os.PathLike[str] | None, method: str, few_texts: bool = False
+) -> Encoder:
     from claimscope.encoders.pooled import PooledEncoder
 
     return PooledEncoder(ModelFiles(model or DEFAULT_BERT), method, few_texts)

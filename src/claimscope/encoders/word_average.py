@@ -105,7 +105,9 @@ class WordAverage:
             # The vocabulary of an encoder's whole words starts at two letters.
             rows[(rows < 0) & np.array([len(word) == 1 for word in words], bool)] = 10
             ranks = np.where(rows < 0, size, rows + 1)
-            return _SIF_SMOOTHING / (_SIF_SMOOTHING + 1 / (ranks * (math.log(size) + np.euler_gamma)))
+            return _SIF_SMOOTHING / (
+                _SIF_SMOOTHING + 1 / (ranks * (math.log(size) + np.euler_gamma))
+            )
         return np.ones(len(words))
 
     def _lookup(self, words: list[str]) -> Vectors:
@@ -120,13 +122,17 @@ class WordAverage:
 
     def _bytes(self) -> bytes:
         having = np.array(list(self._texts_with.values()), np.int64)
-        return model_bytes({"with": having}, {"texts": self._texts, "words": list(self._texts_with)})
+        return model_bytes(
+            {"with": having}, {"texts": self._texts, "words": list(self._texts_with)}
+        )
 
 
 def _pieces(tokens: pl.Series) -> pl.DataFrame:
     """Each token's position as ``run``, and a row for each part of it."""
     words = tokens.str.strip_chars_start("#@").str.extract_all(r"[^-_]+")
-    spread = pl.DataFrame({"word": words}).with_row_index("run").explode("word", empty_as_null=False)
+    spread = (
+        pl.DataFrame({"word": words}).with_row_index("run").explode("word", empty_as_null=False)
+    )
     pieces = split_tokens(spread["word"], split_contractions=True)
     pieces = pieces.with_columns(run=spread["run"].gather(pieces["run"]))
     return pieces.filter(pl.col("token").str.contains(r"\w"))
@@ -138,5 +144,7 @@ def _recount(counts: csr_array, parts: list[list[str]]) -> tuple[csr_array, list
     column_of = {word: column for column, word in enumerate(words)}
     columns = [column_of[word] for some in parts for word in some]
     starts = np.cumsum([0, *map(len, parts)])
-    spelling = csr_array((np.ones(len(columns), np.int32), columns, starts), (len(parts), len(words)))
+    spelling = csr_array(
+        (np.ones(len(columns), np.int32), columns, starts), (len(parts), len(words))
+    )
     return csr_array(counts @ spelling), words

@@ -21,7 +21,9 @@ def check_figure_output(path: Path, inputs: object = ()) -> None:
         try:
             check_output(path, inputs)
         except ClaimscopeError as error:
-            raise ClaimscopeError(str(error).replace(" in .csv", " in .svg, .png, .pdf, .csv")) from None
+            raise ClaimscopeError(
+                str(error).replace(" in .csv", " in .svg, .png, .pdf, .csv")
+            ) from None
 
 
 def save_figure_or_table(figure: Figure, table: pl.DataFrame, path: Path) -> None:

@@ -70,7 +70,9 @@ def _label(
             boxes.append((x - half_width, y - half_height, x + half_width, y + half_height))
     left, top, right, bottom = box = min(boxes, key=lambda box: _overlap(box, taken))
     taken.append(box)
-    drawing.text((left + right) / 2, (top + bottom) / 2 + 4.5, text, "middle", font_size=_SIZE, fill=colour)
+    drawing.text(
+        (left + right) / 2, (top + bottom) / 2 + 4.5, text, "middle", font_size=_SIZE, fill=colour
+    )
 
 
 def _overlap(box: Box, others: list[Box]) -> float:

@@ -47,7 +47,9 @@ def _draw(
     for number, (name, matrix) in enumerate(matrices.items()):
         down, right = divmod(number, across)
         panel = _panel(name, matrix, anisotropy[name], cell, room)
-        drawing.place(panel, transform=f"translate({right * (room + _GUTTER):.1f} {top + down * step:.1f})")
+        drawing.place(
+            panel, transform=f"translate({right * (room + _GUTTER):.1f} {top + down * step:.1f})"
+        )
         drawing.height = top + (down + 1) * step - 18
     return drawing
 
@@ -56,7 +58,9 @@ def _panel(name: str, matrix: Vectors, base: float | None, cell: float, room: fl
     panel = Drawing(math.ceil(room))
     heading = "".join(wrap(name, (room - _AXIS) * 0.94, 1, 13))
     panel.text(_AXIS, 13, heading, font_size=13, font_weight=700)
-    panel.text(_AXIS, 29, f"Anisotropy {'unknown' if base is None else _short(base, '0')}", fill=MUTED)
+    panel.text(
+        _AXIS, 29, f"Anisotropy {'unknown' if base is None else _short(base, '0')}", fill=MUTED
+    )
     base = min(base or 0, 0.999)
     small = {"font_size": min(11, cell * 0.75), "fill": MUTED}
     for row, cosines in enumerate(matrix.tolist()):

@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from claimscope.claims.keywords import class_weights, top_terms
@@ -89,7 +88,9 @@ def word_senses(
         similarity=pl.Series(cosines),
         keywords=_keywords(uses["context"], labels, forms).gather(labels),
     ).hstack(pl.DataFrame(sides, ["before", "after"], orient="row"))
-    table = table.with_columns(texts[c].gather(uses["row"]) for c in ("date", "group") if c in texts)
+    table = table.with_columns(
+        texts[c].gather(uses["row"]) for c in ("date", "group") if c in texts
+    )
     if output is not None:
         write_table(table, Path(output))
     return table

@@ -42,7 +42,10 @@ def train_word_vectors(
     The options are the fields of ``TextOptions``, ``WordOptions``, ``WindowOptions`` and
     ``GloveOptions``. ``output`` is as for ``WordVectors.save``.
     """
-    reading, rules = take_options(options, TextOptions), TermRules(take_options(options, WordOptions))
+    reading, rules = (
+        take_options(options, TextOptions),
+        TermRules(take_options(options, WordOptions)),
+    )
     counting, training = take_options(options, WindowOptions), take_options(options, GloveOptions)
     refuse_unknown(options, TextOptions, WordOptions, WindowOptions, GloveOptions)
     if output is not None:
@@ -71,7 +74,10 @@ def cooccurrence_ratios(
     The columns are ``word``, ``count_a``, ``count_b``, ``p_a``, ``p_b`` and ``ratio``, which is
     null where k is never near b. Counts and options are those of ``train_word_vectors``.
     """
-    reading, rules = take_options(options, TextOptions), TermRules(take_options(options, WordOptions))
+    reading, rules = (
+        take_options(options, TextOptions),
+        TermRules(take_options(options, WordOptions)),
+    )
     counting = take_options(options, WindowOptions)
     refuse_unknown(options, TextOptions, WordOptions, WindowOptions)
     check_range("top", top, 1)
