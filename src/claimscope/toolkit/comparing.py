@@ -51,7 +51,7 @@ class Comparison:
     texts: list[str]
     matrices: dict[str, Vectors]
     anisotropy: dict[str, float | None]
-    """The mean cosine between unrelated texts (Ethayarajh 2019). At 0, directions are evenly used."""
+    """The mean cosine between unrelated texts (Ethayarajh 2019): 0 if they point every way."""
 
     def table(self) -> pl.DataFrame:
         """``encoder``, ``id``, ``other_id``, ``similarity`` and ``anisotropy``, for every cell."""

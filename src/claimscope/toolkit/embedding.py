@@ -68,7 +68,7 @@ def embed(
 
 
 def write_vector_table(keys: pl.DataFrame, vectors: Vectors, path: Path) -> None:
-    """The columns of ``keys``, then one of lists; or one per dimension where cells hold no lists."""
+    """The columns of ``keys``, then one of lists, or in a sheet one per dimension."""
     if check_output(path).startswith((".csv", ".tsv", ".xlsx")):
         names = [f"v{number}" for number in range(1, vectors.shape[1] + 1)]
         write_table(keys.hstack(pl.DataFrame(vectors, names, orient="row")), path)
