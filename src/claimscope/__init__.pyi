@@ -35,6 +35,10 @@ from .toolkit.tokenizing import tokens as tokens
 from .toolkit.topic_fitting import fit_topics as fit_topics
 from .toolkit.topic_model import TopicModel as TopicModel
 from .toolkit.topic_model import load_topics as load_topics
+from .toolkit.word_queries import analogy as analogy
+from .toolkit.word_queries import evaluate_word_vectors as evaluate_word_vectors
+from .toolkit.word_queries import nearest_words as nearest_words
+from .toolkit.word_queries import word_offsets as word_offsets
 from .toolkit.word_training import cooccurrence_ratios as cooccurrence_ratios
 from .toolkit.word_training import train_word_vectors as train_word_vectors
 from .workflow import demo as demo
