@@ -39,6 +39,8 @@ from .toolkit.word_queries import analogy as analogy
 from .toolkit.word_queries import evaluate_word_vectors as evaluate_word_vectors
 from .toolkit.word_queries import nearest_words as nearest_words
 from .toolkit.word_queries import word_offsets as word_offsets
+from .toolkit.word_senses import contextual_vectors as contextual_vectors
+from .toolkit.word_senses import word_senses as word_senses
 from .toolkit.word_training import cooccurrence_ratios as cooccurrence_ratios
 from .toolkit.word_training import train_word_vectors as train_word_vectors
 from .workflow import demo as demo
