@@ -23,6 +23,8 @@ from .syntax.tagger import load_tagger as load_tagger
 from .terms.matrix import TermMatrix as TermMatrix
 from .toolkit.annotating import annotate as annotate
 from .toolkit.annotations import Annotations as Annotations
+from .toolkit.comparing import Comparison as Comparison
+from .toolkit.comparing import compare as compare
 from .toolkit.counting import count as count
 from .toolkit.embedding import embed as embed
 from .toolkit.finetuning import finetune as finetune
