@@ -1,6 +1,7 @@
 from .corpus.corpus import Corpus as Corpus
 from .corpus.reader import read as read
 from .corpus.writers import write_table as write_table
+from .encoders.word_vectors import load_word_vectors as load_word_vectors
 from .errors import ClaimscopeError as ClaimscopeError
 from .reporting.building import Report as Report
 from .reporting.building import report as report
