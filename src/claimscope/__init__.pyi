@@ -46,6 +46,7 @@ from .toolkit.word_senses import contextual_vectors as contextual_vectors
 from .toolkit.word_senses import word_senses as word_senses
 from .toolkit.word_training import cooccurrence_ratios as cooccurrence_ratios
 from .toolkit.word_training import train_word_vectors as train_word_vectors
+from .words.vectors import WordVectors as WordVectors
 from .workflow import demo as demo
 from .workflow import run as run
 
