@@ -25,6 +25,7 @@ from claimscope.cli.terminal import plain
 from claimscope.cli.tokens import tokens
 from claimscope.cli.topics import topics
 from claimscope.cli.trace import trace
+from claimscope.cli.words import compare
 from claimscope.errors import ClaimscopeError
 
 app = typer.Typer(
@@ -74,6 +75,7 @@ app.command()(finetune)
 app.command()(annotate)
 app.command()(train_tagger)
 app.command()(metaphors)
+app.command()(compare)
 app.add_typer(codebook, name="codebook")
 
 
