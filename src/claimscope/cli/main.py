@@ -25,7 +25,7 @@ from claimscope.cli.terminal import plain
 from claimscope.cli.tokens import tokens
 from claimscope.cli.topics import topics
 from claimscope.cli.trace import trace
-from claimscope.cli.words import compare
+from claimscope.cli.words import compare, words
 from claimscope.errors import ClaimscopeError
 
 app = typer.Typer(
@@ -76,6 +76,7 @@ app.command()(annotate)
 app.command()(train_tagger)
 app.command()(metaphors)
 app.command()(compare)
+app.add_typer(words, name="words")
 app.add_typer(codebook, name="codebook")
 
 
