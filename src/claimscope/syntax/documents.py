@@ -7,6 +7,7 @@ import polars as pl
 
 from claimscope.corpus.formats.conllu import COLUMN
 from claimscope.corpus.language import detect_languages
+from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
 from claimscope.syntax.conllu import parse_sentence
 from claimscope.syntax.sentence import Sentence
@@ -21,6 +22,7 @@ class Document(NamedTuple):
 
     id: str
     sentences: list[Sentence]
+    text: str
 
 
 def document_batches(table: pl.DataFrame) -> Iterator[list[Document]]:
@@ -35,9 +37,19 @@ def document_batches(table: pl.DataFrame) -> Iterator[list[Document]]:
         first += count
         split = split_texts("" if lines else text for _, text, lines in rows)
         yield [
-            Document(name, [parse_sentence(lines.split("\n"))] if lines else sentences)
-            for (name, _, lines), sentences in zip(rows, split, strict=True)
+            _treebank_document(name, lines) if lines else Document(name, sentences, text)
+            for (name, text, lines), sentences in zip(rows, split, strict=True)
         ]
+
+
+def _treebank_document(name: str, lines: str) -> Document:
+    try:
+        sentence = parse_sentence(lines.split("\n"))
+    except (IndexError, ValueError):
+        raise ClaimscopeError(
+            f"The column '{COLUMN}' of row {name} is not CoNLL-U. Mend it, or rename the column."
+        ) from None
+    return Document(name, [sentence], sentence.text)
 
 
 def _note_other_languages(texts: pl.Series) -> None:

@@ -23,7 +23,12 @@ _TWO_WORDS = re.compile(
     | (that|there|what|he|she)(s)
     | ([\d.,:]*\d)([ap]\.?m\.?|k|m|bn|tn|[kcm]m|kg|lbs?|ft|mph|[kmgt]wh?|[kmgt]b|hrs?|mins?|yrs?)"""
 )
-_CLITIC = re.compile(r"(?i)s|m|d|re|ve|ll|em|\d0s")
+# Two tokens that touch, with a space put between them.
+_ONE_WORD = re.compile(
+    r"""(?x) ['’`]\ (?i:s|m|d|re|ve|ll|em|\d0s) | [!?]{1,20}\ [!?] | (['’‘`])\ \1
+    | ([<>+])\2{0,20}\ \2 | (?:US|AU?|NZ|HK|C)\ \$"""
+)
+_KEEPS_HYPHENS = re.compile(r"\.[a-z]{2}|^\d+-\d+-[\d-]+$|^\d{3}-\d{4}$")  # Files, dates, phones.
 _INVISIBLE = re.compile(
     "[\0-\x1f\x7f-\x9f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ufe0f]+"
 )
@@ -80,13 +85,11 @@ def _treebank_words(tokens: list[str]) -> list[str]:
             joinable = False
             continue
         last = words[-1] if joinable else " "
-        if (last in ("'", "’") and _CLITIC.fullmatch(token)) or (
-            token in ("!", "?") and last[0] in "!?" and len(last) < 20
-        ):
+        if len(token) < 4 and _ONE_WORD.fullmatch(f"{last} {token}"):
             words[-1] += token
         elif pair := _TWO_WORDS.fullmatch(token):
             words += filter(None, pair.groups())
-        elif _HYPHENATED.fullmatch(token) and not re.search(r"\.[a-z]{2}|^[\d-]{8,}$", token):
+        elif _HYPHENATED.fullmatch(token) and not _KEEPS_HYPHENS.search(token):
             words += _at_hyphens(token)
         else:
             words.append(token)

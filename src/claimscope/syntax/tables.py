@@ -19,7 +19,7 @@ def annotation_table(documents: Sequence[Document], rows: str) -> pl.DataFrame:
     if rows not in _TABLES:
         raise ClaimscopeError(f"There is no table of '{rows}'. Choose from {', '.join(_TABLES)}.")
     return _TABLES[rows](
-        [(name, n, s) for name, sentences in documents for n, s in enumerate(sentences, 1)]
+        [(name, n, s) for name, sentences, _ in documents for n, s in enumerate(sentences, 1)]
     )
 
 

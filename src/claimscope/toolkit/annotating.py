@@ -74,7 +74,7 @@ class _Annotator:
         with task("Annotating", texts.height, "texts") as advance:
             for documents in document_batches(texts):
                 sentences = model.annotate(
-                    (s for _, found in documents for s in found), self._layers
+                    (s for d in documents for s in d.sentences), self._layers
                 )
                 if self._tagger:
                     for sentence in self._tagger.tag(sentences):

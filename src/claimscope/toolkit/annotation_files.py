@@ -49,7 +49,11 @@ def write_annotations(batches: Batches, path: Path, rows: str, drawn: str) -> No
     if extension in PICTURES:
         pieces: Iterable[str] = [_picture(_first_sentences(documents), extension, drawn)]
     elif extension == ".ptb":
-        pieces = (f"{sentence.tree or '()'}\n" for _, found in documents for sentence in found)
+        pieces = (
+            f"{sentence.tree or '()'}\n"
+            for document in documents
+            for sentence in document.sentences
+        )
     else:
         pieces = _conllu(documents)
     opened = partial(gzip.open, compresslevel=4) if extension.endswith(".gz") else open
@@ -62,7 +66,7 @@ def write_annotations(batches: Batches, path: Path, rows: str, drawn: str) -> No
 
 def _conllu(documents: Iterable[Document]) -> Iterator[str]:
     numbers = count(1)
-    for name, sentences in documents:
+    for name, sentences, _ in documents:
         if sentences and not sentences[0].conllu:
             yield "# newdoc id = " + re.sub(r"\s+", "_", str(name)) + "\n"
         for sentence in sentences:
@@ -81,9 +85,9 @@ def _write_table(batches: Batches, path: Path, rows: str) -> None:
 
 def _first_sentences(documents: Iterable[Document]) -> list[Document]:
     shown, room = [], MOST_SENTENCES
-    for name, sentences in documents:
+    for name, sentences, text in documents:
         if sentences[:room]:
-            shown.append(Document(name, sentences[:room]))
+            shown.append(Document(name, sentences[:room], text))
         room -= len(sentences)
         if room < 0:
             log.warning("Only the first %d sentences are drawn.", MOST_SENTENCES)
@@ -93,8 +97,10 @@ def _first_sentences(documents: Iterable[Document]) -> list[Document]:
 
 def _picture(documents: list[Document], extension: str, drawn: str) -> str:
     if extension == ".svg":
-        return draw([sentence for _, found in documents for sentence in found], drawn).svg
+        return draw(
+            [sentence for document in documents for sentence in document.sentences], drawn
+        ).svg
     from claimscope.reporting.pages import render_page
 
-    pictures = [(name, draw(sentences, drawn)) for name, sentences in documents]
+    pictures = [(name, draw(sentences, drawn)) for name, sentences, _ in documents]
     return render_page("annotations.html", title=drawn.capitalize(), pictures=pictures)

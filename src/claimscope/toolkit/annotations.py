@@ -42,7 +42,7 @@ class Annotations:
 
     @property
     def documents(self) -> list[Document]:
-        """An ``id`` and its ``sentences`` for each input row, in order."""
+        """The ``id``, ``sentences`` and ``text`` for each input row, in order."""
         if self._kept is None:
             raise ClaimscopeError("With keep=False the annotations are only in the output file.")
         return self._kept
@@ -58,7 +58,7 @@ class Annotations:
     def draw(self, kind: str = "dependencies", sentences: int = MOST_SENTENCES) -> Picture:
         """The ``dependencies``, ``phrases`` or ``entities`` of the first sentences, as SVG."""
         self._require_phrases(kind == "phrases")
-        return draw(islice((s for _, found in self.documents for s in found), sentences), kind)
+        return draw(islice((s for d in self.documents for s in d.sentences), sentences), kind)
 
     def save(
         self, path: str | os.PathLike[str], rows: str = "words", draw: str = "dependencies"

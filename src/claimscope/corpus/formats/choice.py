@@ -24,6 +24,7 @@ _READERS = {
     "RTF": "documents.read_rich",
     "HTML": "documents.read_html",
     "XML": "documents.read_xml",
+    "CoNLL-U": "conllu.read",
 }
 _BY_START = {
     b"PAR1": "Parquet",
@@ -49,6 +50,7 @@ _TEXTUAL = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "JSON"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "HTML"),
     ".xml": "XML",
+    ".conllu": "CoNLL-U",
 }
 _PLAIN = (".txt", ".text", ".md", "")
 _CONVERT = {
