@@ -1,0 +1,1 @@
+"""Statements read off dependency trees: who says what, and about what."""
