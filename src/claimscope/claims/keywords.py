@@ -16,6 +16,7 @@ from claimscope.text.options import TermOptions
 KEYWORDS = 8
 _CANDIDATES = 24
 _DIVERSITY = 0.4
+_JOINT = "|"
 
 
 def count_by_class(
@@ -33,6 +34,12 @@ def count_by_class(
         ngrams=(1, settings.ngrams),
         tokenizer=load_tokenizer(settings.tokenizer),
     )
+    if settings.tokenizer == "nouns":
+        from claimscope.syntax.noun_phrases import noun_phrases
+
+        # Each text becomes the list of its phrases, which are then counted as single terms.
+        texts = [_JOINT.join(phrases) for phrases in noun_phrases(texts)]
+        options = TermOptions(min_length=2, tokenizer=lambda text: text.split(_JOINT))
     counts = count_terms(texts, options)
     members = sparse.csr_array((weights, (labels, np.arange(len(texts)))), (classes, len(texts)))
     return members @ counts.matrix, counts.terms
@@ -115,7 +122,7 @@ _REFINERS = {"similarity": by_similarity, "mmr": by_marginal_relevance}
 
 
 def load_tokenizer(choice: Any) -> Callable[[str], list[str]] | None:
-    if choice == "words":
+    if choice in ("words", "nouns"):
         return None
     if choice == "chinese":
         choice = import_extra("rjieba", "chinese", "--tokenizer chinese").cut

@@ -9,7 +9,7 @@ from claimscope.errors import ClaimscopeError
 _CHOICES = {
     "method": ("claims", "kmeans", "dbscan", "hdbscan", "birch"),
     "reduce": ("none", "pca", "svd", "umap"),
-    "tokenizer": ("words", "chinese"),
+    "tokenizer": ("words", "nouns", "chinese"),
     "weighting": ("ctfidf", "bm25", "normalised"),
     "refine": ("none", "similarity", "mmr"),
 }
@@ -21,7 +21,12 @@ _METHODS = {
     "weighting": ("fit_transform",),
     "refine": ("__call__",),
 }
-_SPELLINGS = {"normalized": "normalised", "default": "claims", "truncatedsvd": "svd"}
+_SPELLINGS = {
+    "normalized": "normalised",
+    "default": "claims",
+    "truncatedsvd": "svd",
+    "nounphrases": "nouns",
+}
 _LEAST = {"claims": 1, "dimensions": 1, "min_size": 1, "ngrams": 1, "seed": 0}
 
 
@@ -40,7 +45,9 @@ class DiscoverSettings(ModelOptions):
     radius: Annotated[float | None, "The neighbourhood of dbscan, or threshold of birch."] = None
     reduce: Annotated[Any, "Reduce vectors before clustering: none, pca, svd, umap.", str] = "none"
     dimensions: Annotated[int | None, "Dimensions after reducing: 50, or 5 for umap."] = None
-    tokenizer: Annotated[Any, "Where keywords come from: words or chinese.", str] = "words"
+    tokenizer: Annotated[
+        Any, "Where keywords come from: words, nouns (English noun phrases) or chinese.", str
+    ] = "words"
     ngrams: Annotated[int, "The most words in a keyword."] = 1
     weighting: Annotated[Any, "Keyword weights: ctfidf, bm25, normalised.", str] = "ctfidf"
     refine: Annotated[Any, "Rank keywords again: none, similarity, mmr.", str] = "none"
@@ -74,6 +81,8 @@ class DiscoverSettings(ModelOptions):
                 f"The method {_name(self.method)} chooses its own number of claims. Leave out "
                 "--claims, or use --method claims, kmeans or birch."
             )
+        if self.tokenizer == "nouns" and self.ngrams > 1:
+            raise ClaimscopeError("Noun phrases have their own length. Leave out --ngrams.")
         if self.writer_url and not isinstance(self.writer, str):
             raise ClaimscopeError("--writer-url needs --writer, the model's name on that server.")
 
