@@ -11,6 +11,7 @@ from claimscope.files import replacing
 from claimscope.measure.settings import EstimateSettings
 from claimscope.options import refuse_unknown, take_options
 from claimscope.reporting.contents import page_contents, page_figures
+from claimscope.reporting.enrichment import read_extras
 from claimscope.reporting.exporting import export
 from claimscope.reporting.pages import render_page
 from claimscope.reporting.settings import ReportSettings
@@ -115,7 +116,8 @@ def _render(study: StudyFolder, settings: ReportSettings) -> tuple[str, bytes, d
     if not settings.source_text:
         overview = without_source_text(overview)
     trends = list(trend_figures(overview, _figure_claims(overview, settings)))
-    sections = page_figures(overview)
+    extras = read_extras(overview, source_text=settings.source_text)
+    sections = page_figures(overview) | extras.figures
     headline, title = overview.headline(), _title(study, settings)
     page = render_page(
         "report.html",
@@ -124,7 +126,7 @@ def _render(study: StudyFolder, settings: ReportSettings) -> tuple[str, bytes, d
         stylesheet="report.css",
         name=title,
         figures=sections,
-        **page_contents(overview, source_text=settings.source_text),
+        **page_contents(overview, extras, source_text=settings.source_text),
     )
     figures = {
         figure.name: figure for section in (*sections.values(), trends) for figure in section

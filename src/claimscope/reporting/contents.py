@@ -1,11 +1,13 @@
 """Everything that the report's template shows."""
 
+from itertools import islice
 from typing import Any
 
 import polars as pl
 
 from claimscope.measure.labels import ALL, NO_GROUP
 from claimscope.reporting import figures, findings
+from claimscope.reporting.enrichment import Extras
 from claimscope.reporting.figures import Figure
 from claimscope.reporting.methods import input_accounts, methods_paragraph, settings_rows
 from claimscope.reporting.quotes import choose_quotes
@@ -43,20 +45,27 @@ def page_figures(overview: Overview) -> dict[str, list[Figure]]:
     return {name: list(filter(None, section)) for name, section in sections.items()}
 
 
-def page_contents(overview: Overview, *, source_text: bool) -> dict[str, Any]:
+def page_contents(overview: Overview, extras: Extras, *, source_text: bool) -> dict[str, Any]:
     thresholds, answers = findings.threshold_rows(overview)
     file_notes = [note for note in overview.notices if "--max-rows" in note]
+    themes = _themes(overview, extras, source_text)
+    quoted = (
+        claim | {"voices": voices}
+        for claim in overview.claims.iter_rows(named=True)
+        if {"agree", "disagree"} & set(voices := extras.voices.get(claim["claim_id"], {}))
+    )
     return {
         "overview": overview,
         "source_text": source_text,
         "cautions": [note for note in overview.notices if note not in file_notes],
         "file_notes": file_notes,
         "lede": findings.lede(overview),
-        "findings": findings.findings(overview),
+        "findings": findings.findings(overview, extras.findings),
         "timing": list(findings.timing(overview)),
         "thresholds": thresholds,
         "answers": answers,
-        "themes": _themes(overview, source_text),
+        "themes": themes,
+        "quoted_claims": list(islice(quoted, figures.ROWS)),
         "trend_note": TREND_NOTE,
         "groups": {corpus: _group_cards(overview, corpus) for corpus in ("posts", "news")},
         "validation": overview.validation(),
@@ -66,7 +75,7 @@ def page_contents(overview: Overview, *, source_text: bool) -> dict[str, Any]:
     }
 
 
-def _themes(overview: Overview, source_text: bool) -> list[list[dict[str, Any]]]:
+def _themes(overview: Overview, extras: Extras, source_text: bool) -> list[list[dict[str, Any]]]:
     """The claims with their quotes and trends, under themes in the order of their first claims."""
     detailed = overview.claims["claim_id"].head(_DETAILED_CLAIMS).to_list()
     quotes = choose_quotes(overview, detailed) if source_text else {}
@@ -77,6 +86,8 @@ def _themes(overview: Overview, source_text: bool) -> list[list[dict[str, Any]]]
     for rank, claim in enumerate(overview.claims.iter_rows(named=True)):
         claim_id = claim["claim_id"]
         claim |= {"quotes": quotes.get(claim_id, {}), "trend": None, "brief": rank >= len(detailed)}
+        claim["voices"] = {} if claim["brief"] else extras.voices.get(claim_id, {})
+        claim["sentiment"] = extras.sentiment.get(claim_id)
         claim["packed"] = rank >= _UNPACKED_CLAIMS
         if claim_id in panels:
             chart = trend_chart(panels[claim_id], events, _TREND_WIDTH)

@@ -31,8 +31,8 @@ from claimscope.study.records import read_records
 from claimscope.study.wording import counted, percent
 from claimscope.threads import one_blas_thread
 
-_ROWS = 12
-_COLUMNS = 6
+ROWS = 12
+COLUMNS = 6
 _MAPPED = 1000
 
 
@@ -54,7 +54,7 @@ def answer_figures(overview: Overview) -> Iterator[Figure]:
     traced = claims.filter("traced")
     repeated, ignored = traced.filter(pl.col("agree") > 0), traced.filter(agree=0)
     note = f"Posts and {unit} are on separate scales." if overview.has_posts else ""
-    if traced.height <= _ROWS + 4:
+    if traced.height <= ROWS + 4:
         title = "How each claim fares in the news"
         yield Figure("claims", title, note, _bars(overview, traced, traced.height))
         return
@@ -80,7 +80,7 @@ def answer_figures(overview: Overview) -> Iterator[Figure]:
 
 
 def _bars(
-    overview: Overview, claims: pl.DataFrame, most: int = _ROWS, *without: str
+    overview: Overview, claims: pl.DataFrame, most: int = ROWS, *without: str
 ) -> Callable[[int], Drawing]:
     shown = claims.head(most)
     hidden = [*without, *(() if overview.has_posts else ["posts"])]
@@ -107,10 +107,10 @@ def group_figure(overview: Overview, corpus: str) -> Figure | None:
         return None
     named = groups.filter(~pl.col("group").is_in([ALL, NO_GROUP]), corpus=corpus)
     totals = overview.trends.filter(corpus=corpus, period=ALL)
-    names = named.filter(pl.col("group").is_in(totals["group"].implode()))["group"][:_COLUMNS]
+    names = named.filter(pl.col("group").is_in(totals["group"].implode()))["group"][:COLUMNS]
     count = "posts" if corpus == "posts" else "agree"
     claims = overview.claims.filter(pl.col(count) > 0)
-    claims = claims.sort(count, descending=True, maintain_order=True).head(_ROWS)
+    claims = claims.sort(count, descending=True, maintain_order=True).head(ROWS)
     if len(names) < 2 or claims.is_empty():
         return None
     cells = totals.filter(pl.col("claim_id").is_in(claims["claim_id"].implode()))

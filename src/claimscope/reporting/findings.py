@@ -43,7 +43,7 @@ def lede(overview: Overview) -> str:
     return " ".join(sentences)
 
 
-def findings(overview: Overview) -> list[Finding]:
+def findings(overview: Overview, others: list[Finding]) -> list[Finding]:
     if not overview.has_news:
         return [*_most_posted(overview), *timing(overview)]
     clear = [
@@ -51,7 +51,7 @@ def findings(overview: Overview) -> list[Finding]:
         for finding in timing(overview)
         if finding.topic != "Who is first" or _lead(overview)
     ]
-    return [*_uptake(overview), *clear, _reliability(overview)]
+    return [*_uptake(overview), *others, *clear, _reliability(overview)]
 
 
 def _most_posted(overview: Overview) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ import polars as pl
 from claimscope import __version__
 from claimscope.study.overview import Overview
 from claimscope.study.records import read_records
-from claimscope.study.wording import count, counted, day, listed
+from claimscope.study.wording import count, counted, day, listed, shortened
 
 
 def input_accounts(overview: Overview) -> list[dict[str, Any]]:
@@ -40,6 +40,7 @@ def methods_paragraph(overview: Overview) -> str:
         *_corpora(overview),
         *_codebook(overview),
         *_tracing(overview),
+        *_enrichment(overview),
         manifest.get("estimates", {}).get("methods"),
         (overview.validation() or {}).get("methods"),
     ]
@@ -117,6 +118,24 @@ def _tracing(overview: Overview) -> Iterator[str]:
         )
 
 
+def _enrichment(overview: Overview) -> Iterator[str]:
+    manifest = overview.study.manifest
+    chosen = manifest.get("enrich", {}).get("settings", {}) if "trace" in manifest else {}
+    if chosen.get("speakers") and overview.judged:
+        yield (
+            "Agreeing and disagreeing passages were credited to a speaker, or to the paper itself, "
+            "by rules over dependency trees and quotation marks."
+        )
+    if chosen.get("sentiment"):
+        yield "Each matched passage was given a score from −1 to 1 by claimscope’s sentiment model."
+    if chosen and (metaphors := manifest["enrich"]["metaphors"]):
+        yield (
+            f"Each mention of the group ({shortened(metaphors['mentions'], 200)}) was masked, and "
+            f"the probabilities that {metaphors['model']} gave to each metaphor category’s words "
+            "were summed (Card et al. 2022)."
+        )
+
+
 def _model(record: dict[str, Any]) -> str:
     revision = record.get("revision")
     precision = (record.get("precision") or "").partition(" ")[0]  # The settings give the rest.
@@ -129,7 +148,8 @@ def settings_rows(overview: Overview) -> list[tuple[str, str]]:
     """Each step's recorded settings, and each model's identity."""
     manifest = overview.study.manifest
     records = {
-        step: manifest.get(step, {}).get("settings") for step in ("discover", "trace", "estimates")
+        step: manifest.get(step, {}).get("settings")
+        for step in ("discover", "trace", "enrich", "estimates")
     }
     records |= {model: manifest.get(model) for model in ("encoder", "stance_model")}
     return [

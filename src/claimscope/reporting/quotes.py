@@ -67,7 +67,7 @@ def _best_passages(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
         .filter(pl.col("claim_id").is_in(claim_ids))
         .with_columns(kind=kind, score=pl.coalesce(sureness, "similarity"))
         .filter(pl.col("kind").is_in(["agree", "disagree"]))
-        .select("row", "claim_id", "kind", "score", "start", "end")
+        .select("row", "claim_id", "kind", "score", "start", "end", pl.col("^(voice|speaker)$"))
     )
     articles = overview.study.scan("articles.parquet").with_row_index("row")
     if "headline" not in articles.collect_schema():

@@ -121,8 +121,9 @@ def shaded_shares(
     shares: Sequence[Sequence[float | None]],
     colour: str,
     width: int,
+    shown: Callable[[float | None], str] = percent,
 ) -> Drawing:
-    """A table of shares, each cell shaded by its size."""
+    """A table of numbers, each cell shaded by its size. Those below zero are orange."""
     drawing, left = Drawing(width), _marks_start(width)
     cell = min((width - left) / len(columns), 130)
     size = 12 if left else 10
@@ -131,17 +132,16 @@ def shaded_shares(
     for number, lines in enumerate(names):
         x, top = left + (number + 0.5) * cell, drawing.height + 6 - 14 * len(lines)
         drawing.lines(x, top, lines, 14, text_anchor="middle", font_size=size)
-    darkest = max((share or 0 for row in shares for share in row), default=0) or 1
+    darkest = max((abs(share or 0) for row in shares for share in row), default=0) or 1
     for row, y in zip(shares, _rows(drawing, labels), strict=True):
         for number, share in enumerate(row):
             x = left + number * cell
             if share:
                 box = {"x": x + 1, "y": y - 11, "width": cell - 2, "height": 22}
-                opacity = 0.04 + 0.58 * share / darkest  # Light enough to read the figures.
-                drawing.shape("rect", **box, fill=colour, fill_opacity=opacity)
-            drawing.text(
-                x + cell / 2, y + 4, percent(share), "middle", fill=INK if share else MUTED
-            )
+                opacity = 0.04 + 0.58 * abs(share) / darkest  # Light enough to read the figures.
+                hue = colour if share > 0 else ORANGE
+                drawing.shape("rect", **box, fill=hue, fill_opacity=opacity)
+            drawing.text(x + cell / 2, y + 4, shown(share), "middle", fill=INK if share else MUTED)
     return drawing
 
 

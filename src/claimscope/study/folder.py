@@ -1,5 +1,6 @@
 """The study folder: reading it, and changing it all at once or not at all."""
 
+import filecmp
 import json
 import shutil
 from collections.abc import Callable, Iterator
@@ -14,14 +15,17 @@ from filelock import FileLock, Timeout
 from claimscope import __version__
 from claimscope.errors import ClaimscopeError
 from claimscope.files import explaining_full_disk, flush_to_disk, replacing
+from claimscope.progress import log
 
 FORMAT_VERSION = 1
 MANIFEST = "study.json"
 _LOCK = ".lock"
 _DRAFT = ".draft"
 _JOURNAL = ".journal"
+_PAGE = "report.html"
 _TABLES = ("posts", "articles", "passages", "assignments", "matches")
-_WRITTEN = (*(f"{table}.parquet" for table in _TABLES), "trends.csv", "edits.csv", "report.html")
+_WRITTEN = (*(f"{table}.parquet" for table in _TABLES), "trends.csv", "edits.csv", _PAGE)
+_SHOWN = ("claim_records.parquet", "matches.parquet", "trends.csv", "validation.json")
 
 StudyPath = str | PathLike[str]
 
@@ -115,7 +119,23 @@ class Draft(StudyFolder):
             flush_to_disk(drafted)
         with replacing(self.path / _DRAFT / _JOURNAL) as journal:
             journal.write_text(json.dumps(sorted(self._removed)), encoding="utf-8")
+        outdated = self._outdates_report()
         _finish_update(self.path)
+        if outdated:
+            log.warning(
+                "%s shows earlier results. Run `claimscope report %s` to renew it.",
+                _PAGE,
+                self.path,
+            )
+
+    def _outdates_report(self) -> bool:
+        if not self.has(_PAGE) or self.file(_PAGE) != self.path / _PAGE:
+            return False
+        return any(
+            self.has(name) != (self.path / name).exists()
+            or (self.has(name) and not filecmp.cmp(self.file(name), self.path / name))
+            for name in _SHOWN
+        )
 
 
 @contextmanager

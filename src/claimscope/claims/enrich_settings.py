@@ -1,0 +1,25 @@
+"""What a study adds to its matches: the options of ``enrich``, which ``trace`` takes too."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+
+@dataclass(frozen=True)
+class EnrichSettings:
+    """A study remembers each of these, so None means "as before"."""
+
+    speakers: Annotated[
+        bool | None, "Find who says each passage that agrees or disagrees. On at first."
+    ] = None
+    sentiment: Annotated[bool | None, "Score the sentiment of each match. Off at first."] = None
+    mentions: Annotated[
+        Any,
+        "Score metaphors in the matches for these words, such as 'migrant*,refugee*'; or 'none'.",
+        str | None,
+    ] = None
+    metaphor_categories: Annotated[
+        Any, "A table of your own categories and words for --mentions.", str | None
+    ] = None
+    metaphor_model: Annotated[
+        Any, "The masked language model for --mentions: a hub name or folder.", str | None
+    ] = None

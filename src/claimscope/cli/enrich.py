@@ -1,0 +1,16 @@
+"""The ``enrich`` command."""
+
+from typing import Any
+
+import typer
+
+import claimscope
+from claimscope.claims.enrich_settings import EnrichSettings
+from claimscope.cli.options import StudyArgument, takes
+
+
+@takes(EnrichSettings)
+def enrich(study: StudyArgument, **options: Any) -> None:
+    """Add speakers, sentiment or metaphor scores to a study's matches."""
+    enriched = claimscope.enrich(study, **options)
+    typer.echo(f"Matches: {enriched.file('matches.parquet')}")
