@@ -32,6 +32,7 @@ from .toolkit.finetuning import finetune as finetune
 from .toolkit.matching import match as match
 from .toolkit.metaphor_finding import Metaphors as Metaphors
 from .toolkit.metaphor_finding import metaphors as metaphors
+from .toolkit.relating import extract_relations as extract_relations
 from .toolkit.tagger_training import train_tagger as train_tagger
 from .toolkit.tokenizing import stem as stem
 from .toolkit.tokenizing import tokens as tokens
