@@ -10,6 +10,7 @@ from .study.coding import sample as sample
 from .study.coding import validate as validate
 from .study.discovery import discover as discover
 from .study.editing import edit_codebook as edit_codebook
+from .study.enriching import enrich as enrich
 from .study.intrusion import intrusion_test as intrusion_test
 from .study.levels import claim_levels as claim_levels
 from .study.new_posts import assign as assign
