@@ -18,6 +18,7 @@ from claimscope.cli.estimate import estimate
 from claimscope.cli.finetune import finetune
 from claimscope.cli.framing import metaphors
 from claimscope.cli.read import read
+from claimscope.cli.relations import relations
 from claimscope.cli.report import report
 from claimscope.cli.run import demo, run
 from claimscope.cli.search import search
@@ -77,6 +78,7 @@ app.command()(train_tagger)
 app.command()(metaphors)
 app.command()(compare)
 app.add_typer(words, name="words")
+app.command()(relations)
 app.add_typer(codebook, name="codebook")
 
 
