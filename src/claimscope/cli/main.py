@@ -14,6 +14,7 @@ from claimscope.cli.coding import intrusion, sample, validate
 from claimscope.cli.count import count
 from claimscope.cli.discover import discover
 from claimscope.cli.embed import embed, match
+from claimscope.cli.enrich import enrich
 from claimscope.cli.estimate import estimate
 from claimscope.cli.finetune import finetune
 from claimscope.cli.framing import metaphors
@@ -79,6 +80,7 @@ app.command()(metaphors)
 app.command()(compare)
 app.add_typer(words, name="words")
 app.command()(relations)
+app.command()(enrich)
 app.add_typer(codebook, name="codebook")
 
 
