@@ -12,7 +12,10 @@ STATEMENT_THRESHOLD = 0.43
 PLAIN_THRESHOLD = 0.7
 _LARGEST_WINDOW = 20
 
-ENCODER_HELP = "A sentence encoder's hub name or folder; or counts, tfidf or lsa."
+ENCODER_HELP = (
+    "A sentence encoder's hub name or folder; counts, tfidf or lsa; bert; or mean:FILE or sum:FILE "
+    "for word vectors."
+)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from claimscope.encoders.jobs import Job
 from claimscope.encoders.loading import BAG_OF_WORDS
+from claimscope.encoders.names import WORD_METHODS
 from claimscope.encoders.protocol import Encoder, Vectors, encode_checked
 from claimscope.encoders.store import Keys, Positions, RowStore, text_keys
 
@@ -28,8 +29,9 @@ class VectorCache:
         self.fingerprint = fingerprint or getattr(encoder, "fingerprint", "")
         name = hashlib.sha256(self.fingerprint.encode()).hexdigest()[:16]
         shards = Path(folder) / name if folder and self.fingerprint else None
-        # Bags of words are quicker to count than to send to a cluster.
-        job = Job(encoder, _embed, worth_sending=getattr(encoder, "name", "") not in BAG_OF_WORDS)
+        # Words are quicker to count or add up than to send to a cluster.
+        method = str(getattr(encoder, "name", "")).partition(":")[0]
+        job = Job(encoder, _embed, worth_sending=method not in BAG_OF_WORDS + WORD_METHODS)
         self.store = RowStore(shards, SHARD_TEXTS, "Embedding", "texts", job)
 
     @property

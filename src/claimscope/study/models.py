@@ -14,6 +14,7 @@ from claimscope.claims.stance import Judge, load_judge
 from claimscope.claims.stance_model import DEFAULT_NAME
 from claimscope.encoders.cache import VectorCache
 from claimscope.encoders.loading import BAG_OF_WORDS, load_encoder
+from claimscope.encoders.names import absolute_name
 from claimscope.encoders.protocol import Encoder, encode_checked
 from claimscope.encoders.store import text_keys
 from claimscope.errors import ClaimscopeError
@@ -32,7 +33,7 @@ def open_encoder(draft: Draft, spec: Any, fit_texts: Sequence[str]) -> VectorCac
     """Make ``spec`` the study's encoder. None means the default."""
     encoder = load_encoder(spec, fit_texts)
     record = _describe(encoder, spec, draft, fit_texts)
-    if record["source"] == "fitted":
+    if record["source"] == "fitted" or _has_word_weights(record):
         encoder.save(draft.new_file(_FITTED))  # type: ignore[attr-defined]
     if draft.manifest.get("encoder", record)["revision"] != record["revision"]:
         draft.remove(*TRACE_FILES)
@@ -51,6 +52,8 @@ def reopen_encoder(study: StudyFolder, spec: Any = None) -> VectorCache:
         return _cached(study, BagOfWords.load(study.file(_FITTED)), recorded)
     spec = _locate(recorded, "--encoder") if spec is None else spec
     encoder = load_encoder(spec)
+    if _has_word_weights(recorded) and hasattr(encoder, "restore"):
+        encoder.restore(study.file(_FITTED))
     record = _describe(encoder, spec, study, ())
     if record["revision"] != recorded["revision"]:
         raise ClaimscopeError(
@@ -105,14 +108,20 @@ def _cached(study: StudyFolder, encoder: Encoder, record: dict[str, Any]) -> Vec
     return VectorCache(folder, encoder, record["fingerprint"])
 
 
+def _has_word_weights(record: dict[str, Any]) -> bool:
+    """Whether the encoder is word vectors with weights that it learned from the study's texts."""
+    return bool(record["name"].startswith(("idf-mean:", "idf-sum:")))
+
+
 def _identity(model: Any) -> dict[str, Any]:
     return {key: getattr(model, key) for key in ("name", "revision", "precision", "fingerprint")}
 
 
 def _describe(encoder: Any, spec: Any, study: StudyFolder, texts: Sequence[str]) -> dict[str, Any]:
-    if spec is not encoder and encoder.name not in BAG_OF_WORDS:
+    named = spec is None or isinstance(spec, str | os.PathLike)
+    if named and encoder.name not in BAG_OF_WORDS:
         return {**_identity(encoder), "source": _source(spec, encoder.revision)}
-    if spec is encoder:
+    if not named:
         name, source = type(encoder).__name__, "object"
         fingerprint = str(getattr(encoder, "fingerprint", "") or _probe(encoder, study, texts))
         _own_encoders[fingerprint] = encoder
@@ -140,10 +149,10 @@ def _probe(encoder: Encoder, study: StudyFolder, texts: Sequence[str]) -> str:
 
 def _source(spec: Any, revision: str) -> str:
     """Where a model came from. A path is noted on this machine only, as studies are shared."""
-    if spec is None or not Path(spec).expanduser().exists():
+    if spec is None or (here := absolute_name(spec)) is None:
         return "hub"
     with suppress(OSError), replacing(_location_note(revision)) as note:
-        note.write_bytes(os.fsencode(Path(spec).expanduser().resolve()))
+        note.write_bytes(os.fsencode(here))
     return "local"
 
 
@@ -154,8 +163,8 @@ def _locate(recorded: dict[str, Any], option: str) -> Any:
     if revision in _own_encoders:
         return _own_encoders[revision]
     note = _location_note(revision)
-    if note.exists() and (path := Path(os.fsdecode(note.read_bytes()))).exists():
-        return path
+    if note.exists() and (here := absolute_name(os.fsdecode(note.read_bytes()))):
+        return here
     how = (
         "Pass it as encoder=" if recorded["source"] == "object" else f"Give its path with {option}"
     )
