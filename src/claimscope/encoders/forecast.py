@@ -8,7 +8,6 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from claimscope.encoders.cache import VectorCache
-from claimscope.encoders.jobs import slots
 from claimscope.encoders.store import Keys, Positions, RowStore, text_keys
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
@@ -32,7 +31,7 @@ class Judging(Protocol):
 
 def _computing(work: str, count: int, store: RowStore) -> Cost:
     """The cost of ``count`` more rows, at the pace of those that the store has made."""
-    seconds = count * store.seconds_per_row / slots()
+    seconds = count * store.seconds_per_row / store.slots()
     return Cost(work.format(f"{count:,}") if count else "", seconds, count * store.bytes_per_row)
 
 

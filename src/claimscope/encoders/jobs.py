@@ -63,10 +63,10 @@ def on_cluster(cluster: Any) -> Iterator[None]:
             _workers.reset(before)
 
 
-def slots() -> int:
+def slots(job: Job) -> int:
     """How many shards can run at once. On this machine one shard uses every core."""
     workers = _workers.get()
-    return workers.slots() if workers else 1
+    return workers.slots() if workers and job.worth_sending else 1
 
 
 def run_shards(job: Job, shards: Iterable[Any]) -> Iterator[tuple[int, Done]]:

@@ -70,6 +70,10 @@ class RowStore:
         self._keys: Keys = np.empty(0, np.uint64)
         self._places = np.empty(0, np.int64)
 
+    def slots(self) -> int:
+        """How many shards can be computed at once."""
+        return slots(self._job)
+
     def lacks(self, keys: Keys) -> NDArray[np.bool_]:
         """Whether each key's row would have to be computed."""
         self._index_new_shards()
@@ -100,7 +104,7 @@ class RowStore:
     def _compute(
         self, keys: Keys, missing: Positions, inputs_at: Callable[[Positions], Any]
     ) -> list[tuple[Positions, Rows]]:
-        size = min(self._shard_rows, max(_FEWEST_ROWS, -(-len(missing) // slots())))
+        size = min(self._shard_rows, max(_FEWEST_ROWS, -(-len(missing) // self.slots())))
         shards = np.split(missing, range(size, len(missing), size))
         parts, seconds = [], 0.0
         with task(self._activity, len(missing), self._unit) as advance:

@@ -13,7 +13,6 @@ from claimscope.corpus.corpus import require_used
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import spool
 from claimscope.encoders.cache import VectorCache
-from claimscope.encoders.jobs import slots
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.store import Positions, text_keys
 from claimscope.progress import log, task
@@ -114,7 +113,7 @@ def batches(study: StudyFolder, encoder: VectorCache, activity: str) -> Iterator
     total, start = int(ends[-1]) if len(ends) else 0, 0
     with task(activity, total, "passages") as advance:
         while start < total:
-            size = min(max(_BATCH_PASSAGES, 1024 * slots()), _MOST_PASSAGES)
+            size = min(max(_BATCH_PASSAGES, 1024 * encoder.store.slots()), _MOST_PASSAGES)
             end = int(ends[np.searchsorted(ends, min(start + size, total))])
             yield Batch(study, encoder, study.scan(PASSAGES).slice(start, end - start).collect())
             advance(end - start)
