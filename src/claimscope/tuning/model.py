@@ -13,6 +13,7 @@ from sentence_transformers.sentence_transformer.modules import Dense, Normalize,
 from claimscope.encoders.torch_encoder import load_sentence_transformer
 from claimscope.errors import ClaimscopeError
 from claimscope.threads import cores
+from claimscope.transformer.devices import torch_device
 from claimscope.transformer.hub import ModelFiles
 
 _TOKENIZED_TOGETHER = 4096
@@ -40,7 +41,7 @@ def quiet_libraries() -> Iterator[None]:
 
 def open_model(files: ModelFiles) -> Any:
     """A ``SentenceTransformer`` in float32. A plain checkpoint gets the mean of its tokens."""
-    model = load_sentence_transformer(files, "Fine-tuning")
+    model = load_sentence_transformer(files, "Fine-tuning", torch_device() or "cpu")
     if not isinstance(model[0], Transformer):
         raise ClaimscopeError(f"The model '{files.name}' has no transformer to fine-tune.")
     return model
