@@ -101,17 +101,15 @@ class SyntaxModel:
 
     def _entity_scores(self, states: Floats, tag_scores: Floats, words: list[str]) -> Floats:
         """From each word's vector, the probabilities of its tags, and its capitals and digits."""
-        shapes = {word: shape(word) for word in set(words)}
         chances = np.exp(np.maximum(tag_scores - tag_scores.max(axis=1, keepdims=True), -30))
         chances /= chances.sum(axis=1, keepdims=True)
-        shape_columns = np.eye(len(SHAPES), dtype=np.float32)[[shapes[word] for word in words]]
+        shape_columns = np.eye(len(SHAPES), dtype=np.float32)[list(map(shape, words))]
         hidden = affine(self._weights, "entity_hidden")(np.hstack([states, chances, shape_columns]))
         return affine(self._weights, "entity_tags")(relu(hidden))
 
 
 def _spelt(sentences: Sequence[Sequence[str]]) -> list[list[str]]:
-    spellings = {word: spelling(word) for word in set(chain.from_iterable(sentences))}
-    return [[spellings[word] for word in words] for words in sentences]
+    return [list(map(spelling, words)) for words in sentences]
 
 
 def share_out(columns: dict[str, list[Any]], sentences: list[Sentence], starts: Integers) -> None:

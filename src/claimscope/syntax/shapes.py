@@ -1,6 +1,7 @@
 """What a word's spelling shows that a lower-case vector does not."""
 
 import re
+from functools import lru_cache
 
 SHAPES = (
     *("lower", "title", "upper", "initial", "mixed", "digits", "number", "code"),
@@ -15,6 +16,7 @@ _TREEBANK_FORMS |= {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LC
 _TREEBANK_FORMS |= {"-RCB-": "}", "…": "...", "—": "--"}
 
 
+@lru_cache(maxsize=1 << 15)
 def spelling(word: str) -> str:
     """The word as the models read it: one form for each kind of quote, for links and handles."""
     if _LINK.match(word):
@@ -24,6 +26,7 @@ def spelling(word: str) -> str:
     return _TREEBANK_FORMS.get(word) or word.translate(_MARKS)
 
 
+@lru_cache(maxsize=1 << 15)
 def shape(spelt: str) -> int:
     """The place in ``SHAPES`` of a word's `spelling`."""
     return _NUMBERS[_shape_name(spelt)]
