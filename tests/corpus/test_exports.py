@@ -5,6 +5,7 @@ import pytest
 
 from claimscope import ClaimscopeError, read
 from claimscope.corpus.formats import json_files
+from claimscope.corpus.reader import read_texts
 from tests.corpus import layouts
 from tests.corpus.layouts import TWARC_PAGE, WHOLE, as_docx, json_lines, newer_nexis, zipped
 
@@ -185,3 +186,38 @@ def test_json_is_read_the_same_in_blocks_of_any_size(save, monkeypatch):
 def test_tweets_in_memory_keep_a_researchers_own_fields():
     tweet = {"id_str": "1", "full_text": "Hello", "user": {"screen_name": "ann"}, "party": "Green"}
     assert posts([tweet], "party") == [("1", "Hello", "ann", "Green")]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {
+            "text": ["Short", "Rivers…", "RT @otter: Riv…"],
+            "extended_tweet.full_text": [None, "Rivers need us", None],
+            "retweeted_status.text": [None, None, "Rivers…"],
+            "retweeted_status.extended_tweet.full_text": [None, None, "Rivers need us"],
+        },
+        {
+            "full_text": [None, "Rivers need us", "RT @otter: Riv…"],
+            "text": ["Short", None, None],
+            "retweet_count": [0, 1, 1],
+            "retweeted_status.full_text": [None, None, "Rivers need us"],
+        },
+    ],
+)
+@pytest.mark.parametrize("reader", [lambda table: read(table).table, read_texts])
+def test_flattened_tweets_are_whole_for_every_command(table, reader):
+    assert reader(table)["text"].to_list() == [
+        "Short",
+        "Rivers need us",
+        "RT @otter: Rivers need us",
+    ]
+
+
+def test_a_paragraph_that_looks_like_a_closing_field_does_not_end_the_article(save):
+    body = ["The dam held.", "UPDATE: It has since burst.", "Nobody was hurt."]
+    paragraphs = layouts.older_nexis()
+    place = paragraphs.index(body[0])
+    paragraphs[place : place + 1] = [*body, "SUBJECT: DAMS (90%)"]
+    last = read(save("a.txt", layouts.as_wrapped_text(paragraphs))).table.row(-1, named=True)
+    assert (last["text"], last["subject"]) == ("\n\n".join(body), "DAMS (90%)")

@@ -56,6 +56,10 @@ def test_rows_without_words_stay_with_a_reason():
         ({"where": "outlet=sun"}, [2, 3]),
         ({"where": ["group!=Sun|Times", "Likes>=10"]}, [1]),
         ({"where": ["date>2019-01-31", "outlet~guard"]}, [1]),
+        ({"where": "date=2019"}, [0, 1, 2]),
+        ({"where": "date!=2019-01|2019-12-31"}, [1, 3]),
+        ({"where": "date>=2019"}, [0, 1, 2]),
+        ({"where": "date<=2019-02"}, [0, 1]),
         ({"where": {"likes": [1, 100]}}, [0, 3]),
         ({"where": "outlet=Guardian", "aliases": {"Guardian.com": "Guardian"}}, [0, 1]),
     ],
@@ -75,6 +79,8 @@ def test_filters_set_rows_aside_and_account_for_all(options, kept):
         ({"where": "like>3"}, "Did you mean 'likes'"),
         ({"where": "likes"}, "not a condition"),
         ({"where": "likes>few"}, "needs a number"),
+        ({"where": "date=3 May"}, "holds dates"),
+        ({"encoding": "utf-9"}, "no encoding 'utf-9'"),
         ({"language": "klingon"}, "two-letter codes"),
         ({"copies": "twice"}, "'each' or 'once'"),
         ({"aliases": {"a": "b", "b": "a"}}, "circle"),
@@ -169,3 +175,27 @@ def test_languages():
     assert detect_languages([]) == []
     stated = pl.DataFrame({"text": ["We must stop the mine"] * 2, "lang": ["de-AT", "und"]})
     assert reasons(stated, language="de") == [None, "other language"]
+
+
+def test_a_cell_that_cannot_be_compared_is_not_taken_to_fail():
+    table = {"text": ["a", "b", "c"], "likes": ["20", "NA", "3"], "seen": ["2019-05-01"] * 3}
+    assert reasons(table, where=["likes>=10", "seen>2019-04"]) == [None, *["fails likes>=10"] * 2]
+    with pytest.raises(ClaimscopeError, match="'1,200' in the column likes"):
+        read(table | {"likes": ["20", "1,200", "3"]}, where="likes>=10")
+    with pytest.raises(ClaimscopeError, match="'03/04/2019' in the column seen"):
+        read(table | {"seen": ["03/04/2019"] * 3}, where="seen>2019-04-01")
+
+
+@pytest.mark.parametrize(
+    ("rows", "days"),
+    [
+        ("Year,Month,Day\na,2019,4,3\nb,2020,12,\nc,2020,,", ["2019-04-03", "2020-12-01", None]),
+        ("year,month,day\na,2019,April,3\nb,2020,Dec,25", ["2019-04-03", "2020-12-25"]),
+        ("year,month,day\na,2019,4,Monday", ["2019-04-01"]),
+        ("year,month\na,2019,", ["2019-01-01"]),
+    ],
+)
+def test_a_date_in_several_columns_is_put_together(save, rows, days):
+    corpus = read(save("a.csv", f"text,{rows}\n"), where="year>=2019")
+    assert corpus.table["date"].dt.date().cast(pl.String).to_list() == days
+    assert corpus.account["rows_used"] == len(list(filter(None, days)))

@@ -204,6 +204,12 @@ def test_an_accent_far_into_a_large_windows_file(save):
     assert read_texts(save("a.csv", content, "cp1252"))["text"][-1] == "café"
 
 
+def test_a_sheet_in_a_code_page_is_not_told_of_an_option_that_it_lacks(save, caplog):
+    with caplog.at_level("INFO", "claimscope"):
+        read_table(save("a.csv", "item,code\ncafé,agree\n", "cp1252"))
+    assert "save it as UTF-8" in caplog.text
+
+
 def test_other_columns_become_numbers_only_when_nothing_is_lost(save):
     path = save("a.csv", "text,likes,score,zip,reply\na,1,0.5,007,1374272551317344257\nb,,2,1,2\n")
     assert read_texts(path).drop("id", "text").row(0) == (1, 0.5, "007", "1374272551317344257")

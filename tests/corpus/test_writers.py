@@ -2,12 +2,14 @@ import csv
 import random
 import subprocess
 from datetime import UTC, date, datetime
+from pathlib import Path
 
 import openpyxl
 import polars as pl
 import pytest
 
-from claimscope import ClaimscopeError, write_table
+from claimscope import ClaimscopeError, count, tokens, write_table
+from claimscope.corpus import writers
 from claimscope.corpus.tables import read_table
 
 FORMULAS = ["=1+1", "+cmd|' /C calc'!A0", "-2+3", "@SUM(A1)", "\t=1", "@a +cmd|x"]
@@ -81,3 +83,28 @@ def test_r_reads_the_csv(tmp_path):
     """
     (tmp_path / "check.R").write_text(script)
     subprocess.run(["Rscript", "check.R"], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize("command", [count, tokens])
+@pytest.mark.parametrize("source", ["in/posts.csv", "in", "in/*.csv"])
+def test_an_input_is_never_written_over(save, tmp_path, command, source):
+    posts = save("in/posts.csv", "text\nNo new coal\n")
+    with pytest.raises(ClaimscopeError, match="also an input"):
+        command(str(tmp_path / source), posts)
+    with pytest.raises(ClaimscopeError, match="also an input"):
+        command(["No new coal"], posts, stop_words=posts)
+    assert posts.read_text() == "text\nNo new coal\n"
+
+
+def test_the_names_beside_a_matrix_spare_the_input_too(save):
+    posts = save("m.documents.csv", "text\nNo new coal\n")
+    with pytest.raises(ClaimscopeError, match="also an input"):
+        count(posts, posts.with_name("m.mtx"))
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs Linux's always-full device")
+@pytest.mark.parametrize("extension", [".csv", ".csv.gz", ".json", ".jsonl", ".parquet", ".xlsx"])
+def test_no_format_takes_a_full_disk_for_success(tmp_path, extension):
+    (full := tmp_path / "full").symlink_to("/dev/full")
+    with pytest.raises(Exception, match="No space left"):
+        writers._WRITERS[extension](TABLE.lazy(), full)

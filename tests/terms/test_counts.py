@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 
-from claimscope import ClaimscopeError, count, tokens
+from claimscope import ClaimscopeError, count, read, tokens, write_table
 from claimscope.corpus.tables import read_table
 from claimscope.terms.matrix_files import read_matrix
 from claimscope.text import batches
@@ -167,3 +167,20 @@ def test_lda_c_files(tmp_path):
 def test_bad_options_name_the_choices(options, message):
     with pytest.raises(ClaimscopeError, match=message):
         count(TEXTS, **options)
+
+
+def test_rows_that_are_set_aside_are_not_counted(tmp_path):
+    posts = {
+        "text": ["coal", "wind", "coal coal"],
+        "Party": list("ABB"),
+        "year": [2018, 2019, 2019],
+    }
+    corpus = read(posts, since="2019")
+    write_table(corpus.table, tmp_path / "kept.csv")
+    for counted in (
+        count(posts, since="2019", by="party"),
+        count(corpus, by="party"),
+        count(tmp_path / "kept.csv", by="group"),
+    ):
+        assert counted.documents.select("id", "texts").rows() == [("B", 2)]
+        assert counted.matrix.toarray().tolist() == [[2, 1]]

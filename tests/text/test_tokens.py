@@ -148,3 +148,10 @@ def test_subword_pieces_point_into_the_text():
 def test_bad_options_name_the_choices(options, message):
     with pytest.raises(ClaimscopeError, match=message):
         tokens(["text"], **options)
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_stop_list_as_windows_or_snowball_writes_it(tmp_path, encoding):
+    (tmp_path / "stop.txt").write_text("für  | for\nüber | over\n", encoding=encoding)
+    found = tokens(["Für über for Kohle"], stop_words=tmp_path / "stop.txt")
+    assert found["term"].to_list() == ["for", "kohle"]

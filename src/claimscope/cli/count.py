@@ -7,7 +7,7 @@ import typer
 
 import claimscope
 from claimscope.cli.options import Files, takes
-from claimscope.corpus.options import TextOptions
+from claimscope.corpus.options import ReadOptions
 from claimscope.terms.options import MatrixOptions, SimilarityOptions, TrimOptions
 from claimscope.text.options import TermOptions
 
@@ -17,7 +17,7 @@ MatrixFile = Annotated[
 ]
 
 
-@takes(TextOptions)
+@takes(ReadOptions)
 @takes(SimilarityOptions)
 @takes(MatrixOptions)
 @takes(TrimOptions)

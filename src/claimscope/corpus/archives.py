@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path, PurePosixPath
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, gettempdir
 from typing import IO, Any
 
 from claimscope.corpus import limits
 from claimscope.corpus.inputs import InputFile, reading
 from claimscope.corpus.names import X_ARCHIVE_ACCOUNT, X_ARCHIVE_LONG_POSTS, suffix_of, wanted
 from claimscope.errors import ClaimscopeError
+from claimscope.files import explaining_full_disk
 
 _DECOMPRESSORS = {
     rb"\x1f\x8b": "gzip",
@@ -135,7 +136,7 @@ class _Unpacker:
 
     def _copy(self, stream: IO[bytes], target: Path) -> None:
         target.unlink(missing_ok=True)  # Rows read from the last file here may still map it.
-        with target.open("wb") as copy:
+        with explaining_full_disk(Path(gettempdir())), target.open("wb") as copy:
             while block := stream.read(2**20):
                 self._check(len(block))
                 self._room -= len(block)

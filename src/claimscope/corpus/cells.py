@@ -10,6 +10,8 @@ import polars as pl
 _FORMULA = r"^'*\s*(=|[+-]|@[^(|]*[(|])"
 _NUMBER = r"^'*[+-]?(\d+\.?\d*([eE][+-]?\d+)?)?$"
 
+MISSING = ("", "na", "n/a", "nan", "nat", "null", "none", "-", ".", "?", "unknown", "n.d.", "#n/a")
+
 _INTEGER = r"^(0|-?[1-9][0-9]{0,14})$"
 _DECIMAL = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE]-[0-9]+)?$"
 

@@ -13,12 +13,13 @@ ROLES = ("id", "text", "date", "group")
 
 _OUTLETS = "outlet newspaper publication publisher medianame sourcename sourcetitle medium media"
 _HANDLES = "screenname userscreenname username authorusername handle authorhandle account acct"
+ACCOUNT_NAMES = ("account", *_HANDLES.split(), "author", "user", "authorid", "userid", "useridstr")
 
 # Tiers, best first. A later tier is tried only when the earlier ones have nothing that fits,
 # and two different columns in one tier are a question for the researcher.
 _USUAL: dict[str, tuple[str, ...]] = {
     "text": (
-        "fulltext bodytext extendedtweetfulltext",
+        "fulltext bodytext",
         "text texts tweet tweets tweettext tweetcontent post posts posttext postcontent body "
         "content rawcontent message article articles articletext articlebody maintext selftext "
         "texte texto testo tekst",

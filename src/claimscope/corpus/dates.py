@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from claimscope.corpus.cells import as_text
+from claimscope.corpus.cells import MISSING, as_text
 from claimscope.errors import ClaimscopeError
 
 UTC_TIME = pl.Datetime("us", "UTC")
@@ -31,7 +31,6 @@ _TIME = (
     r"\s*(?:(?<half>[AaPp])\.?[Mm]\b\.?)?"
     r"\s*(?<zone>(?:UTC|GMT)?[+-][0-9]{1,2}(?::?[0-9]{2})?\b|Z\b|[A-Z]{1,4}T\b|UTC\b|MES?Z\b)?"
 )
-_NO_DATE = ("", "na", "n/a", "nan", "nat", "null", "none", "-", ".", "?", "unknown", "n.d.", "#n/a")
 _LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "pl"]
 
 
@@ -102,7 +101,7 @@ def _spelled(text: pl.Series, zone: str, year_first: bool) -> pl.DataFrame:
     number = written.str.replace(",", ".").cast(pl.Float64, strict=False)
     is_compact = written.str.contains(r"^[12][0-9]{3}[01][0-9]([0-3][0-9])?(\.0)?$")
     cells = text.to_frame("written").select(
-        pl.when(~written.str.to_lowercase().is_in(_NO_DATE)).then(written)
+        pl.when(~written.str.to_lowercase().is_in(MISSING)).then(written)
     )
     spaced = written.str.replace(r"^([0-9]{8})T(..)(..)([0-9]{2})", "$1 $2:$3:$4")
     cells = cells.with_columns(

@@ -3,12 +3,12 @@
 import codecs
 import re
 import shutil
-from contextlib import suppress
 from pathlib import Path
 
 from claimscope.corpus import limits
 from claimscope.corpus.inputs import InputFile, Request
 from claimscope.errors import ClaimscopeError
+from claimscope.files import explaining_full_disk
 from claimscope.progress import log
 
 _BLOCK = 2**20
@@ -19,28 +19,28 @@ _COMMON = "utf-8 utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp932 gb18030 c
 def as_utf8(file: InputFile, request: Request) -> Path:
     """The file itself if it is UTF-8, else a copy that is."""
     encoding = request.options.encoding
+    # The commands that read a codebook, sheet or list have no option for its encoding.
+    advice = "save it as UTF-8" if request.any_table else f"give {request.flag('encoding')}"
     if encoding is None:
         if (sample := _first_block_not_utf8(file)) is None:
             return file.path
         encoding = _detect(sample)
         if not encoding.lower().startswith("utf"):
-            flag = request.flag("encoding")
-            log.info("%s is read as %s. If letters look wrong, give %s.", file.name, encoding, flag)
+            log.info("%s is read as %s. If letters look wrong, %s.", file.name, encoding, advice)
     copy = file.scratch / "utf-8"
     copy.unlink(missing_ok=True)  # Rows read from the last file here may still map it.
     try:
         with (
+            explaining_full_disk(file.scratch.parent),
             file.path.open(encoding=encoding, newline="") as text,
             copy.open("w", encoding="utf-8", newline="") as target,
         ):
             shutil.copyfileobj(text, target)
-    except LookupError:
-        raise ClaimscopeError(f"There is no encoding '{encoding}'. Try utf-8 or cp1252.") from None
     except UnicodeError:
         line = copy.read_bytes().count(b"\n") + 1
         raise ClaimscopeError(
             f"{file.name} is not {encoding} text, at or after line {line:,}. If it is not damaged "
-            f"or cut off, name its encoding with {request.flag('encoding')}."
+            f"or cut off, {advice}."
         ) from None
     return copy
 
@@ -63,9 +63,7 @@ def glimpse(file: InputFile, request: Request) -> str:
     """The start of a text file, to tell its format by."""
     head = file.head(2**18)
     encoding = request.options.encoding or (_detect(head) if _is_wide(head) else "utf-8")
-    with suppress(LookupError):
-        return head.decode(encoding, errors="replace").lstrip("\ufeff")
-    return head.decode("latin-1")
+    return head.decode(encoding, errors="replace").lstrip("\ufeff")
 
 
 def _is_wide(head: bytes) -> bool:

@@ -8,13 +8,14 @@ from typing import Any
 
 import polars as pl
 
-from claimscope.corpus.cells import as_text
-from claimscope.corpus.columns import find_column
+from claimscope.corpus.cells import MISSING, as_text
+from claimscope.corpus.columns import find_column, listed
 from claimscope.corpus.dates import parse_dates
 from claimscope.corpus.inputs import Request
 from claimscope.errors import ClaimscopeError
 
 _COMPARISONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_PERIOD = re.compile(r"\d{4}(-(0[1-9]|1[0-2])(-(0[1-9]|[12]\d|3[01]))?)?")
 _LANGUAGE_NAMES = {
     "en": "english anglais englisch",
     "de": "german deutsch allemand",
@@ -100,28 +101,53 @@ class Condition:
         self.reason = f"fails {self.column}{sign}{'|'.join(self._values)}"
 
     def holds(self, column: pl.Series) -> pl.Series:
+        is_dated = column.dtype in (pl.Date, pl.Datetime)
+        cells = as_text(column.dt.date() if is_dated else column).str.strip_chars()
         if self._sign in _COMPARISONS:
-            cells, bound = self._comparable(column)
+            cells, bound = self._days(column) if is_dated else self._comparable(cells)
             result: pl.Series = _COMPARISONS[self._sign](cells, bound)
             return result.fill_null(False)
-        if isinstance(column.dtype, pl.Datetime):
-            column = column.dt.date()
-        cells = as_text(column).fill_null("").str.strip_chars().str.to_lowercase()
+        cells = cells.fill_null("").str.to_lowercase()
         wanted = [value.lower() for value in self._values]
         if self._sign == "~":
             return cells.str.contains_any(wanted)
-        return cells.is_in(wanted) == (self._sign == "=")
+        found = cells.is_in(wanted)
+        for value in filter(None, wanted) if is_dated else ():
+            found |= cells.str.starts_with(self._period(value))
+        return found == (self._sign == "=")
 
-    def _comparable(self, column: pl.Series) -> tuple[pl.Series, Any]:
-        bound = pl.Series(self._values[:1])
-        if (number := bound.cast(pl.Float64, strict=False)[0]) is not None:
-            return as_text(column).str.strip_chars().cast(pl.Float64, strict=False), number
-        if re.fullmatch(r"\d{4}-\d\d-\d\d", bound[0]) and (day := parse_dates(bound)["dmy"][0]):
-            days = parse_dates(column)
-            return days["dmy"].set(days["written"].is_not_null(), None).dt.date(), day.date()
-        raise ClaimscopeError(
-            f"{self._sign} needs a number or a day like 2019-04-25, not '{bound[0]}'."
-        )
+    def _comparable(self, cells: pl.Series) -> tuple[pl.Series, Any]:
+        cells = cells.set(cells.str.to_lowercase().is_in(MISSING).fill_null(False), None)
+        if (number := pl.Series(self._values[:1]).cast(pl.Float64, strict=False)[0]) is None:
+            if not _PERIOD.fullmatch(self._values[0]):
+                wanted = "a number or a day like 2019-04-25"
+                raise ClaimscopeError(f"{self._sign} needs {wanted}, not '{self._values[0]}'.")
+            readings = parse_dates(cells)
+            self._refuse_unread(readings["written"].drop_nulls(), "dates like 2019-04-25")
+            return self._days(readings["dmy"])
+        numbers = cells.cast(pl.Float64, strict=False)
+        self._refuse_unread(cells.filter(numbers.is_null()).drop_nulls(), "numbers like 1200.5")
+        return numbers, number
+
+    def _days(self, dates: pl.Series) -> tuple[pl.Series, str]:
+        """Dates cut to the year, month or day that they are compared with."""
+        bound = self._period(self._values[0])
+        return dates.dt.date().cast(pl.String).str.head(len(bound)), bound
+
+    def _period(self, value: str) -> str:
+        if not _PERIOD.fullmatch(value):
+            raise ClaimscopeError(
+                f"{self.column} holds dates. Write 2019-04-25, 2019-04 or 2019, not '{value}'."
+            )
+        return value
+
+    def _refuse_unread(self, cells: pl.Series, wanted: str) -> None:
+        """1,200 may be above 10 or below it, so its row can be neither kept nor set aside."""
+        if len(cells):
+            raise ClaimscopeError(
+                f"Cannot tell whether {listed(cells[:1])} in the column {self.column} is "
+                f"{self._sign}{self._values[0]}. Save that column as {wanted}."
+            )
 
 
 def conditions(where: str | Sequence[str] | Mapping[str, Any] | None, flag: str) -> list[Condition]:

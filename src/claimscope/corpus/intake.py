@@ -71,8 +71,9 @@ class Intake:
             if self.rows == first_row:
                 self.layout = find_layout(part.name, batch, self.request, self.whole)
                 for role, name in self.layout.found.items():
-                    self.columns[role] = list(dict.fromkeys([*self.columns.get(role, []), name]))
-            batch = self.layout.arrange(mend(batch) if self.whole else batch, self.rows)
+                    names = [name, *self.layout.month_and_day] if role == "date" else [name]
+                    self.columns[role] = list(dict.fromkeys(self.columns.get(role, []) + names))
+            batch = self.layout.arrange(mend(batch, self.layout.found["text"]), self.rows)
             if "date" in self.layout.roles:
                 year_first = options.date_order == "ymd"
                 dates.append(parse_dates(batch.drop_in_place("date"), options.timezone, year_first))

@@ -22,6 +22,7 @@ class Layout:
     name: str
     roles: dict[str, str | None]
     whole: bool
+    month_and_day: tuple[str, ...] = ()  # The columns that complete a column of years.
 
     @property
     def found(self) -> dict[str, str]:
@@ -56,7 +57,8 @@ class Layout:
         else:
             column = pl.Series(dtype=pl.String).extend_constant(None, batch.height)
         if role == "date":
-            return column
+            parts = [batch[part] for part in self.month_and_day if part in batch.columns]
+            return _joined_date(column, *parts) if parts else column
         column = as_text(column)
         if role == "text":
             self._check_length(column)
@@ -74,6 +76,20 @@ class Layout:
                 f"In {self.name}, the text that starts {texts[too_long[0]][:40]!r} is over the "
                 f"limit of {limits.TEXT_BYTES // 10**6} MB. Split it into shorter texts."
             )
+
+
+def _joined_date(*parts: pl.Series) -> pl.Series:
+    """From the year, the month and perhaps the day."""
+    year, month, *days = (as_text(part).str.strip_chars() for part in parts)
+    return year + "-" + month + (("-" + days[0]).fill_null("") if days else "")
+
+
+def _month_and_day(sample: pl.DataFrame) -> tuple[str, ...]:
+    month, day = (find_column(sample.columns, name) for name in ("month", "day"))
+    if not (month and sample[month].count()):
+        return ()
+    # A column called day may hold weekdays.
+    return (month, day) if day and as_text(sample[day]).str.contains(r"\d").any() else (month,)
 
 
 def free_name(name: str, taken: set[str]) -> str:
@@ -105,7 +121,9 @@ def find_layout(name: str, sample: pl.DataFrame, request: Request, whole: bool) 
             f"Name one with {request.flag('text')}."
         )
     order = ("id", "text", "date", "group", "headline")
-    return Layout(name, {role: roles[role] for role in order if role in roles}, whole)
+    by_year = asked["date"] is None and plain_name(roles.get("date") or "") == "year"
+    ordered = {role: roles[role] for role in order if role in roles}
+    return Layout(name, ordered, whole, _month_and_day(sample) if by_year else ())
 
 
 def _named(name: str, sample: pl.DataFrame, role: str, column: str, request: Request) -> str | None:

@@ -47,6 +47,12 @@ class TextOptions:
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy", "ymd"):
             raise ClaimscopeError(f"date_order is dmy, mdy or ymd, not '{self.date_order}'.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise ClaimscopeError(
+                f"There is no encoding '{self.encoding}'. Try utf-8 or cp1252."
+            ) from None
         if self.text_per not in (None, "line", "file"):
             raise ClaimscopeError(f"text_per is 'line' or 'file', not '{self.text_per}'.")
 

@@ -49,7 +49,7 @@ def parts_of(source: Source, request: Request, skipped: dict[str, str]) -> Itera
 
 
 def _listed_parts(items: list[Any], request: Request, skipped: dict[str, str]) -> Iterator[Part]:
-    if _are_paths(items):
+    if are_paths(items):
         yield from _gathered(_file_parts(items, request, skipped))
     elif all(isinstance(item, str) or _is_missing(item) for item in items):
         texts = [str(item) if isinstance(item, str) else None for item in items]
@@ -71,7 +71,7 @@ def _is_missing(item: object) -> bool:
     return item is None or (isinstance(item, float) and item != item) or repr(item) == "<NA>"
 
 
-def _are_paths(items: list[Any]) -> bool:
+def are_paths(items: list[Any]) -> bool:
     """Strings are texts unless they name files. Then one that is missing is a mistake."""
     if not items or not all(isinstance(item, str | os.PathLike) for item in items):
         return False

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -37,6 +38,13 @@ def input_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[InputFile]:
                 with path.open("rb") as pipe, file.path.open("wb") as copy:
                     shutil.copyfileobj(pipe, copy)
             yield from unpack(file)
+
+
+def files_under(given: str | os.PathLike[str]) -> list[Path]:
+    """What a path, folder or glob would read; nothing if it names nothing."""
+    with suppress(ClaimscopeError):
+        return [path for path, _, _ in _expand(os.fspath(given))]
+    return []
 
 
 def _expand(given: str) -> list[tuple[Path, str, bool]]:

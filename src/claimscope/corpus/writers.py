@@ -2,13 +2,18 @@
 
 import gzip
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any, cast
 
 import polars as pl
 
 from claimscope.corpus.cells import as_text, guard_formulas
+from claimscope.corpus.parts import are_paths
+from claimscope.corpus.sources import files_under
 from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
 
@@ -17,7 +22,7 @@ _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_INTEGER = 1_048_575, 16_3
 
 def write_table(frame: pl.DataFrame | pl.LazyFrame, path: str | Path) -> None:
     """Write the format that the extension names. The file is whole or left as it was."""
-    path = Path(path)
+    path = Path(path).expanduser()
     write = _WRITERS[check_output(path)]
     with replacing(path) as temporary:
         write(frame.lazy(), temporary)
@@ -28,17 +33,24 @@ def check_output(path: str | Path, inputs: object = ()) -> str:
 
     ``inputs`` is the source of the table, whose files must not be overwritten.
     """
-    path = Path(path)
+    path = Path(path).expanduser()
     if path.is_dir():
         raise ClaimscopeError(f"{path} is a folder. Name a file, such as {path / 'out.csv'}.")
-    listed = inputs[:1000] if isinstance(inputs, list | tuple) else [inputs]
-    named = (name for name in listed if isinstance(name, str | os.PathLike))
-    if path.exists() and any(os.path.exists(name) and path.samefile(name) for name in named):  # noqa: PTH110
-        raise ClaimscopeError(f"{path} is also an input, and would be lost. Name another file.")
+    protect_inputs(path, inputs)
     for extension in _WRITERS:
         if path.name.lower().endswith(extension):
             return extension
     raise ClaimscopeError(f"Cannot write {path.name}. End its name in {', '.join(_WRITERS)}.")
+
+
+def protect_inputs(path: Path, *sources: object) -> None:
+    """Refuse to write over a file that a source names, or holds as a folder or glob."""
+    for source in sources if path.exists() else ():
+        listed = list(source) if isinstance(source, list | tuple) else [source]
+        named = [name for name in listed if isinstance(name, str | os.PathLike)]
+        paths = named if isinstance(source, str) or are_paths(named) else []
+        if any(file.exists() and path.samefile(file) for p in paths for file in files_under(p)):
+            raise ClaimscopeError(f"{path} is also an input, and would be lost. Name another file.")
 
 
 def csv_text(frame: pl.DataFrame) -> str:
@@ -91,27 +103,39 @@ def _packing(file: IO[bytes]) -> IO[bytes]:
     return cast(IO[bytes], gzip.GzipFile("", "wb", 4, file, mtime=0))
 
 
-def _excel(lazy: pl.LazyFrame, path: Path) -> None:
+@contextmanager
+def new_workbook(path: Path) -> Iterator[Any]:
+    """A workbook to fill row by row. It is zipped in memory, to fail cleanly on a full disk."""
     from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import FileCreateError
 
+    packed = BytesIO()
+    with TemporaryDirectory(prefix=".partial-", dir=path.parent) as rows:
+        options = {"constant_memory": True, "tmpdir": rows, "nan_inf_to_errors": True}
+        with Workbook(packed, options) as book:
+            yield book
+    path.write_bytes(packed.getbuffer())
+
+
+def _excel(lazy: pl.LazyFrame, path: Path) -> None:
     frame = _flat(lazy).with_columns(pl.selectors.datetime().dt.replace_time_zone(None)).collect()
     _check_fits_excel(frame)
-    try:
-        with Workbook(path, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
-            sheet = book.add_worksheet()
-            sheet.freeze_panes(1, 0)
-            bold = book.add_format({"bold": True})
-            writers = []
-            for place, column in enumerate(frame):
-                sheet.write_string(0, place, column.name, bold)
-                writers.append(_excel_column(book, sheet, place, column))
-            for row, values in enumerate(frame.iter_rows(), start=1):
-                for place, value in enumerate(values):
-                    if value is not None:
-                        writers[place](row, place, value)
-    except FileCreateError as error:
-        raise error.args[0] from None
+    with new_workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        bold = book.add_format({"bold": True})
+        writers = []
+        for place, column in enumerate(frame):
+            sheet.write_string(0, place, column.name, bold)
+            writers.append(_excel_column(book, sheet, place, column))
+        for row, values in enumerate(frame.iter_rows(), start=1):
+            for place, value in enumerate(values):
+                if value is not None:
+                    writers[place](row, place, value)
+
+
+def _json(frame: pl.LazyFrame, path: Path) -> None:
+    # Given the path, Polars would not report a failure to write the end of the file.
+    path.write_text(frame.collect().write_json(), encoding="utf-8")
 
 
 def _check_fits_excel(frame: pl.DataFrame) -> None:
@@ -160,7 +184,7 @@ _WRITERS: dict[str, Callable[[pl.LazyFrame, Path], None]] = {
     ".xlsx": _excel,
     ".parquet": lambda frame, path: frame.sink_parquet(path),
     ".jsonl": lambda frame, path: frame.sink_ndjson(path),
-    ".json": lambda frame, path: frame.collect().write_json(path),
+    ".json": _json,
     ".arrow": lambda frame, path: frame.sink_ipc(path),
     ".feather": lambda frame, path: frame.sink_ipc(path),
 }

@@ -69,6 +69,17 @@ def count_terms(
     Columns follow ``vocabulary`` where one is given, and are otherwise in alphabetical order.
     """
     rules = options if isinstance(options, TermRules) else TermRules(options or TermOptions())
+    streams, found = term_streams(texts, rules)
+    columns = found.sort() if vocabulary is None else pl.Series(vocabulary, dtype=pl.String)
+    column_of = found.cast(pl.Enum(columns), strict=False).to_physical().cast(pl.Int32)
+    tally = partial(_tally, column_of.fill_null(-1).to_numpy(), len(columns))
+    return TermCounts(vstack(in_parallel(tally, streams), format="csr"), columns.to_list())
+
+
+def term_streams(
+    texts: Sequence[str] | pl.Series, rules: TermRules
+) -> tuple[list[_Stream], pl.Series]:
+    """Batches of the cleaned texts as codes, in reading order, and the term of each code."""
     batches = text_batches(pl.Series(texts, dtype=pl.String).fill_null(""))
     runs, terms = _Lexicon(), _Lexicon()
     if rules.tokenizer:
@@ -80,12 +91,7 @@ def count_terms(
     if rules.ngram_sizes[-1] > 1:
         words, terms = terms.strings(), _Lexicon()
         streams = in_parallel(partial(_ngrams, words, rules.ngram_sizes, terms), streams)
-
-    found = terms.strings()
-    columns = found.sort() if vocabulary is None else pl.Series(vocabulary, dtype=pl.String)
-    column_of = found.cast(pl.Enum(columns), strict=False).to_physical().cast(pl.Int32)
-    tally = partial(_tally, column_of.fill_null(-1).to_numpy(), len(columns))
-    return TermCounts(vstack(in_parallel(tally, streams), format="csr"), columns.to_list())
+    return streams, terms.strings()
 
 
 def _unspaced_runs(texts: pl.Series) -> pl.Series:

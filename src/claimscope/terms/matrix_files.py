@@ -16,12 +16,19 @@ WRITTEN = (".mtx", ".npz")
 READ = (*WRITTEN, ".ldac")
 
 
-def check_matrix_output(path: Path) -> None:
-    if path.suffix.lower() not in WRITTEN:
-        try:
-            check_output(path)
-        except ClaimscopeError as error:
-            raise ClaimscopeError(f"{error} A sparse matrix ends in .mtx or .npz.") from None
+def matrix_files(path: Path) -> list[Path]:
+    """The files that ``write_matrix`` would write, or an error if it cannot."""
+    if path.suffix.lower() in WRITTEN:
+        return [path, *_name_files(path)]
+    try:
+        check_output(path)
+    except ClaimscopeError as error:
+        raise ClaimscopeError(f"{error} A sparse matrix ends in .mtx or .npz.") from None
+    return [path]
+
+
+def _name_files(path: Path) -> tuple[Path, Path]:
+    return path.with_suffix(".terms.csv"), path.with_suffix(".documents.csv")
 
 
 def write_matrix(matrix: TermMatrix, path: Path, *, wide: bool = False) -> None:
@@ -36,8 +43,9 @@ def write_matrix(matrix: TermMatrix, path: Path, *, wide: bool = False) -> None:
             from scipy.io import mmwrite
 
             mmwrite(file, matrix.matrix, symmetry="general")
-        write_table(matrix.term_totals(), path.with_suffix(".terms.csv"))
-        write_table(matrix.documents, path.with_suffix(".documents.csv"))
+        terms, documents = _name_files(path)
+        write_table(matrix.term_totals(), terms)
+        write_table(matrix.documents, documents)
 
 
 def read_matrix(path: Path) -> TermMatrix:
@@ -52,7 +60,7 @@ def read_matrix(path: Path) -> TermMatrix:
         counts = load_npz(path) if path.suffix.lower() == ".npz" else mmread(path, spmatrix=False)
     except Exception as error:  # The parsers raise many kinds for a damaged file.
         raise ClaimscopeError(f"Cannot read {path} as a matrix of counts: {error}") from error
-    terms, documents = path.with_suffix(".terms.csv"), path.with_suffix(".documents.csv")
+    terms, documents = _name_files(path)
     return named_counts(
         counts,
         read_table(terms, ("term",), typed=False)["term"].to_list() if terms.exists() else None,

@@ -1,6 +1,7 @@
 """From tokens to terms: case, stop words and stems."""
 
 import pkgutil
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, replace
 from os import PathLike
@@ -9,6 +10,10 @@ from typing import Any
 
 import polars as pl
 
+from claimscope.corpus.decoding import whole_text
+from claimscope.corpus.inputs import Request
+from claimscope.corpus.options import TextOptions
+from claimscope.corpus.sources import input_files
 from claimscope.errors import ClaimscopeError
 from claimscope.text.cleaning import unescape
 from claimscope.text.options import TermOptions
@@ -31,6 +36,11 @@ class TermRules:
         self.stop_words = _stop_words(options)
         self.exceptions = _exceptions(options)
         self.tokenizer = _tokenizer(options)
+
+    @property
+    def word_lists(self) -> tuple[object, object]:
+        """The options that may name a file."""
+        return self.options.stop_words, self.options.stem_exceptions
 
     def terms(self, tokens: pl.Series) -> pl.DataFrame:
         """For each token: ``kind``, ``term`` (null if left out), and whether it ``ends_ngram``.
@@ -106,11 +116,12 @@ def _stop_words(options: TermOptions) -> list[str]:
 def _read_words(path: Path) -> list[str]:
     if not path.is_file():
         raise ClaimscopeError(f"Stop words must be english, none or a file; {path} is no file.")
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise ClaimscopeError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    return text.translate(str.maketrans(',;"', "   ")).split()
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".docx", ".rtf"):
+        raise ClaimscopeError(f"{path} is not plain text. Save the stop words as text or CSV.")
+    request = Request(TextOptions(), (), any_table=True)
+    text = " ".join(whole_text(file, request) for file in input_files([path]))
+    # In Snowball's lists, a comment follows a bar.
+    return re.sub(r'\|.*|[,;"]', " ", text).split()
 
 
 def _exceptions(options: TermOptions) -> dict[str, str]:

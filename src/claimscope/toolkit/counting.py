@@ -7,15 +7,18 @@ from typing import Any
 
 import polars as pl
 
-from claimscope.corpus.columns import find_column
-from claimscope.corpus.options import Source, TextOptions
-from claimscope.corpus.reader import read_texts
-from claimscope.corpus.writers import check_output, write_table
+from claimscope.corpus.columns import ROLES, find_column, plain_name
+from claimscope.corpus.corpus import Corpus
+from claimscope.corpus.layout import ADDED
+from claimscope.corpus.options import ReadOptions, Source, TextOptions
+from claimscope.corpus.reader import read_corpus, read_texts
+from claimscope.corpus.writers import check_output, protect_inputs, write_table
 from claimscope.errors import ClaimscopeError
 from claimscope.options import refuse_unknown, take_options
+from claimscope.progress import log
 from claimscope.terms.counting import count_terms
 from claimscope.terms.matrix import TermMatrix
-from claimscope.terms.matrix_files import check_matrix_output, write_matrix
+from claimscope.terms.matrix_files import matrix_files, write_matrix
 from claimscope.terms.options import MatrixOptions, SimilarityOptions, TrimOptions
 from claimscope.text.options import TermOptions
 from claimscope.text.term_rules import TermRules
@@ -24,29 +27,30 @@ from claimscope.text.term_rules import TermRules
 def count(source: Source, output: str | PathLike[str] | None = None, **options: Any) -> TermMatrix:
     """Count the terms of each text; then trim them, add up groups, and weight, as asked.
 
-    The options are the fields of ``TextOptions``, ``TermOptions``, ``TrimOptions``,
+    The options are the fields of ``ReadOptions``, ``TermOptions``, ``TrimOptions``,
     ``MatrixOptions`` and ``SimilarityOptions``. ``output`` is a table, ``.mtx`` or ``.npz``.
+    Rows that a filter or an earlier ``read`` has set aside are left out.
 
     >>> counted = count(["No new coal", "New wind, new jobs"])
     >>> counted.terms, counted.matrix.toarray().tolist()
     (['coal', 'jobs', 'new', 'no', 'wind'], [[1, 0, 1, 1, 0], [0, 1, 2, 0, 1]])
     """
-    reading = take_options(options, TextOptions)
+    reading, filters = take_options(options, TextOptions), take_options(options, ReadOptions)
     rules = TermRules(take_options(options, TermOptions))
     limits, shape = take_options(options, TrimOptions), take_options(options, MatrixOptions)
     pairs = take_options(options, SimilarityOptions)
-    refuse_unknown(options, TextOptions, TermOptions, TrimOptions, MatrixOptions, SimilarityOptions)
+    refuse_unknown(options, ReadOptions, TermOptions, TrimOptions, MatrixOptions, SimilarityOptions)
+    written = [] if output is None else matrix_files(Path(output).expanduser())
     if pairs.similarity is not None:
-        check_output(Path(pairs.similarity))
+        written.append(Path(pairs.similarity).expanduser())
+        check_output(written[-1])
     elif pairs.against is not None:
         raise ClaimscopeError("--against needs --similarity, the file to write the nearest to.")
-    if output is not None:
-        check_matrix_output(Path(output))
-    table = read_texts(source, reading)
+    for path in written:
+        protect_inputs(path, source, pairs.against, filters.aliases, *rules.word_lists)
+    table, roles = _rows_to_count(source, reading, filters)
     by = [shape.by] if isinstance(shape.by, str) else list(shape.by or ())
-    # The reader renames the columns that it is told about.
-    roles = {reading.group: "group", reading.date: "date", reading.id: "id"}
-    by = [roles.get(name, name) if name not in table.columns else name for name in by]
+    by = [find_column(table.columns, name) or roles.get(plain_name(name), name) for name in by]
     for name in by:
         find_column(table.columns, name, required=True, where="the input")
 
@@ -60,8 +64,30 @@ def count(source: Source, output: str | PathLike[str] | None = None, **options: 
         others = None if pairs.against is None else counted.transform(pairs.against, **alike)
         write_table(counted.nearest(others, pairs.nearest), Path(pairs.similarity))
     if output is not None:
-        write_matrix(counted, Path(output), wide=shape.wide)
+        write_matrix(counted, written[0], wide=shape.wide)
     return counted
+
+
+def _rows_to_count(
+    source: Source, reading: TextOptions, filters: ReadOptions
+) -> tuple[pl.DataFrame, dict[str, str]]:
+    """The rows, and the role by which each renamed column now goes.
+
+    Only a filter needs the whole reader, which takes longer than the counting.
+    """
+    if filters == ReadOptions():
+        table = read_texts(source, reading)
+        names = source.account["columns"] if isinstance(source, Corpus) else {}
+        names = names | {role: name for role in ROLES if (name := getattr(reading, role))}
+    else:
+        corpus = read_corpus(source, replace(filters, **asdict(reading)))
+        corpus.require_used()
+        table, names = corpus.table, corpus.account["columns"]
+    if set(ADDED) <= set(table.columns):
+        if left_out := table["set_aside"].count():
+            log.info("%s rows are set aside, and not counted.", f"{left_out:,}")
+        table = table.filter(pl.col("set_aside").is_null()).drop(ADDED)
+    return table, {plain_name(name): role for role, name in names.items()}
 
 
 def trimmed_counts(table: pl.DataFrame, rules: TermRules, limits: TrimOptions) -> TermMatrix:

@@ -9,7 +9,7 @@ import polars as pl
 
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
-from claimscope.corpus.writers import check_output, write_table
+from claimscope.corpus.writers import check_output, protect_inputs, write_table
 from claimscope.errors import ClaimscopeError
 from claimscope.options import refuse_unknown, take_options
 from claimscope.text.batches import text_batches
@@ -43,6 +43,7 @@ def tokens(
         raise ClaimscopeError("A model cuts its own pieces, so the options for words do not apply.")
     if output is not None:
         check_output(Path(output))
+        protect_inputs(Path(output).expanduser(), source, *rules.word_lists)
     texts = read_texts(source, reading)
     found = (
         _pieces(texts["text"], encoder) if pieces or encoder else token_table(texts["text"], rules)

@@ -17,6 +17,7 @@ from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
 from claimscope.errors import ClaimscopeError
+from claimscope.files import explaining_full_disk
 from claimscope.options import refuse_unknown, take_options
 from claimscope.reporting.topic_page import topic_page
 from claimscope.terms.model_files import model_bytes, opened_model
@@ -84,7 +85,7 @@ class TopicModel(TopicTables):
         folder = check_folder(folder)
         folder.mkdir(parents=True, exist_ok=True)
         details = {"terms": self.terms, "rules": self.rules and self.rules.record()}
-        with TemporaryDirectory(prefix=".partial-", dir=folder) as temporary:
+        with explaining_full_disk(folder), TemporaryDirectory("", ".partial-", folder) as temporary:
             draft = Path(temporary)
             for name, file in _TABLE_FILES.items():
                 if (table := getattr(self, name)) is not None:

@@ -36,12 +36,16 @@ _FIELDS_BEFORE = {
     *("byline", "section", "length", "dateline", "highlight", "source", "edition", "distribution"),
     *("autor", "rubrik", "länge", "auteur", "rubrique", "longueur", "origine-depeche"),
 }
-_FIELDS_AFTER = {
-    *("load-date", "language", "publication-type", "document-type", "journal-code", "graphic"),
-    *("subject", "industry", "geographic", "organization", "company", "person", "ticker", "url"),
-    *("country", "state", "city", "region", "correction", "correction-date", "notes", "type"),
-    *("pub-subject", "update", "sprache", "publikationstyp", "grafik", "date-chargement"),
-    *("langue", "type-publication", "acc-no", "contact"),
+_ONLY_AFTER = {
+    *("load-date", "publication-type", "document-type", "journal-code", "graphic", "geographic"),
+    *("correction-date", "pub-subject", "publikationstyp", "grafik", "date-chargement"),
+    *("type-publication", "acc-no"),
+}
+# An article's own paragraphs may start with these too, as in "UPDATE: The vote is off."
+_FIELDS_AFTER = _ONLY_AFTER | {
+    *("language", "subject", "industry", "organization", "company", "person", "ticker", "url"),
+    *("country", "state", "city", "region", "correction", "notes", "type", "update", "sprache"),
+    *("langue", "contact"),
 }
 _SAME_AS = {"autor": "byline", "auteur": "byline", "rubrik": "section", "rubrique": "section"}
 
@@ -140,8 +144,10 @@ def _older(paragraphs: list[str]) -> Article:
     while start < len(paragraphs) and (found := field(start, _FIELDS_BEFORE)):
         fields.append(found)
         start += 1
-    end = next((i for i in range(start, len(paragraphs)) if field(i, _FIELDS_AFTER)), None)
-    after = (field(i, _FIELDS_AFTER) for i in range(end or len(paragraphs), len(paragraphs)))
+    end = next((i for i in range(start, len(paragraphs)) if field(i, _ONLY_AFTER)), len(paragraphs))
+    while end > start and (field(end - 1, _FIELDS_AFTER) or _is_copyright(paragraphs[end - 1])):
+        end -= 1
+    after = (field(i, _FIELDS_AFTER) for i in range(end, len(paragraphs)))
     heading = [
         text for text in paragraphs[: 1 if dated is None else dated] if not _is_copyright(text)
     ]

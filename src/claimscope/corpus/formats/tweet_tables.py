@@ -3,32 +3,38 @@
 import polars as pl
 
 from claimscope.corpus.cells import changed, rows_where
-from claimscope.corpus.columns import find_column
+from claimscope.corpus.columns import plain_name
 
 _LONG_TEXTS = ("note_tweet.text", "extended_tweet.full_text")
-_RETWEETED_TEXTS = ("retweet_text", "retweeted_status.full_text", "retweeted_status.text")
+_RETWEETED_TEXTS = (
+    "retweeted_status.extended_tweet.full_text",
+    "retweeted_status.full_text",
+    "retweeted_status.text",
+)
 _TWARC_CSV = {"conversation_id", "author.username", "public_metrics.like_count"}
 # rtweet writes an x before each id so that spreadsheets leave it alone.
 _RTWEET = {"status_id", "screen_name", "is_retweet"}
 
 
-def mend(batch: pl.DataFrame) -> pl.DataFrame:
-    """Whole texts in place of cut ones, and line breaks in place of a written-out \\n."""
+def mend(batch: pl.DataFrame, column: str) -> pl.DataFrame:
+    """In ``column``, put whole texts for cut ones, and line breaks for a written-out \\n."""
     columns = set(batch.columns)
-    if batch.schema.get("text") != pl.String:
+    if plain_name(column) not in ("text", "fulltext") or batch.schema.get(column) != pl.String:
         return batch
-    text = pl.col("text")
+    text = pl.col(column)
 
     def filled(*names: str) -> list[pl.Expr]:
-        found = (find_column(batch.columns, name) for name in names)
-        values = (pl.col(name).cast(pl.String) for name in found if name)
+        found = (c for name in names for c in batch.columns if plain_name(c) == plain_name(name))
+        values = (pl.col(name).cast(pl.String) for name in found)
         return [pl.when(~value.is_in(["", "NA"])).then(value) for value in values]
 
-    if "retweet_count" in columns or any("." in name for name in columns) or columns >= _RTWEET:
-        prefix = text.str.extract(r"^(RT @\w+: )").fill_null("")
-        retweeted = (prefix + whole for whole in filled(*_RETWEETED_TEXTS))
-        if wholes := [*retweeted, *filled(*_LONG_TEXTS)]:
-            batch = batch.with_columns(text=pl.coalesce(*wholes, text))
+    is_of_tweets = "retweet_count" in columns or columns >= _RTWEET
+    # Where some tweets have a full_text, the others have only a text.
+    own = filled("full_text", "text") if is_of_tweets and plain_name(column) != "text" else []
+    prefix = pl.coalesce(*own, text).str.extract(r"^(RT @\w+: )").fill_null("")
+    retweeted = filled(*_RETWEETED_TEXTS) + (filled("retweet_text") if is_of_tweets else [])
+    if wholes := [*(prefix + whole for whole in retweeted), *filled(*_LONG_TEXTS), *own]:
+        batch = batch.with_columns(pl.coalesce(*wholes, text).alias(column))
     if len(columns & _TWARC_CSV) > 1 or any(name.startswith("__twarc") for name in columns):
         batch = batch.with_columns(text.str.replace_many(["\\n", "\\r"], ["\n", "\r"]))
     if columns >= _RTWEET and batch.schema["status_id"] == pl.String:
