@@ -149,3 +149,25 @@ def test_any_run_of_edits_keeps_ids_and_words(steps):
             expected[used := used + 1] = words
         apply_table(codebook, pl.DataFrame(rows), "claims.csv")
         assert statements(codebook) == expected
+
+
+def test_renumbered_rows_are_not_taken_for_new_wordings():
+    def renumber(rows):
+        rows[:] = [row | {"claim_id": str(number)} for number, row in enumerate(rows[1:], 1)]
+
+    with pytest.raises(ClaimscopeError, match="claim 2 has claim_id 1"):
+        edited(renumber)
+
+
+def test_a_foreign_codebook_may_be_renumbered():
+    codebook, words = fresh(), [STATEMENTS[0], "Plant trees.", *STATEMENTS[1:]]
+    table = pl.DataFrame({"ClaimID": list("1234"), "statement": words})
+    apply_table(codebook, table, "mine.xlsx", foreign=True)
+    assert statements(codebook) == dict(enumerate([*STATEMENTS, "Plant trees."], 1))
+
+
+def test_accents_stored_apart_from_their_letters_are_no_edit():
+    codebook = fresh()
+    codebook.claims[1].statement = "Caf\u00e9s should close."
+    edited(lambda rows: rows[0].update(statement="Cafe\u0301s should close."), codebook)
+    assert actions(codebook) == []

@@ -13,6 +13,8 @@ from claimscope.cli.main import app
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
 from claimscope.study import candidates
+from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.tallies import posts_tally
 from claimscope.study.validation import read_validation
 
 
@@ -217,3 +219,40 @@ def test_one_code_gives_no_recall_and_posts_with_no_claim_no_rows(simulated, tru
     record = claimscope.validate(simulated, filled(simulated, truth, 1), event=truth.plan.event)
     assert record["matches"]["recall"] is None
     assert set(claimscope.Study(simulated).trends["corpus"]) == {"news"}
+
+
+def test_a_sheet_saved_under_a_new_name_is_no_second_coder(simulated, truth, caplog):
+    (sheet,) = filled(simulated, truth, 30)
+    whole, done = read_table(sheet), sheet.with_name("sheet (done).csv")
+    write_table(whole.head(12), sheet)
+    write_table(whole, done)
+    with pytest.raises(ClaimscopeError, match="repeats all 12 codes of 'sheet'"):
+        claimscope.validate(simulated, [sheet, done])
+    write_table(whole.with_columns(code=None), sheet)
+    record = claimscope.validate(simulated, [sheet, done], coder="ana")
+    assert [(coder["name"], coder["codes"]) for coder in record["coders"]] == [("ana", 30)]
+    assert "sheet.csv has nothing in its code column" in caplog.text
+
+
+def test_no_sheet_is_left_of_a_draw_that_was_not_recorded(simulated, monkeypatch):
+    def fail(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Draft, "_commit", fail)
+    with pytest.raises(ClaimscopeError, match="is full"):
+        claimscope.intrusion_test(simulated, 5, simulated.parent / "odd.csv", coders=2)
+    assert not list(simulated.parent.glob("odd*"))
+
+
+def test_accounts_are_found_by_any_usual_name_or_as_the_group(simulated):
+    def clusters(account=None):
+        return posts_tally(study, account, required=True).texts["source"].n_unique()
+
+    study = StudyFolder(simulated)
+    posts = pl.read_parquet(study.file("posts.parquet"))
+    posts = posts.select("date", "copy_of", "set_aside", group=pl.int_range(pl.len()) % 12)
+    posts.with_columns(**{"user.screen_name": pl.int_range(pl.len()) % 40}).write_parquet(
+        study.file("posts.parquet")
+    )
+    study.manifest["discover"]["posts"]["columns"] = {"group": "Page Name"}
+    assert (clusters(), clusters("page_name")) == (40, 12)

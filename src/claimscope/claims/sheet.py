@@ -1,12 +1,14 @@
 """The codebook as a spreadsheet: laying it out, and understanding what was changed in it."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 
 import polars as pl
 
 from claimscope.claims.codebook import Claim, Codebook
+from claimscope.corpus.columns import find_column
 from claimscope.errors import ClaimscopeError
 
 EXAMPLES = ("example_1", "example_2", "example_3")
@@ -59,10 +61,17 @@ def apply_table(
     shown to the researcher, so its absence does not drop it.
     """
     rows = _rows(codebook, table, name)
-    if foreign and codebook.claims and not any(_unchanged(codebook, row) for row in rows):
+    shifted = _shifted(codebook, rows)
+    if foreign and codebook.claims:
+        keeps_our_ids = not shifted and any(_unchanged(codebook, row) for row in rows)
         for row in rows:
-            if row.claim_id in codebook.claims:
+            if row.claim_id in codebook.claims and not (keeps_our_ids or _unchanged(codebook, row)):
                 row.cells[_OWN_ID], row.claim_id = str(row.claim_id), None
+    elif shifted:
+        raise ClaimscopeError(
+            f"In {name}, the statement of claim {shifted[1]} has claim_id {shifted[0]}, as happens "
+            "when rows are renumbered or only some columns sorted. Ids are permanent: undo that."
+        )
     if any(_OWN_ID in row.cells for row in rows) and _OWN_ID not in codebook.own_columns:
         codebook.own_columns.append(_OWN_ID)
     listed = list(zip(_identify(codebook, rows, name), rows, strict=True))
@@ -86,14 +95,14 @@ def _evidence(claim: Claim) -> dict[str, str | None]:
 
 
 def _rows(codebook: Codebook, table: pl.DataFrame, name: str) -> list[_Row]:
-    plain = {re.sub(r"[\s-]+", "_", column.strip().lower()): column for column in table.columns}
-    heading = next((plain[h] for h in _STATEMENT_HEADINGS if h in plain), None)
+    heading = find_column(table.columns, *_STATEMENT_HEADINGS, where=name)
     if heading is None:
         raise ClaimscopeError(
             f"{name} has no 'statement' column; it has {', '.join(table.columns[:12])}. "
             "Give that name to the column that holds the claims."
         )
-    known = {plain[c]: c for c in (*SCHEMA, MERGE_INTO) if c in plain} | {heading: "statement"}
+    found = {find_column(table.columns, ours, where=name): ours for ours in (*SCHEMA, MERGE_INTO)}
+    known = {theirs: ours for theirs, ours in found.items() if theirs} | {heading: "statement"}
     codebook.own_columns = [column for column in table.columns if column not in known]
     rows = []
     for values in table.rename(known).iter_rows(named=True):
@@ -121,7 +130,7 @@ def _whole_number(text: str) -> int | None:
 
 def _same(known: str | None, saved: str) -> bool:
     """Equal, but for spacing, curled quotes and what an older encoding saves as "?"."""
-    known, saved = " ".join((known or "").split()), " ".join(saved.split())
+    known, saved = (" ".join(unicodedata.normalize("NFC", t or "").split()) for t in (known, saved))
     if known.translate(_STRAIGHT_QUOTES) == saved.translate(_STRAIGHT_QUOTES):
         return True
     if "?" not in saved or known.isascii():
@@ -135,6 +144,26 @@ def _unchanged(codebook: Codebook, row: _Row) -> bool:
     return claim is not None and (
         _same(claim.statement, row.statement) or _same(claim.found_statement, row.statement)
     )
+
+
+def _shifted(codebook: Codebook, rows: list[_Row]) -> tuple[int, int] | None:
+    """If statements have parted from their ids: the id beside one of them, and its own.
+
+    A single statement may have been copied on purpose, unless its examples came along.
+    """
+    in_place = {row.claim_id for row in rows if _unchanged(codebook, row)}
+    missing = {claim.claim_id: claim for claim in codebook.live() if claim.claim_id not in in_place}
+    owners = {claim.statement: claim for claim in missing.values()}
+    moved = [
+        (row, owners[row.statement])
+        for row in rows
+        if row.claim_id and row.claim_id not in in_place and row.statement in owners
+    ]
+    for row, owner in moved:
+        whole_row = owner.examples and _same(owner.examples[0], row.cells.get(EXAMPLES[0], ""))
+        if row.claim_id in missing and (len(moved) > 1 or whole_row):
+            return row.claim_id or 0, owner.claim_id
+    return None
 
 
 def _identify(codebook: Codebook, rows: list[_Row], name: str) -> list[Claim]:

@@ -20,6 +20,7 @@ from claimscope.study.sheets import INTRUSION, MATCHING
 CODES = "coding/codes.csv"
 KINDS = ("human", "model", "unstated")
 SKIPPED = "skip"
+_FEWEST_TO_RECOGNISE = 10
 _COLUMNS = ("item", "coder", "kind", "code", "note", "sheet", "folder", "time")
 _SKIPS = ("skip", "skipped", "unsure", "unclear", "?", "-", "na", "nan")
 _SPELLINGS = {
@@ -64,6 +65,8 @@ def record_codes(
         path = Path(sheet).expanduser() if isinstance(sheet, str | PathLike) else None
         name = path.name if path else "table"
         found = _read_sheet(sheet, name, items)
+        if found.is_empty():
+            log.warning("%s has nothing in its code column.", name)
         if coder or "coder" not in found.columns:
             found = found.with_columns(coder=pl.lit(coder, pl.String))
         # A hash tells two folders apart without putting a path in the study.
@@ -74,6 +77,7 @@ def record_codes(
             sheet=pl.lit(name),
             folder=pl.lit(folder, pl.String),
         )
+        _check_not_renamed(found, _latest(entries))
         entries = pl.concat([entries, _changes(found, _latest(entries), kind)])
     if entries.is_empty():
         raise ClaimscopeError(
@@ -150,6 +154,21 @@ def _check_aligned(table: pl.DataFrame, items: pl.DataFrame, name: str) -> None:
         raise ClaimscopeError(
             f"In {name}, item {moved['item'][0]} stands beside another item's passage, as happens "
             "when only some columns are sorted. Undo the sort, or use an earlier copy."
+        )
+
+
+def _check_not_renamed(found: pl.DataFrame, earlier: pl.DataFrame) -> None:
+    """A sheet saved again under another name would pass for a second coder who always agrees."""
+    new = found.filter(~pl.col("named")).join(earlier, on="coder", how="anti")
+    standing = earlier.filter(pl.col("code") != SKIPPED)
+    totals = standing.group_by("coder").len()
+    repeated = standing.join(new, on=["item", "code"], how="semi").group_by("coder").len()
+    same = totals.join(repeated, on=["coder", "len"]).filter(pl.col("len") >= _FEWEST_TO_RECOGNISE)
+    if same.height:
+        coder, codes = same.sort("coder").row(0)
+        raise ClaimscopeError(
+            f"{found['sheet'][0]} repeats all {codes:,} codes of '{coder}'. If it is the same "
+            f"coder's, read it with --coder '{coder}'; if not, give --coder a new name."
         )
 
 

@@ -42,8 +42,7 @@ def sample(
     Every coder gets the ``overlap`` share of them. Pairs are drawn down to a cosine of ``floor``.
     With ``uncoded``, nothing is drawn: the sheets hold earlier pairs that still lack a code.
     """
-    sheets = plan_sheets(output, n, coders, overlap)
-    with updating(study) as draft:
+    with plan_sheets(output, n, coders, overlap) as sheets, updating(study) as draft:
         candidates = _candidates(draft, floor, seed)
         items = _uncoded(candidates).head(n) if uncoded else add_draw(candidates, n)
         if items.height < n and not uncoded:

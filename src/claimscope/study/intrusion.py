@@ -34,8 +34,7 @@ def intrusion_test(
 
     Claims take turns in random order, so each counts equally. ``validate`` reads the sheets.
     """
-    sheets = plan_sheets(output, n, coders, overlap)
-    with updating(study) as draft:
+    with plan_sheets(output, n, coders, overlap) as sheets, updating(study) as draft:
         earlier = read_coding(draft, ITEMS).height if draft.has(ITEMS) else 0
         random = np.random.default_rng([abs(seed), earlier])
         pools = _pools(draft, random)

@@ -3,14 +3,15 @@
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import polars as pl
 
-from claimscope.corpus.writers import check_output, write_table
+from claimscope.corpus.writers import check_output, new_workbook, write_table
 from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
 from claimscope.measure.sampling import share_out
@@ -61,10 +62,21 @@ INTRUSION = Task(
 
 @dataclass(frozen=True)
 class Sheets:
-    """The files to write, one for each coder."""
+    """The files to write, one for each coder.
+
+    If its ``with`` block fails they are removed, so that nobody codes a draw that was not recorded.
+    """
 
     paths: list[Path]
     overlap: float
+    _written: list[Path] = field(default_factory=list)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        for path in self._written if failure else ():
+            path.unlink(missing_ok=True)
 
     def write(self, rows: pl.DataFrame, task: Task, seed: int) -> list[Path]:
         random = np.random.default_rng(seed)
@@ -78,6 +90,7 @@ class Sheets:
                 _write_workbook(sheet, task, path)
             else:
                 write_table(sheet, path)
+            self._written.append(path)
         return self.paths
 
 
@@ -113,17 +126,16 @@ def _coder_names(coders: Coders) -> list[str]:
 
 
 def _write_workbook(rows: pl.DataFrame, task: Task, path: Path) -> None:
-    from xlsxwriter import Workbook
-
     last = rows.width - 1
-    with replacing(path) as temporary, temporary.open("wb") as file, Workbook(file) as book:
+    with replacing(path) as temporary, new_workbook(temporary) as book:
         sheet = book.add_worksheet("Coding")
         wrapped = book.add_format({"text_wrap": True, "valign": "top"})
-        for place, column in enumerate(rows):
-            width = {"item": 14, "code": 12, "passage": 90}.get(column.name, 36)
+        for place, name in enumerate(rows.columns):
+            width = {"item": 14, "code": 12, "passage": 90}.get(name, 36)
             sheet.set_column(place, place, width, wrapped)
-            sheet.write_string(0, place, column.name, book.add_format({"bold": True}))
-            for row, text in enumerate(column, start=1):
+            sheet.write_string(0, place, name, book.add_format({"bold": True}))
+        for row, texts in enumerate(rows.iter_rows(), start=1):
+            for place, text in enumerate(texts):
                 if text is not None:
                     sheet.write_string(row, place, text)
         sheet.freeze_panes(1, 0)

@@ -5,21 +5,11 @@ from functools import cached_property
 
 import polars as pl
 
-from claimscope.corpus.columns import find_column
+from claimscope.corpus.columns import ACCOUNT_NAMES, find_column, plain_name
 from claimscope.measure.tally import Tally, tally_news, tally_posts
 from claimscope.study.folder import StudyFolder
 
 _TEXT = ("date", "group", "copy_of", "set_aside")
-_ACCOUNTS = (
-    "account",
-    "screen_name",
-    "username",
-    "handle",
-    "author",
-    "user",
-    "author_id",
-    "user_id",
-)
 
 
 def posts_tally(study: StudyFolder, account: str | None, required: bool) -> Tally | None:
@@ -27,9 +17,12 @@ def posts_tally(study: StudyFolder, account: str | None, required: bool) -> Tall
         return None
     posts = study.scan("posts.parquet")
     columns = posts.collect_schema().names()
-    if account:
+    read_as = study.manifest.get("discover", {}).get("posts", {}).get("columns", {})
+    if account and plain_name(account) == plain_name(read_as.get("group", "")):
+        account = "group"
+    elif account:
         account = find_column(columns, account, required=required, where="The table of posts")
-    account = account or find_column(columns, *_ACCOUNTS) or "group"
+    account = account or find_column(columns, *ACCOUNT_NAMES) or "group"
     table = posts.select(*_TEXT, account=pl.col(account)).collect()
     return tally_posts(
         _used(table.hstack(study.scan("assignments.parquet").select("claim_id").collect()))
