@@ -199,3 +199,20 @@ def test_a_date_in_several_columns_is_put_together(save, rows, days):
     corpus = read(save("a.csv", f"text,{rows}\n"), where="year>=2019")
     assert corpus.table["date"].dt.date().cast(pl.String).to_list() == days
     assert corpus.account["rows_used"] == len(list(filter(None, days)))
+
+
+def test_a_placeholder_for_a_missing_text_does_not_count():
+    texts = ["NA", "[removed]", "NA is North America"]
+    assert reasons(texts) == ["empty text", "deleted or blocked post", None]
+
+
+def test_years_of_two_digits_are_neither_in_the_future_nor_guessed():
+    def days(*written, **options):
+        table = read({"text": ["a"] * len(written), "date": written}, **options).table
+        return table["date"].dt.date().cast(pl.String).to_list()
+
+    assert days("20/01/61", "25-Apr-65") == ["1961-01-20", "1965-04-25"]
+    assert days("25-04-19", "03-05-19") == ["2019-04-25", "2019-05-03"]
+    with pytest.raises(ClaimscopeError, match=r"'19-04-25' .* may have the year first"):
+        days("19-04-25", "19-05-03")
+    assert days("19-04-25", "19-05-03", date_order="ymd") == ["2019-04-25", "2019-05-03"]

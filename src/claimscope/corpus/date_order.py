@@ -43,7 +43,21 @@ def _first(readings: pl.DataFrame, condition: pl.Expr) -> str | None:
     return f"{rows['written'][0][:60]!r} (row {rows['index'][0] + 1:,})" if rows.height else None
 
 
+def _may_be_year_first(written: pl.Series) -> bool:
+    """19-04-25 is a fine day of 2025, but years do not vary more than days do."""
+    if not written.count():
+        return False
+    days = written.drop_nulls().str.extract(r"^([0-9]{2}[-/.][0-9]{2}[-/.][0-9]{2})\b").unique()
+    first, middle, last = (days.drop_nulls().str.slice(start, 2) for start in (0, 3, 6))
+    return first.n_unique() < last.n_unique() and ((middle <= "12") & (last <= "31")).all()
+
+
 def _order(name: str, readings: pl.DataFrame, request: Request) -> str | None:
+    if request.options.date_order is None and _may_be_year_first(readings["written"]):
+        raise ClaimscopeError(
+            f"In {name}, dates such as {_first(readings, _DAY_FIRST | _MONTH_FIRST)} may have the "
+            f"year first. Give {request.flag('date_order')} ymd, dmy or mdy."
+        )
     proofs = {
         "dmy": _first(readings, _DAY_FIRST & ~_MONTH_FIRST),
         "mdy": _first(readings, _MONTH_FIRST & ~_DAY_FIRST),

@@ -14,8 +14,6 @@ import polars as pl
 from claimscope.corpus.cells import MISSING, as_text
 from claimscope.errors import ClaimscopeError
 
-UTC_TIME = pl.Datetime("us", "UTC")
-
 # Spellings that machines write, which need no second look. True where they are already UTC.
 _EXACT = {
     r"\d{4}-\d\d-\d\d$": ("%Y-%m-%d", True),
@@ -174,9 +172,17 @@ def _read_days(days: list[str], year_first: bool) -> list[tuple[date | None, dat
     failures = 0
     for text in days:
         hopeless = failures > 50 + len(readings) // 2
-        readings.append((None, None) if hopeless else _read_day(text, year_first))
+        first, second = (None, None) if hopeless else _read_day(text, year_first)
+        readings.append((_in_the_past(first, text), _in_the_past(second, text)))
         failures += readings[-1] == (None, None)
     return readings
+
+
+def _in_the_past(day: date | None, text: str) -> date | None:
+    """The libraries take 20/01/61 for 2061."""
+    if day and day.year > date.today().year + 1 and not re.search(r"\d{4}", text):
+        return day.replace(year=day.year - 100)
+    return day
 
 
 @lru_cache(maxsize=100_000)

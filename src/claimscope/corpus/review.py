@@ -17,6 +17,11 @@ from claimscope.progress import log
 
 # What a spreadsheet leaves of a long id: 1.23E+18, or fifteen digits and then zeros.
 _ROUNDED_ID = r"^(\d[.,]?\d*[eE]\+?\d\d|\d{15}0{3,})$"
+# What R, pandas, Excel and Reddit write where there is no text.
+_PLACEHOLDERS = {
+    **dict.fromkeys(("NA", "NaN", "nan", "#N/A"), "empty text"),
+    **dict.fromkeys(("[deleted]", "[removed]"), "deleted or blocked post"),
+}
 _LINK = r"(?i)\b(https?://|www\.|pic\.twitter\.com/)\S*"
 
 
@@ -139,7 +144,7 @@ def _no_words(texts: pl.Series) -> pl.Series:
     rest = text.str.replace(r"^\s*RT @\w+:", "").str.replace_all(_LINK, "")
     reason = (
         pl.when(rest.str.contains(r"[\p{L}\p{N}]"))
-        .then(None)
+        .then(text.replace_strict(_PLACEHOLDERS, default=None))
         .when(text.str.contains(_LINK))
         .then(pl.lit("only a link"))
         .when(text.str.contains(r"[^\s\p{Cf}\p{Cc}]"))

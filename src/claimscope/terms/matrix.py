@@ -54,7 +54,7 @@ class TermMatrix:
     def group(self, *columns: str) -> "TermMatrix":
         """Add up the rows that agree in these columns; ``documents`` counts their ``texts``."""
         names = [
-            str(find_column(self.documents.columns, name, required=True, where="the input"))
+            str(find_column(self.documents.columns, name, required=True, where="The input"))
             for name in columns
         ]
         groups = (

@@ -52,7 +52,7 @@ def count(source: Source, output: str | PathLike[str] | None = None, **options: 
     by = [shape.by] if isinstance(shape.by, str) else list(shape.by or ())
     by = [find_column(table.columns, name) or roles.get(plain_name(name), name) for name in by]
     for name in by:
-        find_column(table.columns, name, required=True, where="the input")
+        find_column(table.columns, name, required=True, where="The input")
 
     counted = trimmed_counts(table, rules, limits)
     if by:
