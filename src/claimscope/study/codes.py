@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -61,7 +62,7 @@ def record_codes(
 ) -> None:
     """Log what is new in the sheets. ``items`` has every ``item`` drawn, and its ``passage``."""
     entries = read_log(draft)
-    for sheet, coder in zip(sheets, coders or [None] * len(sheets), strict=True):
+    for sheet, coder in zip_longest(sheets, coders):
         path = Path(sheet).expanduser() if isinstance(sheet, str | PathLike) else None
         name = path.name if path else "table"
         found = _read_sheet(sheet, name, items)
@@ -174,7 +175,7 @@ def _check_not_renamed(found: pl.DataFrame, earlier: pl.DataFrame) -> None:
 
 def _changes(found: pl.DataFrame, earlier: pl.DataFrame, kind: str | None) -> pl.DataFrame:
     """The log's new entries for one sheet."""
-    keys, name = ["item", "coder"], found["sheet"].first()
+    keys, name = ["item", "coder"], str(found["sheet"].first())
     twice = found.filter(pl.col("code").n_unique().over(keys) > 1)
     if twice.height:
         raise ClaimscopeError(

@@ -85,7 +85,10 @@ class TopicModel(TopicTables):
         folder = check_folder(folder)
         folder.mkdir(parents=True, exist_ok=True)
         details = {"terms": self.terms, "rules": self.rules and self.rules.record()}
-        with explaining_full_disk(folder), TemporaryDirectory("", ".partial-", folder) as temporary:
+        with (
+            explaining_full_disk(folder),
+            TemporaryDirectory(prefix=".partial-", dir=folder) as temporary,
+        ):
             draft = Path(temporary)
             for name, file in _TABLE_FILES.items():
                 if (table := getattr(self, name)) is not None:
