@@ -12,6 +12,7 @@ _LINKING_ADVERBS = word_set("""
     however moreover furthermore thus therefore nevertheless nonetheless meanwhile so then yet
     indeed instead also consequently additionally hence finally still here now
 """)
+_KEPT_WHOLE = ("advcl", "ccomp", "csubj", "advmod", "parataxis")
 _LONGEST_CHAIN = 4
 
 
@@ -134,9 +135,7 @@ def _is_argument(tree: Tree, word: int) -> bool:
 
 
 def _argument(tree: Tree, word: int, head: int, is_first: bool) -> list[Argument]:
-    if tree.kinds[word] in ("advcl", "ccomp", "csubj", "advmod", "parataxis") or tree.is_predicate(
-        word
-    ):
+    if tree.kinds[word] in _KEPT_WHOLE or tree.is_predicate(word):
         return [Argument(word, clause(tree, word))]
     if tree.lower[word] in RELATIVE_PRONOUNS and tree.kinds[head] == "acl" and word < head:
         return [antecedent(tree, head)._replace(preposition=preposition(tree, word))]

@@ -32,9 +32,8 @@ def main_report(tree: Tree, is_quoted: Callable[[int], bool]) -> Report | None:
         if is_quoted(word):
             continue
         if tree.lower[word] == "according" and tree.heads[word] != ROOT:
-            source = tree.heads[word]
-            if _covers_half(tree, tree.heads[source]):
-                return Report(source, (word, min(word + 2, len(tree.heads))))
+            if _covers_half(tree, tree.heads[tree.heads[word]]):
+                return Report(tree.heads[word], (word, min(word + 2, len(tree.heads))))
         elif tree.is_verb(word) and _reports(tree, word, is_quoted):
             source = agent(tree, word)
             if source is None and not tree.under(word, "aux:pass"):
@@ -44,6 +43,17 @@ def main_report(tree: Tree, is_quoted: Callable[[int], bool]) -> Report | None:
             ):
                 helpers = [*negations(tree, word), *tree.under(word, "aux:pass")]
                 return Report(source, (min([word, *helpers]), word + 1))
+    return _beside_quotation(tree, is_quoted)
+
+
+def _beside_quotation(tree: Tree, is_quoted: Callable[[int], bool]) -> Report | None:
+    """A "said" by a quotation that the parser has misread. It must not pass to the last speaker."""
+    if not any(map(is_quoted, range(len(tree.heads)))):
+        return None
+    for word, written in enumerate(tree.lower):
+        if written in ("said", "says", "told", "added", "wrote") and not is_quoted(word):
+            beside = (word + 1, word - 1) if word and is_quoted(word - 1) else (word - 1,)
+            return Report(next((w for w in beside if w in tree.names), None), (word, word + 1))
     return None
 
 

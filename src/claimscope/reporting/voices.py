@@ -28,7 +28,7 @@ class Voices:
     def __init__(self, overview: Overview, matches: pl.DataFrame, *, names: bool) -> None:
         self._overview, self._matches = overview, matches
         self._by_claim = own_voice_shares(matches, "claim_id")
-        self._named = speaker_counts(matches).drop_nulls("speaker").head(None if names else 0)
+        self._named = speaker_counts(matches).drop_nulls("speaker").filter(names)
 
     def finding(self) -> Iterator[Finding]:
         whole = own_voice_shares(self._matches.with_columns(whole=True), "whole")

@@ -53,8 +53,9 @@ def _batches(texts: pl.DataFrame, chosen: RelationOptions) -> Iterator[pl.DataFr
     yield statement_table([], chosen.min_confidence, as_pairs)
     with task("Reading statements", texts.height, "texts") as advance:
         for documents in document_batches(texts):
-            load_syntax_model().annotate(s for _, sentences in documents for s in sentences)
-            yield statement_table(documents, chosen.min_confidence, as_pairs).filter(True, *allowed)
+            load_syntax_model().annotate(s for document in documents for s in document.sentences)
+            parsed = ((document.id, document.sentences) for document in documents)
+            yield statement_table(parsed, chosen.min_confidence, as_pairs).filter(True, *allowed)
             advance(len(documents))
 
 
