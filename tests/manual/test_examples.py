@@ -1,7 +1,7 @@
 """Runs the manual's shell, Python and R examples, each page in a folder of its own.
 
 The folder holds the demo's posts.csv and news.csv, and its finished study as study/. A block that
-starts with "# Needs", or that installs something, is checked for its syntax and options only.
+starts with "# Needs", or runs pip or make, is checked for its syntax and options only.
 """
 
 import logging
@@ -23,6 +23,7 @@ from claimscope.cli.main import app
 from tests.manual.pages import PAGES, Block, blocks
 
 SHELLS = ("sh", "bash", "shell")
+EXEMPT = re.compile(r"\A# Needs|pip install|^make ", re.MULTILINE)
 
 
 def commands(code):
@@ -61,7 +62,7 @@ def check_options(line):
 
 
 def run_block(block, namespace):
-    runs = not block.code.startswith("# Needs") and "pip install" not in block.code
+    runs = not EXEMPT.search(block.code)
     calls = [line for line in commands(block.code) if line.startswith("claimscope ")]
     if block.language == "python":
         compiled = compile(block.code, block.place, "exec")

@@ -113,6 +113,7 @@ def test_the_command_saves_a_clean_model_that_the_fast_runtime_runs(tiny, tmp_pa
 
     for file in filter(lambda path: path.is_file(), model.rglob("*")):
         assert file.suffix in (".json", ".md", ".safetensors", ".txt")
+        assert file.stat().st_mode == (tmp_path / "dev.csv").stat().st_mode
         for secret in (tmp_path.name, tiny.parent.name, dev["text1"][0]):
             assert secret.encode() not in file.read_bytes(), file.name
     assert sorted(path.name for path in tmp_path.iterdir()) == ["dev.csv", "model", "train.csv"]

@@ -1,6 +1,7 @@
 """The model being trained: opening it, adding a layer, and saving it."""
 
 import logging
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,6 +45,8 @@ def open_model(files: ModelFiles) -> Any:
     model = load_sentence_transformer(files, "Fine-tuning", torch_device() or "cpu")
     if not isinstance(model[0], Transformer):
         raise ClaimscopeError(f"The model '{files.name}' has no transformer to fine-tune.")
+    if model.device.type == "cpu":  # There, with dropout, PyTorch's own attention is the slower.
+        model[0].auto_model.set_attn_implementation("eager")
     return model
 
 
@@ -78,3 +81,6 @@ def save_model(model: Any, folder: Path) -> None:
         raise ClaimscopeError("Training diverged, and nothing was saved. Lower --learning-rate.")
     # The library's own card would quote the examples and name folders.
     model.save(str(folder), create_model_card=False)
+    # Weights are written for their owner's eyes only, which a shared folder or cluster cannot use.
+    for weights in folder.rglob("*.safetensors"):
+        shutil.copymode(folder / "modules.json", weights)
