@@ -15,6 +15,7 @@ from claimscope.options import refuse_unknown, take_options
 from claimscope.reporting.building import write_report
 from claimscope.reporting.settings import ReportSettings
 from claimscope.study.discovery import discover_into
+from claimscope.study.enriching import Enrichment
 from claimscope.study.estimates import write_estimates
 from claimscope.study.folder import MANIFEST, StudyFolder, StudyPath, updating
 from claimscope.study.passages import cut_passages, read_news
@@ -43,6 +44,7 @@ def run(
 
     corpus = read_corpus(posts, posts_reading, option_prefix="posts-")
     with on_cluster(cluster), updating(study, create=True) as draft:
+        Enrichment(draft, tracing)  # Checks its options.
         # Both sides are read first, so that a bad file stops the run at once.
         read_news(draft, news, news_reading, option_prefix="news-")
         cut_passages(draft, tracing.window)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from claimscope.claims.enrich_settings import EnrichSettings
 from claimscope.errors import ClaimscopeError
 
 # For the default encoder; docs/benchmarks.md gives the evidence. A centroid is an average, and so
@@ -32,7 +33,7 @@ class ClusterOptions:
 
 
 @dataclass(frozen=True)
-class TraceSettings(ModelOptions):
+class TraceSettings(EnrichSettings, ModelOptions):
     threshold: Annotated[
         float | None,
         f"The least cosine between passage and claim: {CENTROID_THRESHOLD} for discovered claims, "

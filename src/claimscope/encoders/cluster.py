@@ -33,7 +33,7 @@ class DaskWorkers:
         """Dask runs the shards of a lost worker again on another."""
         parcel, waiting = self._send(job), enumerate(shards)
         numbers: dict[Any, int] = {}
-        finished = as_completed(loop=self._client.loop)  # type: ignore[no-untyped-call]
+        finished = as_completed(loop=self._client.loop)
         while True:
             for number, inputs in islice(waiting, self._room(len(numbers))):
                 packed = pickle.dumps(inputs)  # Or Dask would search every text for its own keys.

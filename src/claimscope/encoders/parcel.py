@@ -24,7 +24,7 @@ _SETTINGS = {".json", ".txt", ".model", ".md"}
 _building = Lock()
 
 
-class Parcel(WorkerPlugin):
+class Parcel(WorkerPlugin):  # type: ignore[misc]
     """Dask gives a plugin to every worker, including those that join or restart later."""
 
     def __init__(self, job: Job) -> None:

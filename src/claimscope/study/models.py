@@ -22,7 +22,12 @@ from claimscope.files import replacing, user_cache
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder
 
-TRACE_FILES = ("matches.parquet", "traced_claims.parquet")
+TRACE_FILES = (
+    "matches.parquet",
+    "traced_claims.parquet",
+    "estimates/speakers.csv",
+    "estimates/framing.csv",
+)
 _FITTED = "encoder.safetensors"
 _PROBE = "encoder_probe.parquet"
 # The user's own encoders, by revision, so that later steps in this process need not name them.

@@ -23,6 +23,7 @@ from claimscope.measure.settings import EstimateSettings
 from claimscope.options import refuse_unknown, take_options
 from claimscope.progress import log
 from claimscope.study.codebook import claim_vectors
+from claimscope.study.enriching import Enrichment
 from claimscope.study.estimates import write_estimates
 from claimscope.study.folder import Draft, StudyFolder, StudyPath, updating
 from claimscope.study.forecasts import forecast_tracing
@@ -83,6 +84,7 @@ def trace(
 
 def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = None) -> None:
     """Match the draft's articles to its codebook, as edited or as ``source`` gives it."""
+    enrichment = Enrichment(draft, settings)
     discovered = "discover" in draft.manifest
     if discovered:
         encoder = reopen_encoder(draft, settings.encoder)
@@ -128,6 +130,7 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     record_precisions(draft, encoder, judge)
     embedded, judged = encoder.embedded - embedded_before, judge.judged if judge else 0
     log.info("Embedded %s new passages and judged %s new pairs.", f"{embedded:,}", f"{judged:,}")
+    enrichment.apply(judge)
 
 
 def _encoder_without_posts(draft: Draft, spec: Any, statements: pl.Series) -> VectorCache:
