@@ -1,7 +1,6 @@
 """Group the uses of a word by their contextual vectors."""
 
 import numpy as np
-import polars as pl
 
 from claimscope.claims.kmeans import kmeans
 from claimscope.claims.similarity import Indices, directions, group_means, nearest, renumber
@@ -11,14 +10,13 @@ from claimscope.errors import ClaimscopeError
 MOST_SENSES = 50
 
 _MOST_TRIED = 6
+_LEAST_USES = 3
 _MOST_FITTED = 2000
 _RESTARTS = 3
-_LEAST_SILHOUETTE = 0.2
+_LEAST_SILHOUETTE = 0.2  # Words with one sense mostly stay under this.
 
 
-def group_senses(
-    vectors: Vectors, spellings: pl.Series, count: int | None, seed: int
-) -> tuple[Indices, Vectors]:
+def group_senses(vectors: Vectors, count: int | None, seed: int) -> tuple[Indices, Vectors]:
     """Each use's sense, from 0 for the commonest, and its cosine to that sense's centre.
 
     k-means runs on the distinct uses, so neither their order nor retweets change the senses.
@@ -34,13 +32,7 @@ def group_senses(
     if count:
         labels = _best_grouping(sample, count, seed)
     else:
-        tried = range(2, min(_MOST_TRIED, len(sample) // 3) + 1)
-        groupings = [
-            np.zeros(len(sample), np.intp),
-            *(_best_grouping(sample, k, seed) for k in tried),
-        ]
-        scores = [_LEAST_SILHOUETTE, *(silhouette(sample, labels) for labels in groupings[1:])]
-        labels = groupings[int(np.argmax(scores))]
+        labels = _clearest_grouping(sample, seed)
     labels, cosines = nearest(
         vectors, directions(group_means(sample, labels, np.ones(len(sample))))
     )
@@ -58,6 +50,16 @@ def silhouette(vectors: Vectors, labels: Indices) -> float:
     return float(
         ((other - own) / np.maximum(np.maximum(own, other), 1e-9) * (sizes[labels] > 1)).mean()
     )
+
+
+def _clearest_grouping(vectors: Vectors, seed: int) -> Indices:
+    best, best_score = np.zeros(len(vectors), np.intp), _LEAST_SILHOUETTE
+    for count in range(2, min(_MOST_TRIED, len(vectors) // _LEAST_USES) + 1):
+        labels = _best_grouping(vectors, count, seed)
+        score = silhouette(vectors, labels)
+        if score > best_score and np.bincount(labels).min() >= _LEAST_USES:
+            best, best_score = labels, score
+    return best
 
 
 def _best_grouping(vectors: Vectors, count: int, seed: int) -> Indices:

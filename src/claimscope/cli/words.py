@@ -117,9 +117,7 @@ def ratios(
 @words.command()
 def convert(output: VectorsFile, vectors: VectorsOption = None) -> None:
     """Write word vectors in another format."""
-    loaded = claimscope.load_word_vectors(vectors)
-    loaded.save(output)
-    typer.echo(f"Wrote {loaded} to {output}")
+    typer.echo(f"Wrote {claimscope.load_word_vectors(vectors, output)} to {output}")
 
 
 @words.command()

@@ -30,7 +30,7 @@ def parse_name(name: str | os.PathLike[str]) -> Named:
     their source. The hub can use that for a model. For a file, the study checks it afterwards.
     """
     found = _NAME.fullmatch(name) if isinstance(name, str) else None
-    if found is None:
+    if found is None or (Path(name) / "config.json").is_file():  # A model's folder may be "bert".
         return Named("mean" if names_a_file(name) else "", name)
     source = found["source"]
     if found["revision"] and not names_a_file(source):

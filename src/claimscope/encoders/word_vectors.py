@@ -16,20 +16,35 @@ from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.tensors import Floats
 from claimscope.transformer.tokenizer import load_tokenizer
 from claimscope.words.kept import kept_vectors
-from claimscope.words.sources import names_a_file, open_vectors
+from claimscope.words.sources import names_a_file, on_disk, open_vectors
 from claimscope.words.vectors import WordVectors
 
 
-def load_word_vectors(source: Any = None) -> WordVectors:
+def load_word_vectors(
+    source: Any = None, output: str | os.PathLike[str] | None = None
+) -> WordVectors:
     """Word vectors from a file, a hub repository, a sentence encoder or a mapping.
 
     A file is GloVe text, word2vec text or binary, or a table, packed or not. Name a file in an
-    archive or a repository as if that were a folder: ``stanfordnlp/glove/glove.6B.zip/
-    glove.6B.100d.txt``. A second load maps a cached copy into memory.
+    archive or a repository as if that were a folder: ``glove.6B.zip/glove.6B.100d.txt``.
+    A second load maps a cached copy into memory.
 
     An encoder, such as the default, has a vector for any word, through its subwords.
+    ``output`` gets a copy, as from ``WordVectors.save``.
     """
-    source = DEFAULT_ENCODER if source is None else source
+    if output is not None:
+        from claimscope.words.writing import check_vector_output
+
+        check_vector_output(
+            Path(output), on_disk(source) if isinstance(source, str | os.PathLike) else ()
+        )
+    vectors = _load(DEFAULT_ENCODER if source is None else source)
+    if output is not None:
+        vectors.save(output)
+    return vectors
+
+
+def _load(source: Any) -> WordVectors:
     if isinstance(source, WordVectors):
         return source
     if isinstance(source, Mapping):

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
-from claimscope.drawing import BLUE, INK, SLATE, Drawing, Point, text_width, wrap
+from claimscope.drawing import BLUE, GREY, INK, SLATE, Drawing, Point, text_width, wrap
 from claimscope.reporting.figures import Figure
 
 MOST_PAIRS = 40
@@ -70,6 +70,9 @@ def _label(
             boxes.append((x - half_width, y - half_height, x + half_width, y + half_height))
     left, top, right, bottom = box = min(boxes, key=lambda box: _overlap(box, taken))
     taken.append(box)
+    if box not in boxes[:3]:
+        nearest = min(max(at[0], left), right), min(max(at[1], top), bottom)
+        drawing.rule(at, nearest, GREY, stroke_dasharray="2 2")
     drawing.text(
         (left + right) / 2, (top + bottom) / 2 + 4.5, text, "middle", font_size=_SIZE, fill=colour
     )

@@ -12,6 +12,7 @@ import polars as pl
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
 from claimscope.encoders.loading import (
+    DEFAULT_BERT,
     bag_of_words,
     load_encoder,
     load_pooled,
@@ -35,7 +36,7 @@ _EVERY_KIND = {
     "tf-idf": "tfidf",
     "LSA": "lsa",
     "Mean of word vectors": "mean",
-    "Pooled BERT": "bert",
+    "Pooled BERT": f"bert:{DEFAULT_BERT}",
     "Sentence-BERT": None,
 }
 

@@ -14,8 +14,8 @@ from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
 from claimscope.corpus.writers import check_output, write_table
 from claimscope.encoders.contexts import find_uses, use_vectors
-from claimscope.encoders.loading import DEFAULT_BERT, DEFAULT_ENCODER
-from claimscope.encoders.protocol import Vectors
+from claimscope.encoders.loading import DEFAULT_BERT, DEFAULT_ENCODER, bag_of_words
+from claimscope.encoders.names import WORD_METHODS, parse_name
 from claimscope.errors import ClaimscopeError
 from claimscope.options import refuse_unknown, take_options
 from claimscope.terms.counting import count_terms
@@ -45,7 +45,8 @@ def contextual_vectors(
     ``word`` is ``text[start:end]``. Its vector is the mean of its pieces' states in the last
     layer of ``encoder``, scaled to length one. The options are those of ``TextOptions``.
     """
-    texts, uses, vectors = _uses_with_vectors(source, output, word_list(words), encoder, options)
+    texts, uses = _read_uses(source, output, word_list(words), options)
+    vectors = use_vectors(uses, _states(encoder))
     table = uses.select(texts["id"].gather(uses["row"]), "word", "start", "end")
     if output is not None:
         write_vector_table(table, vectors, Path(output))
@@ -74,8 +75,11 @@ def word_senses(
     if senses is not None:
         check_range("senses", senses, 1, MOST_SENSES)
     check_range("seed", seed, 0)
-    texts, uses, vectors = _uses_with_vectors(source, output, forms, encoder, options)
-    labels, cosines = group_senses(vectors, uses["word"], senses, seed)
+    texts, uses = _read_uses(source, output, forms, options)
+    # All forms are read as the first, or singular and plural would pass for two senses.
+    respelled = pl.element().replace(uses["word"].unique().to_list(), forms[0])
+    alike = uses.with_columns(pl.col("context").str.split(" ").list.eval(respelled).list.join(" "))
+    labels, cosines = group_senses(use_vectors(alike, _states(encoder)), senses, seed)
     whole = {row: texts["text"][row] for row in uses["row"].unique()}
     spans = uses.select("row", "context_start", "start", "end", "context_end").iter_rows()
     sides = [(whole[row][a:b], whole[row][c:d]) for row, a, b, c, d in spans]
@@ -96,13 +100,9 @@ def word_senses(
     return table
 
 
-def _uses_with_vectors(
-    source: Source,
-    output: File | None,
-    words: list[str],
-    encoder: File | None,
-    options: dict[str, Any],
-) -> tuple[pl.DataFrame, pl.DataFrame, Vectors]:
+def _read_uses(
+    source: Source, output: File | None, words: list[str], options: dict[str, Any]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     reading = take_options(options, TextOptions)
     refuse_unknown(options, TextOptions)
     if output is not None:
@@ -112,15 +112,23 @@ def _uses_with_vectors(
     if uses.is_empty():
         wanted = " or ".join(map(repr, words)) or "a word"
         raise ClaimscopeError(f"None of the {texts.height:,} texts has {wanted}.")
-    files = ModelFiles(DEFAULT_BERT if encoder == "bert" else encoder or DEFAULT_ENCODER)
-    return texts, uses, use_vectors(uses, WordStates(Checkpoint(files)))
+    return texts, uses
+
+
+def _states(encoder: File | None) -> WordStates:
+    method, model = parse_name(encoder or DEFAULT_ENCODER)
+    if method in WORD_METHODS or bag_of_words(encoder):
+        raise ClaimscopeError(f"{encoder} ignores a word's context. Give a model such as bert.")
+    return WordStates(Checkpoint(ModelFiles(model or DEFAULT_BERT)))
 
 
 def _keywords(contexts: pl.Series, labels: Indices, forms: list[str]) -> pl.Series:
     distinct = pl.DataFrame({"label": labels, "context": contexts}).unique(maintain_order=True)
     joined = distinct.group_by("label").agg(pl.col("context").str.join(" ")).sort("label")
     options = TermOptions(
-        stop_words=[*STOP_WORDS, *forms], min_length=3, drop="number,mention,link,email,emoticon"
+        stop_words=[*STOP_WORDS, "not", *forms],
+        min_length=3,
+        drop="number,mention,link,email,emoticon",
     )
     counts, terms = count_terms(joined["context"], options)
     if not terms:

@@ -19,7 +19,8 @@ from claimscope.errors import ClaimscopeError
 from claimscope.progress import task
 from claimscope.transformer.tensors import Floats
 
-TABLES = (".csv", ".parquet", ".xlsx", ".arrow", ".feather")
+_TYPED_TABLES = (".parquet", ".arrow", ".feather")
+_TABLES = (".csv", ".xlsx", *_TYPED_TABLES)
 
 _BLOCK_BYTES = 4 * 2**20
 _HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,10})[ \t]+(\d{1,6})[ \t\r]*\n")
@@ -36,14 +37,14 @@ Table = tuple[list[str], Floats]
 
 def read_vectors(file: InputFile) -> Table:
     """The words and vectors of an unpacked file."""
-    if file.suffix in TABLES or re.match(rb"(\xef\xbb\xbf)?word\tv1\b", file.head(16)):
+    if file.suffix in _TABLES or re.match(rb"(\xef\xbb\xbf)?word\tv1\b", file.head(16)):
         words, vectors = _read_table(file)
     else:
         words, vectors = _read_plain(file)
     if not words:
         raise ClaimscopeError(f"{file.name} holds no word vectors.")
-    if not np.isfinite(sizes := vectors.max(axis=1) - vectors.min(axis=1)).all():
-        raise file.damaged(f"the vector of {words[np.isfinite(sizes).argmin()]!r} is not finite")
+    if not (finite := np.isfinite(vectors.sum(axis=1, dtype=np.float64))).all():
+        raise file.damaged(f"the vector of {words[finite.argmin()]!r} is not finite")
     return words, vectors
 
 
@@ -164,14 +165,15 @@ def _read_table(file: InputFile) -> Table:
     path = file.path
     if path != file.origin:
         path = path.rename(path.with_suffix(file.suffix))
-    table = read_table(path, ("word",), typed=False)
+    # Guessing a sheet's types would make the word 007 a number.
+    table = read_table(path, ("word",), typed=file.suffix in _TYPED_TABLES)
     keys = table["word" if "word" in table.columns else table.columns[0]]
     try:
-        rest = table.drop(keys.name)
-        if file.suffix in (".parquet", ".arrow", ".feather"):
-            rest = read_table(path, ("word",)).drop(keys.name)
+        rest = table.drop(keys.name).with_columns(pl.col(pl.String).str.replace(",", "."))
         vectors = rest.select(pl.concat_list(pl.all()).cast(pl.List(pl.Float32))).to_series()
-        return keys.fill_null("").to_list(), vectors.list.to_array(len(vectors[0])).to_numpy()
+        return keys.cast(pl.String).fill_null("").to_list(), vectors.list.to_array(
+            len(vectors[0])
+        ).to_numpy()
     except (pl.exceptions.PolarsError, IndexError, TypeError):
         raise ClaimscopeError(
             f"{file.name} holds no word vectors: a table of them has a column of words, and "

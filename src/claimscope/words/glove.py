@@ -26,7 +26,7 @@ def train_glove(corpus: WordCorpus, window: int, options: GloveOptions) -> WordV
     with counted_tiles(corpus, window, options.x_max, options.memory * 10**6) as tiles:
         if not tiles.pairs:
             raise ClaimscopeError("No text has two words that are common enough to train on.")
-        model = Glove(tiles, options)
+        model = Glove(tiles, _first_biases(corpus, window), options)
         with (
             ThreadPoolExecutor(cores()) as pool,
             task("Training", options.epochs, "epochs") as done,
@@ -39,10 +39,19 @@ def train_glove(corpus: WordCorpus, window: int, options: GloveOptions) -> WordV
     return WordVectors(corpus.words, model.vectors(), "the trained vectors")
 
 
+def _first_biases(corpus: WordCorpus, window: int) -> Floats:
+    """Most of the way to b + b' = log X for independent words.
+
+    The vectors then need not learn how common each word is, which would blur their cosines.
+    """
+    row_sums = corpus.counts * 2 * (1 / np.arange(1, window + 1)).sum()
+    return np.asarray(0.8 * np.log(row_sums / np.sqrt(row_sums.sum())), np.float32)
+
+
 class Glove:
     """``states`` is [blocks, slots, a word's state], as ``glove_kernel`` lays that out."""
 
-    def __init__(self, tiles: Tiles, options: GloveOptions) -> None:
+    def __init__(self, tiles: Tiles, biases: Floats, options: GloveOptions) -> None:
         self._tiles, self._options = tiles, options
         self._random = np.random.default_rng(options.seed)
         size = options.dimensions
@@ -50,12 +59,16 @@ class Glove:
         shape = (tiles.blocks, tiles.slots)
         self.states = padded_zeros(shape[0] * shape[1], 4 * width).reshape(*shape, -1)
         self._parts = self.states.reshape(*shape, 4, width)
-        for parts in self._parts:
+        for block, parts in enumerate(self._parts):
             parts[:, :2, :size] = (
                 self._random.random((shape[1], 2, size), np.float32) - 0.5
             ) / size
             parts[:, 2:] = 1
-            for part, one in ((0, size + 1), (1, size)):
+            own = biases[block :: tiles.blocks]
+            for part, bias, one in ((0, size, size + 1), (1, size + 1, size)):
+                # Biases take first steps of size one, whatever the learning rate.
+                parts[: len(own), part, bias] = own
+                parts[:, part + 2, bias] = options.learning_rate**2
                 parts[:, part, one], parts[:, part + 2, one] = 1, _NEVER_MOVES
 
     def train_epoch(self, pool: Executor) -> float:

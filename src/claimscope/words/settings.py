@@ -59,7 +59,7 @@ class GloveOptions:
     dimensions: Annotated[int, "Numbers in each word's vector."] = 100
     epochs: Annotated[int, "Passes over the counts."] = 15
     x_max: Annotated[float, "The count from which a pair of words has full weight."] = 100.0
-    learning_rate: Annotated[float, "The size of AdaGrad's first steps."] = 0.15
+    learning_rate: Annotated[float, "The size of AdaGrad's first steps."] = 0.2
     memory: Annotated[int, "Megabytes for the counts. The rest go to a temporary file."] = 2000
     seed: Annotated[int, "The same seed gives the same vectors, on any number of cores."] = 0
 

@@ -48,7 +48,7 @@ def open_vectors(source: str | os.PathLike[str]) -> WordVectors:
 
 def _open_file(path: Path, member: str) -> WordVectors:
     status = path.stat()
-    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
     return kept_vectors(f"{path.absolute()}/{member}", stamp, lambda: _read(path, member))
 
 
@@ -101,6 +101,6 @@ def _download(repository: str, revision: str | None, filename: str) -> Path:
         raise
     except Exception as error:  # The hub passes on its HTTP library's many errors.
         raise ClaimscopeError(
-            f"'{repository}/{filename}' is no file here, and could not be downloaded. Check its "
+            f"'{PurePosixPath(repository, filename)}' is no file here, and could not be downloaded. Check its "
             "spelling, the connection to huggingface.co and the free disk space."
         ) from error

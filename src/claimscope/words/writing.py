@@ -48,7 +48,9 @@ def write_vectors(words: Sequence[str], vectors: Floats, path: Path) -> None:
         return
     if kind == ".bin":  # A space ends a key there; a look-up takes the underscore for one.
         keys = keys.str.replace_all(" ", "_", literal=True)
-    if len(unfit := keys.filter(keys.str.contains(r"[\n\t]|  |^$| -?\d\.\d{4,}(e-?\d+)?$"))):
+    if len(
+        unfit := keys.filter(keys.str.contains(r"[\n\r\t\v\f]|  |^ | $|^$| -?\d\.\d{4,}(e-?\d+)?$"))
+    ):
         raise ClaimscopeError(f"A {kind} file cannot hold the word {unfit[0]!r}. Write .parquet.")
     # Without a header, the width is read from the lines, which most keys must then not blur.
     has_header = kind != ".txt" or keys[:100].str.contains(" ").sum() * 2 >= len(keys[:100])
