@@ -146,14 +146,22 @@ def test_masked_words_train_the_encoder_that_is_saved(tiny, tmp_path):
     assert np.abs(both - base).mean() > 2 * np.abs(plain - base).mean()
 
 
-def test_the_masked_word_loss_is_that_of_transformers(tiny, tmp_path):
+@pytest.mark.parametrize("family", ["bert", "distilbert", "roberta", "mpnet"])
+def test_the_masked_word_loss_is_that_of_transformers(tiny, tmp_path, family):
     import torch
-    from transformers import AutoTokenizer, BertForMaskedLM, DataCollatorForLanguageModeling
+    from transformers import (
+        AutoConfig,
+        AutoModelForMaskedLM,
+        AutoTokenizer,
+        DataCollatorForLanguageModeling,
+    )
 
     from claimscope.tuning.masked_words import MaskedWordLoss
     from claimscope.tuning.model import open_model
 
-    reference = BertForMaskedLM.from_pretrained(tiny).eval()
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = AutoConfig.for_model(family, vocab_size=len(VOCABULARY), **sizes)
+    reference = AutoModelForMaskedLM.from_config(config).eval()
     tokenizer = AutoTokenizer.from_pretrained(tiny)
     reference.save_pretrained(tmp_path)
     tokenizer.save_pretrained(tmp_path)

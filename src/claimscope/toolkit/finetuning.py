@@ -59,7 +59,7 @@ def finetune(
     for module in ("sentence_transformers", "datasets", "accelerate"):
         import_extra(module, "torch", "Fine-tuning")
     files = ModelFiles(base)
-    record = {
+    record: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "claimscope": __version__,
         "base": {"name": files.name, "revision": files.identity},

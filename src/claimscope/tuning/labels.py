@@ -32,9 +32,9 @@ def is_label(cell: str) -> bool:
 
 
 def read_targets(written: pl.Series, options: ExampleOptions) -> Targets:
-    written = written.fill_null("").str.strip_chars()
+    written = written.fill_null("").str.normalize("NFKC").str.strip_chars()
     missing = [cell for cell in written.unique() if plain_name(cell) in _MISSING]
-    written = written.set(written.is_in(missing), None)  # type: ignore[arg-type]
+    written = written.set(written.is_in(missing), None)
     if written.null_count() == len(written):
         raise ClaimscopeError("No row has a score or label yet. Fill some in and try again.")
     numbers = _numbers(written)
