@@ -39,6 +39,13 @@ def test_sums_and_means_add_the_known_words(file, royals, caplog):
     assert not claimscope.embed(["", "?"], encoder=file).any()
 
 
+def test_the_vectors_are_never_overwritten(tmp_path, royals):
+    royals.save(path := tmp_path / "v.csv")
+    for function in (claimscope.embed, claimscope.compare):
+        with pytest.raises(ClaimscopeError, match="also an input"):
+            function(TEXTS, path, encoder=f"sum:{path}")
+
+
 def test_an_unknown_token_counts_as_its_parts(file):
     whole, parts = claimscope.embed(
         ["The boy-king's #queen", "boy king queen"], encoder=f"sum:{file}", raw=True

@@ -29,10 +29,7 @@ def group_senses(vectors: Vectors, count: int | None, seed: int) -> tuple[Indice
             f"{count} senses were asked for, and the word has {len(distinct):,} different uses."
         )
     sample = np.random.default_rng(seed).permutation(distinct)[:_MOST_FITTED]
-    if count:
-        labels = _best_grouping(sample, count, seed)
-    else:
-        labels = _clearest_grouping(sample, seed)
+    labels = _best_grouping(sample, count, seed) if count else _clearest_grouping(sample, seed)
     labels, cosines = nearest(
         vectors, directions(group_means(sample, labels, np.ones(len(sample))))
     )

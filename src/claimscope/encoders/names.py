@@ -38,6 +38,12 @@ def parse_name(name: str | os.PathLike[str]) -> Named:
     return Named(found["method"].lower(), source)
 
 
+def source_of(encoder: object) -> Path | None:
+    """The file that an encoder reads its word vectors from, which no output may replace."""
+    source = parse_name(encoder).source if isinstance(encoder, str | os.PathLike) else None
+    return on_disk(source) if source else None
+
+
 def absolute_name(name: str | os.PathLike[str]) -> str | None:
     """The name as it would work from any folder; None if it is nothing on this machine."""
     method, source = parse_name(name)

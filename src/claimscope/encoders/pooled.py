@@ -1,6 +1,6 @@
 """A model's final states pooled as they are: plain BERT, and vectors that keep their length."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from claimscope.transformer.network import Network
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.sentence_head import SentenceHead
 from claimscope.transformer.tensors import Floats
-from claimscope.transformer.tokenizer import Splitter
+from claimscope.transformer.tokenizer import Pieces, Splitter
 
 
 class UnscaledHead(SentenceHead):
@@ -54,6 +54,7 @@ class PooledEncoder:
         limit = checkpoint.token_limit(settings.get("max_seq_length"))
         self._splitter = Splitter(files, limit, settings.get("do_lower_case", False))
         self.name, self.revision = f"{method}:{files.name}", f"{files.identity}.{method}"
+        self._run: Callable[[Sequence[Pieces]], Floats]
         if few_texts:
             network = Network(checkpoint, limit, head.first_token_only)
             self._run = lambda pieces: head.finish(network.run(pieces, head.pool, {}))

@@ -29,7 +29,7 @@ def check_figure_output(path: Path, inputs: object = ()) -> None:
 def save_figure_or_table(figure: Figure, table: pl.DataFrame, path: Path) -> None:
     if is_figure(path):
         (content,) = export(figure, [path.suffix[1:].lower()]).values()
-        with replacing(path) as temporary:
+        with replacing(path.expanduser()) as temporary:
             temporary.write_bytes(content)
     else:
         write_table(table, path)

@@ -18,7 +18,7 @@ from claimscope.encoders.loading import (
     load_pooled,
     load_word_average,
 )
-from claimscope.encoders.names import POOLING_METHODS, WORD_METHODS, parse_name
+from claimscope.encoders.names import POOLING_METHODS, WORD_METHODS, parse_name, source_of
 from claimscope.encoders.protocol import Encoder, Vectors, encode_checked
 from claimscope.errors import ClaimscopeError
 from claimscope.options import refuse_unknown, take_options
@@ -99,7 +99,7 @@ def compare(
     reading = take_options(options, TextOptions)
     refuse_unknown(options, TextOptions)
     if output is not None:
-        for given in (source, background, vectors):
+        for given in (source, background, *map(source_of, [vectors, *_labelled(encoder).values()])):
             check_figure_output(Path(output), given)
     table = read_texts(source, reading)
     texts = table["text"].fill_null("").to_list()
@@ -147,7 +147,7 @@ def _label(spec: Any) -> str:
     if not isinstance(spec, str | PathLike):
         return type(spec).__name__
     method, source = parse_name(spec)
-    return ":".join(filter(None, [method, source and Path(source).name]))
+    return ":".join(filter(None, [method, Path(source or "").name]))
 
 
 def _load(spec: Any, vectors: Any, fit_texts: Sequence[str]) -> Encoder:

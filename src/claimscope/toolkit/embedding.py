@@ -12,11 +12,12 @@ import polars as pl
 
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
-from claimscope.corpus.writers import check_output, write_table
+from claimscope.corpus.writers import check_output, protect_inputs, write_table
 from claimscope.encoders.cache import SHARD_TEXTS, VectorCache
 from claimscope.encoders.forecast import forecast_embedding
 from claimscope.encoders.jobs import on_cluster
 from claimscope.encoders.loading import load_encoder
+from claimscope.encoders.names import source_of
 from claimscope.encoders.protocol import Vectors, unit_rows
 from claimscope.encoders.raw import raw_vectors
 from claimscope.errors import ClaimscopeError
@@ -44,7 +45,7 @@ def embed(
     refuse_unknown(options, TextOptions)
     if raw and cluster is not None:
         raise ClaimscopeError("--raw vectors are made on this machine. Leave out --cluster.")
-    path = None if output is None else _checked(Path(output), [texts, encoder])
+    path = None if output is None else _checked(Path(output).expanduser(), texts, encoder)
     table = read_texts(texts, reading)
     given = table["text"].to_list()
     with on_cluster(cluster), _resumable(path, len(given)) as shards:
@@ -87,11 +88,11 @@ def _resumable(output: Path | None, texts: int) -> Iterator[Path | None]:
     shutil.rmtree(shards, ignore_errors=True)
 
 
-def _checked(path: Path, inputs: list[Any]) -> Path:
+def _checked(path: Path, texts: Source, encoder: Any) -> Path:
+    protect_inputs(path, texts, source_of(encoder))
     if path.suffix.lower() != ".npy" or path.is_dir():
         try:
-            for given in inputs:
-                check_output(path, inputs=given)
+            check_output(path)
         except ClaimscopeError as error:
             raise ClaimscopeError(str(error).replace(" in .csv", " in .npy, .csv")) from None
     return path

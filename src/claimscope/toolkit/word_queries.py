@@ -81,7 +81,7 @@ def evaluate_word_vectors(
     """
     paths = [benchmarks] if isinstance(benchmarks, str | PathLike) else list(benchmarks)
     if output is not None:
-        check_output(output, paths)
+        check_output(Path(output), paths)
     scores = list(score_files(_opened(vectors, output, 1, among), paths, among))
     kinds = (pl.String, pl.String, pl.String, pl.Float64, pl.Int64, pl.Int64)
     schema = dict(zip(Score._fields, kinds, strict=True))
@@ -130,7 +130,7 @@ def _opened(vectors: Any, output: File | None, top: int, among: int | None) -> W
     if among is not None:
         check_range("among", among, 1)
     if output is not None:
-        check_output(output, vectors)
+        check_output(Path(output), vectors)
     return load_word_vectors(vectors)
 
 

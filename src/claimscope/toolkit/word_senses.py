@@ -106,7 +106,7 @@ def _read_uses(
     reading = take_options(options, TextOptions)
     refuse_unknown(options, TextOptions)
     if output is not None:
-        check_output(output, source)
+        check_output(Path(output), source)
     texts = read_texts(source, reading)
     uses = find_uses(texts["text"], words)
     if uses.is_empty():

@@ -82,7 +82,7 @@ def cooccurrence_ratios(
     refuse_unknown(options, TextOptions, WordOptions, WindowOptions)
     check_range("top", top, 1)
     if output is not None:
-        check_output(output, source)
+        check_output(Path(output), source)
     corpus = index_words(read_texts(source, reading)["text"], rules, counting)
     asked = [a, b, *word_list(probes)]
     number_of = {word: number for number, word in enumerate(corpus.words)}

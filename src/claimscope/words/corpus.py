@@ -8,8 +8,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from claimscope.errors import ClaimscopeError
-from claimscope.terms import counting
-from claimscope.text.batches import in_parallel, text_batches
+from claimscope.terms.counting import term_streams
 from claimscope.text.term_rules import TermRules
 from claimscope.words.settings import WindowOptions
 
@@ -32,7 +31,7 @@ class WordCorpus(NamedTuple):
 
 def index_words(texts: pl.Series, rules: TermRules, options: WindowOptions) -> WordCorpus:
     """Rare words are taken out first, so a window reaches over them."""
-    batches, terms = _term_streams(texts, rules)
+    batches, terms = term_streams(texts, rules)
     counts = np.zeros(len(terms), np.int64)
     for batch in batches:
         np.add.at(counts, batch.codes, 1)
@@ -54,7 +53,7 @@ def index_words(texts: pl.Series, rules: TermRules, options: WindowOptions) -> W
     while batches:
         rows, codes, documents = batches.pop()
         kept = (numbers := number_of[codes]) != EDGE
-        size = np.count_nonzero(kept)
+        size = int(kept.sum())
         stream[end + np.arange(size) + rows[kept]] = numbers[kept]
         end += size + documents
     return WordCorpus(ranked["term"].to_list(), stream, _places(stream, starts), starts)
@@ -68,15 +67,3 @@ def _places(stream: NDArray[np.int32], starts: NDArray[np.int64]) -> NDArray[np.
             places[free[word]] = place
             free[word] += 1
     return places
-
-
-def _term_streams(texts: pl.Series, rules: TermRules) -> tuple[list[counting._Stream], pl.Series]:
-    runs, terms = counting._Lexicon(), counting._Lexicon()
-    batches = text_batches(texts.fill_null(""))
-    if rules.tokenizer:
-        streams = [
-            counting._encode(counting._own_tokens(b, rules.tokenizer), runs) for b in batches
-        ]
-    else:
-        streams = in_parallel(lambda b: counting._encode(counting._unspaced_runs(b), runs), batches)
-    return in_parallel(counting._run_table(runs.strings(), rules, terms), streams), terms.strings()

@@ -38,7 +38,7 @@ def score_files(
 ) -> Iterator[Score]:
     """The scores on each benchmark in the files, folders, globs and archives."""
     for file in input_files(paths):
-        lines = _fields(whole_text(file, Request(TextOptions(), ())))
+        lines = _fields(whole_text(file, Request(TextOptions(), (), any_table=True)))
         rated = sum(_rating(fields) is not None for _, fields in lines)
         if 2 * rated >= len(lines) and rated:
             yield _score_pairs(vectors, file.name, lines)
@@ -122,7 +122,7 @@ def _answer(
     table = unit_rows(vectors.vectors[list(first_rows.values())])
     place = {word: number for number, word in enumerate(first_rows)}
     asked = np.array([[place.get(word.lower(), -1) for word in words] for words in questions])
-    covered, right = (asked >= 0).all(axis=1), np.zeros(len(asked), bool)
+    covered, right = asked.min(axis=1) >= 0, np.zeros(len(asked), bool)
     parts = math.ceil(covered.sum() * len(table) / _QUESTIONS_AT_ONCE)
     for part in np.array_split(np.flatnonzero(covered), parts) if parts else ():
         scores = offset_targets(*table[asked[part, :3].T]) @ table.T

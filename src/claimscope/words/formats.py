@@ -55,7 +55,7 @@ def _read_plain(file: InputFile) -> Table:
             raise ClaimscopeError(f"{file.name} is {what}.")
     path = file.path
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        path = as_utf8(file, Request(TextOptions(), ()))
+        path = as_utf8(file, Request(TextOptions(), (), any_table=True))
         with path.open("rb") as stream:
             head = stream.read(len(head))
     header = _HEADER.match(head)

@@ -101,6 +101,6 @@ def _download(repository: str, revision: str | None, filename: str) -> Path:
         raise
     except Exception as error:  # The hub passes on its HTTP library's many errors.
         raise ClaimscopeError(
-            f"'{PurePosixPath(repository, filename)}' is no file here, and could not be downloaded. Check its "
-            "spelling, the connection to huggingface.co and the free disk space."
+            f"'{PurePosixPath(repository, filename)}' is no file here, and could not be "
+            "downloaded. Check its spelling, the connection to huggingface.co and the disk space."
         ) from error

@@ -90,7 +90,7 @@ class WordVectors:
         """
         from claimscope.words.writing import write_vectors
 
-        write_vectors(self.words, self.vectors, Path(path))
+        write_vectors(self.words, self.vectors, Path(path).expanduser())
 
     def __getitem__(self, word: str) -> Floats:
         vector: Floats = self.require([word])[0]

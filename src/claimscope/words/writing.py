@@ -9,7 +9,7 @@ from typing import IO, cast
 
 import polars as pl
 
-from claimscope.corpus.writers import check_output, write_table
+from claimscope.corpus.writers import protect_inputs, write_table
 from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
 from claimscope.transformer.tensors import Floats
@@ -21,6 +21,7 @@ _BLOCK_ROWS = 10_000
 
 def check_vector_output(path: Path, inputs: object = ()) -> str:
     """The extension that picks the format, as ``check_output`` gives it for tables."""
+    path = path.expanduser()
     name = path.name.lower()
     kind = Path(name.removesuffix(".gz").removesuffix(".zip")).suffix
     if name.endswith(".zip") and kind not in (*_PLAIN, *_TABLES):
@@ -30,11 +31,9 @@ def check_vector_output(path: Path, inputs: object = ()) -> str:
             f"Cannot write {path.name}. End its name in .txt (GloVe), .vec or .bin (word2vec), "
             f"with .gz or .zip if you like, or in {', '.join(_TABLES)}."
         )
-    try:
-        check_output(path, inputs)
-    except ClaimscopeError as error:
-        if not str(error).startswith("Cannot write"):
-            raise
+    if path.is_dir():
+        raise ClaimscopeError(f"{path} is a folder. Name a file, such as {path / 'vectors.txt'}.")
+    protect_inputs(path, inputs)
     return kind
 
 
