@@ -33,6 +33,7 @@ class StanceModel:
     """``calibration`` maps the logits, and a cosine if it has four inputs, to the three stances."""
 
     def __init__(self, base: ModelFiles, adapter: Path | None, languages: Sequence[str]) -> None:
+        self._arguments = base, adapter, languages
         checkpoint = Checkpoint(base, adapter)
         self.calibration = _calibration(checkpoint, map_tensors([adapter] if adapter else []))
         head = ClassifierHead(checkpoint)
@@ -43,6 +44,10 @@ class StanceModel:
         self.base = f"{base.name}@{base.revision}" if adapter else None
         self.name = DEFAULT_NAME if adapter == _SHIPPED else adapter.name if adapter else base.name
         self.revision = hash_files([adapter]) if adapter else base.identity
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A cluster's worker builds the model again, for its own processor."""
+        return type(self), self._arguments
 
     def logits(self, claims: Sequence[str], texts: Sequence[str]) -> Floats:
         return self._runtime.run(list(zip(texts, claims, strict=True)))[0]
