@@ -63,7 +63,7 @@ def metaphors(
         groups = found.groups.filter(category=name).drop_nulls("p")
         if len(groups) <= _GROUPS_SHOWN:
             for group, ratio, p in groups.select("group", "ratio", "p").iter_rows():
-                typer.echo(f"  {plain(group)}: {ratio:.2f} times the rest, p = {p:.3f}")
+                typer.echo(f"  {plain(group)}: {ratio:.2f} times the rest, p = {p:.3g}")
         for passage in found.top.filter(category=name)["passage"].head(1):
             typer.echo(f"  Highest: {plain(passage)[:200]}")
     typer.echo(

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from claimscope.corpus.columns import find_column, usual_column
+from claimscope.framing.metaphor_scores import CONTROL
 from claimscope.framing.options import ComparisonOptions
 from claimscope.framing.permutation import compare_groups, trend
 from claimscope.measure.intervals import q_values
@@ -96,7 +97,12 @@ class Comparisons:
 
     def _compare(self, scores: pl.DataFrame, by: str) -> pl.DataFrame:
         options = self._options
-        return compare_groups(scores, self._values, by, "unit", options.permutations, options.seed)
+        table = compare_groups(scores, self._values, by, "unit", options.permutations, options.seed)
+        names = dict(zip(self._categories, self._values, strict=True))
+        control = pl.col("ratio").filter(pl.col("category") == names.get(CONTROL, "")).first()
+        return table.with_columns(over_control=(pl.col("ratio") / control).over(by)).select(
+            pl.exclude("p"), "p"
+        )
 
     def _finished(self, table: pl.DataFrame) -> pl.DataFrame:
         category = pl.col("category").cast(pl.Int32)

@@ -22,7 +22,7 @@ Gap = tuple[str, str]
 _MAX_TOKENS = 256
 _DECODED_AT_ONCE = 128
 # 8-bit layers move a probability by a share of its size, so larger ones are redone in float32.
-_REDO_FROM = 0.025
+_REDO_FROM = 0.04
 
 
 class GapSplitter(Splitter):
