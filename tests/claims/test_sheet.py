@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from claimscope import ClaimscopeError
 from claimscope.claims.codebook import Claim, Codebook
 from claimscope.claims.sheet import apply_table, to_table
+from claimscope.corpus.tables import read_table
 
 STATEMENTS = ["End coal subsidies.", "CO₂ warms the planet.", "Make buses free."]
 
@@ -171,3 +172,12 @@ def test_accents_stored_apart_from_their_letters_are_no_edit():
     codebook.claims[1].statement = "Caf\u00e9s should close."
     edited(lambda rows: rows[0].update(statement="Cafe\u0301s should close."), codebook)
     assert actions(codebook) == []
+
+
+def test_saving_from_r_with_row_names_and_na_is_no_edit(tmp_path):
+    codebook, path = fresh(), tmp_path / "claims.csv"
+    table = to_table(codebook).with_columns(merge_into=None, country=pl.lit("NA"))
+    table.with_row_index("", 1).write_csv(path, null_value="NA")
+    apply_table(codebook, read_table(path, ["statement"], typed=False), "claims.csv")
+    assert codebook.own_columns == ["country"]
+    assert to_table(codebook).equals(table.drop("merge_into"))

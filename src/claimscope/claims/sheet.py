@@ -103,10 +103,14 @@ def _rows(codebook: Codebook, table: pl.DataFrame, name: str) -> list[_Row]:
         )
     found = {find_column(table.columns, ours, where=name): ours for ours in (*SCHEMA, MERGE_INTO)}
     known = {theirs: ours for theirs, ours in found.items() if theirs} | {heading: "statement"}
+    if "claim_id" in known.values() and _has_row_numbers(table):
+        table = table.drop(table.columns[0])
     codebook.own_columns = [column for column in table.columns if column not in known]
     rows = []
     for values in table.rename(known).iter_rows(named=True):
         cells = {k: str(v) for k, v in values.items() if v is not None and str(v).strip()}
+        # R writes NA in an empty cell.
+        cells = {k: v for k, v in cells.items() if v != "NA" or k in codebook.own_columns}
         label, statement = cells.pop("claim_id", ""), cells.pop("statement", "")
         row = _Row(_whole_number(label), " ".join(statement.split()), cells)
         if label and row.claim_id is None:
@@ -121,6 +125,12 @@ def _rows(codebook: Codebook, table: pl.DataFrame, name: str) -> list[_Row]:
     if not rows and (codebook.live() or not codebook.claims):
         raise ClaimscopeError(f"{name} holds no statements. Write one claim in each row.")
     return rows
+
+
+def _has_row_numbers(table: pl.DataFrame) -> bool:
+    """R and pandas number the rows, in a first column with no heading."""
+    first = table.to_series().cast(pl.String).fill_null("")
+    return first.name == "column_1" and first.str.contains(r"^\d+$").all()
 
 
 def _whole_number(text: str) -> int | None:
