@@ -129,6 +129,9 @@ def test_the_best_threshold_is_scored_on_codes_that_did_not_choose_it():
     coded = coded.with_columns(claim_id=1, weight=1.0)
     clean = coded.with_columns(truth=(pl.col("similarity") >= 0.72).cast(float))
     assert best_threshold(clean, pl.lit(True), 0.5, 0.6)[1]["threshold"] == 0.72
+    flawless = best_threshold(clean, pl.col("truth") == 1, 0.5, 0.6)[1]["f1"]
+    assert flawless["estimate"] == pytest.approx(1)
+    assert 0.95 < flawless["low"] < 0.99
     noise = coded.with_columns(
         truth=(random.random(200) < 0.1 + 0.8 * (coded["similarity"].to_numpy() - 0.5)) * 1.0
     )

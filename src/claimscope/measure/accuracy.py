@@ -110,9 +110,13 @@ def best_threshold(
     chosen = np.array([_f1(sums[fold != held].sum(axis=0)).argmax() for held in range(_FOLDS)])
     held_out = sums[np.arange(len(sums)), chosen[fold]]
     repeats = random.multinomial(len(sums), np.ones(len(sums)) / len(sums), _RESAMPLES)
-    score = with_limits(
-        float(_f1(held_out.sum(axis=0))), *np.quantile(_f1(repeats @ held_out), _LIMITS)
-    )
+    estimate = float(_f1(held_out.sum(axis=0)))
+    low, high = np.quantile(_f1(repeats @ held_out), _LIMITS)
+    if np.isclose(estimate, 1):
+        # Resampling cannot show an error that was never seen; the rule of three can.
+        wrong = min(3 / np.count_nonzero(held_out[:, 0]), 1)
+        low = 2 * (1 - wrong) / (2 - wrong)
+    score = with_limits(estimate, low, high)
     best = float(grid[_f1(total).argmax()])
     return curve, {"threshold": best, "f1": score, "current_f1": float(current_f1), "folds": _FOLDS}
 
