@@ -3,8 +3,10 @@ from datetime import date
 
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
 from claimscope import ClaimscopeError, read
+from claimscope.cli.main import app
 from claimscope.corpus.language import detect_languages
 
 POSTS = {
@@ -216,3 +218,28 @@ def test_years_of_two_digits_are_neither_in_the_future_nor_guessed():
     with pytest.raises(ClaimscopeError, match=r"'19-04-25' .* may have the year first"):
         days("19-04-25", "19-05-03")
     assert days("19-04-25", "19-05-03", date_order="ymd") == ["2019-04-25", "2019-05-03"]
+
+
+@pytest.mark.parametrize(
+    ("options", "kept"),
+    [
+        ({"since": "2019-05"}, "bcd"),
+        ({"until": "2019-04-30"}, "a"),
+        ({"where": "date=2019-05-01"}, "bcd"),
+        ({"since": "2019-05-01 23:00"}, "d"),
+        ({"since": "2019-05-02T03:00Z"}, "d"),
+    ],
+)
+def test_date_filters_go_by_the_time_zone_and_a_bare_day_stays_that_day(options, kept):
+    dates = ["2019-04-30 23:30", "2019-05-01", "2019-05-01 22:30", "2019-05-02T03:30Z"]
+    corpus = read({"text": list("abcd"), "date": dates}, timezone="America/New_York", **options)
+    assert "".join(corpus.used["text"]) == kept
+
+
+def test_the_summary_describes_the_rows_that_pass_the_filters(save):
+    path = save("posts.csv", "text,date,group\nOld,2018-01-01,Sun\nNew,2020-01-01,Times\n")
+    shown = CliRunner().invoke(app, ["read", str(path), "--since", "2019"]).output
+    assert "2020-01-01 to 2020-01-01" in shown
+    assert "Times (1)" in shown
+    assert "Sun" not in shown
+    assert "Old" not in shown

@@ -38,7 +38,9 @@ def read(files: Files, output: MaybeOutput = None, **options: Any) -> None:
 
 
 def _facts(corpus: "Corpus") -> Iterator[tuple[str, str]]:
-    account, table = corpus.account, corpus.table
+    account = corpus.account
+    # With no row left, all are described, since that shows what the filters missed.
+    table = corpus.used if account["rows_used"] else corpus.table
     formats = Counter(file["format"] for file in account["files"])
     yield "Files", ", ".join(f"{count:,} {name}" for name, count in formats.items())
     found = {"id": "row number", "text": "", "date": "none", "group": "none"} | account["columns"]

@@ -3,8 +3,9 @@
 import operator
 import re
 from collections.abc import Mapping, Sequence
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -35,15 +36,16 @@ def as_list(values: str | Sequence[str] | None) -> list[str]:
 
 
 def period(value: str | date, option: str, request: Request) -> tuple[datetime, datetime]:
-    """The start of the day, month or year, and the start of the next, in UTC."""
+    """The start of the day, month or year, and the start of the next, on the local clock."""
     text, order = str(value).strip(), request.options.date_order
-    readings = parse_dates(pl.Series([text]), year_first=order == "ymd").row(0, named=True)
+    zone = request.options.timezone if ":" in text else "UTC"
+    readings = parse_dates(pl.Series([text]), zone, order == "ymd").row(0, named=True)
     starts = {readings[key] for key in ([order] if order in readings else ["dmy", "mdy"])} - {None}
     if len(starts) != 1:
         raise ClaimscopeError(
             f"{request.flag(option)} '{text}' is unclear. Write 2019-04-25, 2019-04 or 2019."
         )
-    start = starts.pop().astimezone(UTC)
+    start = starts.pop().astimezone(ZoneInfo(zone)).replace(tzinfo=None)
     start = start.replace(year=9998) if start.year == 9999 else start  # Leave room for a next.
     numbers = re.findall(r"\d+", text)
     if ":" in text:
@@ -53,6 +55,13 @@ def period(value: str | date, option: str, request: Request) -> tuple[datetime, 
     if len(numbers) + bool(re.search(r"[^\W\d]", text)) == 2:
         return start, (start + timedelta(days=31)).replace(day=1)
     return start, start + timedelta(days=1)
+
+
+def local_clock(dates: pl.Series, zone: str) -> pl.Series:
+    """Times as a clock in ``zone`` shows them. Midnight UTC stands for a whole day, which stays."""
+    local = dates.dt.convert_time_zone(zone).dt.replace_time_zone(None)
+    is_day = (dates == dates.dt.truncate("1d")).fill_null(True)
+    return dates.dt.replace_time_zone(None).zip_with(is_day, local)
 
 
 def keyword_pattern(keywords: Sequence[str]) -> str:

@@ -42,7 +42,7 @@ class TextOptions:
     date_order: Annotated[
         Literal["dmy", "mdy", "ymd"] | None, "Order in dates like 03/04/19, if no row settles it."
     ] = None
-    timezone: Annotated[str, "Zone of times that state none, such as Europe/Berlin."] = "UTC"
+    timezone: Annotated[str, "Zone of date filters, and of times that state none."] = "UTC"
 
     def __post_init__(self) -> None:
         if self.date_order not in (None, "dmy", "mdy", "ymd"):

@@ -109,6 +109,7 @@ class Review:
 
     def _filtered(self, notes: pl.DataFrame, rows: pl.DataFrame) -> pl.Series:
         reason, request = notes["reason"], self._intake.request
+        rows = rows.with_columns(filters.local_clock(rows["date"], self._options.timezone))
         if self._since or self._until:
             if not rows["date"].count():
                 flag = request.flag("date")
