@@ -34,6 +34,7 @@ def test_a_question_is_never_its_own_answer_in_any_case(royals):
 def test_an_unknown_word_is_an_error_with_a_hint(royals):
     assert royals.knows(["KING", "kings"]).tolist() == [True, False]
     assert not royals.lookup(["kings"]).any()
+    assert "Cafe\u0301" in WordVectors(["café"], [[1]])
     with pytest.raises(ClaimscopeError, match=r"no vector for 'kings'.*Did you mean 'king'"):
         claimscope.nearest_words("kings", vectors=royals)
 
@@ -57,6 +58,12 @@ def test_rated_pairs_get_spearmans_correlation(tmp_path, header, line):
     (row,) = claimscope.evaluate_word_vectors(tmp_path, vectors=vectors).iter_rows(named=True)
     assert row["score"] == pytest.approx(spearmanr(cosines, ratings[:20]).statistic)
     assert (row["covered"], row["items"]) == (20, 21)
+
+
+def test_a_missing_rating_is_not_taken_for_a_header(tmp_path, royals):
+    (tmp_path / "p.csv").write_text("a,b,score\nman,boy,n/a\nman,king,3\nboy,girl,4\n")
+    with pytest.raises(ClaimscopeError, match=r"Line 2 of p\.csv"):
+        claimscope.evaluate_word_vectors(tmp_path / "p.csv", vectors=royals)
 
 
 def test_analogies_are_scored_by_section_among_the_first_words(tmp_path, royals):

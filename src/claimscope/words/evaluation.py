@@ -70,8 +70,9 @@ def _rating(fields: list[str]) -> float | None:
 def _score_pairs(vectors: WordVectors, name: str, lines: Lines) -> Score:
     from scipy.stats import rankdata
 
-    first = next(n for n, (_, fields) in enumerate(lines) if _rating(fields) is not None)
-    lines = lines[first:]  # What comes before is a title or header.
+    first = next(n for n, (_, fields) in enumerate(lines) if len(fields) > 2)  # After any title.
+    has_header = _rating(lines[first][1]) is None
+    lines = lines[first + has_header :]
     for number, fields in lines:
         if _rating(fields) is None:
             raise ClaimscopeError(f"Line {number:,} of {name} is not two words and a rating.")

@@ -1,6 +1,7 @@
 """Words with a vector each."""
 
 import hashlib
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from os import PathLike
@@ -127,4 +128,4 @@ class WordVectors:
 
 def _folded(word: str) -> str:
     """word2vec writes New York as New_York."""
-    return word.lower().replace("’", "'").replace("_", " ")
+    return unicodedata.normalize("NFKC", word).lower().replace("’", "'").replace("_", " ")
