@@ -12,7 +12,7 @@ from training.syntax.network import Encoder, Heads
 
 ENCODER_RATE, TYPE_RATE, HEAD_RATE, CHAIN_RATE = 2.6e-4, 1e-3, 1.5e-3, 5e-3
 WARM_UP = 0.03
-WEIGHTS = {"tags": 1.0, "universal_tags": 0.3, "entities": 1.2, "arcs": 1.0, "labels": 1.0}
+WEIGHTS = {"tags": 1.0, "universal_tags": 0.3, "entities": 1.8, "arcs": 1.0, "labels": 1.0}
 WEIGHTS |= {"spans": 0.7, "phrases": 0.7}
 
 

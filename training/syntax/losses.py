@@ -60,7 +60,9 @@ def _word_states(encoder: Encoder, batch: Sequence[Example], shapes: list[list[i
     owners = _padded([[-1, *np.repeat(np.arange(len(e.sizes)), e.sizes), -1] for e in batch], -1)
     ids = ids.masked_fill((owners >= 0) & (torch.rand(ids.shape) < _MASKED_SHARE), _MASK)
     owned = owners[:, None, :] == torch.arange(max(map(len, shapes)))[:, None]
-    return (owned / owned.sum(2, keepdim=True).clamp(min=1)) @ encoder(ids, types)
+    states = encoder(ids, types)
+    with torch.autocast("cpu", enabled=False):
+        return (owned / owned.sum(2, keepdim=True).clamp(min=1)) @ states
 
 
 def _choice_loss(scores: Tensor, right: Tensor) -> Tensor:

@@ -8,10 +8,11 @@ from training.syntax import corpora
 from training.syntax.names import names_from_mentions, refine, teacher_names
 from training.syntax.places import news_with_places
 from training.syntax.posts import as_posts
+from training.syntax.renaming import renamed
 
 # The share of each source in one pass.
-SHARES = {"ewt": 1.0, "gum": 0.9, "masc": 1.0, "btc": 0.2, "wnut": 0.45, "wikigold": 0.6}
-SHARES |= {"posts": 0.1, "news": 0.35}
+SHARES = {"ewt": 1.0, "gum": 0.9, "masc": 1.0, "btc": 0.25, "wnut": 0.45, "wikigold": 0.6}
+SHARES |= {"posts": 0.1, "news": 0.35, "renamed": 0.22}
 
 
 def training_sentences(data: Path, teacher: str) -> dict[str, list[Sentence]]:
@@ -33,6 +34,7 @@ def training_sentences(data: Path, teacher: str) -> dict[str, list[Sentence]]:
         "masc": corpora.masc(data, "train"),
         "posts": as_posts(sources["ewt"]),
         "news": news_with_places(data, teacher),
+        "renamed": renamed(sources["ewt"], named),
     }
 
 

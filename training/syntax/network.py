@@ -25,6 +25,17 @@ class Dropout:
         return x * self._stock[start : start + x.numel()].view(x.shape)
 
 
+def _padded_rows(x: Tensor) -> Tensor:
+    """PyTorch builds and keeps a bfloat16 kernel for every shape, so shapes are kept few."""
+    return functional.pad(x, (0, 0, 0, -len(x) % 128))
+
+
+class Linear(nn.Linear):
+    def forward(self, x: Tensor) -> Tensor:
+        rows = x.flatten(0, -2)
+        return super().forward(_padded_rows(rows))[: len(rows)].unflatten(0, x.shape[:-1])
+
+
 class Encoder(nn.Module):
     """Everything is tuned but the vectors of pieces. Token types carry each word's shape."""
 
@@ -51,19 +62,19 @@ class Encoder(nn.Module):
         """[sentences, pieces, width]. Id 0 is padding."""
         count, length = ids.shape
         x = self.pieces[ids] + self.positions[:length] + functional.embedding(types, self.types)
-        x = self._normed(x, self.norm).flatten(0, 1)
+        x, rows = _padded_rows(self._normed(x, self.norm).flatten(0, 1)), count * length
         padding = torch.where(ids == 0, -1e4, 0.0).bfloat16()[:, None, None, :]
         for block in self.blocks:
-            qkv = functional.linear(x, *block["qkv"]).view(count, length, 3, self.heads, -1)
+            qkv = functional.linear(x, *block["qkv"])[:rows].view(count, length, 3, self.heads, -1)
             query, key, value = qkv.permute(2, 0, 3, 1, 4).contiguous()
             scores = torch.add(padding, query @ key.mT, alpha=query.shape[-1] ** -0.5)
-            mixed = (scores.softmax(-1) @ value).transpose(1, 2).reshape(x.shape)
-            mixed = functional.linear(mixed, *block["attention_out"])
+            mixed = (scores.softmax(-1) @ value).transpose(1, 2).reshape(rows, -1)
+            mixed = functional.linear(_padded_rows(mixed), *block["attention_out"])
             x = self._normed(x + self.drop(mixed), block["attention_norm"])
             wide = functional.gelu(functional.linear(x, *block["expand"]))
             narrow = functional.linear(wide, *block["contract"])
             x = self._normed(x + self.drop(narrow), block["output_norm"])
-        return x.view(count, length, -1)
+        return x[:rows].view(count, length, -1)
 
     def _normed(self, x: Tensor, norm: nn.ParameterList) -> Tensor:
         return functional.layer_norm(x, x.shape[-1:], *norm, self.epsilon)
@@ -75,11 +86,11 @@ class Heads(nn.Module):
     def __init__(self, width: int, names: dict[str, list[str]]) -> None:
         super().__init__()
         tags, entity_tags = len(names["tags"]), len(names["entity_tags"])
-        self.tags = nn.Linear(width, tags)
+        self.tags = Linear(width, tags)
         self.tag_chain = nn.Parameter(torch.zeros(tags + 1, tags + 1))
-        self.universal_tags = nn.Linear(width, len(names["universal_tags"]))
-        self.entity_hidden = nn.Linear(width + tags + len(SHAPES), 96)
-        self.entity_tags = nn.Linear(96, entity_tags)
+        self.universal_tags = Linear(width, len(names["universal_tags"]))
+        self.entity_hidden = Linear(width + tags + len(SHAPES), 96)
+        self.entity_tags = Linear(96, entity_tags)
         self.entity_chain = nn.Parameter(torch.zeros(entity_tags + 1, entity_tags + 1))
         self.arcs = PairScores(width, 160)
         self.labels = PairLabels(width, 128, len(names["labels"]))
@@ -96,15 +107,17 @@ class PairScores(nn.Module):
 
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
-        self.first, self.second = nn.Linear(width, hidden), nn.Linear(width, hidden)
-        self.match, self.distance = nn.Linear(hidden, hidden), nn.Linear(hidden, 2 * FARTHEST + 1)
+        self.first, self.second = Linear(width, hidden), Linear(width, hidden)
+        self.match, self.distance = Linear(hidden, hidden), Linear(hidden, 2 * FARTHEST + 1)
         nn.init.zeros_(self.match.weight)
 
     def forward(self, firsts: Tensor, seconds: Tensor) -> Tensor:
         first, second = self.first(firsts).relu(), self.second(seconds).relu()
         places = torch.arange(first.shape[1])
         distances = _distance(places - places[:, None]).expand(len(first), -1, -1)
-        matched = (self.match(first) @ second.mT).float() * (places != places[:, None])
+        wanted = self.match(first).float()
+        with torch.autocast("cpu", enabled=False):
+            matched = (wanted @ second.float().mT) * (places != places[:, None])
         return matched + self.distance(first).float().gather(2, distances)
 
 
@@ -113,9 +126,9 @@ class PairLabels(nn.Module):
 
     def __init__(self, width: int, hidden: int, labels: int) -> None:
         super().__init__()
-        self.first, self.second = nn.Linear(width, hidden), nn.Linear(width, hidden)
+        self.first, self.second = Linear(width, hidden), Linear(width, hidden)
         self.distance = nn.Parameter(torch.zeros(2 * FARTHEST + 1, hidden))
-        self.out = nn.Linear(hidden, labels)
+        self.out = Linear(hidden, labels)
 
     def forward(self, firsts: Tensor, seconds: Tensor, offsets: Tensor) -> Tensor:
         hidden = self.first(firsts) + self.second(seconds) + self.distance[_distance(offsets)]

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from claimscope.syntax.chain import IMPOSSIBLE, Integers
 from claimscope.syntax.charts import best_heads, best_spans
@@ -18,6 +19,8 @@ from claimscope.transformer.tensors import Floats
 MOST_WORDS_IN_A_PART = 140
 # Universal Dependencies has these run from left to right only.
 _RIGHTWARD = ("conj", "appos", "fixed", "flat", "goeswith")
+# And it gives a word at most one subject and one object.
+_ONCE_ONLY = (("nsubj", "nsubj:pass", "csubj", "csubj:pass"), ("obj",))
 # A span raises the expected F1 where its probability is above about half of that F1.
 _LEAST_PHRASE_CHANCE = 0.4
 
@@ -40,6 +43,7 @@ class DependencyParser:
         self._leftward = np.array(
             [IMPOSSIBLE * (label.partition(":")[0] in _RIGHTWARD) for label in labels], np.float32
         )
+        self._once_only = [np.isin(labels, group) for group in _ONCE_ONLY]
 
     def __call__(
         self, states: Floats, starts: Integers, parts: Integers
@@ -54,11 +58,22 @@ class DependencyParser:
         scores = self._scorer(states, states[heads], heads - places)
         scores[heads > places] += self._leftward
         scores[:, self._labels == "root"] = IMPOSSIBLE
+        scores[roots] = np.where(self._labels == "root", 0, IMPOSSIBLE)
+        for rivals in self._once_only:
+            _keep_surest(scores, heads, rivals)
         labels = self._labels[scores.argmax(axis=1)]
         labels[roots] = "parataxis"
         labels[heads == places] = "root"
         within = np.where(heads == places, ROOT, heads - np.repeat(starts[:-1], np.diff(starts)))
         return within.tolist(), labels.tolist()
+
+
+def _keep_surest(scores: Floats, heads: Integers, rivals: NDArray[np.bool_]) -> None:
+    """Rule out the ``rivals`` labels for all but one dependent of each head."""
+    margins = scores[:, rivals].max(axis=1) - scores[:, ~rivals].max(axis=1)
+    surest_first = np.argsort(-margins, kind="stable")
+    _, kept = np.unique(heads[surest_first], return_index=True)
+    scores[np.ix_(np.delete(surest_first, kept), rivals)] = IMPOSSIBLE
 
 
 class PhraseParser:
