@@ -76,7 +76,7 @@ def examples(
     allowed |= {f"{e}-place": [t[0] == e and t[2:] in PLACES for t in ENTITY_TAGS] for e in "BI"}
     allowed[UNKNOWN] = [True] * len(ENTITY_TAGS)
     spelt = [[spelling(word) for word in sentence.words] for sentence in sentences]
-    ids = pieces(chain(*spelt))
+    ids = {word: pieces(word) for word in set(chain(*spelt))}
     found = []
     for sentence, words in zip(sentences, spelt, strict=True):
         gold = np.full((len(words), 4), ABSENT)

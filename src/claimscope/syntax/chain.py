@@ -6,6 +6,7 @@ and column of ``transitions`` stand for the sentence's edge. Sentences lie one a
 from ``starts[n]`` to ``starts[n + 1]``. Both algorithms take words x tags x tags steps.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -107,11 +108,11 @@ def forward_backward(
     weights[scores <= IMPOSSIBLE] = 0
     steps = np.exp(transitions, dtype=np.float64)
     shares, pairs = np.empty_like(weights), np.zeros_like(steps)
-    log_total = _forward(weights, starts, steps, shares) + tops.sum(dtype=np.float64)
+    log_total = _forward(weights, starts, steps, shares) + float(tops.sum(dtype=np.float64))
     _backward(weights, starts, steps.T.copy(), shares, pairs, count_pairs)
     pairs *= steps
     pairs[-1, :-1] = shares[starts[:-1][np.diff(starts) > 0]].sum(axis=0)
-    return shares, pairs, float(log_total)
+    return shares, pairs, log_total
 
 
 @compiled
@@ -123,10 +124,10 @@ def _forward(weights: Doubles, starts: Integers, steps: Doubles, shares: Doubles
         for tag in range(edge + 1):
             message[tag] = steps[edge, tag]
         for word in range(starts[sentence], starts[sentence + 1]):
-            log_total += np.log(_scaled_product(message, weights[word], shares[word]))
+            log_total += math.log(_scaled_product(message, weights[word], shares[word]))
             _spread(shares[word], steps, message)
         if starts[sentence] < starts[sentence + 1]:
-            log_total += np.log(message[edge])
+            log_total += math.log(message[edge])
     return log_total
 
 

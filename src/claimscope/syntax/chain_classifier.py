@@ -77,9 +77,10 @@ def fit_classifier(
             )
             used, by_cue = _cue_gradients(batch.cues, by_score)
             slopes = (batch.dense().T @ by_score, by_cue, by_step)
+            touched: list[slice | Integers] = [slice(None), used, slice(None)]
             rates = np.multiply((_VECTOR_RATE, _CUE_RATE, _CHAIN_RATE), 2 - 2 * step / len(batches))
             for part, seen, rows, slope, rate in zip(
-                model, squares, (..., used, ...), slopes, rates.tolist(), strict=True
+                model, squares, touched, slopes, rates.tolist(), strict=True
             ):
                 seen[rows] += slope**2
                 part[rows] -= rate * slope / np.sqrt(seen[rows])

@@ -13,7 +13,7 @@ from claimscope.syntax.conllu import parse_sentence
 from claimscope.syntax.sentence import Sentence
 from claimscope.syntax.splitting import split_texts
 
-_BATCH_CHARACTERS = 200_000
+_BATCH_CHARACTERS = 400_000
 _LANGUAGE_SAMPLE = 40
 
 

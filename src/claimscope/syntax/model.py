@@ -103,8 +103,11 @@ class SyntaxModel:
         """From each word's vector, the probabilities of its tags, and its capitals and digits."""
         chances = np.exp(np.maximum(tag_scores - tag_scores.max(axis=1, keepdims=True), -30))
         chances /= chances.sum(axis=1, keepdims=True)
-        shape_columns = np.eye(len(SHAPES), dtype=np.float32)[list(map(shape, words))]
-        hidden = affine(self._weights, "entity_hidden")(np.hstack([states, chances, shape_columns]))
+        weight, bias = affine(self._weights, "entity_hidden")
+        by_state, by_tag, by_shape = np.split(weight.T, [states.shape[1], -len(SHAPES)])
+        hidden = (by_shape + bias)[list(map(shape, words))]
+        hidden += states @ by_state
+        hidden += chances @ by_tag
         return affine(self._weights, "entity_tags")(relu(hidden))
 
 

@@ -74,7 +74,13 @@ def _words_of_runs(texts: Sequence[str]) -> dict[str, list[str]]:
         found = split_tokens(pl.Series(marked), split_contractions=True)
         for run, token in zip(found["run"].to_list(), found["token"].to_list(), strict=True):
             tokens[marked[run]].append(token)
-    return {run: _treebank_words(tokens.get(run, [run])) for run in runs}
+    plain = {run: _whole_or_halves(run) for run in runs.difference(marked)}
+    return plain | {run: _treebank_words(found) for run, found in tokens.items()}
+
+
+def _whole_or_halves(token: str) -> list[str]:
+    pair = _TWO_WORDS.fullmatch(token)
+    return list(filter(None, pair.groups())) if pair else [token]
 
 
 def _treebank_words(tokens: list[str]) -> list[str]:
@@ -87,12 +93,10 @@ def _treebank_words(tokens: list[str]) -> list[str]:
         last = words[-1] if joinable else " "
         if len(token) < 4 and _ONE_WORD.fullmatch(f"{last} {token}"):
             words[-1] += token
-        elif pair := _TWO_WORDS.fullmatch(token):
-            words += filter(None, pair.groups())
         elif _HYPHENATED.fullmatch(token) and not _KEEPS_HYPHENS.search(token):
             words += _at_hyphens(token)
         else:
-            words.append(token)
+            words += _whole_or_halves(token)
         joinable = True
     return words
 

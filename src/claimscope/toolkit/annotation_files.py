@@ -3,7 +3,7 @@
 import gzip
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
+from contextlib import nullcontext
 from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -56,12 +56,10 @@ def write_annotations(batches: Batches, path: Path, rows: str, drawn: str) -> No
         )
     else:
         pieces = _conllu(documents)
-    opened = partial(gzip.open, compresslevel=4) if extension.endswith(".gz") else open
-    with (
-        replacing(path) as temporary,
-        opened(temporary, "wt", encoding="utf-8", newline="") as file,
-    ):
-        file.writelines(pieces)
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        packed = extension.endswith(".gz")
+        with gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else nullcontext(file) as stream:
+            stream.writelines(map(str.encode, pieces))
 
 
 def _conllu(documents: Iterable[Document]) -> Iterator[str]:

@@ -1,8 +1,8 @@
 """A vector for each word of a sentence, in its context."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -43,15 +43,11 @@ class WordPieces:
         self._tokenizer = load_tokenizer(files)
         self.first, self.last = self._tokenizer.encode("").ids
 
-    def __call__(self, words: Iterable[str]) -> dict[str, list[int]]:
-        """The ids of each distinct word. A word that has none is read as a hyphen."""
-        distinct = list(dict.fromkeys(chain(["-"], words)))
-        spaced = [f" {word[:_MOST_CHARACTERS_IN_A_WORD]}" for word in distinct]
-        found = self._tokenizer.encode_batch_fast(spaced, add_special_tokens=False)
-        return {
-            word: (pieces.ids or found[0].ids)[:MOST_PIECES_IN_A_WORD]
-            for word, pieces in zip(distinct, found, strict=True)
-        }
+    def __call__(self, word: str) -> list[int]:
+        """The word's ids. A word that has none is read as a hyphen."""
+        spaced = f" {word[:_MOST_CHARACTERS_IN_A_WORD]}"
+        ids: list[int] = self._tokenizer.encode(spaced, add_special_tokens=False).ids
+        return ids[:MOST_PIECES_IN_A_WORD] or self("-")
 
 
 def piece_types(kind: int, pieces: int) -> list[int]:
@@ -67,6 +63,7 @@ class _WordSplitter(Splitter):
     ) -> None:
         self.max_tokens = max_tokens
         self._pieces, self._kind_of = WordPieces(files), kind_of
+        self._read = lru_cache(maxsize=1 << 16)(self._ids_and_types)
 
     def __call__(self, texts: Inputs) -> list[Pieces]:
         """The runtime's sample texts, with the token types that real input has."""
@@ -74,22 +71,25 @@ class _WordSplitter(Splitter):
 
     def split(self, sentences: Sequence[Sequence[str]]) -> tuple[list[Pieces], list[int]]:
         """The inputs, and how many pieces each word has."""
-        ids, kind_of = self._pieces(chain.from_iterable(sentences)), self._kind_of
-        types = {
-            word: piece_types(kind_of(word), len(found)) if kind_of else [0] * len(found)
-            for word, found in ids.items()
-        }
-        inputs = []
+        inputs, sizes = [], []
         for words in sentences:
-            all_ids = [piece for word in words for piece in ids[word]]
-            all_types = [piece for word in words for piece in types[word]]
+            all_ids: list[int] = []
+            all_types: list[int] = []
+            for ids, types in map(self._read, words):
+                all_ids += ids
+                all_types += types
+                sizes.append(len(ids))
             count = -(-len(all_ids) // (self.max_tokens - 2))
             for number in range(count):
                 start, end = len(all_ids) * number // count, len(all_ids) * (number + 1) // count
                 part = [self._pieces.first, *all_ids[start:end], self._pieces.last]
                 kept = list(range(1, end - start + 1))
                 inputs.append(Pieces(part, [0, *all_types[start:end], 0], kept=kept))
-        return inputs, [len(ids[word]) for words in sentences for word in words]
+        return inputs, sizes
+
+    def _ids_and_types(self, word: str) -> tuple[list[int], list[int]]:
+        ids = self._pieces(word)
+        return ids, piece_types(self._kind_of(word), len(ids)) if self._kind_of else [0] * len(ids)
 
 
 class WordStates:
@@ -115,7 +115,7 @@ class WordStates:
         states = self.runtime.run_pieces(inputs)
         sizes = np.array(counts, np.int64)
         starts = np.cumsum(sizes) - sizes
-        means = states[starts]
+        means: Floats = states[starts]
         for size in np.unique(sizes[sizes > 1]):
             words = np.flatnonzero(sizes == size)
             means[words] = states[starts[words, None] + np.arange(size)].mean(axis=1)
