@@ -49,7 +49,7 @@ def quality(data):
         rows.append([name, len(places), *percents(points[points[:, 3].argmax(), 1:])])
     print_table(["Sentences", "Number", "Precision", "Recall", "Best F1"], rows)
     print()
-    levels = (0, 0.3, 0.5, 0.6, 0.7, 0.8)
+    levels = (0, 0.25, 0.5, 0.6, 0.7, 0.8)
     rows = [[level, *percents(points[points[:, 0] >= level][-1, 1:])] for level in levels]
     print_table(["Least confidence", "Precision", "Recall", "F1"], rows)
 

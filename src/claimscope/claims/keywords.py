@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+import polars as pl
 from scipy import sparse
 
 from claimscope.claims.settings import DiscoverSettings
@@ -11,6 +12,7 @@ from claimscope.claims.similarity import Indices, Numbers, directions
 from claimscope.encoders.protocol import Encoder, Vectors
 from claimscope.errors import ClaimscopeError, import_extra
 from claimscope.terms.counting import count_terms
+from claimscope.text.cleaning import clean
 from claimscope.text.options import TermOptions
 
 KEYWORDS = 8
@@ -38,7 +40,8 @@ def count_by_class(
         from claimscope.syntax.noun_phrases import noun_phrases
 
         # Each text becomes the list of its phrases, which are then counted as single terms.
-        texts = [_JOINT.join(phrases) for phrases in noun_phrases(texts)]
+        cleaned = clean(pl.Series(texts, dtype=pl.String)).to_list()
+        texts = [_JOINT.join(phrases) for phrases in noun_phrases(cleaned)]
         options = TermOptions(min_length=2, tokenizer=lambda text: text.split(_JOINT))
     counts = count_terms(texts, options)
     members = sparse.csr_array((weights, (labels, np.arange(len(texts)))), (classes, len(texts)))

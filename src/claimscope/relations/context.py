@@ -179,7 +179,16 @@ def _changes_stance(tree: Tree, word: int) -> bool:
 
 def _is_content(tree: Tree, word: int) -> bool:
     """Whether it spells out a noun, as in "the claim that it leaks"."""
-    return tree.labels[word] == "acl" and tree.subject(word) is not None
+    subject = tree.subject(word)
+    if subject is None or tree.lower[subject] in RELATIVE_PRONOUNS:
+        return False
+    # Parsers take it for a relative clause, but such a clause would lack its object.
+    is_whole = tree.lower[tree.left[word]] == "that" and bool(
+        tree.under(word, "obj", "cop", "mark")
+    )
+    return tree.labels[word] == "acl" or (
+        is_whole and stem(tree.lower[tree.heads[word]]) in REPORTING | DENYING | UNCOMMITTED
+    )
 
 
 def lacks_its_clause(tree: Tree, verb: int) -> bool:

@@ -13,7 +13,7 @@ _TYPES = ", ".join(ENTITY_TYPES)
 
 @dataclass(frozen=True)
 class RelationOptions:
-    min_confidence: Annotated[float, "Leave out statements under this confidence, 0 to 1."] = 0.3
+    min_confidence: Annotated[float, "Leave out statements under this confidence, 0 to 1."] = 0.25
     entities: Annotated[bool, "Keep only relations between two named entities."] = False
     subject_type: Annotated[
         str | Sequence[str] | None,

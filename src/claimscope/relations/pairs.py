@@ -50,6 +50,8 @@ def _reached(tree: Tree, argument: Argument) -> Iterator[tuple[Words, int]]:
     for head in waiting:
         if tree.is_verb(head) or tree.subject(head) in inside:
             continue
+        if head != argument.head and tree.heads[head] in range(*tree.names.get(head, (0, 0))[:2]):
+            continue  # The rest of a name such as "Friends of the Earth".
         start = max(preposition(tree, head), default=-1) if head != argument.head else -1
         yield argument.preposition + tuple(w for w in own if w <= start), head
         later = (w for w in tree.under(head, "nmod", "obl") if w > head and w in inside)

@@ -63,8 +63,12 @@ def by_seeds(found: pl.DataFrame, seeds: Iterable[Key]) -> pl.DataFrame:
     keys = table.select("one", "other").rows()
     return (
         table.with_columns(
-            pattern_confidence=pl.col("shape").replace_strict(patterns, return_dtype=pl.Float32),
-            pair_confidence=pl.Series([likely.get(key, 0) for key in keys], dtype=pl.Float32),
+            pattern_confidence=pl.col("shape")
+            .replace_strict(patterns, return_dtype=pl.Float64)
+            .round(3),
+            pair_confidence=pl.Series(
+                [likely.get(key, 0.0) for key in keys], dtype=pl.Float64
+            ).round(3),
             seed=pl.Series([key in given for key in keys], dtype=pl.Boolean),
             pattern=pl.col("pattern").first().over("shape"),
         )

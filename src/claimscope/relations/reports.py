@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from claimscope.relations.arguments import phrase
@@ -18,6 +19,7 @@ _PERSON = re.compile(
     r"spokes\w+|\w*(?:man|woman|person)|minister|secretary|official|president|mayor|chancellor"
     r"|director|executive|leader|chair|judge|doctor|author|professor|mp|senator|governor"
 )
+_CLOSING_VERBS = word_set("said says claims warns argues estimates suggests")
 _LONGEST_NAME = 10
 
 
@@ -43,7 +45,7 @@ def main_report(tree: Tree, is_quoted: Callable[[int], bool]) -> Report | None:
             ):
                 helpers = [*negations(tree, word), *tree.under(word, "aux:pass")]
                 return Report(source, (min([word, *helpers]), word + 1))
-    return _beside_quotation(tree, is_quoted)
+    return _beside_quotation(tree, is_quoted) or _at_the_end(tree, is_quoted)
 
 
 def _beside_quotation(tree: Tree, is_quoted: Callable[[int], bool]) -> Report | None:
@@ -55,6 +57,16 @@ def _beside_quotation(tree: Tree, is_quoted: Callable[[int], bool]) -> Report | 
             beside = (word + 1, word - 1) if word and is_quoted(word - 1) else (word - 1,)
             return Report(next((w for w in beside if w in tree.names), None), (word, word + 1))
     return None
+
+
+def _at_the_end(tree: Tree, is_quoted: Callable[[int], bool]) -> Report | None:
+    """The "claims" of "…, a think tank claims", which is easily taken for a noun."""
+    word = len(tree.heads) - 2
+    if word < 4 or tree.lower[word] not in _CLOSING_VERBS or is_quoted(word):
+        return None
+    lead = tree.lower[max(word - 6, 0) : word]
+    is_tag = any(mark == "," and after in ("a", "an", "the") for mark, after in pairwise(lead))
+    return Report(None, (word, word + 1)) if is_tag and tree.tags[word - 1][:2] == "NN" else None
 
 
 def _reports(tree: Tree, verb: int, is_quoted: Callable[[int], bool]) -> bool:
@@ -102,6 +114,16 @@ def name_span(tree: Tree, noun: int) -> Span:
 
 def is_person(tree: Tree, noun: int) -> bool:
     return _is_named(tree, noun, "per") or bool(_PERSON.fullmatch(tree.lower[noun]))
+
+
+def fits(tree: Tree, noun: int, pronoun: str) -> bool:
+    """Whether the pronoun could stand for the noun. An organisation may be "it" or "they"."""
+    if not tree.tags[noun].startswith("NN"):
+        return False
+    if is_person(tree, noun) != (pronoun in ("he", "she")):
+        return False
+    plural = tree.tags[noun].endswith("S") or bool(tree.under(noun, "conj"))
+    return plural == (pronoun == "they") or noun in tree.names
 
 
 def names_a_person(tree: Tree, is_quoted: Callable[[int], bool]) -> bool:

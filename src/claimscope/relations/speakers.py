@@ -9,7 +9,7 @@ from typing import NamedTuple
 from claimscope.relations.quotations import quotation_spans
 from claimscope.relations.reports import (
     Report,
-    is_person,
+    fits,
     main_report,
     name_span,
     named_subject,
@@ -126,12 +126,13 @@ class Article:
                     continue
                 if personal == (tree.lower[source] in ("he", "she")):
                     return None  # Two people are in play, and names do not tell which is "she".
-            elif source is not None and is_person(tree, source) == personal:
-                plural = tree.tags[source].endswith("S") or bool(tree.under(source, "conj"))
-                if plural == (pronoun == "they") or source in tree.names:
-                    return other, source
+            elif source is not None and fits(tree, source, pronoun):
+                return other, source
             subject = named_subject(tree, self.is_quoted(other), "per" if personal else "org")
-            if subject is not None and (other < number or subject < word):
+            if subject is None and other < number and tree.top_down:
+                subject = tree.subject(tree.top_down[0])
+            is_before = subject is not None and (other < number or subject < word)
+            if subject is not None and is_before and fits(tree, subject, pronoun):
                 return other, subject
             if other < number and (not personal or names_a_person(tree, self.is_quoted(other))):
                 return None

@@ -107,6 +107,9 @@ def _of_outer_clause(tree: Tree, head: int, context: Context) -> Iterator[Statem
 
 def _subjects(tree: Tree, head: int) -> tuple[str, list[Argument]]:
     """The rule that finds the clause's subject, and that subject's items."""
+    if "it" in tree.words_under(head, "expl"):  # "It is false that it leaks".
+        standing_in = tree.under(head, "expl")[0]
+        return "expletive", [Argument(standing_in, (standing_in,))]
     owner, rule = head, "main" if tree.kinds[head] == "root" else tree.labels[head]
     while (subject := tree.subject(owner)) is None:
         above, kind = tree.heads[owner], tree.kinds[owner]
@@ -122,9 +125,6 @@ def _subjects(tree: Tree, head: int) -> tuple[str, list[Argument]]:
         owner = above
     rule += " sharing" * (owner != head)
     if tree.kinds[subject] == "csubj":
-        standing_in = tree.first(owner, "expl")
-        if standing_in is not None:
-            return "expletive", [Argument(standing_in, (standing_in,))]
         return rule, [Argument(subject, clause(tree, subject))]
     while tree.kinds[owner] == "conj":
         owner = tree.heads[owner]

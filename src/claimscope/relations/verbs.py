@@ -34,11 +34,11 @@ REPORTING = SPEAKING | _stems("""
     emphasise emphasize point recall observe remark comment respond continue promise calculate
     call forecast project indicate caution counter disclose discover demonstrate hear learn realise
     realize recognise recognize accept reckon expect worry rule read joke shout swear warning
-    statement belief finding evidence fact view argument allegation conclusion
+    statement belief finding evidence fact view argument allegation conclusion idea notion
     reject dispute refute disagree doubt suspect hope ask demand propose
 """)
 # These report a clause without vouching for it.
 UNCOMMITTED = _stems("""
     doubt suspect hope ask demand propose urge recommend wonder wish want request require
-    question imagine suppose
+    question imagine suppose rumour rumor possibility risk chance
 """)

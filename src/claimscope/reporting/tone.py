@@ -54,7 +54,7 @@ def _leading(
 def _sentiment_mark(label: Label, row: dict[str, Any]) -> Interval:
     low, high = row["mean_low"], row["mean_high"]
     colour = SLATE if low is None or low <= 0 <= high else BLUE if low > 0 else ORANGE
-    shown = f"{decimal(row['mean'])} in {row['articles']:,}"
+    shown = f"{decimal(row['mean'])} in {counted(row['articles'], 'articles')}"
     return Interval(label, row["mean"], low, high, shown, colour)
 
 

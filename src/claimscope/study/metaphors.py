@@ -10,7 +10,7 @@ from claimscope.claims.enrich_settings import EnrichSettings
 from claimscope.errors import ClaimscopeError
 from claimscope.framing.mentions import find_mentions, mention_pattern
 from claimscope.framing.options import DEFAULT_MASKED_MODEL
-from claimscope.framing.word_lists import labelled_lists
+from claimscope.framing.word_lists import distinct_words, labelled_lists
 from claimscope.study.enriched import MENTIONS, METAPHOR
 
 
@@ -48,7 +48,7 @@ def choose_metaphors(
     if mentions is not None:
         terms = [mentions] if isinstance(mentions, str | os.PathLike) else list(mentions)
         record["pattern"] = mention_pattern(terms)
-        record["mentions"] = ", ".join(Path(term).name for term in terms)
+        record["mentions"] = ", ".join(distinct_words(Path(term).name for term in terms))
     if categories is not None:
         record["categories"] = labelled_lists(categories, "category", "word")
     if model is not None:
