@@ -21,6 +21,12 @@ def test_words_are_cut_as_in_the_treebank(text, words):
     assert split_words([text])[0].words == words.split()
 
 
+def test_an_endless_sentence_is_cut_between_words():
+    (sentences,) = split_texts(["rising " * 20_000])
+    assert len(sentences) == 2
+    assert [word for sentence in sentences for word in sentence.words] == ["rising"] * 20_000
+
+
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(st.lists(st.text("aAis5nt'’`-.!?$@#_<\n é🌍字", max_size=40), max_size=4))
 def test_every_character_is_in_one_word_at_its_offset(texts):

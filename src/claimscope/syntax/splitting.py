@@ -1,7 +1,7 @@
 """Raw text as sentences of words, cut as the English Web Treebank cuts them."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 import polars as pl
@@ -11,6 +11,8 @@ from claimscope.text.sentences import sentence_spans
 from claimscope.text.stop_words import word_set
 from claimscope.text.tokens import split_tokens
 
+# A sentence's vectors are all in memory at once, so an endless one is cut.
+_MOST_CHARACTERS = 100_000
 # These keep their hyphen, as in "e-mail" and "anti-war". Any other hyphen is a word.
 _PREFIXES = word_set("""
     anti bi co counter de e ex extra inter intra macro micro mid mini multi neo non over pan post
@@ -36,7 +38,7 @@ _INVISIBLE = re.compile(
 
 def split_texts(texts: Iterable[str]) -> list[list[Sentence]]:
     """The sentences of each text. A text with no words has none."""
-    spans = [(text, sentence_spans(text)) for text in texts]
+    spans = [(text, list(_bounded_spans(text))) for text in texts]
     sentences = iter(split_words(text[start:end] for text, found in spans for start, end in found))
     documents = []
     for _, found in spans:
@@ -54,6 +56,16 @@ def split_words(sentences: Iterable[str]) -> list[Sentence]:
     return [
         _located(text, [w for run in text.split() for w in words_of[run]]) for text in sentences
     ]
+
+
+def _bounded_spans(text: str) -> Iterator[tuple[int, int]]:
+    for start, end in sentence_spans(text):
+        while end - start > _MOST_CHARACTERS:
+            space = text.rfind(" ", start + _MOST_CHARACTERS // 2, start + _MOST_CHARACTERS)
+            cut = space if space > 0 else start + _MOST_CHARACTERS
+            yield start, cut
+            start = cut + (space > 0)
+        yield start, end
 
 
 def _located(text: str, words: list[str]) -> Sentence:

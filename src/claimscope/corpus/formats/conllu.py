@@ -12,6 +12,7 @@ from claimscope.corpus.inputs import Batches, InputFile, Request
 COLUMN = "conllu"
 _ID = re.compile(r"[0-9]{1,9}(?:[-.][0-9]{1,9})?")
 _BATCH_SENTENCES = 5_000
+_MOST_WORDS = 100_000
 
 
 def read(file: InputFile, request: Request) -> Batches:
@@ -46,6 +47,8 @@ def _fault(cells: list[str], word: int) -> str | None:
         return f"CoNLL-U has 10 columns between tabs, and this line has {len(cells)}"
     if not _ID.fullmatch(cells[0]) or (cells[0].isdecimal() and int(cells[0]) != word):
         return f"the ID '{cells[0][:20]}' is out of order; a blank line must end each sentence"
+    if word > _MOST_WORDS:
+        return f"a sentence is over the limit of {_MOST_WORDS:,} words"
     if not cells[1].strip():
         return "the word is missing"
     return None
