@@ -70,3 +70,17 @@ def test_embed_counts_its_output_and_gives_the_same_vectors(tmp_path, caplog, mo
     monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=found.nbytes))
     with pytest.raises(ClaimscopeError, match="needs about"):
         claimscope.embed(NEWS, tmp_path / "again.npy", encoder=WordEncoder())
+
+
+def test_discover_and_match_count_judging_too(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(forecast, "_TRIAL_PAIRS", 4)
+    monkeypatch.setattr("claimscope.toolkit.matching.LONG", 40)
+    usage, posts = shutil.disk_usage(tmp_path), planted_posts()
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage._replace(free=0))
+    with pytest.raises(ClaimscopeError, match="needs about"):
+        claimscope.discover(posts, tmp_path)
+    with pytest.raises(ClaimscopeError, match="needs about"):
+        claimscope.match(posts.rename({"subject": "claim"}))
+    discovering, matching = estimates(caplog)
+    assert re.search(r"embed 48 posts, .* to judge about [\d,]+ pairs", discovering)
+    assert re.search(r"embed 52 texts, .* to judge about 48 pairs", matching)
