@@ -46,6 +46,7 @@ class SyntaxModel:
             details["names"]["entity_tags"]
         )
         self._states = WordStates(checkpoint, details["max_tokens"], shape)
+        self._dependencies.project = self._states.as_fast(self._dependencies.projection)
         self.revision = checkpoint.identity
         self.precision = self._states.runtime.precision
         self.fingerprint = self._states.runtime.fingerprint

@@ -1,4 +1,7 @@
-"""Layers over pairs of words: a word and its head, or the two ends of a phrase."""
+"""Layers over pairs of words: a word and its head, or the two ends of a phrase.
+
+Each is called on vectors that its ``first`` and ``second`` layers have already projected.
+"""
 
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
@@ -26,13 +29,13 @@ class PairScores:
     """A score for every pair: biaffine (Dozat and Manning 2017), plus one by distance."""
 
     def __init__(self, weights: Weights, name: str) -> None:
-        self._first, self._second, self._match, self._distance = (
+        self.first, self.second, self._match, self._distance = (
             affine(weights, f"{name}.{part}") for part in ("first", "second", "match", "distance")
         )
 
     def __call__(self, firsts: Floats, seconds: Floats, starts: Integers) -> Iterator[Floats]:
         """[first, second] for each sentence."""
-        first, second = relu(self._first(firsts)), relu(self._second(seconds))
+        first, second = np.maximum(firsts, 0), np.maximum(seconds, 0)
         matched, by_distance = self._match(first), self._distance(first)
         for start, end in pairwise(starts.tolist()):
             yield _pair_scores(matched[start:end], second[start:end], by_distance[start:end])
@@ -54,13 +57,13 @@ class PairLabels:
     """Each label's score, for chosen pairs."""
 
     def __init__(self, weights: Weights, name: str) -> None:
-        self._first, self._second, self._out = (
+        self.first, self.second, self._out = (
             affine(weights, f"{name}.{part}") for part in ("first", "second", "out")
         )
         self._distance = weights[f"{name}.distance"]
 
     def __call__(self, firsts: Floats, seconds: Floats, offsets: Integers) -> Floats:
         hidden = self._distance[offsets.clip(-FARTHEST, FARTHEST) + FARTHEST]
-        hidden += self._first(firsts)
-        hidden += self._second(seconds)
+        hidden += firsts
+        hidden += seconds
         return self._out(relu(hidden))

@@ -4,7 +4,7 @@ The searches are cubic, so a very long sentence is parsed in parts, and their tr
 ``starts`` says where each sentence begins among the words, and ``parts`` where each part does.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -14,6 +14,7 @@ from claimscope.syntax.chain import IMPOSSIBLE, Integers
 from claimscope.syntax.charts import best_heads, best_spans
 from claimscope.syntax.pairs import PairLabels, PairScores, Weights
 from claimscope.syntax.sentence import ROOT
+from claimscope.transformer.checkpoint import Affine
 from claimscope.transformer.tensors import Floats
 
 MOST_WORDS_IN_A_PART = 140
@@ -37,8 +38,14 @@ def in_parts(words: Sequence[str]) -> Iterator[Sequence[str]]:
 
 
 class DependencyParser:
+    """``project`` is ``projection``, which does most of the arithmetic, or an 8-bit copy."""
+
     def __init__(self, weights: Weights, labels: Sequence[str]) -> None:
         self._arcs, self._scorer = PairScores(weights, "arcs"), PairLabels(weights, "labels")
+        layers = self._arcs.first, self._arcs.second, self._scorer.first, self._scorer.second
+        self.projection = Affine(*map(np.concatenate, zip(*layers, strict=True)))
+        self.project: Callable[[Floats], Floats] = self.projection
+        self._cuts = np.cumsum([len(layer.bias) for layer in layers[:-1]])
         self._labels = np.array(labels, object)
         self._leftward = np.array(
             [IMPOSSIBLE * (label.partition(":")[0] in _RIGHTWARD) for label in labels], np.float32
@@ -50,12 +57,13 @@ class DependencyParser:
     ) -> tuple[list[int], list[str]]:
         """Each word's head, by its place in the sentence, and its relation."""
         places = np.arange(len(states))
-        found = np.concatenate([best_heads(scores) for scores in self._arcs(states, states, parts)])
+        as_word, as_head, word_label, head_label = np.hsplit(self.project(states), self._cuts)
+        found = np.concatenate(list(map(best_heads, self._arcs(as_word, as_head, parts))))
         roots = np.flatnonzero(found == ROOT)  # One in each part.
         heads = found + np.repeat(parts[:-1], np.diff(parts))
         first_parts = np.searchsorted(parts, starts)
         heads[roots] = np.repeat(roots[first_parts[:-1]], np.diff(first_parts))
-        scores = self._scorer(states, states[heads], heads - places)
+        scores = self._scorer(word_label, head_label[heads], heads - places)
         scores[heads > places] += self._leftward
         scores[:, self._labels == "root"] = IMPOSSIBLE
         scores[roots] = np.where(self._labels == "root", 0, IMPOSSIBLE)
@@ -91,13 +99,15 @@ class PhraseParser:
         before[parts[:-1]] = after[parts[1:] - 1] = 0
         openings, closings = np.hstack([states, before]), np.hstack([states, after])
         spans = []
-        for start, scores in zip(parts, self._spans(openings, closings, parts), strict=False):
+        tables = self._spans(self._spans.first(openings), self._spans.second(closings), parts)
+        for start, scores in zip(parts, tables, strict=False):
             gains = (np.tanh(scores / 2) + 1) / 2 - _LEAST_PHRASE_CHANCE
             if not (gains > 0).any():
                 gains[0, -1] = 1  # Even a lone word is some phrase.
             spans += [(start + first, start + last) for first, last in best_spans(gains)]
         firsts, lasts = np.array(spans).T
-        labels = self._scorer(openings[firsts], closings[lasts], lasts - firsts).argmax(axis=1)
+        ends = self._scorer.first(openings[firsts]), self._scorer.second(closings[lasts])
+        labels = self._scorer(*ends, lasts - firsts).argmax(axis=1)
         found = list(zip(firsts.tolist(), lasts.tolist(), labels.tolist(), strict=True))
         bounds = pairwise(np.searchsorted(firsts, starts).tolist())
         return [

@@ -1,14 +1,20 @@
 """A vector for each word of a sentence, in its context."""
 
+import hashlib
 import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
 
-from claimscope.transformer.checkpoint import Checkpoint
+from claimscope.files import user_cache
+from claimscope.threads import one_blas_thread
+from claimscope.transformer.checkpoint import Affine, Checkpoint
 from claimscope.transformer.hub import ModelFiles
-from claimscope.transformer.runtime import Runtime
+from claimscope.transformer.int8 import Int8Linear
+from claimscope.transformer.precision import load_layers, save_layers
+from claimscope.transformer.quantize import quantize
+from claimscope.transformer.runtime import Runtime, calibration_texts
 from claimscope.transformer.tensors import Floats, unit_rows
 from claimscope.transformer.tokenizer import Inputs, Pieces, Splitter, load_tokenizer
 
@@ -108,6 +114,19 @@ class WordStates:
             checkpoint.files, checkpoint.token_limit(max_tokens), kind_of
         )
         self.runtime = Runtime(checkpoint, self._splitter, TokenHead())
+
+    def as_fast(self, layer: Affine) -> Callable[[Floats], Floats]:
+        """A layer over these vectors, in 8 bits if the encoder is."""
+        if not (self.runtime.precision.startswith("int8") and Int8Linear.fits(*layer.weight.shape)):
+            return layer
+        key = f"{self.runtime.fingerprint} {self.runtime.precision}".encode()
+        digest = hashlib.sha256(key + layer.weight.tobytes() + layer.bias.tobytes()).hexdigest()
+        prepared = user_cache() / "models" / f"{digest[:16]}.npz"
+        if not (kept := load_layers(prepared)):
+            with one_blas_thread():
+                kept = {"head": quantize(layer, self.runtime.run(calibration_texts())[0])}
+            save_layers(kept, prepared)
+        return kept["head"]
 
     def __call__(self, sentences: Sequence[Sequence[str]]) -> Floats:
         """[words, width], one sentence after another. A long sentence is read in equal parts."""
