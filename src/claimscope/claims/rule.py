@@ -1,7 +1,9 @@
 """The one rule that gives a post its claim, when fitting, after edits and for new posts."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +12,10 @@ from claimscope.claims import chatter
 from claimscope.claims.codebook import Claim
 from claimscope.claims.sample import Sample
 from claimscope.claims.similarity import Indices, nearest, top_columns
-from claimscope.claims.stance import Judge
 from claimscope.encoders.protocol import Vectors
+
+if TYPE_CHECKING:  # Reading a study needs the rule, but not Numba.
+    from claimscope.claims.stance import Judge
 
 NO_WORDS = "no words"
 FAR = "far from every claim"
