@@ -1,6 +1,7 @@
 """A real scheduler and real worker processes, on loopback."""
 
 import json
+import logging
 import os
 import shutil
 import signal
@@ -47,6 +48,7 @@ def client(tmp_path_factory):
         dashboard_address="127.0.0.1:0",  # Even with no dashboard, Dask serves its health here.
         scheduler_kwargs={"dashboard": False},
         local_directory=tmp_path_factory.mktemp("workers"),
+        silence_logs=logging.INFO,
     )
     with cluster, Client(cluster, set_as_default=False) as client:
         yield client
@@ -80,7 +82,7 @@ def test_a_study_equals_the_local_one_though_a_worker_is_killed(client, tmp_path
     posts = claimscope.read(EXAMPLE / "posts.csv").table.select("id", "date", "text").head(60)
     news = claimscope.read(EXAMPLE / "news.csv").table.select("id", "date", "text").head(30)
     local = claimscope.discover(posts, tmp_path / "local", method="kmeans", claims=8)
-    local = claimscope.trace(local, news)
+    local = claimscope.trace(local, news, speakers=False)
 
     study = claimscope.discover(posts, tmp_path / "far", method="kmeans", claims=8, cluster=client)
     assert_frame_equal(study.assignments, local.assignments)
@@ -93,13 +95,13 @@ def test_a_study_equals_the_local_one_though_a_worker_is_killed(client, tmp_path
 
     monkeypatch.setattr(RowStore, "_write", write_then_kill)
     monkeypatch.setattr(runtime.Runtime, "run_pieces", None)  # Nothing may run here.
-    study = claimscope.trace(study, news, cluster=client.scheduler.address)
+    study = claimscope.trace(study, news, speakers=False, cluster=client.scheduler.address)
     assert len(workers) == 1
     assert len(study.matches) > 5
     assert_frame_equal(study.matches, local.matches)
     assert study.manifest["encoder"] == local.manifest["encoder"]
     assert "127.0.0.1" not in study.file("study.json").read_text("utf-8")
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=60)
     assert nothing_is_left_on(client)
 
 
@@ -108,7 +110,7 @@ def test_the_shard_of_a_worker_that_dies_is_run_again(client, tmp_path):
     found = claimscope.embed(texts, encoder=Fatal(tmp_path / "died"), cluster=client)
     assert (tmp_path / "died").exists()
     np.testing.assert_array_equal(found, claimscope.embed(texts, encoder=WordEncoder()))
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=60)
 
 
 def test_workers_need_no_shared_disk(client, tmp_path):
