@@ -1,4 +1,4 @@
-"""Train the syntax model. It needs the torch extra, and about 15 minutes of one core.
+"""Train the syntax model. It needs the torch extra, and about 35 minutes of one core.
 
 python -m training.syntax.train DATA SPACY_PYTHON src/claimscope/syntax/weights/syntax.safetensors
 
@@ -20,7 +20,7 @@ from training.syntax.mixture import training_sentences
 from training.syntax.network import BASE, REVISION, Encoder, Heads
 from training.syntax.saving import save_model
 
-STEPS = 4_000
+STEPS = 9_000
 
 
 def train(data: Path, teacher: str, out: Path, steps: int) -> None:

@@ -4,7 +4,7 @@ The searches are cubic, so a very long sentence is parsed in parts, and their tr
 ``starts`` says where each sentence begins among the words, and ``parts`` where each part does.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -15,6 +15,7 @@ from claimscope.syntax.charts import best_heads, best_spans
 from claimscope.syntax.pairs import PairLabels, PairScores, Weights
 from claimscope.syntax.sentence import ROOT
 from claimscope.transformer.checkpoint import Affine
+from claimscope.transformer.network import Linear
 from claimscope.transformer.tensors import Floats
 
 MOST_WORDS_IN_A_PART = 140
@@ -44,7 +45,7 @@ class DependencyParser:
         self._arcs, self._scorer = PairScores(weights, "arcs"), PairLabels(weights, "labels")
         layers = self._arcs.first, self._arcs.second, self._scorer.first, self._scorer.second
         self.projection = Affine(*map(np.concatenate, zip(*layers, strict=True)))
-        self.project: Callable[[Floats], Floats] = self.projection
+        self.project: Linear = self.projection
         self._cuts = np.cumsum([len(layer.bias) for layer in layers[:-1]])
         self._labels = np.array(labels, object)
         self._leftward = np.array(

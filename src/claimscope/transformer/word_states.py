@@ -12,6 +12,7 @@ from claimscope.threads import one_blas_thread
 from claimscope.transformer.checkpoint import Affine, Checkpoint
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.int8 import Int8Linear
+from claimscope.transformer.network import Linear
 from claimscope.transformer.precision import load_layers, save_layers
 from claimscope.transformer.quantize import quantize
 from claimscope.transformer.runtime import Runtime, calibration_texts
@@ -115,7 +116,7 @@ class WordStates:
         )
         self.runtime = Runtime(checkpoint, self._splitter, TokenHead())
 
-    def as_fast(self, layer: Affine) -> Callable[[Floats], Floats]:
+    def as_fast(self, layer: Affine) -> Linear:
         """A layer over these vectors, in 8 bits if the encoder is."""
         if not (self.runtime.precision.startswith("int8") and Int8Linear.fits(*layer.weight.shape)):
             return layer
