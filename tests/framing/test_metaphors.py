@@ -69,7 +69,7 @@ def test_offsets_are_those_of_pythons_own_search(parts):
     ("name", "content", "encoding"),
     [
         ("m.txt", "émigrés\r\n\r\nnew arrivals\r\n", "utf-16"),
-        ("m.csv", "Word;note\némigrés;a\nnew arrivals;b\n", "utf-8-sig"),
+        ("m.csv", "My list;\n\nWord;note\némigrés;a\nnew arrivals;b\n", "utf-8-sig"),
         (
             "m.csv",
             "kind,group,word\ndirect,,émigrés\ngroup_adjective,n,new\n"
@@ -113,7 +113,7 @@ def test_a_long_text_keeps_its_one_mask(model):
 
 
 def test_words_that_cannot_be_scored_are_named(model, tmp_path, caplog):
-    (tmp_path / "c.csv").write_text("Category;Word\npets;dog\npets;hamster\npets;guinea pig\n")
+    (tmp_path / "c.csv").write_text("Category;Word\npets;dog\nPETS;hamster\npets;guinea pig\n")
     with caplog.at_level(logging.WARNING, "claimscope"):
         scorer = MetaphorScorer(tmp_path / "c.csv", model)
     assert scorer.unscored == {"pets": ["hamster", "guinea pig"]}

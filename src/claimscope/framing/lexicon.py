@@ -60,8 +60,9 @@ def _headless(path: Path) -> list[tuple[str, ...]]:
     """The first two fields of each line, as in AFINN and VADER; nothing if there is a header."""
     lines = lines_of(path)
     separator = next((sign for sign in "\t;," if lines and sign in lines[0]), ",")
-    quoting = csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
-    rows = [(*row, "")[:2] for row in csv.reader(lines, delimiter=separator, quoting=quoting)]
+    # Lists with tabs are not quoted, and some of their emoticons hold quotation marks.
+    fields = csv.reader(lines, delimiter=separator, quotechar=None if separator == "\t" else '"')
+    rows = [(*row, "")[:2] for row in fields]
     has_header = any(plain_name(cell) in _SCORE_COLUMNS for _, cell in rows[:20])
     return [] if has_header or not rows or _number(rows[0][1]) is None else rows
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from claimscope.corpus.columns import plain_name
 from claimscope.corpus.filters import keyword_pattern
 from claimscope.errors import ClaimscopeError
 from claimscope.framing.options import Mentions
@@ -44,7 +45,8 @@ def mention_pattern(mentions: Mentions) -> str:
 def _pattern_in(path: Path) -> str:
     is_workbook = path.suffix.lower() in (".xlsx", ".parquet")
     lines = ["word"] if is_workbook else lines_of(path)
-    header = set(re.findall(r"\w+", lines[0].lower())) if lines else set()
+    # A title may stand above the header.
+    header = {plain_name(cell) for line in lines[:20] for cell in re.split("[,;\t|]", line)}
     if "word" not in header:
         return _any_of(distinct_words(lines))
     if "kind" not in header:

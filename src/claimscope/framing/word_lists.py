@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unicodedata import normalize
 
 import polars as pl
 
@@ -37,7 +38,10 @@ def labelled_lists(source: Lists, label: str, item: str) -> dict[str, list[str]]
     """A mapping of lists, or a table with the columns ``label`` and ``item``, without repeats."""
     if not isinstance(source, Mapping):
         table = table_of(source, [label, item], f"{item}s")
-        source = dict(table.group_by(label, maintain_order=True).agg(item).iter_rows())
+        # "Pets" and "pets." are one label, spelt as it first appears.
+        same = pl.col(label).str.normalize("NFKC").str.to_lowercase().str.strip_chars_end(".")
+        grouped = table.group_by(same.alias("same"), maintain_order=True)
+        source = dict(grouped.agg(pl.first(label), item).select(label, item).iter_rows())
     lists = {str(name): distinct_words(words) for name, words in source.items()}
     if not lists or not all(lists.values()):
         raise ClaimscopeError(f"Give at least one {label}, and at least one {item} for each.")
@@ -47,7 +51,7 @@ def labelled_lists(source: Lists, label: str, item: str) -> dict[str, list[str]]
 def distinct_words(given: str | Iterable[str]) -> list[str]:
     """Words or phrases from a list, or from one string with commas."""
     parts = [given] if isinstance(given, str) else given
-    words = (" ".join(word.split()) for part in parts for word in str(part).split(","))
+    words = (" ".join(word.split()) for part in parts for word in normalize("NFC", str(part)).split(","))
     return list(dict.fromkeys(filter(None, words)))
 
 

@@ -86,15 +86,17 @@ def fit_word_model(
             "%s of the lexicon's %s words have no vector.", f"{missing:,}", f"{len(lexicon):,}"
         )
     parts = [(positive, 1, size / 2), (negative, -1, size / 2), (zero, 0, len(zero))]
-    names, others = [], [positive, negative, zero]
+    names: list[Floats] = []
+    everyday: list[Floats] = []
     for kind, words in shipped_lists("neutral").items() if neutral else ():
         rows = rows_of([word for word in words if word not in lexicon])
-        (others if kind.endswith(" words") else names).append(rows)
-    kinds = [*names, *others[3:]]
+        (everyday if kind.endswith(" words") else names).append(rows)
+    kinds = [*names, *everyday]
     if neutral:
         parts.append((np.vstack(kinds), 0, _NEUTRAL_WEIGHT * size))
         parts += [(kind.mean(0)[None], 0, _KIND_WEIGHT * size) for kind in kinds if len(kind) > 4]
-    fits = _ridge(parts), _name_odds(np.vstack([positive[:0], *names]), np.vstack(others))
+    others = np.vstack([positive, negative, zero, *everyday])
+    fits = _ridge(parts), _name_odds(np.vstack([others[:0], *names]), others)
     return WordModel(vectors, Affine(*(np.array(f, np.float32) for f in zip(*fits, strict=True))))
 
 

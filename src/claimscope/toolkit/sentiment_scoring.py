@@ -28,7 +28,7 @@ def sentiment(
     refuse_unknown(options, TextOptions, SentimentOptions)
     if output is not None:
         for inputs in (source, chosen.lexicon, chosen.vectors):
-            check_output(output, inputs)
+            check_output(Path(output), inputs)
     table = read_texts(source, reading)
     scores = pl.Series("sentiment", _scorer(chosen)(table["text"].to_list()), nan_to_null=True)
     # A column of the researcher's own labels is often called sentiment.
@@ -51,7 +51,7 @@ def sentiment_audit(
     refuse_unknown(options, SentimentOptions)
     if output is not None:
         for inputs in (names, chosen.lexicon, chosen.vectors):
-            check_output(output, inputs)
+            check_output(Path(output), inputs)
     groups = (
         shipped_lists("audit_names") if names is None else labelled_lists(names, "group", "name")
     )
