@@ -22,14 +22,15 @@ _UNREAD = re.compile(r"[\U0001f1e6-\U0001f1ff\U0001f3fb-\U0001f3ff\u2640\u2642\u
 def mask_names(text: str, ordinary: Container[str]) -> str:
     """One mask for each @handle or run of capitalised words that are not ``ordinary`` words.
 
-    Hashtags are split into words, and emoji are spelt out.
+    A text of one word needs no capital. Hashtags are split into words, and emoji are spelt out.
     """
 
     def masked(match: re.Match[str]) -> str:
         word = match[0]
         if word[0] == "@":
             return MASK
-        if not word[0].isupper():
+        # With no other words to go by, the model would guess a name's tone from its spelling.
+        if not word[0].isupper() and len(word) < len(match.string.rstrip(".")):
             return word
         stem = _CLITIC.sub("", word)
         lower = stem.lower()

@@ -51,7 +51,9 @@ def labelled_lists(source: Lists, label: str, item: str) -> dict[str, list[str]]
 def distinct_words(given: str | Iterable[str]) -> list[str]:
     """Words or phrases from a list, or from one string with commas."""
     parts = [given] if isinstance(given, str) else given
-    words = (" ".join(word.split()) for part in parts for word in normalize("NFC", str(part)).split(","))
+    words = (
+        " ".join(word.split()) for part in parts for word in normalize("NFC", str(part)).split(",")
+    )
     return list(dict.fromkeys(filter(None, words)))
 
 
