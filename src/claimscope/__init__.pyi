@@ -34,6 +34,8 @@ from .toolkit.matching import match as match
 from .toolkit.metaphor_finding import Metaphors as Metaphors
 from .toolkit.metaphor_finding import metaphors as metaphors
 from .toolkit.relating import extract_relations as extract_relations
+from .toolkit.sentiment_scoring import sentiment as sentiment
+from .toolkit.sentiment_scoring import sentiment_audit as sentiment_audit
 from .toolkit.tagger_training import train_tagger as train_tagger
 from .toolkit.tokenizing import stem as stem
 from .toolkit.tokenizing import tokens as tokens
