@@ -17,7 +17,7 @@ from claimscope.cli.embed import embed, match
 from claimscope.cli.enrich import enrich
 from claimscope.cli.estimate import estimate
 from claimscope.cli.finetune import finetune
-from claimscope.cli.framing import metaphors
+from claimscope.cli.framing import metaphors, sentiment, sentiment_audit
 from claimscope.cli.read import read
 from claimscope.cli.relations import relations
 from claimscope.cli.report import report
@@ -81,6 +81,8 @@ app.command()(compare)
 app.add_typer(words, name="words")
 app.command()(relations)
 app.command()(enrich)
+app.command()(sentiment)
+app.command()(sentiment_audit)
 app.add_typer(codebook, name="codebook")
 
 
