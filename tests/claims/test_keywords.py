@@ -74,3 +74,8 @@ def test_chinese_is_cut_into_words():
     assert {"空气污染", "危害", "健康"} <= set(
         found(["空气污染危害健康"], [0], tokenizer="chinese")[0]
     )
+
+
+def test_keywords_can_be_limited_to_noun_phrases():
+    texts = ["We must quickly close the old coal-fired plants!", "RT @ann: Raw sewage kills #fish"]
+    assert found(texts, [0, 1], tokenizer="nouns") == [["old coal-fired plants"], ["raw sewage"]]

@@ -52,7 +52,7 @@ class Enrichment:
         self._draft = draft
         earlier = draft.manifest.get("enrich", {})
         given = {name: getattr(settings, name) for name in ("speakers", "sentiment")}
-        self._chosen = {"speakers": False, "sentiment": False} | earlier.get("settings", {})
+        self._chosen = {"speakers": True, "sentiment": False} | earlier.get("settings", {})
         self._chosen |= {name: bool(value) for name, value in given.items() if value is not None}
         self._metaphors = choose_metaphors(settings, earlier.get("metaphors"))
 
