@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from claimscope.syntax.chain import Integers, decode, iob2_penalties, starts_of
+from claimscope.syntax.chain import Decoded, Integers, decode, iob2_penalties, starts_of
 from claimscope.syntax.pairs import affine, relu
 from claimscope.syntax.parsers import DependencyParser, PhraseParser, in_parts
 from claimscope.syntax.phrases import build_tree
@@ -27,6 +27,8 @@ from claimscope.transformer.word_states import WordStates
 DEFAULT_LAYERS = ("entities", "dependencies")
 _SHIPPED = Path(__file__).parent / "weights" / "syntax.safetensors"
 _BATCH_WORDS = 3_000
+# The trained chains are too sure of themselves. This mends the confidences, and changes no tag.
+_TEMPERATURE = 1.8
 
 
 class SyntaxModel:
@@ -79,7 +81,7 @@ class SyntaxModel:
         runs = [part for words in spelt for part in in_parts(words)]
         states, starts, parts = self._states(runs), starts_of(spelt), starts_of(runs)
         tag_scores = affine(self._weights, "tags")(states)
-        tags = decode(tag_scores, starts, self._weights["tag_chain"])
+        tags = _decode(tag_scores, starts, self._weights["tag_chain"])
         universal_tags = affine(self._weights, "universal_tags")(states).argmax(axis=1)
         columns = {
             "tags": self._names["tags"][tags.tags].tolist(),
@@ -88,7 +90,7 @@ class SyntaxModel:
         }
         if "entities" in layers:
             scores = self._entity_scores(states, tag_scores, list(chain.from_iterable(spelt)))
-            entities = decode(scores, starts, self._entity_chain)
+            entities = _decode(scores, starts, self._entity_chain)
             columns["entity_tags"] = self._names["entity_tags"][entities.tags].tolist()
             columns["entity_confidence"] = entities.confidence.tolist()
         if "dependencies" in layers:
@@ -110,6 +112,10 @@ class SyntaxModel:
         hidden += states @ by_state
         hidden += chances @ by_tag
         return affine(self._weights, "entity_tags")(relu(hidden))
+
+
+def _decode(scores: Floats, starts: Integers, transitions: Floats) -> Decoded:
+    return decode(scores / _TEMPERATURE, starts, transitions / _TEMPERATURE)
 
 
 def _spelt(sentences: Sequence[Sequence[str]]) -> list[list[str]]:
