@@ -140,7 +140,7 @@ def test_input_past_a_limit_is_refused(save, monkeypatch):
 def test_the_command_shows_what_it_understood_and_spares_its_input(save, tmp_path):
     path = save("a.csv", "Tweet,date\n\x1b[2JHello,2019-04-25\n,2019-04-26\n")
     result = CliRunner().invoke(app, ["read", str(path), "-o", str(tmp_path / "out.parquet")])
-    for fact in ("text: Tweet", "2 read, 1 used", "1: empty text", "2019-04-25 to 2019-04-26"):
+    for fact in ("text: Tweet", "2 read, 1 used", "1: empty text", "2019-04-25, UTC"):
         assert fact in result.output
     assert "\x1b" not in result.output
     assert pl.read_parquet(tmp_path / "out.parquet").columns[:4] == ["id", "text", "date", "group"]

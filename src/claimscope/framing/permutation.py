@@ -33,7 +33,8 @@ def compare_groups(
     def gaps(shuffled: Doubles) -> Doubles:
         inside = np.add.reduceat(shuffled, starts, axis=1)
         outside = totals.sum(axis=0) - inside
-        return np.asarray(inside[..., 1:] / inside[..., :1] - outside[..., 1:] / outside[..., :1])
+        gap: Doubles = inside[..., 1:] / inside[..., :1] - outside[..., 1:] / outside[..., :1]
+        return gap
 
     inside = np.add.reduceat(totals, starts) if len(starts) else totals
     outside = totals.sum(axis=0) - inside
@@ -108,4 +109,5 @@ def _p_values(
         shuffled = statistic(totals.take(random.permuted(orders, axis=1), axis=0))
         above += (shuffled >= observed - slack).sum(axis=0)
         below += (shuffled <= observed + slack).sum(axis=0)
-    return np.asarray(2 * np.minimum(above, below) / (permutations + 1)).clip(max=1)
+    both_sides: Doubles = np.minimum(2 * np.minimum(above, below) / (permutations + 1), 1)
+    return both_sides

@@ -85,8 +85,8 @@ class CodedMatches:
         fresh = self.coded.filter(current)
         sizes = dict(self.pairs.group_by("verdict").agg(pl.sum("stands_for")).rows())
         used = calibrated(passage_weights(self.drawn), sizes)
-        matcher = pl.when(pl.col("verdict") == NEAR).then(pl.lit(NEAR))
-        matcher = matcher.when(pl.col("verdict") == FLAGGED).then(pl.lit("agree"))
+        near = pl.when(pl.col("verdict") == NEAR).then(pl.lit(NEAR))
+        matcher = near.when(pl.col("verdict") == FLAGGED).then(pl.lit("agree"))
         confusion = used.drop_nulls("code").group_by(
             matcher.otherwise(pl.col("stance").fill_null("not judged")).alias("matcher"), "code"
         )

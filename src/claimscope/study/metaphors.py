@@ -47,7 +47,7 @@ def choose_metaphors(
     record = dict(earlier or {"categories": None, "model": DEFAULT_MASKED_MODEL, "local": False})
     if mentions is not None:
         terms = [mentions] if isinstance(mentions, str | os.PathLike) else list(mentions)
-        record["pattern"] = mention_pattern(terms)
+        record["pattern"] = mention_pattern(mentions)
         record["mentions"] = ", ".join(distinct_words(Path(term).name for term in terms))
     if categories is not None:
         record["categories"] = labelled_lists(categories, "category", "word")

@@ -26,7 +26,7 @@ def assign(
     reading = take_options(options, ReadOptions)
     refuse_unknown(options, ReadOptions)
     if output is not None:
-        check_output(output, posts)
+        check_output(Path(output), posts)
     folder = StudyFolder(study)
     folder.scan("assignments.parquet")
     codebook = applied_codebook(folder)
