@@ -1,11 +1,12 @@
 import random
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
 
 from benchmarks.stance_quality import argkp_figures, calibration_error
-from training.stance.passages import Claim, Example, worded_pairs, written_examples
+from training.stance.passages import FOLDER, Claim, Example, worded_pairs, written_examples
 
 
 def test_argkp_figures_follow_their_definition():
@@ -45,6 +46,13 @@ def test_written_passages_are_paired_with_their_group_and_held_out_whole():
     assert not held_out & trained
 
 
+def test_no_benchmark_claim_was_trained_or_calibrated_on():
+    benchmark = pl.read_csv(Path(__file__).parents[2] / "benchmarks" / "environmental_claims.csv")
+    seen = " ".join(path.read_text("utf-8") for path in FOLDER.rglob("*.*")).lower()
+    assert "ban fracking" in seen
+    assert [claim for claim in benchmark["statement"] if claim.lower() in seen] == []
+
+
 @pytest.mark.torch
 def test_the_saved_adapter_runs_in_the_product_as_it_did_in_training(tmp_path, monkeypatch):
     import torch
@@ -54,7 +62,7 @@ def test_the_saved_adapter_runs_in_the_product_as_it_did_in_training(tmp_path, m
     from training.stance.network import Network
 
     torch.manual_seed(0)
-    network = Network()
+    network = Network(torch.float32)
     claims = ["Wind farms lower bills", "Ban coal"]
     texts = ["Wind farms do not lower anyone's bills, he said.", "Coal must go."]
     untuned = network.predict(claims, texts)
@@ -64,8 +72,10 @@ def test_the_saved_adapter_runs_in_the_product_as_it_did_in_training(tmp_path, m
     tuned = network.predict(claims, texts)
     assert np.abs(tuned - untuned).max() > 0.1
 
-    save_adapter(network, np.eye(3, 5, dtype=np.float32), tmp_path / "adapter.safetensors")
+    save_adapter(
+        network, np.eye(3, 6, dtype=np.float32), (0.5, 0.5), tmp_path / "adapter.safetensors"
+    )
     monkeypatch.setenv("CLAIMSCOPE_PRECISION", "float32")
     model = load_stance_model(tmp_path / "adapter.safetensors")
-    features = np.column_stack([model.logits(claims, texts), [0.5, 0.5]])
+    features = np.column_stack([model.logits(claims, texts), np.ones((2, 2))])
     np.testing.assert_allclose(model.calibration(features), tuned, atol=0.01)

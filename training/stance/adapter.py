@@ -6,20 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import save_file
 
-from training.stance.network import AGREE_DISAGREE_NEITHER, BASE, REVISION, UPDATE_SCALE, Network
+from training.stance.network import BASE, REVISION, UPDATE_SCALE, Network
 
 
-def save_adapter(network: Network, calibration: NDArray[np.float32], path: Path) -> None:
-    """`calibration` is [3, 5], over the logits of agree, disagree and neither, cosine and 1."""
+def save_adapter(
+    network: Network, calibration: NDArray[np.float32], cutoffs: tuple[float, float], path: Path
+) -> None:
+    """`calibration` has a row for each stance, over `calibration.FEATURES` and 1."""
     tensors = {
         name: tensor.detach().numpy() * (UPDATE_SCALE if name.endswith("lora_b") else 1)
         for name, tensor in network.learned.items()
     }
-    in_base_order = np.argsort(AGREE_DISAGREE_NEITHER)
-    tensors["calibration.weight"] = calibration[:, [*in_base_order, 3]]
-    tensors["calibration.bias"] = calibration[:, 4]
+    tensors["calibration.weight"] = calibration[:, :-1]
+    tensors["calibration.bias"] = calibration[:, -1]
+    tensors["cutoffs"] = np.array(cutoffs)
     metadata = {
-        "format_version": "1",
+        "format_version": "2",
         "base": BASE,
         "base_revision": REVISION,
         "layers": str(network.layers),

@@ -8,14 +8,13 @@ HELD_OUT_TOPICS = ("We should legalize cannabis", "We should subsidize vocationa
 # Targets are shares of agree, disagree and neither. The other side's key point is opposed to an
 # argument, but is often about something else, so it is only half a denial.
 MATCH = [0.97, 0.0, 0.03]
-NO_MATCH = [0.02, 0.01, 0.97]
-SAME_SIDE = [0.04, 0.002, 0.958]  # NO_MATCH as the last round has it, leaning to its own side.
+NO_MATCH = [0.04, 0.002, 0.958]  # It leans to its own side.
 OTHER_SIDE = [0.0, 0.5, 0.5]
 FOR_MOTION = [0.8, 0.0, 0.2]
 AGAINST_MOTION = [0.0, 0.9, 0.1]
 
 
-def argument_pairs(data: Path, seed: int) -> pl.DataFrame:
+def argument_pairs(data: Path, seed: int, motion_share: float = 0.12) -> pl.DataFrame:
     """For each argument: its key points, one or two others of its side, and some of the rest."""
     folder = data / "agreement" / "argkp"
     arguments = pl.read_csv(folder / "arguments_train.csv").rename({"argument": "text"})
@@ -28,7 +27,7 @@ def argument_pairs(data: Path, seed: int) -> pl.DataFrame:
     unmatched = pairs.filter(label=0).filter(pl.int_range(pl.len()).over("arg_id") < 2)
     opposed = pairs.filter(pl.col("stance") != pl.col("stance_of_point"))
     opposed = opposed.filter(pl.col("arg_id").is_first_distinct())
-    motions = arguments.with_columns(claim="topic").sample(fraction=0.12, seed=seed)
+    motions = arguments.with_columns(claim="topic").sample(fraction=motion_share, seed=seed)
     parts = [
         (pairs.filter(label=1), MATCH),
         (unmatched.sample(fraction=0.7, seed=seed), NO_MATCH),

@@ -1,37 +1,49 @@
-"""Fits the last layer, which turns the logits and the cosine into probabilities."""
+"""Fits the last layer, which turns the logits and the pair's likeness into probabilities."""
 
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
-from scipy.special import softmax
-from sentence_transformers import SentenceTransformer
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.stance_quality import argkp_pairs
+from claimscope.claims.stance import likeness
+from claimscope.encoders.cache import VectorCache
+from claimscope.encoders.loading import load_encoder
 from training.stance.arguments import HELD_OUT_TOPICS, MATCH, NO_MATCH, OTHER_SIDE
 from training.stance.network import Network
 from training.stance.passages import TARGETS, labelled_passages, real_examples, written_examples
 
-ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-FEATURES = ["logit_agree", "logit_disagree", "logit_neither", "similarity"]
+FEATURES = ["logit_agree", "logit_disagree", "logit_neither", "similarity", "coverage"]
 # Trends count "agree" as repeating the claim, which a passage that only leans its way does not.
 STRICT_TARGETS = {**TARGETS, "partly agree": TARGETS["neither"]}
 # News windows retrieved by cosine are what `trace` judges, so they count most.
-SOURCE_WEIGHTS = {"retrieved": 3.0, "real": 1.0, "written": 0.5, "argkp": 0.2}
+SOURCE_WEIGHTS = {
+    "retrieved": 2.0,
+    "traced": 2.0,
+    "mined": 1.0,
+    "real": 1.0,
+    "written": 0.5,
+    "argkp": 1.0,
+}
 
 
 def held_out_pairs(data: Path) -> pl.DataFrame:
     """Pairs whose claim or topic training never saw, with their source and target."""
     rows = [
         (source, example.claim.statement, example.text, STRICT_TARGETS[example.label])
-        for source, examples in (("real", real_examples(data)), ("written", written_examples()))
+        for source, examples in (
+            ("real", real_examples(data, "labels.csv")),
+            ("mined", real_examples(data, "mined.csv")),
+            ("written", written_examples()),
+        )
         for example in examples
         if example.held_out
     ]
-    retrieved = labelled_passages(data, "retrieved.csv").select("statement", "text", "label")
-    rows += [("retrieved", *pair, STRICT_TARGETS[label]) for *pair, label in retrieved.iter_rows()]
+    for source in ("retrieved", "traced"):
+        found = labelled_passages(data, f"{source}.csv").select("statement", "text", "label")
+        rows += [(source, *pair, STRICT_TARGETS[label]) for *pair, label in found.iter_rows()]
     labelled = pl.DataFrame(rows, schema=["source", "claim", "text", "target"], orient="row")
     arguments = argkp_pairs(data, "train").filter(pl.col("topic").is_in(HELD_OUT_TOPICS))
     half = arguments["arg_id"].unique(maintain_order=True).gather_every(2)
@@ -44,12 +56,10 @@ def held_out_pairs(data: Path) -> pl.DataFrame:
     return pl.concat([labelled, arguments], how="diagonal")
 
 
-def with_similarity(pairs: pl.DataFrame) -> pl.DataFrame:
-    texts = pl.concat([pairs["claim"], pairs["text"]]).unique(maintain_order=True).to_list()
-    encoder = SentenceTransformer(ENCODER)
-    vectors = dict(zip(texts, encoder.encode(texts, normalize_embeddings=True), strict=True))
-    cosines = [vectors[claim] @ vectors[text] for claim, text in pairs["claim", "text"].iter_rows()]
-    return pairs.with_columns(similarity=np.array(cosines))
+def with_likeness(pairs: pl.DataFrame) -> pl.DataFrame:
+    claims, texts = pairs["claim"].to_list(), pairs["text"].to_list()
+    features = likeness(VectorCache(None, load_encoder()), claims, texts)
+    return pairs.with_columns(pl.from_numpy(features, schema=FEATURES[3:]))
 
 
 def with_logits(pairs: pl.DataFrame, network: Network) -> pl.DataFrame:
@@ -58,7 +68,7 @@ def with_logits(pairs: pl.DataFrame, network: Network) -> pl.DataFrame:
 
 
 def calibrate(pairs: pl.DataFrame) -> NDArray[np.float32]:
-    """A [3, 5] multinomial regression on FEATURES and 1, fitted to the pairs' soft targets."""
+    """A multinomial regression on FEATURES and 1, fitted to the pairs' soft targets."""
     pairs = pairs.drop_nulls("target")
     features = np.repeat(pairs[FEATURES].to_numpy(), 3, axis=0)
     shares = pairs["source"].replace_strict(SOURCE_WEIGHTS).to_numpy()
@@ -66,9 +76,3 @@ def calibrate(pairs: pl.DataFrame) -> NDArray[np.float32]:
     model = LogisticRegression(C=10, max_iter=1000)
     model.fit(features, np.tile(np.arange(3), len(pairs)), sample_weight=weights)
     return np.column_stack([model.coef_, model.intercept_]).astype(np.float32)
-
-
-def with_probabilities(pairs: pl.DataFrame, calibration: NDArray[np.float32]) -> pl.DataFrame:
-    logits = pairs[FEATURES].to_numpy() @ calibration[:, :-1].T + calibration[:, -1]
-    agreement, disagreement, neither = softmax(logits, axis=1).T
-    return pairs.with_columns(agreement=agreement, disagreement=disagreement, neither=neither)

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from training.stance.network import Network
 
-BATCH = 8
+BATCH = 12
 BATCHES_PER_STEP = 3  # A batch has one length, so a step needs several to see every source.
 WARM_UP_STEPS = 30
 
@@ -42,7 +42,7 @@ def fit(
     parameters = list(network.learned.values())
     optimiser = torch.optim.AdamW(parameters, betas=(0.9, 0.98), weight_decay=0.01, fused=True)
     losses = []
-    started = time.monotonic()
+    started = time.process_time()
     print(f"{len(tokens)} pairs, {sum(map(len, tokens))} tokens", flush=True)
     for step in range(steps):
         rate = np.interp(step, [0, steps], rates) * min(1, (step + 1) / WARM_UP_STEPS)
@@ -57,7 +57,7 @@ def fit(
         optimiser.step()
         optimiser.zero_grad()
         if (step + 1) % 50 == 0:
-            seconds = time.monotonic() - started
+            seconds = time.process_time() - started
             print(
                 f"step {step + 1}/{steps}: loss {np.mean(losses):.3f}, {seconds:.0f} s", flush=True
             )

@@ -17,6 +17,8 @@ from tokenizers import Tokenizer
 from torch import Tensor
 from torch.nn import functional
 
+from claimscope.claims.stance_model import unstopped
+
 BASE = "cross-encoder/nli-deberta-v3-xsmall"
 REVISION = "a150876415327c80daeff35ca6f68f5ed8cf5c24"
 AGREE_DISAGREE_NEITHER = [1, 0, 2]  # The base's outputs are contradiction, entailment, neutral.
@@ -39,9 +41,10 @@ def base_file(name: str) -> Path:
 
 
 class Network:
-    """The frozen base, and in `learned` the tensors that training changes."""
+    """The frozen base, and in `learned` the float32 tensors that training changes."""
 
-    def __init__(self) -> None:
+    def __init__(self, precision: torch.dtype = torch.bfloat16) -> None:
+        self.precision = precision
         self.config = json.loads(base_file("config.json").read_text())
         self.layers = self.config["num_hidden_layers"]
         self.base = load_file(base_file("model.safetensors"))
@@ -49,7 +52,8 @@ class Network:
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)
         self.learned = {
-            name: self.base[name].clone() for name in ("classifier.weight", "classifier.bias")
+            name: self.base[name][AGREE_DISAGREE_NEITHER].float()
+            for name in ("classifier.weight", "classifier.bias")
         }
         tuned = [
             f"deberta.encoder.layer.{layer}.{projection}.weight"
@@ -62,16 +66,17 @@ class Network:
             self.learned[f"{name}.lora_b"] = torch.zeros(outputs, RANK)
         for tensor in self.learned.values():
             tensor.requires_grad_()
+        self.base = {name: tensor.to(precision) for name, tensor in self.base.items()}
 
     def tokenize(self, claims: Sequence[str], texts: Sequence[str]) -> list[list[int]]:
-        pairs = list(zip(texts, claims, strict=True))
+        pairs = list(zip(texts, map(unstopped, claims), strict=True))
         return [encoding.ids for encoding in self.tokenizer.encode_batch(pairs)]
 
     def logits(self, pairs: Sequence[list[int]]) -> Tensor:
         """[pairs, 3] for agree, disagree and neither."""
-        length = max(map(len, pairs))
+        length = -(-max(map(len, pairs)) // 4) * 4  # Each new shape compiles its own kernels.
         ids = torch.tensor([pair + [0] * (length - len(pair)) for pair in pairs])
-        padding = torch.where(ids == 0, -1e4, 0.0)[:, None, :]
+        padding = torch.where(ids == 0, -1e4, 0.0)[:, None, :].to(self.precision)
         words = self.base["deberta.embeddings.word_embeddings.weight"][ids]
         hidden = self._norm("deberta.embeddings", words)
         centre = self.config["position_buckets"]
@@ -86,9 +91,8 @@ class Network:
             wide = functional.gelu(self._linear(f"{name}.intermediate.dense", hidden))
             narrow = self._linear(f"{name}.output.dense", wide)
             hidden = self._norm(f"{name}.output", hidden + narrow)
-        pooled = functional.gelu(self._linear("pooler.dense", hidden[:, 0]))
-        logits = pooled @ self.learned["classifier.weight"].T + self.learned["classifier.bias"]
-        return logits[:, AGREE_DISAGREE_NEITHER]
+        pooled = functional.gelu(self._linear("pooler.dense", hidden[:, 0])).float()
+        return pooled @ self.learned["classifier.weight"].T + self.learned["classifier.bias"]
 
     @torch.no_grad()
     def predict(self, claims: Sequence[str], texts: Sequence[str]) -> NDArray[np.float32]:
@@ -96,7 +100,7 @@ class Network:
         pairs = self.tokenize(claims, texts)
         order = np.argsort([len(pair) for pair in pairs], kind="stable")
         logits = np.empty((len(pairs), 3), np.float32)
-        for rows in np.array_split(order, len(pairs) // 12 + 1):
+        for rows in np.split(order, range(16, len(pairs), 16)):
             logits[rows] = self.logits([pairs[row] for row in rows]).numpy()
         return logits
 
@@ -104,8 +108,8 @@ class Network:
         rows = inputs.reshape(-1, inputs.shape[-1])
         outputs = functional.linear(rows, self.base[f"{name}.weight"], self.base[f"{name}.bias"])
         if (down := self.learned.get(f"{name}.weight.lora_a")) is not None:
-            up = self.learned[f"{name}.weight.lora_b"]
-            outputs.addmm_(rows @ down.T, up.T, alpha=UPDATE_SCALE)
+            up = self.learned[f"{name}.weight.lora_b"].to(self.precision)
+            outputs.addmm_(rows @ down.to(self.precision).T, up.T, alpha=UPDATE_SCALE)
         return outputs.view(*inputs.shape[:-1], -1)
 
     def _norm(self, name: str, inputs: Tensor) -> Tensor:
@@ -128,8 +132,11 @@ class Network:
         def by_distance(vectors: Tensor, table: Tensor) -> Tensor:
             """[heads, batch, a, b]: token a's vector times the table's row `length - 1 + b - a`."""
             scores = (vectors.flatten(1, 2) @ table.mT).unflatten(1, (batch, -1))
-            distances = torch.arange(length) - torch.arange(vectors.shape[2])[:, None] + length - 1
-            return scores.gather(-1, distances.expand(*scores.shape[:2], -1, -1))
+            if vectors.shape[2] == 1:
+                return scores[..., length - 1 :]
+            # Reading rows one place shorter than they were written shifts each by one more.
+            shifted = scores.flatten(2)[..., length - 1 : -1].unflatten(2, (length, -1))
+            return shifted[..., :length]
 
         query, key = heads("query", asking), heads("key", hidden)
         to_position = by_distance(query, heads("key", positions).flip(1))

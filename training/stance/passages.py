@@ -17,7 +17,7 @@ TARGETS = {
     "agree": [0.96, 0.0, 0.04],
     "disagree": [0.0, 0.96, 0.04],
     "neither": [0.015, 0.015, 0.97],
-    "partly agree": [0.45, 0.0, 0.55],
+    "partly agree": [0.3, 0.0, 0.7],
     "partly disagree": [0.0, 0.45, 0.55],
 }
 SHORT_POST = 130
@@ -52,20 +52,20 @@ def labelled_passages(data: Path, name: str) -> pl.DataFrame:
     return pl.concat(parts)
 
 
-def real_examples(data: Path) -> list[Example]:
+def real_examples(data: Path, name: str) -> list[Example]:
     claims = {row[0]: Claim(*row[1:]) for row in pl.read_csv(FOLDER / "claims.csv").iter_rows()}
-    passages = labelled_passages(data, "labels.csv").select("claim_id", "text", "label")
+    passages = labelled_passages(data, name).select("claim_id", "text", "label")
     return [
         Example(claims[claim_id], text, label, claim_id % HOLD_OUT_EVERY == 0)
         for claim_id, text, label in passages.iter_rows()
     ]
 
 
-def written_examples() -> list[Example]:
+def written_examples(pattern: str = "written/*.txt") -> list[Example]:
     """Every invented passage against every claim of its group."""
     return [
         Example(claim, text, label, number % HOLD_OUT_EVERY == 0)
-        for path in sorted(FOLDER.glob("written/*.txt"))
+        for path in sorted(FOLDER.glob(pattern))
         for number, group in enumerate(f"\n{path.read_text('utf-8')}".split("\n# ")[1:], start=1)
         for claim, text, label in _group_examples(group.splitlines()[1:])
     ]
@@ -92,12 +92,14 @@ def _group_examples(lines: list[str]) -> Iterator[tuple[Claim, str, str]]:
                 yield claim, rest, marked if {f"+{key}", f"-{key}"} & marks else unmarked
 
 
-def worded_pairs(examples: list[Example], rng: random.Random) -> pl.DataFrame:
+def worded_pairs(
+    examples: list[Example], rng: random.Random, weights: tuple[int, int, int] = (4, 3, 3)
+) -> pl.DataFrame:
     """Each example with one of its claim's three wordings. The opposite swaps the two sides."""
     rows = []
     for claim, text, label, _ in examples:
         agree, disagree, neither = TARGETS[label]
-        (wording,) = rng.choices(claim[:3], weights=(4, 3, 3))
+        (wording,) = rng.choices(claim[:3], weights)
         if wording == claim.opposite:
             agree, disagree = disagree, agree
         rows.append((wording, text, [agree, disagree, neither]))

@@ -1,6 +1,7 @@
 """Whether a text agrees with a claim, disagrees with it, or does neither."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from claimscope.encoders.protocol import Encoder
 from claimscope.encoders.store import Positions, RowStore, text_keys
 from claimscope.errors import ClaimscopeError
 from claimscope.text.cleaning import clean
+from claimscope.text.stop_words import STOP_WORDS
 from claimscope.transformer.classifier_head import softmax
 from claimscope.transformer.tensors import Floats
 
@@ -24,6 +26,7 @@ STANCES = ("agree", "disagree", "neither")
 STANCE_COLUMNS = {"agreement": pl.Float32, "disagreement": pl.Float32, "stance": pl.String}
 SHARD_PAIRS = 512
 _CHUNK = 16_384
+_WORD = re.compile(r"\w{3,}")
 
 
 class Judge:
@@ -34,7 +37,7 @@ class Judge:
         shards = cache / "stance" / model.fingerprint if cache else None
         self.store = RowStore(shards, SHARD_PAIRS, "Judging", "pairs", Job(model, _logits))
         # The calibration was fitted on the default encoder's cosine, whatever the study uses.
-        reads_cosine = model.calibration.weight.shape[1] == 4
+        reads_cosine = model.calibration.weight.shape[1] > len(STANCES)
         vectors = cache / "vectors" if cache else None
         self._encoder = VectorCache(vectors, load_encoder()) if reads_cosine else None
 
@@ -54,7 +57,7 @@ class Judge:
         pairs = zip(claims, texts, strict=True)
         features = self.store.get(text_keys(f"{len(c)} {c}{text}" for c, text in pairs), read)
         if self._encoder:
-            features = np.column_stack([features, pair_cosines(self._encoder, claims, texts)])
+            features = np.column_stack([features, likeness(self._encoder, claims, texts)])
         weight, bias = self.model.calibration
         return softmax((features[:, None, :] * weight).sum(axis=2) + bias)
 
@@ -84,7 +87,8 @@ class Judge:
         readable = np.flatnonzero(self.can_read(texts) & self.can_read(claims)).tolist()
         scores = np.full((len(texts), 3), np.nan, np.float32)
         scores[readable] = self.judge([claims[n] for n in readable], [texts[n] for n in readable])
-        stance = pl.Series(STANCES).gather(scores.argmax(axis=1))
+        sure = scores[:, :2] >= self.model.cutoffs
+        stance = pl.Series(STANCES).gather(np.select(list(sure.T), [0, 1], default=2))
         table = pl.DataFrame([scores[:, 0], scores[:, 1], stance], STANCE_COLUMNS, orient="col")
         return table.select(pl.when(pl.col("agreement").is_not_nan()).then(pl.all()))
 
@@ -102,6 +106,21 @@ def with_stance(found: pl.DataFrame, claims: list[str], judge: Judge | None) -> 
     if judge is None:
         return found.with_columns(pl.lit(None, t).alias(n) for n, t in STANCE_COLUMNS.items())
     return found.hstack(judge.stance_columns(claims, clean(found["passage"]).to_list()))
+
+
+def likeness(encoder: Encoder, claims: Sequence[str], texts: Sequence[str]) -> Floats:
+    """[pairs, 2]: the cosine, and the share of the claim's content words that the text has."""
+    wanted = {claim: _word_starts(claim) for claim in set(claims)}
+    covered = [
+        len(wanted[claim] & _word_starts(text)) / max(len(wanted[claim]), 1)
+        for claim, text in zip(claims, texts, strict=True)
+    ]
+    return np.column_stack([pair_cosines(encoder, claims, texts), covered]).astype(np.float32)
+
+
+def _word_starts(text: str) -> set[str]:
+    """Five letters unite more than stems do, such as Australia and Australian."""
+    return {word[:5].removesuffix("s") for word in set(_WORD.findall(text.lower())) - STOP_WORDS}
 
 
 def pair_cosines(encoder: Encoder, left: Sequence[str], right: Sequence[str]) -> Floats:

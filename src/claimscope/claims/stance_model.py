@@ -18,7 +18,7 @@ from claimscope.transformer.tokenizer import Splitter
 
 DEFAULT_NAME = "claimscope-stance"
 _SHIPPED = Path(__file__).parent / "weights" / "stance.safetensors"
-_ADAPTER_FORMAT = "1"
+_ADAPTER_FORMAT = "2"
 # Room for any two-sentence window and a claim; attention's cost grows with the square.
 _MAX_TOKENS = 320
 # How a label starts, for agree, disagree and neither.
@@ -30,12 +30,17 @@ _LABELS = (
 
 
 class StanceModel:
-    """``calibration`` maps the logits, and a cosine if it has four inputs, to the three stances."""
+    """``calibration`` maps the logits, with an adapter's ``likeness`` too, to the three stances.
+
+    ``cutoffs`` are the probabilities from which a text is said to agree, and to disagree.
+    """
 
     def __init__(self, base: ModelFiles, adapter: Path | None, languages: Sequence[str]) -> None:
         self._arguments = base, adapter, languages
         checkpoint = Checkpoint(base, adapter)
-        self.calibration = _calibration(checkpoint, map_tensors([adapter] if adapter else []))
+        added = map_tensors([adapter] if adapter else [])
+        self.calibration = _calibration(checkpoint, added)
+        self.cutoffs = as_float32(added["cutoffs"]) if adapter else np.full(2, 0.5, np.float32)
         head = ClassifierHead(checkpoint)
         splitter = Splitter(base, min(checkpoint.token_limit(), _MAX_TOKENS))
         self._runtime = Runtime(checkpoint, splitter, head)
@@ -50,7 +55,13 @@ class StanceModel:
         return type(self), self._arguments
 
     def logits(self, claims: Sequence[str], texts: Sequence[str]) -> Floats:
-        return self._runtime.run(list(zip(texts, claims, strict=True)))[0]
+        worded = map(unstopped, claims) if self.base else claims
+        return self._runtime.run(list(zip(texts, worded, strict=True)))[0]
+
+
+def unstopped(claim: str) -> str:
+    """An adapter learns from its training claims to read meaning into a final full stop."""
+    return claim.rstrip(".! ")
 
 
 def load_stance_model(name: str | os.PathLike[str] | None) -> StanceModel:
