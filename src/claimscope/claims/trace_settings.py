@@ -6,10 +6,8 @@ from typing import Annotated, Any
 from claimscope.claims.enrich_settings import EnrichSettings
 from claimscope.errors import ClaimscopeError
 
-# For the default encoder; docs/benchmarks.md gives the evidence. A centroid is an average, and so
-# lies nearer to every passage on its subject than one statement does.
-CENTROID_THRESHOLD = 0.5
-STATEMENT_THRESHOLD = 0.43
+# For the default encoder; docs/benchmarks.md gives the evidence.
+STANCE_THRESHOLD = 0.5
 PLAIN_THRESHOLD = 0.7
 _LARGEST_WINDOW = 20
 
@@ -36,8 +34,8 @@ class ClusterOptions:
 class TraceSettings(EnrichSettings, ModelOptions):
     threshold: Annotated[
         float | None,
-        f"The least cosine between passage and claim: {CENTROID_THRESHOLD} for discovered claims, "
-        f"{STATEMENT_THRESHOLD} for written ones, or {PLAIN_THRESHOLD} with --no-stance.",
+        f"The least cosine between passage and claim: {STANCE_THRESHOLD}, "
+        f"or {PLAIN_THRESHOLD} with --no-stance.",
     ] = None
     window: Annotated[int, "Sentences in a passage."] = 2
     stance: Annotated[bool, "Judge whether each passage agrees with its claim."] = True

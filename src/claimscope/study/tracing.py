@@ -9,9 +9,8 @@ import polars as pl
 from claimscope.claims.retrieval import retrieve
 from claimscope.claims.stance import STANCE_COLUMNS, Judge, with_stance
 from claimscope.claims.trace_settings import (
-    CENTROID_THRESHOLD,
     PLAIN_THRESHOLD,
-    STATEMENT_THRESHOLD,
+    STANCE_THRESHOLD,
     TraceSettings,
 )
 from claimscope.corpus.options import ReadOptions, Source
@@ -96,9 +95,7 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     if judge:
         judge.require_readable(statements.to_list())
     vectors = claim_vectors(draft, codebook, encoder)
-    written = (vectors * encoder.encode(statements.to_list())).sum(axis=1) > 0.999
-    usual = STATEMENT_THRESHOLD if written.mean() > 0.5 else CENTROID_THRESHOLD
-    threshold = settings.threshold or _default_threshold(draft, encoder, usual, settings.stance)
+    threshold = settings.threshold or _default_threshold(draft, encoder, settings.stance)
     cut_passages(draft, settings.window)
     embedded_before = encoder.embedded
     forecast_tracing(draft, encoder, judge, (statements, vectors), threshold)
@@ -140,11 +137,9 @@ def _encoder_without_posts(draft: Draft, spec: Any, statements: pl.Series) -> Ve
     return open_encoder(draft, spec, [*statements, *clean(articles)])
 
 
-def _default_threshold(
-    study: StudyFolder, encoder: VectorCache, usual: float, stance: bool
-) -> float:
+def _default_threshold(study: StudyFolder, encoder: VectorCache, stance: bool) -> float:
     """Some models put even unrelated texts at a cosine of 0.7, so the scale starts from there."""
-    threshold = usual if stance else PLAIN_THRESHOLD
+    threshold = STANCE_THRESHOLD if stance else PLAIN_THRESHOLD
     record = study.manifest["encoder"]
     if record["source"] == "fitted":
         return _BAG_THRESHOLDS[record["name"]][stance]
