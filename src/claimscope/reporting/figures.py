@@ -62,7 +62,7 @@ def answer_figures(overview: Overview) -> Iterator[Figure]:
         title = f"The claims that most {unit} {verb}"
         yield Figure("claims", title, note, _bars(overview, repeated))
     if overview.has_posts and not ignored.is_empty():
-        title = f"The most posted claims that no {unit} {verb}"
+        title = f"The most posted claims that were found in no {unit}"
         yield Figure(
             "claims-ignored",
             title,

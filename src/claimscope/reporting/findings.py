@@ -77,12 +77,10 @@ def _uptake(overview: Overview) -> Iterator[Finding]:
     if not (ignored := claims.filter(agree=0)).is_empty():
         top = _first(ignored, "posts")
         detail = f"made in {counted(top['posts'], 'posts')} but " if top["posts"] else ""
-        detail += f"{'repeated' if overview.judged else 'matched'} in no {unit}"
+        detail += f"found in no {unit}"
         if ignored.height > 1:
-            detail += (
-                f". It is one of {count(ignored.height)} claims that no {unit} {overview.verb}"
-            )
-        yield _about(top, "Not picked up", detail)
+            detail += f". It is one of {count(ignored.height)} such claims"
+        yield _about(top, "Not found", detail)
     up, over = ((claims["finding"] == name).sum() for name in ("taken up", "passed over"))
     if up or over:
         text = (
@@ -155,15 +153,23 @@ def _lead(overview: Overview) -> str:
 
 def _reliability(overview: Overview) -> Finding:
     validation = overview.validation() or {}
-    precision = (validation.get("matches") or {}).get("precision")
-    if precision:
+    scores = validation.get("matches") or {}
+    if precision := scores.get("precision"):
         text = (
             f"In a checked sample ({validation['labelled_by']}), {percent(precision['estimate'])} "
             f"of the passages counted truly repeat their claim (95% interval "
             f"{percent(precision['low'])} to {percent(precision['high'])})."
         )
+        if recall := scores.get("recall"):
+            text += (
+                f" The count takes in {percent(recall['estimate'])} of the passages that do "
+                f"({percent(recall['low'])} to {percent(recall['high'])})."
+            )
     else:
-        text = "A model made these matches, and they have not been validated yet."
+        text = (
+            "A model made these matches, and they have not been validated yet. It misses many "
+            "repeats, so a claim that was not found may still be there."
+        )
     if not overview.judged:
         text += " Stance was not read, so a passage that denies a claim counts as a match."
     return Finding("How sure", text, "validation")
