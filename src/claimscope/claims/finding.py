@@ -42,7 +42,8 @@ class Budget:
         usual = np.clip(fitted / 7, 24, 300)
         candidates = max(usual * settings.effort, 2 * (settings.claims or 0), 3)
         each = min(14 * fitted + 200, 3600) / usual
-        placing = max(8000, 0.04 * total) * settings.effort
+        # A judgement costs three embeddings, so this adds under a third to a large run.
+        placing = max(8000, 0.1 * total - 2000) * settings.effort
         size = settings.min_size or (1 if fitted < _FEW_POSTS else round(np.log10(fitted) + 0.7))
         return cls(round(candidates), round(each), round(placing), size)
 
