@@ -23,7 +23,7 @@ ROUNDS = (
     (near_miss_pairs, (5e-4, 1e-5), 0.4),
     (strict_pairs, (3e-4, 1e-5), 0.4),
 )
-CUTOFFS = (0.55, 0.55)  # For agree and disagree. The model's card says what they cost and buy.
+CUTOFFS = (0.55, 0.5)  # For agree and disagree. The model's card says what they cost and buy.
 
 
 def train(data: Path, out: Path) -> None:
