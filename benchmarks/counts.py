@@ -13,8 +13,8 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import claimscope
 from benchmarks.harness import claimscope_command, machine, print_table, run_process
-from claimscope.text.sentences import sentence_spans
-from claimscope.text.windows import windows
+from claimscope.nlp.text.sentences import sentence_spans
+from claimscope.nlp.text.windows import windows
 
 PEER_SCRIPT = """
 import sys, polars, scipy.sparse

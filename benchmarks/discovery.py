@@ -15,8 +15,8 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 import claimscope
 from benchmarks.harness import print_table
-from claimscope.study.models import reopen_encoder
-from claimscope.text.cleaning import clean
+from claimscope.matching.models import reopen_encoder
+from claimscope.nlp.text.cleaning import clean
 
 
 def discovered(texts: pl.Series, cache: Path | None, **options):

@@ -19,12 +19,12 @@ from scipy import sparse
 
 import claimscope
 from benchmarks.harness import machine, print_table, run_process
-from claimscope.encoders.cache import VectorCache
+from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.loading import load_encoder
 from claimscope.encoders.protocol import unit_rows
+from claimscope.matching.models import open_encoder
+from claimscope.nlp.text.cleaning import clean
 from claimscope.study.folder import updating
-from claimscope.study.models import open_encoder
-from claimscope.text.cleaning import clean
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.tokenizer import load_tokenizer
 

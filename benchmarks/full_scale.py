@@ -143,9 +143,9 @@ def manifest(study: Path) -> dict:
 def run_watched(arguments: list[str], synthetic: bool) -> None:
     """Run a command, then print the seconds spent making rows, and a mark for each batch."""
     started = time.perf_counter()
+    from claimscope.cache.store import RowStore
     from claimscope.cli.main import app
-    from claimscope.encoders.store import RowStore
-    from claimscope.study import tracing
+    from claimscope.matching import tracing
 
     models = nullcontext()
     if synthetic:

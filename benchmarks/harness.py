@@ -39,7 +39,7 @@ def claimscope_command(*arguments: object) -> list[object]:
 
 
 def machine() -> str:
-    from claimscope.transformer.instructions import FEATURES
+    from claimscope.kernels.instructions import FEATURES
 
     info = Path("/proc/cpuinfo")
     lines = info.read_text().splitlines() if info.exists() else []

@@ -13,8 +13,8 @@ import polars as pl
 
 import claimscope
 from benchmarks.harness import claimscope_command, machine, print_table, run_process
-from claimscope.text.cleaning import clean
-from claimscope.text.windows import windows
+from claimscope.nlp.text.cleaning import clean
+from claimscope.nlp.text.windows import windows
 
 REFERENCE = "sentence-transformers"
 

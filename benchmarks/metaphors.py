@@ -15,9 +15,9 @@ import polars as pl
 import claimscope
 from benchmarks.harness import claimscope_command, machine, print_table, run_process
 from benchmarks.peers import fill_mask
-from claimscope.framing.mentions import find_mentions, mention_pattern
-from claimscope.framing.options import DEFAULT_MASKED_MODEL as MODEL
-from claimscope.framing.word_lists import shipped_lists
+from claimscope.nlp.framing.mentions import find_mentions, mention_pattern
+from claimscope.nlp.framing.options import DEFAULT_MASKED_MODEL as MODEL
+from claimscope.nlp.framing.word_lists import shipped_lists
 
 MENTIONS = "immigrants,migrants,refugees,asylum seekers,illegal immigrants,illegal aliens,illegals"
 

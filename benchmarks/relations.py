@@ -16,7 +16,7 @@ import polars as pl
 
 import claimscope
 from benchmarks.harness import claimscope_command, machine, print_table, run_process
-from claimscope.relations.confidence import confidence
+from claimscope.nlp.relations.confidence import confidence
 from training.relations.carb import curve, read_carb
 from training.relations.train import examples, fit
 

@@ -15,9 +15,9 @@ import polars as pl
 from benchmarks.harness import claimscope_command, machine, print_table, run_process
 from benchmarks.simulated_study import FULL, build_study, code_study
 from benchmarks.simulated_world import FLOOR, SLOTS
-from claimscope.study.candidates import NEAR_MISSES, Candidates
+from claimscope.estimates.counting import TracedNews
 from claimscope.study.folder import MANIFEST, updating
-from claimscope.study.tallies import TracedNews
+from claimscope.validation.sampling_frame import NEAR_MISSES, Candidates
 
 _FILLER = "Words like these bring an invented text up to the length of a real one. "
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

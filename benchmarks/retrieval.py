@@ -13,9 +13,9 @@ import polars as pl
 
 from benchmarks.harness import print_table
 from claimscope import Study
-from claimscope.claims.stance import with_stance
-from claimscope.study.models import reopen_judge
-from claimscope.study.passages import scan_pairs, with_text
+from claimscope.matching.models import reopen_judge
+from claimscope.matching.passages import scan_pairs, with_text
+from claimscope.matching.stance import with_stance
 
 EDGES = [0.2, 0.3, 0.35, 0.4, 0.45, 0.5, 0.55, 0.6, 0.7, 1.01]
 

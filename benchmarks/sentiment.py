@@ -18,9 +18,9 @@ import claimscope
 from benchmarks.harness import claimscope_command, machine, print_table, run_process
 from benchmarks.peers import vader
 from claimscope.encoders.word_vectors import load_word_vectors
-from claimscope.framing.audit import audit_names
-from claimscope.framing.lexicon import read_lexicon
-from claimscope.framing.word_sentiment import fit_word_model
+from claimscope.nlp.framing.audit import audit_names
+from claimscope.nlp.framing.lexicon import read_lexicon
+from claimscope.nlp.framing.word_sentiment import fit_word_model
 
 
 def product(texts: list[str], **options) -> np.ndarray:

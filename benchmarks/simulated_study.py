@@ -12,16 +12,18 @@ import numpy as np
 import polars as pl
 
 from benchmarks.simulated_world import FLOOR, SLOTS, THRESHOLD, Plan, Truth, simulate
-from claimscope.claims.codebook import Claim, Codebook
+from claimscope import validate
+from claimscope.codebook.claims import Claim, Codebook
+from claimscope.codebook.storage import save_codebook
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
-from claimscope.measure.settings import EstimateSettings
-from claimscope.study.candidates import Candidates
-from claimscope.study.coding import sample, validate
-from claimscope.study.estimates import write_estimates
+from claimscope.estimates.counting import TracedNews
+from claimscope.estimates.estimate import write_estimates
+from claimscope.estimates.options import EstimateSettings
 from claimscope.study.folder import Draft, updating
-from claimscope.study.records import save_codebook
-from claimscope.study.tallies import TracedNews
+from claimscope.validation.sample import sample
+from claimscope.validation.sampling_frame import Candidates
+from claimscope.validation.summary import write_validation
 
 PLANTED = Plan(lags={1: 14, 2: -14}, jumps={3: 8.0}, outlet_gaps={4: 0.2}, uptake={5: 0.0, 6: 3.0})
 FULL = replace(
@@ -51,7 +53,9 @@ def build_study(path: Path, plan: Plan = PLANTED, **estimating: object) -> Truth
     with updating(path, create=True) as draft:
         write_posts(draft, truth, _vectors(truth))
         _write_news(draft, truth, THRESHOLD, plan.articles)
-        write_estimates(draft, EstimateSettings(**{"event": plan.event} | estimating))
+        write_estimates(
+            draft, write_validation, EstimateSettings(**{"event": plan.event} | estimating)
+        )
     return truth
 
 
@@ -61,7 +65,7 @@ def trace_again(
     """As ``trace`` would, at another threshold or with only the first so many articles."""
     with updating(path) as draft:
         _write_news(draft, truth, threshold, articles or truth.plan.articles)
-        write_estimates(draft)
+        write_estimates(draft, write_validation)
 
 
 def true_codes(sheet: pl.DataFrame, truth: Truth) -> pl.DataFrame:

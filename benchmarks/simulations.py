@@ -12,18 +12,18 @@ import polars as pl
 
 from benchmarks.harness import print_table
 from benchmarks.simulated_world import THRESHOLD, Plan, Truth, daily_rates, simulate
-from claimscope.measure.accuracy import calibrated, precision_and_recall
-from claimscope.measure.asymmetry import compare_series
-from claimscope.measure.correction import correction_from
-from claimscope.measure.events import compare_event, windows_for
-from claimscope.measure.groups import group_claims
-from claimscope.measure.intervals import LEVEL, q_values, wilson
-from claimscope.measure.labels import ALL
-from claimscope.measure.rates import passage_weights
-from claimscope.measure.sampling import FLAGGED, UNIT, draw, verdict
-from claimscope.measure.tally import Tally, tally_news, tally_posts
-from claimscope.measure.trends import trends
-from claimscope.measure.uptake import overall_shares, uptake
+from claimscope.estimates.asymmetry import compare_series
+from claimscope.estimates.events import compare_event, windows_for
+from claimscope.estimates.groups import group_claims
+from claimscope.estimates.intervals import LEVEL, q_values, wilson
+from claimscope.estimates.labels import ALL
+from claimscope.estimates.tally import Tally, tally_news, tally_posts
+from claimscope.estimates.trends import trends
+from claimscope.estimates.uptake import overall_shares, uptake
+from claimscope.validation.accuracy import calibrated, precision_and_recall
+from claimscope.validation.correction import correction_from
+from claimscope.validation.rates import passage_weights
+from claimscope.validation.sampling import FLAGGED, UNIT, draw, verdict
 
 SMALL = Plan(claims=20, posts=10_000, articles=4000, days=365, outlets=4)
 _RARE = 5

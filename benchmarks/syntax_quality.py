@@ -12,11 +12,11 @@ from pathlib import Path
 
 import claimscope
 from benchmarks.harness import print_table
-from claimscope.syntax.conllu import read_conllu
-from claimscope.syntax.model import DEFAULT_LAYERS, load_syntax_model
-from claimscope.syntax.scores import Pairs, accuracy, bracket_f1, entity_f1, f1, labelled_arcs
-from claimscope.syntax.sentence import ENTITY_TYPES, Sentence, iob2_tags
-from claimscope.syntax.splitting import split_words
+from claimscope.nlp.syntax.conllu import read_conllu
+from claimscope.nlp.syntax.model import DEFAULT_LAYERS, load_syntax_model
+from claimscope.nlp.syntax.scores import Pairs, accuracy, bracket_f1, entity_f1, f1, labelled_arcs
+from claimscope.nlp.syntax.sentence import ENTITY_TYPES, Sentence, iob2_tags
+from claimscope.nlp.syntax.splitting import split_words
 from training.syntax import corpora
 from training.syntax.names import PLACES, refine, teacher_names
 

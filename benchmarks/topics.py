@@ -20,17 +20,17 @@ from scipy.sparse import csr_array, csr_matrix
 
 import claimscope
 from benchmarks.harness import claimscope_command, machine, print_table, run_process
-from claimscope.terms.matrix_files import read_matrix
+from claimscope.nlp.terms.matrix_files import read_matrix
+from claimscope.nlp.topics.evaluation import completion_perplexity
+from claimscope.nlp.topics.gibbs import GibbsSampler
+from claimscope.nlp.topics.options import TopicTermOptions
+from claimscope.nlp.topics.variational import VariationalFit
 from claimscope.threads import cores
-from claimscope.topics.evaluation import completion_perplexity
-from claimscope.topics.gibbs import GibbsSampler
-from claimscope.topics.settings import TopicTermOptions
-from claimscope.topics.variational import VariationalFit
 
 ALPHA, BETA = 0.1, 0.01
 PEER_SCRIPT = """
 import re, sys, numpy, polars, tomotopy
-from claimscope.text.stop_words import STOP_WORDS
+from claimscope.nlp.text.stop_words import STOP_WORDS
 model = tomotopy.LDAModel(k=int(sys.argv[2]), alpha=0.1, eta=0.01, min_df=5, seed=0)
 model.optim_interval = 0
 for text in polars.read_parquet(sys.argv[1])["text"]:

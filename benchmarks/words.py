@@ -20,13 +20,13 @@ import polars as pl
 
 import claimscope
 from benchmarks.harness import claimscope_command, machine, print_table, run_process
-from claimscope.text.term_rules import TermRules
+from claimscope.nlp.text.term_rules import TermRules
+from claimscope.nlp.words.cooccurrence import counted_tiles
+from claimscope.nlp.words.corpus import EDGE, WordCorpus, index_words
+from claimscope.nlp.words.glove import Glove
+from claimscope.nlp.words.options import GloveOptions, WindowOptions, WordOptions
 from claimscope.threads import cores
 from claimscope.transformer.runtime import calibration_texts
-from claimscope.words.cooccurrence import counted_tiles
-from claimscope.words.corpus import EDGE, WordCorpus, index_words
-from claimscope.words.glove import Glove
-from claimscope.words.settings import GloveOptions, WindowOptions, WordOptions
 
 BENCHMARKS = {
     "Analogies": "questions-words.txt",

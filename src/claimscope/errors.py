@@ -1,11 +1,43 @@
 """The one error that users are meant to see."""
 
 import importlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import ModuleType
+
+_as_flags = False  # Not a ContextVar, since worker threads raise errors too.
 
 
 class ClaimscopeError(Exception):
     """A problem the user can fix. The message is one line: what is wrong and what to do."""
+
+
+def option(keyword: str, value: object = ...) -> str:
+    """An option as the user would write it, for a message.
+
+    >>> option("keep_all"), option("stance", False), option("reduce", "umap")
+    ('`keep_all`', 'stance=False', "reduce='umap'")
+    >>> with naming_flags():
+    ...     option("keep_all"), option("stance", False), option("reduce", "umap")
+    ('--keep-all', '--no-stance', '--reduce umap')
+    """
+    if not _as_flags:
+        return f"`{keyword}`" if value is ... else f"{keyword}={value!r}"
+    flag = keyword.replace("_", "-")
+    if value is False:
+        return f"--no-{flag}"
+    return f"--{flag}" if value is ... or value is True else f"--{flag} {value}"
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """Inside this block, messages name the command line's flags."""
+    global _as_flags
+    before, _as_flags = _as_flags, True
+    try:
+        yield
+    finally:
+        _as_flags = before
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

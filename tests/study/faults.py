@@ -12,7 +12,7 @@ from pathlib import Path
 import polars as pl
 
 import claimscope
-from claimscope.encoders import cache
+from claimscope.encoders import cached
 from tests.planted import SUBJECTS, WordEncoder, planted_posts
 
 OUTPUTS = ("claims.csv", "assignments.parquet", "matches.parquet", "trends.csv", "report.html")
@@ -39,7 +39,7 @@ def outputs(study):
 
 def run_with_fault(study, fault, countdown):
     """Whether the run got to its end before the fault was due."""
-    cache.SHARD_TEXTS = 4
+    cached.SHARD_TEXTS = 4
 
     def watch(event, arguments):
         nonlocal countdown

@@ -74,7 +74,7 @@ def test_a_run_killed_at_any_moment_resumes(study, edited, clean_result, moment)
 
 @pytest.mark.parametrize("moment", [2, 5, 13, 21, 34])
 def test_a_full_disk_harms_nothing(study, edited, clean_result, moment, monkeypatch):
-    monkeypatch.setattr("claimscope.encoders.cache.SHARD_TEXTS", 4)
+    monkeypatch.setattr("claimscope.encoders.cached.SHARD_TEXTS", 4)
     with pytest.raises(ClaimscopeError, match="is full"):
         run_with_fault(study, "full", moment)
     assert outputs(study) == outputs(edited)
@@ -90,7 +90,7 @@ def test_finished_shards_are_not_embedded_again(tmp_path, monkeypatch):
                 raise KeyboardInterrupt
             return super().encode(texts)
 
-    monkeypatch.setattr("claimscope.encoders.cache.SHARD_TEXTS", 4)
+    monkeypatch.setattr("claimscope.encoders.cached.SHARD_TEXTS", 4)
     encoder = Stops()
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path, [1], encoder)

@@ -57,7 +57,7 @@ def test_no_benchmark_claim_was_trained_or_calibrated_on():
 def test_the_saved_adapter_runs_in_the_product_as_it_did_in_training(tmp_path, monkeypatch):
     import torch
 
-    from claimscope.claims.stance_model import load_stance_model
+    from claimscope.matching.stance_model import load_stance_model
     from training.stance.adapter import save_adapter
     from training.stance.network import Network
 

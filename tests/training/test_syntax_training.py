@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import claimscope
-from claimscope.syntax.model import SyntaxModel
-from claimscope.syntax.sentence import Sentence
+from claimscope.nlp.syntax.model import SyntaxModel
+from claimscope.nlp.syntax.sentence import Sentence
 from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.word_states import WordPieces

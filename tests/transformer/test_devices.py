@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 
 from claimscope import ClaimscopeError
-from claimscope.claims import stance_model
 from claimscope.encoders.loading import DEFAULT_ENCODER
 from claimscope.encoders.sentence import SentenceEncoder
 from claimscope.encoders.torch_encoder import TorchEncoder
+from claimscope.matching import stance_model
 from claimscope.transformer import devices
 from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.classifier_head import ClassifierHead, softmax
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.runtime import Runtime
-from claimscope.transformer.tokenizer import Splitter
+from claimscope.transformer.tokenizer import ModelTokenizer
 from claimscope.transformer.word_states import WordStates
 from tests.transformer.reference import write_bert
 from tests.transformer.test_network import random_texts
@@ -87,7 +87,7 @@ def test_each_family_classifies_as_transformers_does(tmp_path, use, few_checks, 
     for asked, precision, tolerance in [("float32", "float32", 2e-4), ("auto", HALF, 2e-2)]:
         use("torch-cpu", asked)
         checkpoint = Checkpoint(files)
-        ours = Runtime(checkpoint, Splitter(files, 200), ClassifierHead(checkpoint))
+        ours = Runtime(checkpoint, ModelTokenizer(files, 200), ClassifierHead(checkpoint))
         assert ours.precision == precision
         logits = ours.run(list(zip(TEXTS, claims, strict=True)))[0]
         np.testing.assert_allclose(logits, model(**inputs).logits.detach(), atol=tolerance)

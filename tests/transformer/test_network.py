@@ -8,7 +8,7 @@ from claimscope.encoders.loading import load_encoder
 from claimscope.errors import ClaimscopeError
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.rowwise import activate
-from claimscope.transformer.tokenizer import Splitter
+from claimscope.transformer.tokenizer import ModelTokenizer
 from tests.transformer.reference import bert_states, write_bert
 
 
@@ -23,7 +23,7 @@ def test_float_vectors_equal_a_plain_numpy_bert(tmp_path, monkeypatch, width, he
     monkeypatch.setenv("CLAIMSCOPE_PRECISION", "float32")
     weights = write_bert(tmp_path, width=width, heads=heads)
     texts = random_texts(width, 60)
-    pieces = Splitter(ModelFiles(tmp_path), 48)(texts)
+    pieces = ModelTokenizer(ModelFiles(tmp_path), 48)(texts)
     expected = np.array([bert_states(weights, text.ids, heads).mean(axis=0) for text in pieces])
     expected /= np.linalg.norm(expected, axis=1, keepdims=True)
     np.testing.assert_allclose(load_encoder(tmp_path).encode(texts), expected, atol=2e-5)

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from claimscope.claims.stance_model import load_stance_model
 from claimscope.encoders.loading import load_encoder
 from claimscope.encoders.torch_encoder import TorchEncoder
+from claimscope.matching.stance_model import load_stance_model
 from tests.transformer.reference import VOCABULARY
 
 pytestmark = pytest.mark.torch

@@ -1,6 +1,6 @@
 """Fit the relation filter on CaRB's development set. It takes a few seconds.
 
-python -m training.relations.train DATA src/claimscope/relations/weights/confidence.safetensors
+python -m training.relations.train DATA src/claimscope/nlp/relations/weights/confidence.safetensors
 """
 
 import sys
@@ -11,12 +11,12 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from claimscope.relations.confidence import features
-from claimscope.relations.statements import statements
-from claimscope.relations.tree import Tree
-from claimscope.syntax.model import load_syntax_model
-from claimscope.syntax.splitting import split_words
-from claimscope.terms.model_files import model_bytes
+from claimscope.nlp.relations.confidence import features
+from claimscope.nlp.relations.statements import statements
+from claimscope.nlp.relations.tree import Tree
+from claimscope.nlp.syntax.model import load_syntax_model
+from claimscope.nlp.syntax.splitting import split_words
+from claimscope.nlp.terms.model_files import model_bytes
 from training.relations.carb import overlap, paired_precision, read_carb
 
 INVERSE_PENALTY = 0.2

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
-from claimscope.text.cleaning import clean
-from claimscope.text.sentences import sentence_spans
+from claimscope.nlp.text.cleaning import clean
+from claimscope.nlp.text.sentences import sentence_spans
 
 HERE = Path(__file__).parent / "data"
 _ARTS = ["film", "tv-and-radio", "stage", "music", "books", "food", "games"]

@@ -9,10 +9,10 @@ import polars as pl
 import torch
 from transformers import AutoModel
 
-from claimscope.framing.name_masking import MASK
-from claimscope.framing.word_lists import shipped_lists
+from claimscope.nlp.framing.name_masking import MASK
+from claimscope.nlp.framing.word_lists import shipped_lists
 from claimscope.transformer.hub import ModelFiles
-from claimscope.transformer.tokenizer import Splitter
+from claimscope.transformer.tokenizer import ModelTokenizer
 
 RANK, UPDATE_SCALE, RATE, EPOCHS, BATCH = 16, 2.0, 1.2e-3, 2, 32
 _TWIN_SHARE, _TWIN_WEIGHT = 0.2, 4.0
@@ -74,7 +74,9 @@ def fit_student(files: ModelFiles, examples: pl.DataFrame) -> dict[str, np.ndarr
     """Squared error on ``target``, and on the change in score when a name replaces a mask."""
     torch.manual_seed(0)
     student, chance = Student(files), random.Random(0)
-    batches = [b for _ in range(EPOCHS) for b in _batches(examples, Splitter(files, 72), chance)]
+    batches = [
+        b for _ in range(EPOCHS) for b in _batches(examples, ModelTokenizer(files, 72), chance)
+    ]
     learned = [parameter for parameter in student.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(learned, RATE, betas=(0.9, 0.98), fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -100,7 +102,7 @@ def fit_student(files: ModelFiles, examples: pl.DataFrame) -> dict[str, np.ndarr
 
 
 def _batches(
-    examples: pl.DataFrame, split: Splitter, chance: random.Random
+    examples: pl.DataFrame, split: ModelTokenizer, chance: random.Random
 ) -> Iterator[list[Example]]:
     kinds = shipped_lists("neutral")
     names = [n for kind, words in kinds.items() if not kind.endswith(" words") for n in words]

@@ -13,7 +13,7 @@ from claimscope.transformer.classifier_head import ClassifierHead
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.tensors import Floats
-from claimscope.transformer.tokenizer import Splitter
+from claimscope.transformer.tokenizer import ModelTokenizer
 
 REVIEW_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 _NEGATION = re.compile(r"not|no|never|without|hardly|nothing|nor|\w+n't")
@@ -23,7 +23,9 @@ def review_logits(texts: list[str]) -> Floats:
     """The log odds that each text is a favourable film review."""
     files = ModelFiles(REVIEW_MODEL)
     checkpoint = Checkpoint(files)
-    logits = Runtime(checkpoint, Splitter(files, 96), ClassifierHead(checkpoint)).run(texts)[0]
+    logits = Runtime(checkpoint, ModelTokenizer(files, 96), ClassifierHead(checkpoint)).run(texts)[
+        0
+    ]
     return np.diff(logits)[:, 0]
 
 

@@ -1,6 +1,6 @@
 """Train the default sentiment models. It needs the torch extra, and ten minutes on one core.
 
-python -m training.sentiment.train DATA src/claimscope/framing/weights/sentiment.safetensors
+python -m training.sentiment.train DATA src/claimscope/nlp/framing/weights/sentiment.safetensors
 """
 
 import sys
@@ -12,7 +12,7 @@ import polars as pl
 from safetensors.numpy import save_file
 
 from claimscope.encoders.loading import DEFAULT_ENCODER, load_encoder
-from claimscope.framing.name_masking import mask_names
+from claimscope.nlp.framing.name_masking import mask_names
 from claimscope.transformer.hub import ModelFiles
 from training.sentiment import sources
 from training.sentiment.teacher import blended_targets, review_logits
@@ -47,7 +47,7 @@ def labelled_examples(data: Path, ordinary: set[str]) -> pl.DataFrame:
 def save(tensors: dict[str, np.ndarray], ordinary: list[str], data: Path, out: Path) -> None:
     """Adds the word model and the list of ordinary words to the sentence model's tensors."""
     from claimscope.encoders.word_vectors import load_word_vectors
-    from claimscope.framing.word_sentiment import fit_word_model
+    from claimscope.nlp.framing.word_sentiment import fit_word_model
 
     by_word = fit_word_model(load_word_vectors(), sources.hu_liu(data))
     stored = {name: np.ascontiguousarray(array, np.float16) for name, array in tensors.items()}

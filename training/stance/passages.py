@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from claimscope.text.cleaning import clean
+from claimscope.nlp.text.cleaning import clean
 
 FOLDER = Path(__file__).parent / "data"
 CORPORA = {"congress": "posts/us_congress.parquet", "guardian": "news/guardian.parquet"}

@@ -1,6 +1,6 @@
 """Train the stance adapter. It needs the torch extra, and about half an hour on one core with BF16.
 
-python -m training.stance.train DATA src/claimscope/claims/weights/stance.safetensors
+python -m training.stance.train DATA src/claimscope/matching/weights/stance.safetensors
 """
 
 import sys

@@ -8,8 +8,8 @@ from itertools import chain
 
 import numpy as np
 
-from claimscope.syntax.sentence import ENTITY_TYPES, ROOT, Sentence
-from claimscope.syntax.shapes import SHAPES, shape, spelling
+from claimscope.nlp.syntax.sentence import ENTITY_TYPES, ROOT, Sentence
+from claimscope.nlp.syntax.shapes import SHAPES, shape, spelling
 from claimscope.transformer.word_states import WordPieces, piece_types
 from training.syntax.mixture import SHARES
 from training.syntax.names import PLACES, UNKNOWN
@@ -51,7 +51,7 @@ class Example:
 
     words: list[str]
     ids: list[int]
-    sizes: list[int]  # Pieces in each word.
+    sizes: list[int]  # Tokens in each word.
     first_type: int
     gold: np.ndarray  # [words, (tag, universal tag, head, label)]; the root is its own head.
     entity_tags: np.ndarray  # [words, entity tags]: which are allowed.
@@ -65,7 +65,7 @@ class Example:
         return [shape(word) for word in self.words]
 
     def types(self, shapes: Sequence[int]) -> list[int]:
-        return [self.first_type, *chain(*map(piece_types, shapes, self.sizes)), 0]
+        return [self.first_type, *chain(*map(piece_types, shapes, self.sizes, strict=False)), 0]
 
 
 def examples(

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from claimscope.syntax.conllu import read_conllu
-from claimscope.syntax.phrases import Phrase, build_tree, parse_brackets
-from claimscope.syntax.sentence import Entity, Sentence, entities_of, iob2_tags
+from claimscope.nlp.syntax.conllu import read_conllu
+from claimscope.nlp.syntax.phrases import Phrase, build_tree, parse_brackets
+from claimscope.nlp.syntax.sentence import Entity, Sentence, entities_of, iob2_tags
 
 _TYPES = {"PER": "per", "person": "per", "ORG": "org", "corporation": "org", "group": "org"}
 _TYPES |= {"organization": "org", "LOC": "place", "location": "place", "place": "place"}

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from claimscope.syntax.chain import gradients, iob2_penalties, starts_of
-from claimscope.syntax.shapes import SHAPES
+from claimscope.nlp.syntax.chain import gradients, iob2_penalties, starts_of
+from claimscope.nlp.syntax.shapes import SHAPES
 from training.syntax.batches import ABSENT, ENTITY_TAGS, Example
 from training.syntax.network import Dropout, Encoder, Heads
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from claimscope.syntax.sentence import Sentence
+from claimscope.nlp.syntax.sentence import Sentence
 from training.syntax import corpora
 from training.syntax.names import names_from_mentions, refine, teacher_names
 from training.syntax.places import news_with_places

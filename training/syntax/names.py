@@ -10,8 +10,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from claimscope.syntax.sentence import Entity, Sentence, iob2_tags
-from claimscope.text.stop_words import word_set
+from claimscope.nlp.syntax.sentence import Entity, Sentence, iob2_tags
+from claimscope.nlp.text.stop_words import word_set
 
 UNKNOWN = "?"
 PLACES = ("gpe", "loc", "fac")

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from claimscope.syntax.pairs import FARTHEST
-from claimscope.syntax.shapes import SHAPES
+from claimscope.nlp.syntax.pairs import FARTHEST
+from claimscope.nlp.syntax.shapes import SHAPES
 from claimscope.transformer.checkpoint import Checkpoint
 from training.syntax.batches import GUM_TYPE, MOST_PIECES
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from claimscope.syntax.sentence import Entity, Sentence, iob2_tags
-from claimscope.syntax.splitting import split_texts
+from claimscope.nlp.syntax.sentence import Entity, Sentence, iob2_tags
+from claimscope.nlp.syntax.splitting import split_texts
 from training.syntax.names import HEAD_WORDS, UNKNOWN, teacher_names, type_by_head_word
 
 _CANDIDATES = 3_500

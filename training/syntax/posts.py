@@ -6,7 +6,7 @@ What is added is labelled by rule, after Tweebank (Liu et al. 2018) and EWT's em
 import random
 from collections.abc import Sequence
 
-from claimscope.syntax.sentence import ROOT, Sentence
+from claimscope.nlp.syntax.sentence import ROOT, Sentence
 
 _EMOJI = "🌍🔥👇😂🙏💚👉✅🚨➡"
 # A word, its Penn and universal tags, and its relation to the sentence's root.

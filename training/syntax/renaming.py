@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from claimscope.syntax.sentence import Entity, Sentence, iob2_tags
+from claimscope.nlp.syntax.sentence import Entity, Sentence, iob2_tags
 
 _COPIES = 5
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from claimscope.syntax.tuned import as_steps
-from claimscope.terms.model_files import model_bytes
+from claimscope.nlp.syntax.tuned import as_steps
+from claimscope.nlp.terms.model_files import model_bytes
 from claimscope.transformer.checkpoint import Checkpoint
 from training.syntax.batches import GUM_TYPE, MOST_PIECES
 from training.syntax.network import BASE, REVISION, Encoder, Heads

@@ -1,8 +1,9 @@
 """Train the syntax model. It needs the torch extra, and about 35 minutes of one core.
 
-python -m training.syntax.train DATA SPACY_PYTHON src/claimscope/syntax/weights/syntax.safetensors
+python -m training.syntax.train DATA SPACY_PYTHON OUT
 
 SPACY_PYTHON is an interpreter that has spaCy and en_core_web_sm, the teacher.
+The shipped OUT is src/claimscope/nlp/syntax/weights/syntax.safetensors.
 """
 
 import argparse

@@ -8,7 +8,7 @@ import typer
 import claimscope
 from claimscope.cli.options import Files, Output, takes
 from claimscope.corpus.options import TextOptions
-from claimscope.syntax.settings import AnnotateOptions
+from claimscope.nlp.syntax.options import AnnotateOptions
 
 _VECTORS_HELP = (
     "Word vectors: a GloVe or word2vec file, or a hub repository. "

@@ -8,7 +8,7 @@ import typer
 import claimscope
 from claimscope.cli.options import StudyArgument, takes
 from claimscope.cli.terminal import plain
-from claimscope.measure.settings import EstimateSettings
+from claimscope.estimates.options import EstimateSettings
 
 Sheet = Annotated[
     Path, typer.Option("-o", "--output", help="The sheet: .csv, or .xlsx with a drop-down.")

@@ -8,8 +8,8 @@ import typer
 import claimscope
 from claimscope.cli.options import Files, takes
 from claimscope.corpus.options import ReadOptions
-from claimscope.terms.options import MatrixOptions, SimilarityOptions, TrimOptions
-from claimscope.text.options import TermOptions
+from claimscope.nlp.terms.options import MatrixOptions, SimilarityOptions, TrimOptions
+from claimscope.nlp.text.options import TermOptions
 
 MatrixFile = Annotated[
     Path,

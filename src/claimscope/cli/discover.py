@@ -5,10 +5,10 @@ from typing import Any
 import typer
 
 import claimscope
-from claimscope.claims.settings import DiscoverSettings
-from claimscope.claims.trace_settings import ClusterOptions
 from claimscope.cli.options import Files, NewStudy, takes
 from claimscope.corpus.options import ReadOptions
+from claimscope.discovery.options import DiscoverSettings
+from claimscope.matching.options import ClusterOptions
 
 _SHOWN = 10
 

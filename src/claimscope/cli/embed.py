@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 import claimscope
-from claimscope.claims.trace_settings import ENCODER_HELP, ClusterOptions, ModelOptions
 from claimscope.cli.options import Files, Output, takes
 from claimscope.corpus.options import TextOptions
+from claimscope.matching.options import ENCODER_HELP, ClusterOptions, ModelOptions
 
 
 @takes(TextOptions)

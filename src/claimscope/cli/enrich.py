@@ -5,8 +5,8 @@ from typing import Any
 import typer
 
 import claimscope
-from claimscope.claims.enrich_settings import EnrichSettings
 from claimscope.cli.options import StudyArgument, takes
+from claimscope.enrichment.options import EnrichSettings
 
 
 @takes(EnrichSettings)

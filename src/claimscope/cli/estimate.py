@@ -8,7 +8,7 @@ import typer
 import claimscope
 from claimscope.cli.options import StudyArgument, takes
 from claimscope.cli.terminal import plain
-from claimscope.measure.settings import EstimateSettings
+from claimscope.estimates.options import EstimateSettings
 
 _SHOWN = 5
 _NO_FINDING = (None, "unclear", "too little data")
@@ -17,7 +17,7 @@ _NO_FINDING = (None, "unclear", "too little data")
 @takes(EstimateSettings)
 def estimate(study: StudyArgument, **options: Any) -> None:
     """Estimate again with another period, unit or event. The study keeps the settings."""
-    from claimscope.study.estimates import read_estimates
+    from claimscope.estimates.estimate import read_estimates
 
     result = claimscope.estimate(study, **options)
     for name, corpus in result.manifest["estimates"]["corpora"].items():

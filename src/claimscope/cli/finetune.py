@@ -7,7 +7,7 @@ import typer
 
 import claimscope
 from claimscope.cli.options import takes
-from claimscope.tuning.settings import ExampleOptions, TuneSettings
+from claimscope.nlp.tuning.options import ExampleOptions, TuneSettings
 
 
 @takes(ExampleOptions)

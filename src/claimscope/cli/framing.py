@@ -10,7 +10,7 @@ from claimscope.cli.options import Files, Output, takes
 from claimscope.cli.read import MaybeOutput
 from claimscope.cli.terminal import plain
 from claimscope.corpus.options import ReadOptions, TextOptions
-from claimscope.framing.options import (
+from claimscope.nlp.framing.options import (
     MENTIONS_HELP,
     ComparisonOptions,
     MetaphorOptions,

@@ -28,7 +28,7 @@ from claimscope.cli.tokens import tokens
 from claimscope.cli.topics import topics
 from claimscope.cli.trace import trace
 from claimscope.cli.words import compare, words
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, naming_flags
 
 app = typer.Typer(
     help="Find the claims in posts and trace them through the news.",
@@ -47,11 +47,13 @@ def _show_version(asked: bool) -> None:
 
 @app.callback()
 def configure(
+    context: typer.Context,
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Hide progress and notes.")] = False,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
+    context.with_resource(naming_flags())
     log = logging.getLogger("claimscope")
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.ERROR if quiet else logging.INFO)

@@ -37,7 +37,7 @@ def read(files: Files, output: MaybeOutput = None, **options: Any) -> None:
         typer.echo(f"{'Wrote':<10}{output}")
 
 
-def _facts(corpus: "Corpus") -> Iterator[tuple[str, str]]:
+def _facts(corpus: Corpus) -> Iterator[tuple[str, str]]:
     account = corpus.account
     # With no row left, all are described, since that shows what the filters missed.
     table = corpus.used if account["rows_used"] else corpus.table

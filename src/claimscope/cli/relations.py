@@ -7,7 +7,7 @@ import typer
 import claimscope
 from claimscope.cli.options import Files, Output, takes
 from claimscope.corpus.options import TextOptions
-from claimscope.relations.options import RelationOptions
+from claimscope.nlp.relations.options import RelationOptions
 
 
 @takes(TextOptions)

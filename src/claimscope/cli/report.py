@@ -7,8 +7,8 @@ import typer
 
 import claimscope
 from claimscope.cli.options import StudyArgument, takes
-from claimscope.measure.settings import EstimateSettings
-from claimscope.reporting.settings import ReportSettings
+from claimscope.estimates.options import EstimateSettings
+from claimscope.reporting.options import ReportSettings
 
 Copy = Annotated[
     Path | None,

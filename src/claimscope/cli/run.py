@@ -6,13 +6,14 @@ from typing import Annotated, Any
 import typer
 
 import claimscope
-from claimscope.claims.settings import DiscoverSettings
-from claimscope.claims.trace_settings import ClusterOptions, TraceSettings
 from claimscope.cli.options import NewStudy, takes
 from claimscope.cli.trace import print_matches
 from claimscope.corpus.options import ReadOptions
-from claimscope.measure.settings import EstimateSettings
-from claimscope.reporting.settings import ReportSettings
+from claimscope.discovery.options import DiscoverSettings
+from claimscope.enrichment.options import EnrichSettings
+from claimscope.estimates.options import EstimateSettings
+from claimscope.matching.options import ClusterOptions, TraceSettings
+from claimscope.reporting.options import ReportSettings
 
 _SIDE = "a file, folder or glob. Repeat for more."
 
@@ -22,6 +23,7 @@ _SIDE = "a file, folder or glob. Repeat for more."
 @takes(ReadOptions, "posts_")
 @takes(ReportSettings)
 @takes(EstimateSettings)
+@takes(EnrichSettings)
 @takes(TraceSettings)
 @takes(DiscoverSettings)
 def run(
@@ -39,7 +41,7 @@ def demo(output: NewStudy = Path("demo-study")) -> None:
     _print_result(claimscope.demo(output))
 
 
-def _print_result(study: "claimscope.Study") -> None:
+def _print_result(study: claimscope.Study) -> None:
     found = study.manifest["discover"]
     typer.echo(f"Found {found['claims']:,} claims in {found['posts']['rows_used']:,} posts.")
     print_matches(study)

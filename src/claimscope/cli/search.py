@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 
 import claimscope
-from claimscope.claims.trace_settings import ModelOptions
 from claimscope.cli.options import StudyArgument, takes
 from claimscope.cli.terminal import plain
 from claimscope.corpus.options import ReadOptions
+from claimscope.matching.options import ModelOptions
 
 
 @takes(ReadOptions)

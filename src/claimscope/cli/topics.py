@@ -11,8 +11,8 @@ from claimscope.cli.options import Files, takes
 from claimscope.cli.terminal import plain
 from claimscope.corpus.options import ReadOptions
 from claimscope.errors import ClaimscopeError
-from claimscope.terms.options import TrimOptions
-from claimscope.topics.settings import TopicSettings, TopicTermOptions
+from claimscope.nlp.terms.options import TrimOptions
+from claimscope.nlp.topics.options import TopicSettings, TopicTermOptions
 
 Folder = Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")]
 Number = Annotated[

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 import typer
 
 import claimscope
-from claimscope.claims.trace_settings import ClusterOptions, TraceSettings
 from claimscope.cli.options import StudyArgument, takes
 from claimscope.cli.terminal import plain
 from claimscope.corpus.options import ReadOptions
-from claimscope.measure.settings import EstimateSettings
+from claimscope.enrichment.options import EnrichSettings
+from claimscope.estimates.options import EstimateSettings
+from claimscope.matching.options import ClusterOptions, TraceSettings
 
 _SHOWN = 10
 News = Annotated[
@@ -25,6 +26,7 @@ Codebook = Annotated[
 @takes(ClusterOptions)
 @takes(ReadOptions)
 @takes(EstimateSettings)
+@takes(EnrichSettings)
 @takes(TraceSettings)
 def trace(
     study: StudyArgument, files: News = None, codebook: Codebook = None, **options: Any
@@ -35,7 +37,7 @@ def trace(
     typer.echo(f"Matches: {traced.file('matches.parquet')}\nTrends: {traced.file('trends.csv')}")
 
 
-def print_matches(study: "claimscope.Study") -> None:
+def print_matches(study: claimscope.Study) -> None:
     record = study.manifest["trace"]
     articles = record["articles"]
     typer.echo(

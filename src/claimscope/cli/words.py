@@ -11,7 +11,7 @@ import claimscope
 from claimscope.cli.options import Files, Output, takes
 from claimscope.cli.terminal import plain
 from claimscope.corpus.options import TextOptions
-from claimscope.words.settings import VECTORS_HELP, GloveOptions, WindowOptions, WordOptions
+from claimscope.nlp.words.options import VECTORS_HELP, GloveOptions, WindowOptions, WordOptions
 
 words = typer.Typer(
     help="Train GloVe vectors, query any word vectors, or tell a word's senses apart.",
@@ -198,7 +198,7 @@ def _show_rows(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     lines = [[plain(cell) for cell in row] for row in (header, *rows)]
     widths = [min(max(map(len, column)), 40) for column in zip(*lines, strict=True)]
     for line in lines:
-        typer.echo("  ".join(map(str.ljust, line, widths)).rstrip())
+        typer.echo("  ".join(map(str.ljust, line, widths, strict=False)).rstrip())
 
 
 def _cell(value: object, digits: int = 3) -> str:

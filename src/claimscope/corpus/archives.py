@@ -1,7 +1,6 @@
 """Unpack compressed files and archives to temporary files, within a limit on size."""
 
 import re
-import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib import import_module
@@ -19,7 +18,7 @@ _DECOMPRESSORS = {
     rb"\x1f\x8b": "gzip",
     rb"BZh\d(1AY&SY|\x17rE8P)": "bz2",
     rb"\xfd7zXZ\x00": "lzma",
-    rb"\x28\xb5\x2f\xfd": "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd",
+    rb"\x28\xb5\x2f\xfd": "compression.zstd",
 }
 # Office documents are zip files too, known by a member.
 _OFFICE = {

@@ -76,7 +76,7 @@ def reading(file: InputFile, place: str = "") -> Iterator[None]:
     """Report whatever a format's library raises on a bad file as a message that names the file."""
     try:
         yield
-    except (ClaimscopeError, MemoryError):
+    except ClaimscopeError, MemoryError:
         raise
     except (Exception, pl.exceptions.PanicException) as error:
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EACCES):

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date as Day
-from typing import Annotated, Any, Literal, Protocol, TypeAlias
+from typing import Annotated, Any, Literal, Protocol
 
 from claimscope.errors import ClaimscopeError
 
@@ -22,7 +22,7 @@ class Lazy(Protocol):
 
 
 # A path, folder or glob, or several; texts; records; or a table, which a Corpus is too.
-Source: TypeAlias = str | os.PathLike[str] | Iterable[Any] | ArrowStream | Lazy
+type Source = str | os.PathLike[str] | Iterable[Any] | ArrowStream | Lazy
 
 
 @dataclass(frozen=True)

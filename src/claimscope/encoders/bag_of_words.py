@@ -14,14 +14,14 @@ from claimscope.encoders.loading import BAG_OF_WORDS
 from claimscope.encoders.protocol import Vectors, unit_rows
 from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
-from claimscope.terms.counting import count_terms
-from claimscope.terms.matrix import kept_terms, with_terms
-from claimscope.terms.model_files import model_bytes, opened_model
-from claimscope.terms.options import TrimOptions
-from claimscope.terms.weights import Weighting
-from claimscope.text.options import TermOptions
-from claimscope.text.term_rules import TermRules
-from claimscope.topics.lsa import LsaModel
+from claimscope.nlp.terms.counting import count_terms
+from claimscope.nlp.terms.matrix import kept_terms, with_terms
+from claimscope.nlp.terms.model_files import model_bytes, opened_model
+from claimscope.nlp.terms.options import TrimOptions
+from claimscope.nlp.terms.weights import Weighting
+from claimscope.nlp.text.options import TermOptions
+from claimscope.nlp.text.term_rules import TermRules
+from claimscope.nlp.topics.lsa import LsaModel
 
 _TERMS = TermOptions(stop_words="english", drop="link,email")
 _MOST_TERMS = 100_000
@@ -50,7 +50,7 @@ class BagOfWords:
         self._rules = TermRules(options)
         self._model: Weighting | LsaModel | None = None
 
-    def fit(self, texts: Sequence[str]) -> "BagOfWords":
+    def fit(self, texts: Sequence[str]) -> BagOfWords:
         """Learn the terms and their weights from the distinct texts, in whatever order."""
         distinct = sorted(set(texts))
         if self.name == "lsa":
@@ -96,7 +96,7 @@ class BagOfWords:
             temporary.write_bytes(self._bytes())
 
     @classmethod
-    def load(cls, path: str | PathLike[str]) -> "BagOfWords":
+    def load(cls, path: str | PathLike[str]) -> BagOfWords:
         with opened_model(Path(path), "bag-of-words encoder") as (arrays, details):
             encoder = cls(details["encoder"], details["dimensions"])
             encoder.terms, encoder._rules = (

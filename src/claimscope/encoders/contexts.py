@@ -8,12 +8,12 @@ import polars as pl
 
 from claimscope.encoders.protocol import Vectors, unit_rows
 from claimscope.errors import ClaimscopeError
+from claimscope.nlp.text.batches import text_batches
+from claimscope.nlp.text.options import TokenOptions
+from claimscope.nlp.text.sentences import sentence_spans
+from claimscope.nlp.text.term_rules import TermRules
+from claimscope.nlp.text.token_table import token_table
 from claimscope.progress import task
-from claimscope.text.batches import text_batches
-from claimscope.text.options import TokenOptions
-from claimscope.text.sentences import sentence_spans
-from claimscope.text.term_rules import TermRules
-from claimscope.text.token_table import token_table
 from claimscope.transformer.word_states import WordStates
 
 # A longer text is read a sentence at a time, and a longer sentence in equal parts.

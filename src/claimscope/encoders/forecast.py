@@ -7,8 +7,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from claimscope.encoders.cache import VectorCache
-from claimscope.encoders.store import Keys, Positions, RowStore, text_keys
+from claimscope.cache.store import Keys, Positions, RowStore, text_keys
+from claimscope.encoders.cached import VectorCache
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
 

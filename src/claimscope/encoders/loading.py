@@ -8,9 +8,9 @@ from typing import Any
 from claimscope.encoders.names import WORD_METHODS, parse_name
 from claimscope.encoders.protocol import Encoder
 from claimscope.errors import ClaimscopeError
+from claimscope.nlp.words.vectors import WordVectors
 from claimscope.transformer.checkpoint import UnsupportedModel
 from claimscope.transformer.hub import ModelFiles
-from claimscope.words.vectors import WordVectors
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DEFAULT_BERT = "google-bert/bert-base-uncased"

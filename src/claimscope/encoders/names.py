@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from claimscope.words.sources import names_a_file, on_disk
+from claimscope.nlp.words.sources import names_a_file, on_disk
 
 WORD_METHODS = ("mean", "sum", "idf-mean", "idf-sum", "sif-mean", "sif-sum")
 POOLING_METHODS = ("bert", "bert-cls")

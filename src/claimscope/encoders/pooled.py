@@ -12,7 +12,7 @@ from claimscope.transformer.network import Network
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.sentence_head import SentenceHead
 from claimscope.transformer.tensors import Floats
-from claimscope.transformer.tokenizer import Pieces, Splitter
+from claimscope.transformer.tokenizer import ModelTokenizer, Tokens
 
 
 class UnscaledHead(SentenceHead):
@@ -52,15 +52,15 @@ class PooledEncoder:
         checkpoint = Checkpoint(files)
         settings = {} if method else files.json("sentence_bert_config.json")
         limit = checkpoint.token_limit(settings.get("max_seq_length"))
-        self._splitter = Splitter(files, limit, settings.get("do_lower_case", False))
+        self._tokenizer = ModelTokenizer(files, limit, settings.get("do_lower_case", False))
         self.name, self.revision = f"{method}:{files.name}", f"{files.identity}.{method}"
-        self._run: Callable[[Sequence[Pieces]], Floats]
+        self._run: Callable[[Sequence[Tokens]], Floats]
         if few_texts:
             network = Network(checkpoint, limit, head.first_token_only)
             self._run = lambda pieces: head.finish(network.run(pieces, head.pool, {}))
             self.precision, self.fingerprint = "float32", self.revision
         else:
-            runtime = Runtime(checkpoint, self._splitter, head)
+            runtime = Runtime(checkpoint, self._tokenizer, head)
             self._run = runtime.run_pieces
             self.precision, self.fingerprint = runtime.precision, runtime.fingerprint
 
@@ -79,5 +79,5 @@ class PooledEncoder:
         return unit_rows(vectors), cut
 
     def raw_noting_cuts(self, texts: Sequence[str]) -> tuple[Vectors, NDArray[np.bool_]]:
-        pieces = self._splitter([self._head.prompt + text for text in texts])
+        pieces = self._tokenizer([self._head.prompt + text for text in texts])
         return self._run(pieces), np.array([text.cut for text in pieces], bool)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from claimscope.encoders.cache import SHARD_TEXTS
+from claimscope.encoders.cached import SHARD_TEXTS
 from claimscope.encoders.loading import DEFAULT_ENCODER, bag_of_words, load_encoder, load_pooled
 from claimscope.encoders.names import parse_name
 from claimscope.encoders.protocol import Vectors, checked_rows

@@ -10,7 +10,7 @@ from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.sentence_head import SentenceHead
-from claimscope.transformer.tokenizer import Splitter
+from claimscope.transformer.tokenizer import ModelTokenizer
 
 
 class SentenceEncoder:
@@ -22,8 +22,8 @@ class SentenceEncoder:
         checkpoint = Checkpoint(files)
         settings = files.json("sentence_bert_config.json")
         self.max_tokens = checkpoint.token_limit(settings.get("max_seq_length"))
-        splitter = Splitter(files, self.max_tokens, settings.get("do_lower_case", False))
-        self._runtime = Runtime(checkpoint, splitter, self._head)
+        tokenizer = ModelTokenizer(files, self.max_tokens, settings.get("do_lower_case", False))
+        self._runtime = Runtime(checkpoint, tokenizer, self._head)
         self.name, self.revision = files.name, files.identity
         self.precision, self.fingerprint = self._runtime.precision, self._runtime.fingerprint
 

@@ -23,7 +23,7 @@ def load_sentence_transformer(files: ModelFiles, purpose: str, device: str | Non
     try:
         try:
             return load(local_files_only=True).float()
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return load().float()
     except (OSError, ValueError, TypeError, KeyError) as error:
         reason = str(error).partition("\n")[0]

@@ -13,12 +13,12 @@ from scipy.sparse import csr_array, diags_array
 
 from claimscope.encoders.protocol import Vectors, unit_rows
 from claimscope.files import replacing
-from claimscope.terms.counting import count_terms
-from claimscope.terms.model_files import model_bytes, opened_model
-from claimscope.terms.weights import document_frequencies
-from claimscope.text.options import TermOptions
-from claimscope.text.tokens import split_tokens
-from claimscope.words.vectors import WordVectors
+from claimscope.nlp.terms.counting import count_terms
+from claimscope.nlp.terms.model_files import model_bytes, opened_model
+from claimscope.nlp.terms.weights import document_frequencies
+from claimscope.nlp.text.options import TermOptions
+from claimscope.nlp.text.tokens import split_tokens
+from claimscope.nlp.words.vectors import WordVectors
 
 _TOKENS = TermOptions(lowercase=False, drop="link,email")
 _SIF_SMOOTHING = 1e-3
@@ -54,7 +54,7 @@ class WordAverage:
     def fingerprint(self) -> str:
         return self.revision
 
-    def fit(self, texts: Sequence[str]) -> "WordAverage":
+    def fit(self, texts: Sequence[str]) -> WordAverage:
         if self.fitted:
             counts, words = self._count(sorted(set(texts)))
             counts, words = _recount(counts, [[word.lower()] for word in words])

@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from claimscope.encoders.loading import DEFAULT_ENCODER, load_model
 from claimscope.encoders.protocol import encode_checked
 from claimscope.errors import ClaimscopeError
+from claimscope.nlp.words.disk_cache import kept_vectors
+from claimscope.nlp.words.sources import names_a_file, on_disk, open_vectors
+from claimscope.nlp.words.vectors import WordVectors
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.tensors import Floats
 from claimscope.transformer.tokenizer import load_tokenizer
-from claimscope.words.kept import kept_vectors
-from claimscope.words.sources import names_a_file, on_disk, open_vectors
-from claimscope.words.vectors import WordVectors
 
 
 def load_word_vectors(
@@ -33,7 +33,7 @@ def load_word_vectors(
     ``output`` gets a copy, as from ``WordVectors.save``.
     """
     if output is not None:
-        from claimscope.words.writing import check_vector_output
+        from claimscope.nlp.words.writing import check_vector_output
 
         check_vector_output(
             Path(output), on_disk(source) if isinstance(source, str | os.PathLike) else ()

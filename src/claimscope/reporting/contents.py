@@ -5,21 +5,21 @@ from typing import Any
 
 import polars as pl
 
-from claimscope.measure.labels import ALL, NO_GROUP
+from claimscope.charts.trend_chart import trend_chart
+from claimscope.estimates.labels import ALL, NO_GROUP
 from claimscope.reporting import figures, findings
-from claimscope.reporting.enrichment import Extras
 from claimscope.reporting.figures import Figure
 from claimscope.reporting.methods import input_accounts, methods_paragraph, settings_rows
+from claimscope.reporting.overview import Overview
 from claimscope.reporting.quotes import choose_quotes
+from claimscope.reporting.speakers_and_tone import Extras
 from claimscope.reporting.timing_figures import (
     TREND_NOTE,
     event_dates,
     timing_figures,
     trend_figures,
 )
-from claimscope.reporting.trend_chart import trend_chart
 from claimscope.reporting.trends import trend_panels
-from claimscope.study.overview import Overview
 
 # These keep the page near 10 MB however large the study; its tables hold the rest.
 _DETAILED_CLAIMS = 1000

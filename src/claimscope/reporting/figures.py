@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from claimscope.drawing import (
+from claimscope.charts.canvas import (
     BLUE,
     GREY,
     ORANGE,
@@ -16,9 +16,8 @@ from claimscope.drawing import (
     Drawing,
     percent_tick,
 )
-from claimscope.measure.labels import ALL, NO_GROUP
-from claimscope.reporting.claim_map import Place, claim_map, lay_out
-from claimscope.reporting.row_charts import (
+from claimscope.charts.claim_map import Place, claim_map, lay_out
+from claimscope.charts.row_charts import (
     Counts,
     Interval,
     Label,
@@ -26,10 +25,11 @@ from claimscope.reporting.row_charts import (
     intervals,
     shaded_shares,
 )
-from claimscope.study.overview import Overview
-from claimscope.study.records import read_records
-from claimscope.study.wording import counted, percent
+from claimscope.codebook.storage import read_records
+from claimscope.estimates.labels import ALL, NO_GROUP
+from claimscope.reporting.overview import Overview
 from claimscope.threads import one_blas_thread
+from claimscope.wording import counted, percent
 
 ROWS = 12
 COLUMNS = 6

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from claimscope.measure.labels import ALL
-from claimscope.study.overview import Overview
-from claimscope.study.wording import count, counted, day, percent, quoted
+from claimscope.estimates.labels import ALL
+from claimscope.reporting.overview import Overview
+from claimscope.wording import count, counted, day, percent, quoted
 
 _MANY = 20
 

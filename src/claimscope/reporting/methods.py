@@ -6,9 +6,9 @@ from typing import Any
 import polars as pl
 
 from claimscope import __version__
-from claimscope.study.overview import Overview
-from claimscope.study.records import read_records
-from claimscope.study.wording import count, counted, day, listed, shortened
+from claimscope.codebook.storage import read_records
+from claimscope.reporting.overview import Overview
+from claimscope.wording import count, counted, day, listed, shortened
 
 
 def input_accounts(overview: Overview) -> list[dict[str, Any]]:

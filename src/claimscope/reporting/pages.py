@@ -8,8 +8,7 @@ from typing import Any
 
 import jinja2
 
-from claimscope import __version__
-from claimscope.study import wording
+from claimscope import __version__, wording
 
 
 def render_page(

@@ -4,8 +4,8 @@ from typing import Any
 
 import polars as pl
 
-from claimscope.study.overview import Overview
-from claimscope.text.cleaning import clean
+from claimscope.nlp.text.cleaning import clean
+from claimscope.reporting.overview import Overview
 
 Quotes = dict[int, dict[str, list[dict[str, Any]]]]  # By claim, then "posts" or a stance.
 

@@ -6,22 +6,22 @@ from functools import partial
 
 import polars as pl
 
-from claimscope.drawing import (
+from claimscope.charts.canvas import (
     BLUE,
     GREY,
     ORANGE,
     SLATE,
     signed_tick,
 )
-from claimscope.reporting.figures import Figure, claim_label, clearest_note
-from claimscope.reporting.row_charts import (
+from claimscope.charts.row_charts import (
     Interval,
     intervals,
 )
-from claimscope.reporting.trend_chart import trend_chart
+from claimscope.charts.trend_chart import trend_chart
+from claimscope.reporting.figures import Figure, claim_label, clearest_note
+from claimscope.reporting.overview import Overview
 from claimscope.reporting.trends import trend_panels
-from claimscope.study.overview import Overview
-from claimscope.study.wording import counted, day, percent, quoted
+from claimscope.wording import counted, day, percent, quoted
 
 _LAGS = 12
 TREND_NOTE = (

@@ -6,13 +6,13 @@ from typing import Any
 
 import polars as pl
 
-from claimscope.drawing import BLUE, ORANGE, SLATE, signed_tick
-from claimscope.measure.labels import ALL, NO_GROUP
+from claimscope.charts.canvas import BLUE, ORANGE, SLATE, signed_tick
+from claimscope.charts.row_charts import Interval, Label, intervals, shaded_shares
+from claimscope.enrichment.tables import METAPHOR
+from claimscope.estimates.labels import ALL, NO_GROUP
 from claimscope.reporting.figures import COLUMNS, ROWS, Figure, claim_label
-from claimscope.reporting.row_charts import Interval, Label, intervals, shaded_shares
-from claimscope.study.enriched import METAPHOR
-from claimscope.study.overview import Overview
-from claimscope.study.wording import MISSING, counted, decimal, quoted, shortened
+from claimscope.reporting.overview import Overview
+from claimscope.wording import MISSING, counted, decimal, quoted, shortened
 
 _MOST_CATEGORIES = 8
 _BASIS = "All matched passages count, whatever their stance, and each article counts once."

@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
-from claimscope.drawing import BLUE, INK, ORANGE, SLATE
-from claimscope.measure.labels import ALL
-from claimscope.reporting.trend_chart import Line, Panel
-from claimscope.study.overview import Overview
-from claimscope.study.wording import percent
+from claimscope.charts.canvas import BLUE, INK, ORANGE, SLATE
+from claimscope.charts.trend_chart import Line, Panel
+from claimscope.estimates.labels import ALL
+from claimscope.reporting.overview import Overview
+from claimscope.wording import percent
 
 _EPOCH = 719_163  # The ordinal of 1 January 1970.
 _SERIES = ("share", "share_low", "share_high", "disagree_share", "corrected_share")

@@ -6,14 +6,14 @@ from typing import Any
 
 import polars as pl
 
-from claimscope.drawing import percent_tick
-from claimscope.measure.labels import NO_GROUP
+from claimscope.charts.canvas import percent_tick
+from claimscope.charts.row_charts import Interval, Label, intervals
+from claimscope.enrichment.tables import own_voice_shares, speaker_counts
+from claimscope.estimates.labels import NO_GROUP
 from claimscope.reporting.figures import ROWS, Figure, claim_label
 from claimscope.reporting.findings import Finding
-from claimscope.reporting.row_charts import Interval, Label, intervals
-from claimscope.study.enriched import own_voice_shares, speaker_counts
-from claimscope.study.overview import Overview
-from claimscope.study.wording import count, counted, percent
+from claimscope.reporting.overview import Overview
+from claimscope.wording import count, counted, percent
 
 _NAMES_EACH = 4
 _NOTE = (

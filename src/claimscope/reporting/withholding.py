@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import polars as pl
 
+from claimscope.codebook.storage import read_records
+from claimscope.reporting.overview import Overview
 from claimscope.study.folder import StudyFolder
-from claimscope.study.overview import Overview
-from claimscope.study.records import read_records
 
 _QUOTATION = 6  # So many words in a row, shared with a post or an article, are a quotation.
 _KEYWORDS = 4

@@ -1,1 +1,1 @@
-"""The study folder and the steps that fill it."""
+"""The study folder and its format."""

@@ -230,7 +230,7 @@ def _read_manifest(path: Path) -> dict[str, Any]:
     try:
         manifest: dict[str, Any] = json.loads((path / MANIFEST).read_text(encoding="utf-8"))
         version = int(manifest["format_version"])
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise _not_a_study(path) from None
     except (ValueError, KeyError, TypeError) as error:
         raise ClaimscopeError(

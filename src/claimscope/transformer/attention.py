@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from claimscope.transformer.attention_tiles import (
+from claimscope.kernels.attention_tiles import (
     LANES,
     ROWS,
     add,

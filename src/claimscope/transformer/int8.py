@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from claimscope.transformer.instructions import INSTRUCTION_SETS, NATIVE, larger
+from claimscope.kernels.instructions import INSTRUCTION_SETS, NATIVE, larger
+from claimscope.kernels.tiles import int8_tile
 from claimscope.transformer.rowwise import f32, kernel
 from claimscope.transformer.tensors import Floats
-from claimscope.transformer.tiles import int8_tile
 
 # Without a native set the kernels below are never called, and so never compiled.
 ISA = NATIVE or INSTRUCTION_SETS["avx2"]
@@ -31,7 +31,7 @@ class Int8Linear(NamedTuple):
     @classmethod
     def pack(
         cls, centre: Floats, gain: Floats, integers: Floats, scale: Floats, bias: Floats
-    ) -> "Int8Linear":
+    ) -> Int8Linear:
         """Lay ``integers`` [out, in] out in the order that the tiles read them."""
         panels = integers.reshape(-1, _COLUMNS, len(centre) // 4, 4).transpose(0, 2, 1, 3)
         terms = np.stack([integers.sum(axis=1), scale, bias]).reshape(3, -1, _COLUMNS)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from claimscope.text.batches import in_parallel
+from claimscope.nlp.text.batches import in_parallel
 from claimscope.threads import one_blas_thread
 from claimscope.transformer.checkpoint import Checkpoint, UnsupportedModel
 from claimscope.transformer.classifier_head import softmax
@@ -14,7 +14,7 @@ from claimscope.transformer.network import Network
 from claimscope.transformer.rowwise import activate, add_and_normalise, f32
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.tensors import Floats
-from claimscope.transformer.tokenizer import Inputs, Pieces, Splitter, load_tokenizer
+from claimscope.transformer.tokenizer import Inputs, ModelTokenizer, Tokens, load_tokenizer
 
 # The text before a gap, and the text after it.
 Gap = tuple[str, str]
@@ -25,7 +25,7 @@ _DECODED_AT_ONCE = 128
 _REDO_FROM = 0.04
 
 
-class GapSplitter(Splitter):
+class GapSplitter(ModelTokenizer):
     """Puts one mask in each gap, and cuts a long text on the sides furthest from it."""
 
     def __init__(self, files: ModelFiles, max_tokens: int) -> None:
@@ -39,7 +39,7 @@ class GapSplitter(Splitter):
         self._special = set(self._tokenizer.get_added_tokens_decoder())
         self._tokenizer.encode_special_tokens = True  # A "[MASK]" in a user's text is only text.
 
-    def __call__(self, texts: Inputs) -> list[Pieces]:
+    def __call__(self, texts: Inputs) -> list[Tokens]:
         sides = [side for gap in texts for side in (gap[0].rstrip(), gap[1])]
         found = self._tokenizer.encode_batch_fast(sides, add_special_tokens=False)
         return [self._joined(a.ids, b.ids) for a, b in zip(found[::2], found[1::2], strict=True)]
@@ -49,12 +49,12 @@ class GapSplitter(Splitter):
         ids = self._tokenizer.encode(f" {word}", add_special_tokens=False).ids
         return ids[0] if len(ids) == 1 and ids[0] not in self._special else None
 
-    def _joined(self, before: list[int], after: list[int]) -> Pieces:
+    def _joined(self, before: list[int], after: list[int]) -> Tokens:
         room = self.max_tokens - 3
         left = min(len(before), max(room // 2, room - len(after)))
         ids = [self._first, *before[len(before) - left :], self._mask, *after[: room - left]]
         cut = len(before) + len(after) > room
-        return Pieces([*ids, self._last], [0] * (len(ids) + 1), cut, kept=[left + 1])
+        return Tokens([*ids, self._last], [0] * (len(ids) + 1), cut, kept=[left + 1])
 
 
 class MaskedWordHead:
@@ -91,15 +91,15 @@ class MaskedWords:
     def __init__(self, files: ModelFiles) -> None:
         self._checkpoint = Checkpoint(files)
         self._head = MaskedWordHead(self._checkpoint)
-        self.splitter = GapSplitter(files, min(self._checkpoint.token_limit(), _MAX_TOKENS))
+        self.tokenizer = GapSplitter(files, min(self._checkpoint.token_limit(), _MAX_TOKENS))
 
     @cached_property
     def runtime(self) -> Runtime:
-        return Runtime(self._checkpoint, self.splitter, self._head)
+        return Runtime(self._checkpoint, self.tokenizer, self._head)
 
     def summed(self, gaps: Sequence[Gap], word_ids: Sequence[list[int]]) -> Floats:
         """[gaps, lists]: the chance that a gap is filled by any of a list's words."""
-        pieces = self.splitter(gaps)
+        pieces = self.tokenizer(gaps)
         sums = self._sums(self.runtime.run_pieces(pieces), word_ids)
         large = np.flatnonzero(sums.max(axis=1) >= _REDO_FROM)
         if len(large) and self.runtime.precision != "float32":
@@ -109,7 +109,7 @@ class MaskedWords:
 
     @cached_property
     def _float_network(self) -> Network:
-        return Network(self._checkpoint, self.splitter.max_tokens, False)
+        return Network(self._checkpoint, self.tokenizer.max_tokens, False)
 
     def _sums(self, rows: Floats, word_ids: Sequence[list[int]]) -> Floats:
         def part(start: int) -> Floats:

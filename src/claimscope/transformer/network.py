@@ -13,7 +13,7 @@ from claimscope.transformer.int8 import Int8Linear
 from claimscope.transformer.positions import distance_tables
 from claimscope.transformer.rowwise import activate, add_and_normalise, f32
 from claimscope.transformer.tensors import Floats
-from claimscope.transformer.tokenizer import Pieces
+from claimscope.transformer.tokenizer import Tokens
 
 Linear = Callable[[Floats], Floats] | Affine | Int8Linear
 # From one text's final states, [tokens, width], to its row or rows of the result.
@@ -45,11 +45,11 @@ class Network:
             self._floats[name] = self.checkpoint.part(int(block), part)
         return self._floats[name]
 
-    def run(self, texts: Sequence[Pieces], pool: Pool, replaced: Mapping[str, Linear]) -> Floats:
+    def run(self, texts: Sequence[Tokens], pool: Pool, replaced: Mapping[str, Linear]) -> Floats:
         """The pooled rows, with the ``replaced`` linear layers standing in for the float ones."""
         linears = {name: replaced.get(name) or self.float_layer(name) for name in self.linear_names}
 
-        def run_batch(batch: Sequence[Pieces]) -> list[Floats]:
+        def run_batch(batch: Sequence[Tokens]) -> list[Floats]:
             return [
                 pool(states if text.kept is None else states[text.kept])
                 for text, states in zip(batch, self.forward(batch, linears), strict=True)
@@ -61,7 +61,7 @@ class Network:
         width = pool(np.zeros((1, self.checkpoint.width), f32)).shape[-1]
         return np.vstack([np.zeros((0, width)), *rows], dtype=f32)
 
-    def forward(self, texts: Sequence[Pieces], linears: Mapping[str, Linear]) -> list[Floats]:
+    def forward(self, texts: Sequence[Tokens], linears: Mapping[str, Linear]) -> list[Floats]:
         """Each text's final states, [tokens, width]."""
         checkpoint = self.checkpoint
         starts = np.cumsum([0, *(len(text.ids) for text in texts)], dtype=np.int64)
@@ -85,7 +85,7 @@ class Network:
         return x
 
 
-def _batches(texts: Sequence[Pieces]) -> Iterator[Sequence[Pieces]]:
+def _batches(texts: Sequence[Tokens]) -> Iterator[Sequence[Tokens]]:
     start = tokens = 0
     for end, text in enumerate(texts, 1):
         tokens += len(text.ids)

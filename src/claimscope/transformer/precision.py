@@ -18,13 +18,13 @@ from claimscope.transformer.int8 import Int8Linear
 from claimscope.transformer.network import Network
 from claimscope.transformer.quantize import quantize
 from claimscope.transformer.tensors import Floats
-from claimscope.transformer.tokenizer import Pieces
+from claimscope.transformer.tokenizer import Tokens
 
 Int8Layers = dict[str, Int8Linear]
 
 
 def choose_int8_layers(
-    network: Network, sample: Sequence[Pieces], faithful: Callable[[Int8Layers], bool]
+    network: Network, sample: Sequence[Tokens], faithful: Callable[[Int8Layers], bool]
 ) -> Int8Layers:
     """As many layers as ``faithful`` accepts; the noisiest are the first left in float."""
     fits: dict[str, Future[tuple[Int8Linear, float]]] = {}
@@ -77,5 +77,5 @@ def load_layers(path: Path) -> Int8Layers | None:
                 name: Int8Linear(*(arrays[f"{name}:{field}"] for field in Int8Linear._fields))
                 for name in names
             }
-    except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile):
+    except OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile:
         return None

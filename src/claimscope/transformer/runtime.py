@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from claimscope.errors import ClaimscopeError
 from claimscope.files import user_cache
+from claimscope.kernels.instructions import NATIVE
 from claimscope.progress import log
 from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.devices import FLOAT32, float32_only, half_precision, torch_device
-from claimscope.transformer.instructions import NATIVE
 from claimscope.transformer.network import Network, Pool
 from claimscope.transformer.precision import (
     Int8Layers,
@@ -23,13 +23,13 @@ from claimscope.transformer.precision import (
     save_layers,
 )
 from claimscope.transformer.tensors import Floats
-from claimscope.transformer.tokenizer import Inputs, Pieces, Splitter
+from claimscope.transformer.tokenizer import Inputs, ModelTokenizer, Tokens
 
 # Raise this with any change to the numbers that the runtime gives; caches are keyed by it.
 _ARITHMETIC_VERSION = 3
 _PREPARING = "Preparing %s for this processor. This happens once; a large model takes minutes."
 
-Stack = Callable[[Sequence[Pieces], Pool], Floats]
+Stack = Callable[[Sequence[Tokens], Pool], Floats]
 
 
 class Head(Protocol):
@@ -53,8 +53,8 @@ class Head(Protocol):
 class Runtime:
     """``fingerprint`` names the model and head on any machine; ``precision``, how it runs here."""
 
-    def __init__(self, checkpoint: Checkpoint, splitter: Splitter, head: Head) -> None:
-        self._splitter = splitter
+    def __init__(self, checkpoint: Checkpoint, tokenizer: ModelTokenizer, head: Head) -> None:
+        self._tokenizer = tokenizer
         self._head = head
         stack = f"{checkpoint.identity} {checkpoint.depth}"
         self.fingerprint = _digest(f"{stack} {type(head).__name__} {_ARITHMETIC_VERSION}")
@@ -65,10 +65,10 @@ class Runtime:
 
     def run(self, inputs: Inputs) -> tuple[Floats, NDArray[np.bool_]]:
         """A result per input, and whether each was cut at the model's length limit."""
-        pieces = self._splitter(inputs)
+        pieces = self._tokenizer(inputs)
         return self.run_pieces(pieces), np.array([text.cut for text in pieces], bool)
 
-    def run_pieces(self, pieces: Sequence[Pieces]) -> Floats:
+    def run_pieces(self, pieces: Sequence[Tokens]) -> Floats:
         """The rows of every input, one input after another."""
         results = self._results(self._stack, pieces)
         if self.precision.startswith("float16") and not np.isfinite(results).all():
@@ -77,13 +77,13 @@ class Runtime:
             )
         return results
 
-    def _results(self, stack: Stack, pieces: Sequence[Pieces]) -> Floats:
+    def _results(self, stack: Stack, pieces: Sequence[Tokens]) -> Floats:
         return self._head.finish(stack(pieces, self._head.pool))
 
     def _on_device(self, checkpoint: Checkpoint, device: str) -> tuple[Stack, str]:
         from claimscope.transformer.torch_network import TorchNetwork
 
-        limit = self._splitter.max_tokens
+        limit = self._tokenizer.max_tokens
         network = TorchNetwork(checkpoint, limit, self._head.first_token_only, device)
         if not float32_only():
             checking = self._sample(calibration_texts()[1::3])
@@ -95,7 +95,7 @@ class Runtime:
         return network.run, FLOAT32
 
     def _on_processor(self, checkpoint: Checkpoint) -> tuple[Stack, str]:
-        network = Network(checkpoint, self._splitter.max_tokens, self._head.first_token_only)
+        network = Network(checkpoint, self._tokenizer.max_tokens, self._head.first_token_only)
         if float32_only() or not NATIVE:
             return _with_layers(network, {}), FLOAT32
         prepared = user_cache() / "models" / f"{_digest(f'{self.fingerprint} {NATIVE.name}')}.npz"
@@ -121,8 +121,8 @@ class Runtime:
 
         return choose_int8_layers(network, fitting, faithful)
 
-    def _sample(self, lines: list[str]) -> list[Pieces]:
-        return self._splitter(self._head.sample_inputs(_with_short_and_long(lines)))
+    def _sample(self, lines: list[str]) -> list[Tokens]:
+        return self._tokenizer(self._head.sample_inputs(_with_short_and_long(lines)))
 
 
 def _with_layers(network: Network, layers: Int8Layers) -> Stack:

@@ -11,7 +11,7 @@ from claimscope.transformer.hub import ModelFiles
 Inputs = Sequence[str] | Sequence[tuple[str, str]]
 
 
-class Pieces(NamedTuple):
+class Tokens(NamedTuple):
     ids: list[int]
     types: list[int]
     cut: bool = False
@@ -37,7 +37,7 @@ def load_tokenizer(files: ModelFiles) -> Tokenizer:
     return tokenizer
 
 
-class Splitter:
+class ModelTokenizer:
     """Turns texts, or pairs of texts, into at most ``max_tokens`` pieces each."""
 
     def __init__(self, files: ModelFiles, max_tokens: int, lower_case: bool = False) -> None:
@@ -48,9 +48,9 @@ class Splitter:
             steps = [normalizers.Lowercase(), self._tokenizer.normalizer]
             self._tokenizer.normalizer = normalizers.Sequence([step for step in steps if step])
 
-    def __call__(self, texts: Inputs) -> list[Pieces]:
+    def __call__(self, texts: Inputs) -> list[Tokens]:
         return [
-            Pieces(
+            Tokens(
                 found.ids, found.type_ids, len(found) == self.max_tokens and bool(found.overflowing)
             )
             for found in self._tokenizer.encode_batch_fast(list(texts))

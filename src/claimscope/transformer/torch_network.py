@@ -15,7 +15,7 @@ from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.network import Pool
 from claimscope.transformer.positions import distance_tables
 from claimscope.transformer.tensors import Floats
-from claimscope.transformer.tokenizer import Pieces
+from claimscope.transformer.tokenizer import Tokens
 
 _BATCH_TOKENS = 16_384  # With padding.
 _PARTS = ("qkv", "attention_out", "attention_norm", "expand", "contract", "output_norm")
@@ -54,10 +54,10 @@ class TorchNetwork:
                 for block in range(checkpoint.depth)
             ]
 
-    def run(self, texts: Sequence[Pieces], pool: Pool) -> Floats:
+    def run(self, texts: Sequence[Tokens], pool: Pool) -> Floats:
         """The pooled rows of each text, in order."""
 
-        def run_batch(batch: list[Pieces]) -> list[Floats]:
+        def run_batch(batch: list[Tokens]) -> list[Floats]:
             return [
                 pool(states[: len(text.ids)] if text.kept is None else states[text.kept])
                 for text, states in zip(batch, self._states(batch), strict=True)
@@ -72,7 +72,7 @@ class TorchNetwork:
         in_order = (rows[n] for n in np.argsort(longest_first))
         return np.vstack([np.zeros((0, width)), *in_order], dtype=np.float32)
 
-    def _states(self, batch: list[Pieces]) -> Floats:
+    def _states(self, batch: list[Tokens]) -> Floats:
         """The final states, [texts, tokens of the longest, width]."""
         lengths = np.array([len(text.ids) for text in batch])
         embedded = np.zeros((len(batch), lengths.max(), self._checkpoint.width), np.float32)
@@ -126,7 +126,7 @@ class TorchNetwork:
         return mixed.transpose(1, 2).flatten(2)
 
 
-def _batches(longest_first: list[Pieces]) -> Iterator[list[Pieces]]:
+def _batches(longest_first: list[Tokens]) -> Iterator[list[Tokens]]:
     start = 0
     while start < len(longest_first):
         end = start + max(1, _BATCH_TOKENS // len(longest_first[start].ids))

@@ -17,7 +17,7 @@ from claimscope.transformer.precision import load_layers, save_layers
 from claimscope.transformer.quantize import quantize
 from claimscope.transformer.runtime import Runtime, calibration_texts
 from claimscope.transformer.tensors import Floats, unit_rows
-from claimscope.transformer.tokenizer import Inputs, Pieces, Splitter, load_tokenizer
+from claimscope.transformer.tokenizer import Inputs, ModelTokenizer, Tokens, load_tokenizer
 
 # A longer "word" is a link or a key, and its start says enough.
 MOST_PIECES_IN_A_WORD = 12
@@ -62,7 +62,7 @@ def piece_types(kind: int, pieces: int) -> list[int]:
     return [1 + 2 * kind] + [2 + 2 * kind] * (pieces - 1)
 
 
-class _WordSplitter(Splitter):
+class _WordSplitter(ModelTokenizer):
     """Turns sentences of words into inputs, each within the model's limit."""
 
     def __init__(
@@ -72,11 +72,11 @@ class _WordSplitter(Splitter):
         self._pieces, self._kind_of = WordPieces(files), kind_of
         self._read = lru_cache(maxsize=1 << 16)(self._ids_and_types)
 
-    def __call__(self, texts: Inputs) -> list[Pieces]:
+    def __call__(self, texts: Inputs) -> list[Tokens]:
         """The runtime's sample texts, with the token types that real input has."""
         return self.split([re.findall(r"\w+|\S", str(text)) for text in texts])[0]
 
-    def split(self, sentences: Sequence[Sequence[str]]) -> tuple[list[Pieces], list[int]]:
+    def split(self, sentences: Sequence[Sequence[str]]) -> tuple[list[Tokens], list[int]]:
         """The inputs, and how many pieces each word has."""
         inputs, sizes = [], []
         for words in sentences:
@@ -91,7 +91,7 @@ class _WordSplitter(Splitter):
                 start, end = len(all_ids) * number // count, len(all_ids) * (number + 1) // count
                 part = [self._pieces.first, *all_ids[start:end], self._pieces.last]
                 kept = list(range(1, end - start + 1))
-                inputs.append(Pieces(part, [0, *all_types[start:end], 0], kept=kept))
+                inputs.append(Tokens(part, [0, *all_types[start:end], 0], kept=kept))
         return inputs, sizes
 
     def _ids_and_types(self, word: str) -> tuple[list[int], list[int]]:
@@ -111,10 +111,10 @@ class WordStates:
         max_tokens: int = 256,
         kind_of: Callable[[str], int] | None = None,
     ) -> None:
-        self._splitter = _WordSplitter(
+        self._tokenizer = _WordSplitter(
             checkpoint.files, checkpoint.token_limit(max_tokens), kind_of
         )
-        self.runtime = Runtime(checkpoint, self._splitter, TokenHead())
+        self.runtime = Runtime(checkpoint, self._tokenizer, TokenHead())
 
     def as_fast(self, layer: Affine) -> Linear:
         """A layer over these vectors, in 8 bits if the encoder is."""
@@ -131,7 +131,7 @@ class WordStates:
 
     def __call__(self, sentences: Sequence[Sequence[str]]) -> Floats:
         """[words, width], one sentence after another. A long sentence is read in equal parts."""
-        inputs, counts = self._splitter.split(sentences)
+        inputs, counts = self._tokenizer.split(sentences)
         states = self.runtime.run_pieces(inputs)
         sizes = np.array(counts, np.int64)
         starts = np.cumsum(sizes) - sizes

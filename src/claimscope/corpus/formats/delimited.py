@@ -125,7 +125,7 @@ class _Lines:
         self.again: deque[str] = deque()
         self.row: list[str] = []
 
-    def __iter__(self) -> "_Lines":
+    def __iter__(self) -> _Lines:
         return self
 
     def __next__(self) -> str:

@@ -1,0 +1,1 @@
+"""Model outputs in shards on disk, computed here or on Dask."""

@@ -1,0 +1,1 @@
+"""SVG charts that know nothing of a study."""

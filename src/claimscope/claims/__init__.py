@@ -1,1 +1,0 @@
-"""Finding claims, stating them, and judging passages against them."""

@@ -1,0 +1,1 @@
+"""The claims, their spreadsheet, their edits and their storage."""

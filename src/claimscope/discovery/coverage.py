@@ -1,0 +1,224 @@
+"""The default method: claims are the posts' own sentences that the most other posts agree with."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from claimscope.codebook.claims import Claim
+from claimscope.codebook.evidence import central_texts
+from claimscope.discovery.candidates import Candidate, find_candidates
+from claimscope.discovery.clustering import reduce
+from claimscope.discovery.options import DiscoverSettings
+from claimscope.discovery.selection import Selector, choose_unaided, coverage, shortlist, try_out
+from claimscope.discovery.stability import stability
+from claimscope.discovery.themes import by_size, group_claims, subjects
+from claimscope.encoders.protocol import Encoder, Vectors
+from claimscope.encoders.sample import Sample, draw
+from claimscope.encoders.similarity import Indices, Numbers, directions, members_of, top_columns
+from claimscope.errors import ClaimscopeError
+from claimscope.matching import chatter
+from claimscope.matching.assignment_rule import AGREEMENT, Rule, place
+from claimscope.matching.stance import Judge
+
+MOST_DRAWN = 32_000
+_MOST_FITTED = 20_000
+_ROUNDS = (0.5, 0.3, 0.2)
+_FEW_POSTS = 30
+# Cosines, on a scale from unrelated texts (0) to identical ones (1).
+_NEAR, _RELATED, _ALIKE = 0.3, 0.55, 0.72
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How the judgements, which are nearly all of the cost, are spent."""
+
+    candidates: int  # Statements to try.
+    each: int  # Posts to judge against each.
+    placing: int  # Judgements for assigning all the posts.
+    size: int  # The fewest posts that make a claim.
+
+    @classmethod
+    def plan(cls, fitted: int, total: int, settings: DiscoverSettings) -> Budget:
+        usual = np.clip(fitted / 7, 24, 300)
+        candidates = max(usual * settings.effort, 2 * (settings.claims or 0), 3)
+        each = min(14 * fitted + 200, 3600) / usual
+        # A judgement costs three embeddings, so this adds under a third to a large run.
+        placing = max(8000, 0.1 * total - 2000) * settings.effort
+        size = settings.min_size or (1 if fitted < _FEW_POSTS else round(np.log10(fitted) + 0.7))
+        return cls(round(candidates), round(each), round(placing), size)
+
+
+def find_claims(
+    drawn: Sample, total: int, encoder: Encoder, judge: Judge, settings: DiscoverSettings
+) -> tuple[list[Claim], Rule]:
+    """Claims, clearest and best supported first, from a draw of ``total`` distinct texts."""
+    unrelated = chatter.unrelated_cosine(encoder)
+    near, related, alike = (unrelated + (1 - unrelated) * c for c in (_NEAR, _RELATED, _ALIKE))
+    filter_weights = chatter.fit_filter(encoder)
+    sample, share = _claim_like(drawn, filter_weights, judge, settings)
+    budget = Budget.plan(len(sample), total, settings)
+    rule = Rule(keep_all=settings.keep_all, filter_weights=filter_weights)
+    weights = 1 + np.log2(sample.weights)  # A repeated post counts for more, but cannot swamp.
+
+    needed = draw(sample.weights, max(_FEW_POSTS, 2 * (settings.claims or 0)), settings.seed)
+    regions: list[Indices] = []
+    if settings.keep_all and not settings.claims:
+        labels = subjects(reduce(sample.vectors, settings))
+        rule = replace(rule, landmarks=sample.vectors, regions=labels)
+        regions = members_of(labels)
+        needed = np.union1d(needed, [_central(sample, rows) for rows in regions])
+    candidates = find_candidates(sample, encoder, filter_weights, near, needed)
+    selector = Selector(judge, related, alike)
+    chosen = _search(candidates, sample, weights, selector, judge, budget, settings.claims)
+    if rule.regions is not None:
+        chosen += _for_empty_regions(chosen, candidates, sample, rule.regions)
+
+    claims = [_claim(candidate, sample, rule) for candidate in chosen]
+    rule = _limit_judging(rule, sample, claims, near, budget.placing / (total * share))
+    sizes = _gather(sample, claims, rule, judge)
+    if not settings.claims:
+        kept = np.flatnonzero(sizes >= min(1 if regions else budget.size, sizes.max()))
+        chosen, claims, sizes = [chosen[n] for n in kept], [claims[n] for n in kept], sizes[kept]
+    members, covered = coverage(chosen, len(sample))
+    members[covered < AGREEMENT] = -1
+    scores = _stability(members, len(chosen), candidates, weights, settings.seed)
+    for claim, score, theme in zip(
+        claims, scores, _themes(claims, sizes, sample, settings), strict=True
+    ):
+        claim.stability, claim.theme_id = float(score), int(theme) + 1
+    return claims, rule
+
+
+def _themes(
+    claims: list[Claim], sizes: Numbers, sample: Sample, settings: DiscoverSettings
+) -> Indices:
+    if claims[0].region is not None:
+        return by_size(np.array([claim.region for claim in claims]), sizes)
+    centroids = np.array([claim.centroid for claim in claims])
+    if settings.reduce != "none":  # A reducer needs more rows to learn from than there are claims.
+        centroids = reduce(np.vstack([centroids, sample.vectors]), settings)[: len(claims)]
+    return group_claims(centroids, sizes)
+
+
+def _claim_like(
+    drawn: Sample, filter_weights: Vectors | None, judge: Judge, settings: DiscoverSettings
+) -> tuple[Sample, float]:
+    """The texts to fit on, and the share of the draw that is not chatter."""
+    if judge.can_read(drawn.texts[:: max(1, len(drawn) // 200)]).mean() < 0.5:
+        error = judge.language_error("Most posts are")
+        raise ClaimscopeError(f"{error} Or use --method kmeans, which reads no stance.")
+    likeness = chatter.score(drawn.texts, drawn.vectors, filter_weights)[0]
+    rows = np.flatnonzero((likeness >= chatter.THRESHOLD) | settings.keep_all)
+    if len(rows) < (settings.claims or 1):
+        few = f"{settings.claims or 0:,} claims were asked for, but only {len(rows):,}"
+        raise ClaimscopeError(
+            f"{few if len(rows) else 'None'} of the {len(drawn):,} distinct posts read as claims "
+            "rather than as chatter, such as greetings or questions. Add --keep-all to group "
+            "them all."
+        )
+    fitted = rows[draw(drawn.weights[rows], _MOST_FITTED, settings.seed)]
+    return drawn.take(fitted), len(rows) / len(drawn)
+
+
+def _search(
+    candidates: list[Candidate],
+    sample: Sample,
+    weights: Numbers,
+    selector: Selector,
+    judge: Judge,
+    budget: Budget,
+    count: int | None,
+) -> list[Candidate]:
+    """Try candidates and choose among them. Each round aims at the posts still left."""
+    least = 0.0 if count else 0.65 * budget.size  # Even a post that agrees counts for under 1.
+    chosen: list[Candidate] = []
+    tried: list[Candidate] = []
+    for share in _ROUNDS:
+        covered = coverage(chosen, len(sample))[1]
+        batch = shortlist(candidates, weights, covered, round(share * budget.candidates), least / 4)
+        readable = judge.can_read([candidate.statement for candidate in batch])
+        batch = [candidate for candidate, fit in zip(batch, readable, strict=True) if fit]
+        try_out(batch, sample.texts, judge, budget.each)
+        tried += batch
+        chosen = selector.select(tried, weights, least, count)
+    if not chosen:  # No two posts agree, so the clearest stand alone.
+        chosen = selector.select(tried, weights, 0, _FEW_POSTS)
+    # Repeats and untried sentences make up a number that the posts do not bear out.
+    spare = [c for c in dict.fromkeys(tried + candidates) if c not in chosen]
+    return chosen + spare[: max((count or 1) - len(chosen), 0)]
+
+
+def _central(sample: Sample, rows: Indices) -> int:
+    centre = directions(sample.vectors[rows].sum(axis=0, dtype=np.float64, keepdims=True))[0]
+    return int(rows[(sample.vectors[rows] @ centre).argmax()])
+
+
+def _for_empty_regions(
+    chosen: list[Candidate], candidates: list[Candidate], sample: Sample, regions: Indices
+) -> list[Candidate]:
+    """The most typical clear sentence of each subject that has no claim yet, largest first."""
+    best: dict[int, tuple[float, Candidate]] = {}
+    taken = {regions[candidate.source] for candidate in chosen}
+    for candidate in candidates:
+        if (region := regions[candidate.source]) not in taken:
+            merit = (
+                candidate.clarity * candidate.agreement[regions[candidate.posts] == region].sum()
+            )
+            if region not in best or merit > best[region][0]:
+                best[region] = merit, candidate
+    sizes = np.bincount(regions, sample.weights)
+    return [best[region][1] for region in sorted(best, key=lambda region: -sizes[region])]
+
+
+def _claim(candidate: Candidate, sample: Sample, rule: Rule) -> Claim:
+    """Its centroid is the mean of the statement and of the posts judged to agree with it."""
+    agreeing = candidate.posts[candidate.judged][candidate.agreement[candidate.judged] >= 0.5]
+    members = sample.vectors[np.union1d(agreeing, [candidate.source])]
+    centroid = directions(members.mean(axis=0, dtype=np.float64, keepdims=True) + candidate.vector)
+    return Claim(
+        candidate.statement,
+        found_statement=candidate.statement,
+        quoted=candidate.statement,
+        centroid=centroid[0],
+        region=None if rule.regions is None else int(rule.regions[candidate.source]),
+    )
+
+
+def _limit_judging(
+    rule: Rule, sample: Sample, claims: list[Claim], near: float, per_text: float
+) -> Rule:
+    """Shorten the shortlist and raise the floor until a text takes ``per_text`` judgements."""
+    length = int(np.clip(per_text, 2, 8))
+    # When judgements are scarce, a post takes the first claim that it agrees with.
+    settled, going_on = (AGREEMENT, 0.4) if per_text < 2 else (0.9, 1.0)
+    cosines = sample.vectors @ np.array([claim.centroid for claim in claims]).T
+    scores = top_columns(cosines, length)[1]
+    order = np.argsort(-scores.ravel(), kind="stable")
+    costs = np.cumsum(going_on ** (order % scores.shape[1]))
+    too_dear = scores.ravel()[order[costs > per_text * len(sample)]]
+    return replace(rule, shortlist=length, floor=float(too_dear.max(initial=near)), settled=settled)
+
+
+def _gather(sample: Sample, claims: list[Claim], rule: Rule, judge: Judge) -> Numbers:
+    """Place the fitted posts. Gives each claim its examples, and returns the claims' sizes."""
+    anchors = np.array([claim.centroid for claim in claims])
+    labels, _, reasons = place(sample, claims, anchors, rule, judge)
+    labels[reasons.astype(bool)] = -1
+    for claim, anchor, rows in zip(claims, anchors, members_of(labels), strict=False):
+        claim.examples = central_texts(sample, rows, anchor)
+    return np.bincount(labels + 1, sample.weights, len(claims) + 1)[1:]
+
+
+def _stability(
+    labels: Indices, count: int, candidates: list[Candidate], weights: Numbers, seed: int
+) -> Numbers:
+    """Choose as many statements again from each resample's own sentences, judging nothing new."""
+
+    def choose_again(rows: Indices, _seed: int) -> Indices:
+        drawn = np.isin(np.arange(len(weights)), rows)
+        offered = [candidate for candidate in candidates if drawn[candidate.source]]
+        again, covered = coverage(choose_unaided(offered, weights * drawn, count), len(weights))
+        return np.where(covered >= AGREEMENT, again, -1)[rows]
+
+    scores = stability(labels, choose_again, seed, most=len(weights))
+    return np.pad(scores, (0, count - len(scores)))

@@ -1,0 +1,100 @@
+"""Statements written by a language model: asked for once, checked, and kept on record."""
+
+import hashlib
+import json
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from claimscope.codebook.claims import Claim
+from claimscope.corpus.writers import write_table
+from claimscope.discovery.options import DiscoverSettings
+from claimscope.discovery.writer import (
+    Messages,
+    Writer,
+    WriterError,
+    load_writer,
+    prompt,
+    statement_in,
+    writer_name,
+)
+from claimscope.files import replacing
+from claimscope.matching.stance import Judge
+from claimscope.progress import log, task
+from claimscope.study.folder import Draft
+
+RECORD = "written_statements.csv"
+_COLUMNS = ("quoted", "answer", "outcome", "model", "prompt")
+_FAILURES_IN_A_ROW = 3
+_WRITTEN = "used"
+
+
+class Restater:
+    """Made before the fit, so that a mistyped model or address stops the run early."""
+
+    def __init__(self, draft: Draft, settings: DiscoverSettings) -> None:
+        self._draft = draft
+        self._write: Writer = load_writer(settings.writer, settings.writer_url)
+        self.name = writer_name(settings.writer, settings.writer_url)
+        # A user's function has no name that would tell it from another, so it is always asked.
+        self._identity = None if callable(settings.writer) else [settings.writer_url, self.name]
+        self._failures = 0
+
+    def restate(self, claims: list[Claim], judge: Judge | None) -> dict[str, Any]:
+        """Replace each statement by the model's, if its examples agree with that one."""
+        rows, taken = [], {claim.statement for claim in claims}
+        with task("Writing statements", len(claims), "claims") as advance:
+            for claim in claims:
+                claim.examples = claim.examples or [claim.statement]
+                quoted, messages, answer = claim.statement, prompt(claim.examples), None
+                try:
+                    answer = self._answer(messages)
+                    outcome = _adopt(claim, statement_in(answer), taken, judge)
+                except WriterError as error:
+                    outcome = f"failed: {error}"
+                rows.append((quoted, answer, outcome, self.name, json.dumps(messages)))
+                advance(1)
+        table = pl.DataFrame(rows, dict.fromkeys(_COLUMNS, pl.String), orient="row")
+        write_table(table, self._draft.new_file(RECORD))
+        failed = table["outcome"].filter(table["outcome"].str.starts_with("failed"))
+        if len(failed):
+            log.warning(
+                f"For {len(failed)} of {len(claims)} claims, asking {self.name} {failed[0]}. "
+                "They keep a statement from the posts; run again to ask only for those."
+            )
+        written = int((table["outcome"] == _WRITTEN).sum())
+        return {"name": self.name, "written": written, "failed": len(failed)}
+
+    def _answer(self, messages: Messages) -> str:
+        key = hashlib.sha256(json.dumps([self._identity, messages]).encode()).hexdigest()[:32]
+        path = self._draft.cache / "statements" / f"{key}.txt"
+        if self._identity and path.exists():
+            return path.read_text(encoding="utf-8", errors="replace")
+        if self._failures >= _FAILURES_IN_A_ROW:
+            raise WriterError(f"not sent, after {_FAILURES_IN_A_ROW} failures in a row")
+        self._failures += 1
+        try:
+            answer = self._write(messages).encode(errors="replace")
+        except WriterError:
+            raise
+        except Exception as error:  # Whatever goes wrong in a model, the fit must not be lost.
+            raise WriterError(f"the model raised {type(error).__name__}") from error
+        self._failures = 0
+        with replacing(path) as temporary:
+            temporary.write_bytes(answer)
+        return answer.decode()
+
+
+def _adopt(claim: Claim, statement: str | None, taken: set[str], judge: Judge | None) -> str:
+    if statement is None:
+        return "not one short sentence"
+    if statement in taken and statement != claim.statement:
+        return "repeats another claim"
+    if judge is not None:
+        stances = judge.judge([statement] * len(claim.examples), claim.examples).argmax(axis=1)
+        if np.mean(stances == 0) <= 0.5:
+            return "most examples do not agree"
+    taken.add(statement)
+    claim.statement = claim.found_statement = statement
+    return _WRITTEN

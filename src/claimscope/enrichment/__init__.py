@@ -1,0 +1,1 @@
+"""Speakers, sentiment and metaphor scores for the matches."""

@@ -1,0 +1,81 @@
+"""Who speaks in a study's matches and in what tone, by claim and outlet."""
+
+import polars as pl
+from scipy.special import stdtrit
+
+from claimscope.estimates.intervals import LEVEL, limits
+from claimscope.estimates.labels import ALL, NO_GROUP
+from claimscope.study.folder import StudyFolder
+
+METAPHOR, MENTIONS = "metaphor_", "mentions"
+_FEWEST_FOR_INTERVAL = 3
+
+
+def with_outlets(study: StudyFolder) -> pl.DataFrame:
+    """The matches without their text, each with its article's ``group``."""
+    group = pl.col("group").cast(pl.String).replace(ALL, f"{ALL} (a group)").fill_null(NO_GROUP)
+    outlets = study.scan("articles.parquet").select(group).with_row_index("row")
+    matches = study.scan("matches.parquet").drop("id", "passage")
+    return matches.join(outlets, on="row", maintain_order="left").collect()
+
+
+def speaker_counts(matches: pl.DataFrame) -> pl.DataFrame:
+    """Articles and passages by claim, side and speaker. Names that differ in case are one."""
+    name = pl.col("speaker").str.to_lowercase().str.strip_prefix("the ")
+    return (
+        matches.drop_nulls("voice")
+        .group_by("claim_id", "stance", own_voice=pl.col("voice") == "own", name=name)
+        .agg(
+            pl.col("speaker").mode().sort().last(),
+            articles=pl.col("row").n_unique(),
+            passages=pl.len(),
+        )
+        .sort("claim_id", "stance", "articles", "name", descending=[False, False, True, False])
+        .drop("name")
+    )
+
+
+def own_voice_shares(matches: pl.DataFrame, by: str) -> pl.DataFrame:
+    """Of the articles that repeat a claim, the share that ever do so in their own voice."""
+    repeats = matches.filter(pl.col("voice").is_not_null(), stance="agree")
+    articles = repeats.group_by(by, "row").agg(own=(pl.col("voice") == "own").any())
+    counts = articles.group_by(by).agg(pl.col("own").sum(), articles=pl.len())
+    share = pl.col("own") / pl.col("articles")
+    return counts.with_columns(*limits(share, pl.col("articles"), "share"), share=share).sort(
+        "articles", by, descending=[True, False]
+    )
+
+
+def framing_means(matches: pl.DataFrame) -> pl.DataFrame | None:
+    """Each score's mean by claim, by outlet, by both and overall, where the matches have any.
+
+    Passages of one article are alike, so each article counts once, with its own mean, and the
+    interval is Student's over articles.
+    """
+    measures = [
+        name for name in matches.columns if name == "sentiment" or name.startswith(METAPHOR)
+    ]
+    if not measures:
+        return None
+    scores = matches.unpivot(
+        measures, index=["claim_id", "group", "row", "start"], variable_name="measure"
+    ).drop_nulls("value")
+    # A passage may match several claims.
+    any_claim = scores.with_columns(claim_id=pl.lit(None, scores["claim_id"].dtype)).unique(
+        ["row", "start", "measure"], maintain_order=True
+    )
+    keys = "measure", "claim_id", "group"
+    articles = pl.concat([scores, any_claim]).group_by(*keys, "row", maintain_order=True)
+    means = articles.agg(pl.col("value").cast(pl.Float64).mean())
+    table = (
+        pl.concat([means, means.with_columns(group=pl.lit(ALL))])
+        .group_by(keys)
+        .agg(articles=pl.len(), mean=pl.col("value").mean(), spread=pl.col("value").std())
+        .sort(keys)
+    )
+    count, mean = pl.col("articles"), pl.col("mean")
+    factor = pl.Series(stdtrit(table["articles"].to_numpy() - 1.0, 1 - LEVEL / 2))
+    half = pl.when(count >= _FEWEST_FOR_INTERVAL).then(pl.col("spread") * factor / count.sqrt())
+    floor = pl.when(pl.col("measure") == "sentiment").then(-1).otherwise(0)
+    bounds = {"mean_low": (mean - half).clip(floor), "mean_high": (mean + half).clip(None, 1)}
+    return table.with_columns(**bounds).drop("spread")

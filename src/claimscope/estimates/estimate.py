@@ -1,0 +1,185 @@
+"""Writing a study's estimates, and reading them back."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field
+from datetime import date
+from typing import Any
+
+import polars as pl
+
+from claimscope.corpus.cells import unguard_formulas
+from claimscope.corpus.writers import write_table
+from claimscope.errors import ClaimscopeError
+from claimscope.estimates import notes as estimate_notes
+from claimscope.estimates.counting import TracedNews, posts_tally, traced_news
+from claimscope.estimates.events import event_windows
+from claimscope.estimates.groups import group_claims, no_claim_shares
+from claimscope.estimates.lead_lag import overlap
+from claimscope.estimates.options import MAX_ROWS, EstimateSettings
+from claimscope.estimates.periods import choose_periods
+from claimscope.estimates.questions import STRICTER, Questions, by_threshold
+from claimscope.estimates.tally import Tally
+from claimscope.estimates.trends import Corrector, trends
+from claimscope.progress import log
+from claimscope.study.folder import Draft, StudyFolder, StudyPath
+
+Tables = dict[str, pl.DataFrame]
+
+_OTHERS = ("denominators", "groups", "group_claims", "uptake", "lead_lag", "events", "thresholds")
+FILES = {"trends": "trends.csv", "counts": "estimates/counts.parquet"} | {
+    name: f"estimates/{name}.csv" for name in _OTHERS
+}
+_DEFAULTS: dict[str, Any] = {
+    "period": "auto",
+    "unit": "articles",
+    "account": None,
+    "event": [],
+    "event_days": 0,
+    "max_rows": MAX_ROWS,
+}
+_NAMES_BY_TYPE = {
+    pl.String: "corpus group period unit status finding lag_unit question",
+    pl.Date: "period_start period_end event",
+    pl.Boolean: "partial in_trends",
+    pl.Int32: "claim_id",
+    pl.Int64: "total agree disagree neither not_judged no_claim count top_rank distinctive_rank "
+    "posts articles stories outlets disagreeing lag lag_days periods days before before_total "
+    "after after_total",
+}
+_TYPES = {name: kind for kind, names in _NAMES_BY_TYPE.items() for name in names.split()}
+
+
+@dataclass
+class Checked:
+    """What validation adds to the estimates."""
+
+    correct: Corrector | None = None
+    correction: dict[str, Any] | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def write_estimates(
+    draft: Draft,
+    validate: Callable[[Draft, TracedNews | None, str], Checked],
+    settings: EstimateSettings | None = None,
+) -> None:
+    """Make every estimate again from the draft's assignments, matches and codes.
+
+    ``validate`` scores the matches, in the given unit, against the codes.
+    """
+    earlier = draft.manifest.get("estimates", {})
+    given = {k: v for k, v in asdict(settings or EstimateSettings()).items() if v is not None}
+    chosen = _DEFAULTS | earlier.get("settings", {}) | given
+    posts = posts_tally(draft, chosen["account"], required="account" in given)
+    traced = traced_news(draft)
+    news = traced.tally(chosen["unit"]) if traced else None
+    tallies = [tally for tally in (posts, news) if tally]
+
+    checked = validate(draft, traced, chosen["unit"])
+    tables, corpora = _describe(tallies, chosen, checked.correct)
+    shared = overlap(posts, news) if posts and news else None
+    windows = [chosen["event_days"]] if chosen["event_days"] else event_windows(*tallies)
+    questions = Questions(
+        posts, shared, [date.fromisoformat(day) for day in chosen["event"]], windows
+    )
+    answered, together = _answer(questions, traced, news)
+    tables |= answered
+    _write(draft, tables)
+
+    notes = estimate_notes.timing_notes(shared, together) + checked.notes
+    for name, corpus in corpora.items():
+        notes += estimate_notes.corpus_notes(name, corpus, questions.events, windows[0])
+    notes += estimate_notes.event_notes(tables.get("events"))
+    draft.manifest["estimates"] = {
+        "settings": chosen,
+        "corpora": corpora,
+        "overlap": shared.record() if shared else None,
+        "lead_lag": together,
+        "correction": checked.correction,
+        "notes": notes,
+        "methods": estimate_notes.methods(news.unit if news else None, tables, windows),
+    }
+    for note in notes:
+        # A step that was asked for no estimates, such as an edit, repeats no old notes.
+        if settings or note not in earlier.get("notes", []):
+            log.warning("%s", note)
+
+
+def read_estimates(study: StudyPath, name: str) -> pl.DataFrame | None:
+    """One of the tables in ``FILES``, or None if the study could not have it."""
+    study = study if isinstance(study, StudyFolder) else StudyFolder(study)
+    if name not in FILES:
+        raise ClaimscopeError(f"There is no table '{name}'. Choose from {', '.join(FILES)}.")
+    if not study.has(FILES[name]):
+        return None
+    path = study.file(FILES[name])
+    try:
+        if path.suffix == ".parquet":
+            return pl.read_parquet(path, glob=False)
+        columns = pl.read_csv(path, n_rows=0, glob=False, infer_schema=False).columns
+        schema = {column: _TYPES.get(column, pl.Float64) for column in columns}
+        table = pl.read_csv(path, schema=schema, glob=False)
+        if not {"claim_id", "corpus"} & set(columns):
+            raise pl.exceptions.ColumnNotFoundError
+    except pl.exceptions.PolarsError as error:
+        raise ClaimscopeError(
+            f"{path} has been changed. Run `claimscope estimate` to write it again."
+        ) from error
+    return table.with_columns(map(unguard_formulas, table.select(pl.col("^group$"))))
+
+
+def _describe(
+    tallies: list[Tally], chosen: dict[str, Any], correct: Corrector | None
+) -> tuple[Tables, dict[str, Any]]:
+    """The tables that describe each corpus by itself."""
+    parts: dict[str, list[pl.DataFrame]] = {}
+    corpora, room = {}, chosen["max_rows"]
+    periods = [chosen["period"]] * len(tallies)
+    if tallies and chosen["period"] == "auto":
+        periods = choose_periods(*(tally.texts["day"] for tally in tallies))
+    # The news goes first, with two thirds of the rows; those that it leaves fall to the posts.
+    for waiting, (tally, period) in reversed(list(enumerate(zip(tallies, periods, strict=True)))):
+        found = trends(
+            tally,
+            period,
+            room * 2 // 3 if waiting else room,
+            correct if tally.corpus == "news" else None,
+            coarsen=chosen["period"] == "auto",
+        )
+        room = max(room - found.table.height, 0)
+        made = {"trends": found.table, "denominators": found.denominators, "counts": found.counts}
+        made["groups"] = no_claim_shares(tally)
+        if tally.has_groups:
+            made["group_claims"] = group_claims(tally)
+        for name, table in made.items():
+            parts.setdefault(name, []).insert(0, table)
+        corpora[tally.corpus] = estimate_notes.describe_corpus(tally, period, found)
+    tables = {name: pl.concat(each, how="diagonal_relaxed") for name, each in parts.items()}
+    return tables, dict(reversed(corpora.items()))
+
+
+def _answer(
+    questions: Questions, traced: TracedNews | None, news: Tally | None
+) -> tuple[Tables, dict[str, Any] | None]:
+    tables, together = {}, None
+    if traced and news:
+        answers = {traced.threshold: questions.ask(news)}
+        for threshold in (round(traced.threshold + step, 4) for step in STRICTER):
+            if threshold < 1:
+                answers[threshold] = questions.ask(traced.tally(news.unit, threshold))
+        tables = answers[traced.threshold].tables | {"thresholds": by_threshold(answers)}
+        together = answers[traced.threshold].lead_of_all_claims
+    if changes := questions.changes(questions.posts):
+        tables["events"] = pl.concat(
+            [*changes, *([tables["events"]] if "events" in tables else [])]
+        )
+    return tables, together
+
+
+def _write(draft: Draft, tables: Tables) -> None:
+    for name, file in FILES.items():
+        if name in tables:
+            rounded = tables[name].with_columns(pl.col(pl.Float64).round_sig_figs(6))
+            write_table(rounded, draft.new_file(file))
+        else:
+            draft.remove(file)

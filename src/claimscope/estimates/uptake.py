@@ -1,0 +1,75 @@
+"""Which claims the press takes up, and which it passes over."""
+
+import polars as pl
+
+from claimscope.estimates.intervals import compare_rates, finding, limits, q_values
+from claimscope.estimates.labels import NO_GROUP
+from claimscope.estimates.shares import with_zeros
+from claimscope.estimates.tally import Tally
+
+
+def overall_shares(tally: Tally) -> pl.DataFrame:
+    """Each claim's ``count``, ``total``, ``share`` and ``effective`` size in a whole corpus."""
+    grid = tally.whole.names.join(tally.claims.to_frame("claim_id"), how="cross")
+    return with_zeros(grid, tally.whole.shares(tally.hits))
+
+
+def uptake(news: Tally, in_posts: pl.DataFrame | None) -> pl.DataFrame:
+    """Each claim's reach in the news, set against ``overall_shares`` of the posts."""
+    rows = overall_shares(news).join(_reach(news), on="claim_id", how="left")
+    rows = rows.with_columns(pl.col("stories", "outlets", "matched").fill_null(0))
+    denials = pl.col("disagreeing", "neither")
+    rows = rows.with_columns(denials.fill_null(0) if "disagree" in news.outcomes else denials)
+    posted = (rows.clear() if in_posts is None else in_posts).select(
+        "claim_id", posts="count", post_share="share", post_effective="effective"
+    )
+    rows = rows.join(posted, on="claim_id", how="left")
+    rows = rows.join(_against_posts(rows.drop_nulls("posts")), on="claim_id", how="left")
+    status = (
+        pl.when(pl.col("disagreeing") > pl.col("count"))
+        .then(pl.lit("disputed"))
+        .when(pl.col("count") > 0)
+        .then(pl.lit("repeated"))
+        .when(pl.col("matched") > 0)
+        .then(pl.lit("mentioned"))
+        .otherwise(pl.lit("absent"))
+    )
+    verdict = finding(pl.col("ratio") > 1, "taken up", "passed over")
+    return rows.sort(-pl.col("count"), "claim_id").select(
+        *("claim_id", "posts", "post_share"),
+        pl.col("count").alias("articles"),
+        *("stories", "outlets", "disagreeing", "neither"),
+        pl.col("share").alias("news_share"),
+        *limits(pl.col("share"), pl.col("effective"), "news"),
+        status.alias("status"),
+        *("ratio", "ratio_low", "ratio_high", "q_value"),
+        pl.when(pl.col("q_value").is_not_null()).then(verdict),
+    )
+
+
+def _reach(news: Tally) -> pl.DataFrame:
+    agrees = pl.col("agree") > 0
+    hits = news.hits.join(news.texts.select("row", "story", "group"), on="row")
+    counts = {
+        name: pl.sum(outcome) if outcome in news.outcomes else pl.lit(None, pl.UInt32)
+        for name, outcome in (("disagreeing", "disagree"), ("neither", "neither"))
+    }
+    return hits.group_by("claim_id").agg(
+        stories=pl.col("story").filter(agrees).n_unique(),
+        outlets=pl.col("group").filter(agrees & (pl.col("group") != NO_GROUP)).n_unique(),
+        matched=pl.len(),
+        **counts,
+    )
+
+
+def _against_posts(rows: pl.DataFrame) -> pl.DataFrame:
+    """A claim's part of all repeats in the news, over its part of all posts with a claim."""
+    rows = rows.filter(pl.sum("count") > 0)
+    parts = rows.select(
+        pl.col("share") / pl.sum("share"),
+        pl.col("effective") * pl.sum("share"),
+        pl.col("post_share") / pl.sum("post_share"),
+        pl.col("post_effective") * pl.sum("post_share"),
+    )
+    compared = compare_rates(*(column.to_numpy() for column in parts))
+    return compared.with_columns(rows["claim_id"], q_value=q_values(pl.col("p_value")))

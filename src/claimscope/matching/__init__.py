@@ -1,0 +1,1 @@
+"""Which posts and passages make or deny each claim."""

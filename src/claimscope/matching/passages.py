@@ -1,0 +1,133 @@
+"""A study's articles as passages with vectors, a batch of articles at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from claimscope.cache.store import Positions, text_keys
+from claimscope.corpus.corpus import require_used
+from claimscope.corpus.options import ReadOptions, Source
+from claimscope.corpus.reader import spool
+from claimscope.encoders.cached import VectorCache
+from claimscope.encoders.protocol import Vectors
+from claimscope.matching.models import reopen_encoder
+from claimscope.matching.retrieval import retrieve
+from claimscope.nlp.text.cleaning import clean
+from claimscope.nlp.text.windows import windows
+from claimscope.progress import log, task
+from claimscope.study.folder import Draft, StudyFolder
+
+ARTICLES, PASSAGES = "articles.parquet", "passages.parquet"
+_BATCH_PASSAGES = 8192
+_MOST_PASSAGES = 65_536  # In a batch that is made larger to keep a cluster busy.
+_BATCH_ARTICLES = 512
+
+
+def read_news(draft: Draft, news: Source, reading: ReadOptions, option_prefix: str = "") -> None:
+    account = spool(news, reading, draft.new_file(ARTICLES), option_prefix=option_prefix)
+    require_used(account, "articles")
+    names = {file["name"] for file in account["files"]}
+    earlier = draft.manifest.get("news", {}).get("files", [])
+    if dropped := [file["name"] for file in earlier if file["name"] not in names]:
+        log.warning(
+            "These articles replace those of %s. To add to them, name all the files: "
+            "nothing is embedded or judged twice.",
+            ", ".join(dropped[:3]),
+        )
+    draft.manifest["news"] = account
+    draft.remove(PASSAGES)
+
+
+def cut_passages(draft: Draft, size: int) -> None:
+    """Write where each window of the used articles lies, and the key of its vector."""
+    if draft.manifest.get("passages") == {"window": size} and draft.has_whole(PASSAGES):
+        return
+    articles = draft.scan(ARTICLES).select("text", "set_aside")
+    total = articles.select(pl.len()).collect().item()
+    parts: list[Path] = []
+    with task("Splitting articles", total, "articles") as advance:
+        for first in range(0, total, _BATCH_ARTICLES):
+            batch = articles.slice(first, _BATCH_ARTICLES).with_row_index("row", first).collect()
+            used = batch.filter(pl.col("set_aside").is_null())
+            found = windows(used["text"].to_list(), size)
+            cleaned = clean(found["passage"])
+            part = found.select(
+                pl.lit(used["row"].gather(found["document"])),
+                pl.col("first_sentence", "last_sentence", "start", "end").cast(pl.UInt32),
+                key=pl.Series(text_keys(cleaned)),
+            )
+            parts.append(draft.new_file(f"{PASSAGES}.{len(parts)}"))
+            part.filter(cleaned != "").write_parquet(parts[-1])
+            advance(batch.height)
+    draft.join_parts(PASSAGES, parts)
+    draft.manifest["passages"] = {"window": size}
+
+
+def passages_per_article(study: StudyFolder) -> pl.DataFrame:
+    """``row`` and ``windows`` for each article that has any."""
+    counts = study.scan(PASSAGES).group_by("row").len("windows")
+    return counts.sort("row").collect(engine="streaming")
+
+
+def with_text(passages: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
+    """Add each passage's article ``id`` and its ``passage``, as the article has it."""
+    held = dict(zip(articles["row"], articles["text"], strict=True))
+    spans = passages.select("row", "start", "end").iter_rows()
+    quoted = pl.Series([held[row][start:end] for row, start, end in spans], dtype=pl.String)
+    ids = articles.select("row", "id")
+    return passages.with_columns(passage=quoted).join(ids, on="row", maintain_order="left")
+
+
+@dataclass
+class Batch:
+    """The passages of some articles, in order."""
+
+    study: StudyFolder
+    encoder: VectorCache
+    passages: pl.DataFrame
+
+    @cached_property
+    def articles(self) -> pl.DataFrame:
+        first, last = self.passages["row"][0], self.passages["row"][-1]
+        chosen = self.study.scan(ARTICLES).select("id", "text").slice(first, last - first + 1)
+        wanted = pl.col("row").is_in(self.passages["row"].unique().implode())
+        return chosen.with_row_index("row", first).filter(wanted).collect(engine="streaming")
+
+    def texts(self, positions: Positions | slice = slice(None)) -> list[str]:
+        """What is embedded for the passages, or for some of them."""
+        return clean(with_text(self.passages[positions], self.articles)["passage"]).to_list()
+
+    def vectors(self) -> tuple[Vectors, int]:
+        """The passages' vectors, and how many were cut at the encoder's length limit."""
+        vectors, cut = self.encoder.by_key(self.passages["key"].to_numpy(), self.texts)
+        return vectors, int(cut.sum())
+
+
+def batches(study: StudyFolder, encoder: VectorCache, activity: str) -> Iterator[Batch]:
+    """Every passage in order, never parting those of one article."""
+    ends = passages_per_article(study)["windows"].cast(pl.Int64).cum_sum().to_numpy()
+    total, start = int(ends[-1]) if len(ends) else 0, 0
+    with task(activity, total, "passages") as advance:
+        while start < total:
+            size = min(max(_BATCH_PASSAGES, 1024 * encoder.store.slots()), _MOST_PASSAGES)
+            end = int(ends[np.searchsorted(ends, min(start + size, total))])
+            yield Batch(study, encoder, study.scan(PASSAGES).slice(start, end - start).collect())
+            advance(end - start)
+            start = end
+
+
+def scan_pairs(study: StudyFolder, floor: float) -> Iterator[pl.DataFrame]:
+    """The near misses: what tracing at ``floor`` would find beyond the study's matches."""
+    claims = study.scan("traced_claims.parquet").collect()
+    threshold = study.manifest["trace"]["settings"]["threshold"]
+    for batch in batches(study, reopen_encoder(study), "Finding near misses"):
+        found = retrieve(batch.passages, batch.vectors()[0], claims["vector"].to_numpy(), floor)
+        yield (
+            found.with_columns(claim_id=claims["claim_id"].gather(found["claim"]))
+            .filter(pl.col("similarity") < threshold)
+            .select("row", pl.col("start", "end").cast(pl.Int64), "claim_id", "similarity")
+        )

@@ -1,0 +1,120 @@
+"""An entailment model on the runtime, with the adapter and calibration that it may have."""
+
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from claimscope.errors import ClaimscopeError
+from claimscope.transformer.checkpoint import Affine, Checkpoint
+from claimscope.transformer.classifier_head import ClassifierHead
+from claimscope.transformer.hub import ModelFiles, hash_files
+from claimscope.transformer.runtime import Runtime
+from claimscope.transformer.tensors import Floats, as_float32, map_tensors
+from claimscope.transformer.tokenizer import ModelTokenizer
+
+DEFAULT_NAME = "claimscope-stance"
+_SHIPPED = Path(__file__).parent / "weights" / "stance.safetensors"
+_ADAPTER_FORMAT = "2"
+# Room for any two-sentence window and a claim; attention's cost grows with the square.
+_MAX_TOKENS = 320
+# How a label starts, for agree, disagree and neither.
+_LABELS = (
+    ("entail", "agree", "support"),
+    ("contradict", "disagree", "refute"),
+    ("neutral", "neither", "notenough", "nei"),
+)
+
+
+class StanceModel:
+    """``calibration`` maps the logits, with an adapter's ``likeness`` too, to the three stances.
+
+    ``cutoffs`` are the probabilities from which a text is said to agree, and to disagree.
+    """
+
+    def __init__(self, base: ModelFiles, adapter: Path | None, languages: Sequence[str]) -> None:
+        self._arguments = base, adapter, languages
+        checkpoint = Checkpoint(base, adapter)
+        added = map_tensors([adapter] if adapter else [])
+        self.calibration = _calibration(checkpoint, added)
+        self.cutoffs = as_float32(added["cutoffs"]) if adapter else np.full(2, 0.5, np.float32)
+        head = ClassifierHead(checkpoint)
+        tokenizer = ModelTokenizer(base, min(checkpoint.token_limit(), _MAX_TOKENS))
+        self._runtime = Runtime(checkpoint, tokenizer, head)
+        self.precision, self.fingerprint = self._runtime.precision, self._runtime.fingerprint
+        self.languages = frozenset(languages)
+        self.base = f"{base.name}@{base.revision}" if adapter else None
+        self.name = DEFAULT_NAME if adapter == _SHIPPED else adapter.name if adapter else base.name
+        self.revision = hash_files([adapter]) if adapter else base.identity
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A cluster's worker builds the model again, for its own processor."""
+        return type(self), self._arguments
+
+    def logits(self, claims: Sequence[str], texts: Sequence[str]) -> Floats:
+        worded = map(unstopped, claims) if self.base else claims
+        return self._runtime.run(list(zip(texts, worded, strict=True)))[0]
+
+
+def unstopped(claim: str) -> str:
+    """An adapter learns from its training claims to read meaning into a final full stop."""
+    return claim.rstrip(".! ")
+
+
+def load_stance_model(name: str | os.PathLike[str] | None) -> StanceModel:
+    """The shipped model, another adapter file, or an entailment model's hub name or folder."""
+    precision = os.environ.get("CLAIMSCOPE_PRECISION")
+    if name is None or name == DEFAULT_NAME:
+        name = _SHIPPED
+    if not os.fspath(name).endswith(".safetensors"):
+        return _load(ModelFiles(name), None, None, precision)
+    try:
+        with safe_open(name, "np") as file:
+            about = file.metadata() or {}
+    except (OSError, SafetensorError) as error:
+        raise ClaimscopeError(f"Could not read the stance adapter {name}: {error}") from error
+    if about.get("format_version") != _ADAPTER_FORMAT:
+        raise ClaimscopeError(
+            f"{name} is not a stance adapter of format {_ADAPTER_FORMAT}. For a whole model, "
+            "give its folder; for a newer adapter, upgrade claimscope."
+        )
+    base = ModelFiles(f"{about['base']}@{about['base_revision']}")
+    return _load(base, Path(name), about["languages"], (precision, hash_files([Path(name)])))
+
+
+@lru_cache(maxsize=1)
+def _load(
+    base: ModelFiles, adapter: Path | None, languages: str | None, _key: object
+) -> StanceModel:
+    return StanceModel(base, adapter, languages.split(",") if languages else _card_languages(base))
+
+
+def _card_languages(files: ModelFiles) -> list[str]:
+    """The languages on the model's card; English where it names none."""
+    from huggingface_hub import metadata_load
+
+    card = files.find("README.md")
+    stated = (metadata_load(card) or {}).get("language") if card else None
+    named = [stated] if isinstance(stated, str) else stated or ["en"]
+    # YAML reads Norwegian's code, no, as false.
+    codes = [code or "no" for code in named]
+    return [code for code in codes if code != "multilingual"] or ["multilingual"]
+
+
+def _calibration(checkpoint: Checkpoint, adapter: dict[str, Floats]) -> Affine:
+    if "calibration.weight" in adapter:
+        return Affine(*(as_float32(adapter[f"calibration.{part}"]) for part in Affine._fields))
+    labels = {
+        int(number): "".join(filter(str.isalpha, label.lower()))
+        for number, label in checkpoint.config.get("id2label", {}).items()
+    }
+    picks = [[labels[n].startswith(starts) for n in sorted(labels)] for starts in _LABELS]
+    if len(labels) != 3 or any(sum(row) != 1 for row in picks):
+        raise ClaimscopeError(
+            f"'{checkpoint.files.name}' cannot tell agreement from denial: it needs the labels "
+            f"entailment, contradiction and neutral, and has {list(labels.values())}."
+        )
+    return Affine(np.array(picks, np.float32), np.zeros(3, np.float32))

@@ -1,1 +1,0 @@
-"""Trends, coding samples, coder agreement and error correction."""

@@ -1,0 +1,170 @@
+"""A study's results claim by claim, as the report and the notebook display present them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import polars as pl
+
+from claimscope.codebook.loading import load_codebook
+from claimscope.codebook.storage import RECORDS, SHEET, is_synced, sheet_bytes
+from claimscope.estimates.estimate import read_estimates
+from claimscope.estimates.labels import ALL
+from claimscope.study.folder import StudyFolder
+from claimscope.validation.summary import read_validation
+from claimscope.wording import counted, listed
+
+_NEWS_COUNTS = ("agree", "disagree", "neither", "not_judged")
+_NEWS_SHARES = (
+    *("share", "share_low", "share_high"),
+    *("corrected_share", "corrected_low", "corrected_high"),
+)
+_UPTAKE = {"outlets": pl.Int64, "finding": pl.String, "ratio": pl.Float64}
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    """``claims`` has a row per live claim, the most repeated and then the most posted first.
+
+    Its news columns are null unless the claim is ``traced``: followed through the news in the
+    words that it has now. Results for an earlier wording are never passed on.
+    """
+
+    study: StudyFolder
+    claims: pl.DataFrame
+    trends: pl.DataFrame | None
+    notices: list[str]
+    is_current: bool  # Whether the codebook is exactly the one that was traced.
+
+    @property
+    def has_posts(self) -> bool:
+        return "posts" in self.corpora
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.claims["traced"].any())
+
+    @property
+    def judged(self) -> bool:
+        """Whether matches were read for stance, and not only found to be similar."""
+        return bool(self.study.manifest.get("trace", {}).get("settings", {}).get("stance", True))
+
+    @property
+    def verb(self) -> str:
+        return "repeat" if self.judged else "resemble"
+
+    @property
+    def corpora(self) -> dict[str, dict[str, Any]]:
+        return dict(self.study.manifest.get("estimates", {}).get("corpora", {}))
+
+    @property
+    def unit(self) -> str:
+        """What is counted in the news: articles or passages."""
+        return str(self.corpora.get("news", {}).get("unit", "articles"))
+
+    def group_count(self, corpus: str) -> int:
+        """How many groups or outlets have a name."""
+        record = self.corpora[corpus]
+        return max(0, int(record["groups"]) - bool(record["ungrouped"]))
+
+    def estimates(self, name: str) -> pl.DataFrame | None:
+        """One of the study's tables of estimates, or None when it has no rows that still hold."""
+        return _current(read_estimates(self.study, name), self.claims)
+
+    def named(self, table: pl.DataFrame) -> pl.DataFrame:
+        """The table with each claim's statement beside its id."""
+        statements = self.claims.select("claim_id", "statement")
+        return table.join(statements, on="claim_id", maintain_order="left")
+
+    def validation(self) -> dict[str, Any] | None:
+        return read_validation(self.study)
+
+    def headline(self) -> str:
+        if not self.has_news:
+            claims = counted(self.claims.height, "claims") if self.claims.height else "no claims"
+            return f"The posts make {claims}" if self.has_posts else f"The codebook has {claims}"
+        traced = self.claims.filter("traced")
+        repeated, total = (traced["agree"] > 0).sum(), traced.height
+        origin = "found in the posts" if (traced["posts"] > 0).all() else "in the codebook"
+        origin = origin if total == self.claims.height else "traced"
+        does = "repeats" if self.judged else "has passages that resemble"
+        if total == 1:
+            return (
+                f"The news {does if repeated else f'does not {self.verb}'} the one claim {origin}"
+            )
+        some = "all" if repeated == total else f"{repeated:,} of the" if repeated else "none of the"
+        return f"The news {does} {some} {total:,} claims {origin}".replace("all 2 ", "both ")
+
+
+def open_overview(study: StudyFolder) -> Overview:
+    codebook = load_codebook(study)
+    traced = pl.DataFrame(schema={"claim_id": pl.Int32, "statement": pl.String})
+    if study.has("traced_claims.parquet"):
+        traced = study.scan("traced_claims.parquet").select(traced.columns).collect()
+    claims = codebook.select(
+        "claim_id",
+        "statement",
+        "theme_id",
+        "theme",
+        "keywords",
+        "density",
+        "stability",
+        posts="size",
+    ).join(traced.with_columns(traced=True), on=traced.columns, how="left", maintain_order="left")
+    claims = claims.with_columns(pl.col("traced").fill_null(False), pl.col("posts").fill_null(0))
+    trends = _current(read_estimates(study, "trends"), claims)
+    totals = None if trends is None else trends.filter(corpus="news", group=ALL, period=ALL)
+    columns = dict.fromkeys(_NEWS_COUNTS, pl.Int64) | dict.fromkeys(_NEWS_SHARES, pl.Float64)
+    claims = _with_columns_of(claims, totals, columns)
+    claims = _with_columns_of(claims, _current(read_estimates(study, "uptake"), claims), _UPTAKE)
+    claims = claims.sort("agree", "posts", descending=True, nulls_last=True, maintain_order=True)
+    is_current = claims["traced"].sum() == traced.height == claims.height
+    return Overview(study, claims, trends, _notices(study, claims, traced), is_current)
+
+
+def _current(table: pl.DataFrame | None, claims: pl.DataFrame) -> pl.DataFrame | None:
+    if table is not None and "claim_id" in table.columns:
+        holds = pl.col("claim_id").is_in(claims.filter("traced")["claim_id"].implode())
+        if "corpus" in table.columns:
+            live = pl.col("claim_id").is_in(claims["claim_id"].implode())
+            holds |= live & (pl.col("corpus") == "posts")
+        table = table.filter(holds)
+    return None if table is None or table.is_empty() else table
+
+
+def _with_columns_of(
+    claims: pl.DataFrame, table: pl.DataFrame | None, columns: dict[str, Any]
+) -> pl.DataFrame:
+    """Join the columns on, with nulls for any that the table does not have."""
+    if table is not None:
+        table = table.select("claim_id", *(name for name in columns if name in table.columns))
+        claims = claims.join(table, on="claim_id", how="left", maintain_order="left")
+    absent = {name: kind for name, kind in columns.items() if name not in claims.columns}
+    return claims.with_columns(pl.lit(None, kind).alias(name) for name, kind in absent.items())
+
+
+def _notices(study: StudyFolder, claims: pl.DataFrame, traced: pl.DataFrame) -> list[str]:
+    notices = []
+    if study.has(RECORDS) and study.has(SHEET) and not is_synced(study, sheet_bytes(study)):
+        notices.append(
+            f"{SHEET} has been saved since these results were made. They show the codebook as "
+            "it was then; run claimscope trace to apply the edits."
+        )
+    if not traced.is_empty():
+        if behind := claims.filter(~pl.col("traced"))["claim_id"].sort().to_list():
+            notices.append(
+                f"Reworded or added since the news was traced: {_named(behind)}. There are no "
+                "news figures for the new wording until claimscope trace is run again."
+            )
+        if gone := traced.join(claims, on="claim_id", how="anti")["claim_id"].sort().to_list():
+            notices.append(
+                f"Merged, split or dropped since the news was traced: {_named(gone)}. Passages "
+                "matched to them are left out until claimscope trace is run again."
+            )
+    return [*notices, *study.manifest.get("estimates", {}).get("notes", [])]
+
+
+def _named(claim_ids: list[int]) -> str:
+    names = [str(claim_id) for claim_id in claim_ids[:8]]
+    if len(claim_ids) > 8:
+        names.append(f"{len(claim_ids) - 8:,} more")
+    return f"claim{'s' * (len(claim_ids) > 1)} {listed(names)}"

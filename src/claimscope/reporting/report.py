@@ -1,0 +1,124 @@
+"""Writing a study's report and its figures."""
+
+from dataclasses import dataclass
+from html import escape
+from os import PathLike
+from pathlib import Path
+
+from claimscope.charts.exporting import export
+from claimscope.errors import ClaimscopeError
+from claimscope.files import replacing
+from claimscope.reporting.contents import page_contents, page_figures
+from claimscope.reporting.options import ReportSettings
+from claimscope.reporting.overview import Overview, open_overview
+from claimscope.reporting.pages import render_page
+from claimscope.reporting.speakers_and_tone import read_extras
+from claimscope.reporting.timing_figures import trend_figures
+from claimscope.reporting.withholding import without_source_text
+from claimscope.study.folder import Draft, StudyFolder
+
+PAGE = "report.html"
+FIGURES = "figures"
+_TREND_FILES = 5
+
+
+@dataclass(frozen=True)
+class Report:
+    """Where the page and its figures were written. A notebook shows the page itself."""
+
+    path: Path
+    figures: list[Path]
+    headline: str
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def _repr_html_(self) -> str:
+        page = escape(self.path.read_text(encoding="utf-8"))
+        return (
+            f'<iframe title="claimscope report" sandbox="allow-scripts" srcdoc="{page}" '
+            'style="width: 100%; height: 720px; border: 1px solid #dcdfe3"></iframe>'
+        )
+
+
+def write_report(draft: Draft, settings: ReportSettings | None = None) -> Report:
+    """Replace the study's page and figures. Figures from an earlier report are removed."""
+    settings = settings or ReportSettings()
+    headline, page, figures = _render(draft, settings)
+    names = [f"{FIGURES}/{name}" for name in figures]
+    earlier = draft.manifest.get("report", {}).get("figures", [])
+    draft.remove(*(f"{FIGURES}/{Path(name).name}" for name in earlier))
+    for name, content in zip([PAGE, *names], [page, *figures.values()], strict=True):
+        draft.new_file(name).write_bytes(content)
+    draft.manifest["report"] = {
+        "title": _title(draft, settings),
+        "source_text": settings.source_text,
+        "figures": names,
+    }
+    return Report(draft.path / PAGE, [draft.path / name for name in names], headline)
+
+
+def write_copy(study: StudyFolder, settings: ReportSettings, path: Path) -> Report:
+    folder = path.with_name(f"{path.stem}-{FIGURES}")
+    headline, page, figures = _render(study, settings)
+    others = sorted({file.name for file in folder.glob("[!.]*")} - set(figures))
+    if others and not settings.source_text:
+        raise ClaimscopeError(
+            f"{folder} holds other files, such as {others[0]}, which may quote the corpus. "
+            "Delete that folder, or choose another name with -o."
+        )
+    files = {folder / name: content for name, content in figures.items()}
+    for target, content in (files | {path: page}).items():
+        with replacing(target) as temporary:
+            temporary.write_bytes(content)
+    return Report(path, list(files), headline)
+
+
+def page_path(output: str | PathLike[str]) -> Path:
+    path = Path(output).expanduser()
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise ClaimscopeError(
+            f"The report is an HTML page, so it cannot be written to {path}. End the name with "
+            ".html; for PDF or PNG figures use --figures."
+        )
+    return path
+
+
+def _render(study: StudyFolder, settings: ReportSettings) -> tuple[str, bytes, dict[str, bytes]]:
+    """The headline, the page, and the figure files by name."""
+    overview = open_overview(study)
+    if not settings.source_text:
+        overview = without_source_text(overview)
+    trends = list(trend_figures(overview, _figure_claims(overview, settings)))
+    extras = read_extras(overview, source_text=settings.source_text)
+    sections = page_figures(overview) | extras.figures
+    headline, title = overview.headline(), _title(study, settings)
+    page = render_page(
+        "report.html",
+        title=title or headline,
+        script="report.js",
+        stylesheet="report.css",
+        name=title,
+        figures=sections,
+        **page_contents(overview, extras, source_text=settings.source_text),
+    )
+    figures = {
+        figure.name: figure for section in (*sections.values(), trends) for figure in section
+    }
+    files: dict[str, bytes] = {}
+    for figure in figures.values() if settings.formats else ():
+        files |= export(figure, settings.formats)
+    return headline, page.encode(), files
+
+
+def _title(study: StudyFolder, settings: ReportSettings) -> str | None:
+    kept: str | None = study.manifest.get("report", {}).get("title")
+    return kept if settings.title is None else settings.title
+
+
+def _figure_claims(overview: Overview, settings: ReportSettings) -> list[int]:
+    known: list[int] = overview.claims["claim_id"].to_list()
+    for claim_id in settings.claim_ids:
+        if claim_id not in known:
+            raise ClaimscopeError(f"There is no claim {claim_id}. See claim_id in claims.csv.")
+    return settings.claim_ids or known[:_TREND_FILES]

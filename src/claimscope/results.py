@@ -1,0 +1,50 @@
+"""A study's results, as tables."""
+
+import polars as pl
+
+from claimscope.codebook.loading import load_codebook
+from claimscope.errors import ClaimscopeError
+from claimscope.estimates.estimate import read_estimates
+from claimscope.reporting.notebook import study_html
+from claimscope.study.folder import StudyFolder
+
+
+class Study(StudyFolder):
+    """A study folder. Each table is a Polars frame, read when it is asked for."""
+
+    @property
+    def claims(self) -> pl.DataFrame:
+        return load_codebook(self)
+
+    @property
+    def posts(self) -> pl.DataFrame:
+        return self.scan("posts.parquet").collect()
+
+    @property
+    def assignments(self) -> pl.DataFrame:
+        return self.scan("assignments.parquet").collect()
+
+    @property
+    def articles(self) -> pl.DataFrame:
+        return self.scan("articles.parquet").collect()
+
+    @property
+    def matches(self) -> pl.DataFrame:
+        return self.scan("matches.parquet").collect()
+
+    @property
+    def trends(self) -> pl.DataFrame:
+        return self.estimates("trends")
+
+    def estimates(self, name: str) -> pl.DataFrame:
+        """``trends``, or one of the tables under ``estimates/``, such as ``uptake``."""
+        table = read_estimates(self, name)
+        if table is None:
+            raise ClaimscopeError(f"{self.path} has no estimates named '{name}'.")
+        return table
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.path)!r})"
+
+    def _repr_html_(self) -> str:
+        return study_html(self)

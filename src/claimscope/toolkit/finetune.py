@@ -1,0 +1,176 @@
+"""A sentence encoder fitted to the researcher's own examples."""
+
+import os
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from claimscope import __version__
+from claimscope.corpus.options import Source, TextOptions
+from claimscope.corpus.reader import read_texts
+from claimscope.encoders.loading import BAG_OF_WORDS, DEFAULT_ENCODER
+from claimscope.errors import ClaimscopeError, import_extra
+from claimscope.nlp.tuning.examples import Examples, Kind, read_examples
+from claimscope.nlp.tuning.folder import FORMAT_VERSION, check_free, new_folder, write_record
+from claimscope.nlp.tuning.options import ExampleOptions, TuneSettings
+from claimscope.nlp.tuning.passages import passages_of
+from claimscope.nlp.tuning.scores import compare, row_values
+from claimscope.nlp.tuning.split import Split, hold_apart, hold_out
+from claimscope.options import refuse_unknown, take_options
+from claimscope.progress import log
+from claimscope.study.folder import MANIFEST, StudyFolder
+from claimscope.transformer.hub import ModelFiles
+from claimscope.validation.code_log import latest_codes
+from claimscope.validation.draws import ITEMS, read_coding
+from claimscope.validation.reliability import consensus
+
+
+def finetune(
+    pairs: Source,
+    output: str | os.PathLike[str],
+    *,
+    encoder: str | os.PathLike[str] | None = None,
+    dev: Source | None = None,
+    masked_words: Source | None = None,
+    masked_text: str | None = None,
+    **options: Any,
+) -> dict[str, Any]:
+    """Train ``encoder`` on pairs, triplets or a study's codes, and save it in a new folder.
+
+    ``dev`` gives examples to score on, in place of a held-out share. ``masked_words`` is a corpus
+    to learn from first, and ``masked_text`` its column. The other options are those of
+    ``ExampleOptions`` and ``TuneSettings``. Returns ``finetune.json``, which has the ``scores``.
+    """
+    reading = take_options(options, ExampleOptions)
+    settings = take_options(options, TuneSettings)
+    refuse_unknown(options, ExampleOptions, TuneSettings)
+    folder = Path(output).expanduser()
+    check_free(folder)
+    examples = _read(pairs, reading)
+    split = _split(examples, None if dev is None else _read(dev, reading), settings)
+    passages = None
+    if masked_words is not None:
+        corpus = read_texts(masked_words, TextOptions(text=masked_text), option_prefix="masked-")
+        passages = passages_of(corpus["text"], split.held)
+    base = _base_model(encoder, _as_study(pairs))
+    for module in ("sentence_transformers", "datasets", "accelerate"):
+        import_extra(module, "torch", "Fine-tuning")
+    files = ModelFiles(base)
+    record: dict[str, Any] = {
+        "format_version": FORMAT_VERSION,
+        "claimscope": __version__,
+        "base": {"name": files.name, "revision": files.identity},
+        "examples": {
+            "kind": examples.kind,
+            **examples.account,
+            "trained": split.train.height,
+            "held_out": split.held.height,
+            "unseen_in_training": split.unseen,
+        },
+    }
+    with new_folder(folder) as draft:
+        record |= _fit(files, examples.kind, split, passages, settings, draft)
+        write_record(record, draft)
+    headline = next(iter(record["scores"].values()), None)
+    if headline and headline["after"] <= headline["before"]:
+        log.warning("The held-out score did not rise. Keep to %s, or add examples.", files.name)
+    return record
+
+
+def _fit(
+    files: ModelFiles,
+    kind: Kind,
+    split: Split,
+    passages: pl.Series | None,
+    settings: TuneSettings,
+    folder: Path,
+) -> dict[str, Any]:
+    import torch
+
+    from claimscope.nlp.tuning.masked_words import train_masked_words
+    from claimscope.nlp.tuning.model import add_dense, open_model, quiet_libraries, save_model
+    from claimscope.nlp.tuning.training import train, vectors_of
+
+    results: dict[str, Any] = {"scores": {}}
+    with quiet_libraries():
+        torch.manual_seed(settings.seed)
+        model = open_model(files)
+        encode = partial(vectors_of, model)
+        before = row_values(kind, split.held, encode) if split.held.height else None
+        if passages is not None:
+            results["masked_words"] = train_masked_words(model, files, passages, settings)
+        if settings.dense:
+            add_dense(model, settings.dense)
+        results["training"] = train(model, kind, split.train, settings)
+        save_model(model, folder)
+        if before is not None:
+            after = row_values(kind, split.held, encode)
+            results["scores"] = compare(kind, split.held, before, after)
+    return results
+
+
+def _as_study(source: Source) -> StudyFolder | None:
+    if isinstance(source, str | os.PathLike) and Path(source, MANIFEST).expanduser().is_file():
+        return StudyFolder(source)
+    return None
+
+
+def _read(source: Source, options: ExampleOptions) -> Examples:
+    study = _as_study(source)
+    if study is None:
+        return read_examples(source, options)
+    codes = latest_codes(study)
+    if not study.has(ITEMS) or codes.join(read_coding(study, ITEMS), on="item").is_empty():
+        raise ClaimscopeError(
+            f"{study.path} has no coded passages. Draw some with `claimscope sample`, and record "
+            "their codes with `claimscope validate`."
+        )
+    items = read_coding(study, ITEMS).select("item", "statement", "passage", "article")
+    # Windows of one article overlap, so an article stays on one side of the split.
+    examples = read_examples(
+        consensus(codes).join(items, on="item"), replace(options, split_by="article")
+    )
+    kinds = codes.join(items, on="item")["kind"].unique().sort().to_list()
+    log.info("Validate the tuned model on a new sample: these codes will flatter it.")
+    return replace(examples, account=examples.account | {"coder_kinds": kinds})
+
+
+def _split(examples: Examples, dev: Examples | None, settings: TuneSettings) -> Split:
+    if dev is not None and dev.kind != examples.kind:
+        raise ClaimscopeError(f"The examples are {examples.kind}, but --dev has {dev.kind}.")
+    table = examples.table
+    if dev is None:
+        split = hold_out(table, settings.held_out, settings.seed)
+    else:
+        split = hold_apart(table, dev.table)
+    counts = f"{split.train.height:,} {examples.kind}, and scoring on {split.held.height:,} others"
+    log.info("Training on %s.", counts)
+    if scale := examples.account.get("scale"):
+        log.info("A score of %g becomes a cosine of 0, and %g a cosine of 1.", *scale)
+    if lost := table.height - split.train.height - (0 if dev else split.held.height):
+        log.warning("Left out %s examples that overlap with the held-out ones.", f"{lost:,}")
+    if len(split.unseen) == 1:
+        log.warning(
+            "Too many examples share texts to hold all of them out, so only the %s text of each "
+            "held-out example is sure to be new.",
+            split.unseen[0],
+        )
+    return split
+
+
+def _base_model(encoder: Any, study: StudyFolder | None) -> str | os.PathLike[str]:
+    if encoder is None and study:
+        used = study.manifest["encoder"]
+        if used["source"] != "hub":
+            raise ClaimscopeError(
+                f"This study uses the encoder '{used['name']}'. Name the model to start from with "
+                "--encoder."
+            )
+        return f"{used['name']}@{used['revision']}"
+    encoder = DEFAULT_ENCODER if encoder is None else encoder
+    if not isinstance(encoder, str | os.PathLike) or encoder in BAG_OF_WORDS:
+        raise ClaimscopeError("Only a transformer can be fine-tuned. Give its hub name or folder.")
+    return encoder

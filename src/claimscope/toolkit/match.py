@@ -1,0 +1,68 @@
+"""Similarity and stance for any table of pairs."""
+
+import os
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import polars as pl
+
+from claimscope.cache.jobs import on_cluster
+from claimscope.corpus.columns import find_column
+from claimscope.corpus.layout import free_name
+from claimscope.corpus.options import Source
+from claimscope.corpus.tables import read_table
+from claimscope.corpus.writers import check_output, write_table
+from claimscope.encoders.cached import VectorCache
+from claimscope.encoders.forecast import LONG, announce, embedding_texts, judging
+from claimscope.encoders.loading import load_encoder
+from claimscope.matching.stance import STANCE_COLUMNS, load_judge, pair_cosines
+from claimscope.nlp.text.cleaning import clean
+from claimscope.progress import log
+
+
+def match(
+    pairs: Source,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    claim: str | None = None,
+    text: str | None = None,
+    encoder: Any = None,
+    stance_model: Any = None,
+    cluster: Any = None,
+) -> pl.DataFrame:
+    """Add ``similarity``, ``agreement``, ``disagreement`` and ``stance`` to a table of pairs.
+
+    ``claim`` and ``text`` name its columns, if they are called something else. A pair with an
+    empty side, or in a language that the stance model does not know, gets no stance.
+    ``cluster`` is a Dask client or a scheduler's address.
+    """
+    if output is not None:
+        check_output(Path(output), inputs=pairs)
+    names = [claim] if claim else ["claim", "statement"], [text] if text else ["text", "passage"]
+    table = read_table(pairs, expected=[*names[0], *names[1]])
+    where = os.fspath(pairs) if isinstance(pairs, str | os.PathLike) else "The table"
+    columns = (find_column(table.columns, *side, required=True, where=where) for side in names)
+    claims, texts = (clean(table[str(name)].cast(pl.String)).to_list() for name in columns)
+    # The judge needs the same vectors, so they share a cache.
+    with on_cluster(cluster), TemporaryDirectory() as folder:
+        vectors = VectorCache(Path(folder) / "vectors", load_encoder(encoder, claims + texts))
+        judge = load_judge(stance_model, Path(folder))
+        if len(texts) >= LONG // 4:  # A pair takes several times as long as a text.
+            embedding = embedding_texts(vectors, claims + texts, "texts")
+            announce(Path(folder), [embedding, judging(judge, claims, texts, len(texts))])
+        similarity = pl.Series("similarity", pair_cosines(vectors, claims, texts))
+        scores = judge.stance_columns(claims, texts).insert_column(0, similarity)
+    empty = pl.Series([not (one and other) for one, other in zip(claims, texts, strict=True)])
+    scores = scores.with_columns(pl.when(~empty).then("similarity")) if len(empty) else scores
+    if unread := scores["stance"].null_count() - sum(empty):
+        problem = judge.language_error(f"{unread:,} of {len(table):,} pairs are")
+        if unread == len(table):
+            raise problem
+        log.warning("%s Their stance is left empty.", problem)
+    # A column of the researcher's own labels is often called stance.
+    taken = {name: free_name(name, set(table.columns)) for name in ["similarity", *STANCE_COLUMNS]}
+    table = table.rename(taken, strict=False).hstack(scores)
+    if output is not None:
+        write_table(table, Path(output))
+    return table

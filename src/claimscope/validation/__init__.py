@@ -1,0 +1,1 @@
+"""Blind samples, the researcher's codes, and the matcher's errors."""

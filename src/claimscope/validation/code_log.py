@@ -1,0 +1,219 @@
+"""Reading filled sheets into the study's log of codes, which only ever grows."""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from glob import glob
+from itertools import zip_longest
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from claimscope.corpus.columns import find_column, listed, plain_name
+from claimscope.corpus.tables import read_table
+from claimscope.corpus.writers import write_table
+from claimscope.errors import ClaimscopeError
+from claimscope.progress import log
+from claimscope.study.folder import Draft, StudyFolder
+from claimscope.validation.sheets import INTRUSION, MATCHING
+
+CODES = "coding/codes.csv"
+KINDS = ("human", "model", "unstated")
+SKIPPED = "skip"
+_FEWEST_TO_RECOGNISE = 10
+_COLUMNS = ("item", "coder", "kind", "code", "note", "sheet", "folder", "time")
+_SKIPS = ("skip", "skipped", "unsure", "unclear", "?", "-", "na", "nan")
+_SPELLINGS = {
+    MATCHING.prefix: {
+        spelling: code for code in MATCHING.codes for spelling in (code, code[0], code + "s")
+    }
+    | {"neutral": "neither"},
+    INTRUSION.prefix: {
+        spelling: code for code in INTRUSION.codes for spelling in (code, f"post{code}")
+    },
+}
+
+
+def read_log(study: StudyFolder) -> pl.DataFrame:
+    if not study.has(CODES):
+        return pl.DataFrame(schema=dict.fromkeys(_COLUMNS, pl.String))
+    table = read_table(study.file(CODES), expected=_COLUMNS, typed=False)
+    if missing := [name for name in _COLUMNS if name not in table.columns]:
+        raise ClaimscopeError(f"{study.file(CODES)} has lost {listed(missing)}. Restore a copy.")
+    return table.select(_COLUMNS)
+
+
+def latest_codes(study: StudyFolder) -> pl.DataFrame:
+    """Each coder's last word on each item, unless that was to skip it."""
+    return _latest(read_log(study)).filter(pl.col("code") != SKIPPED)
+
+
+def _latest(entries: pl.DataFrame) -> pl.DataFrame:
+    return entries.unique(["item", "coder"], keep="last", maintain_order=True)
+
+
+def record_codes(
+    draft: Draft,
+    sheets: Sequence[Any],
+    coders: Sequence[str],
+    kind: str | None,
+    items: pl.DataFrame,
+) -> None:
+    """Log what is new in the sheets. ``items`` has every ``item`` drawn, and its ``passage``."""
+    entries = read_log(draft)
+    for sheet, coder in zip_longest(sheets, coders):
+        path = Path(sheet).expanduser() if isinstance(sheet, str | PathLike) else None
+        name = path.name if path else "table"
+        found = _read_sheet(sheet, name, items)
+        if found.is_empty():
+            log.warning("%s has nothing in its code column.", name)
+        if coder or "coder" not in found.columns:
+            found = found.with_columns(coder=pl.lit(coder, pl.String))
+        # A hash tells two folders apart without putting a path in the study.
+        folder = hashlib.sha256(bytes(path.resolve().parent)).hexdigest()[:8] if path else None
+        found = found.with_columns(
+            pl.col("coder").str.strip_chars().fill_null(_default_coder(path, sheets)),
+            named=pl.col("coder").is_not_null(),
+            sheet=pl.lit(name),
+            folder=pl.lit(folder, pl.String),
+        )
+        _check_not_renamed(found, _latest(entries))
+        entries = pl.concat([entries, _changes(found, _latest(entries), kind)])
+    if entries.is_empty():
+        raise ClaimscopeError(
+            "No row has a code yet. Fill in the 'code' column, save the sheet and try again."
+        )
+    write_table(entries, draft.new_file(CODES))
+
+
+def withdraw_codes(draft: Draft, coder: str) -> None:
+    entries, standing = read_log(draft), latest_codes(draft)
+    theirs = standing.filter(coder=coder)
+    if theirs.is_empty():
+        known = listed(standing["coder"].unique().sort()) or "none"
+        raise ClaimscopeError(f"No codes stand under '{coder}'. The coders are: {known}.")
+    skips = theirs.with_columns(code=pl.lit(SKIPPED), note=pl.lit("withdrawn"), time=_now())
+    write_table(pl.concat([entries, skips]), draft.new_file(CODES))
+
+
+def _now() -> pl.Expr:
+    return pl.lit(datetime.now(UTC).isoformat(timespec="seconds"))
+
+
+def _default_coder(path: Path | None, sheets: Sequence[Any]) -> str:
+    if path is None:
+        if len(sheets) > 1:
+            raise ClaimscopeError("Tables have no file names to tell coders by. Pass coder=[...].")
+        return "table"
+    files = {Path(s).expanduser().resolve() for s in sheets if isinstance(s, str | PathLike)}
+    folders = {file.parent for file in files if file.stem == path.stem}
+    return f"{path.resolve().parent.name}/{path.stem}" if len(folders) > 1 else path.stem
+
+
+def _read_sheet(source: Any, name: str, items: pl.DataFrame) -> pl.DataFrame:
+    """The coded rows: ``item``, ``code``, ``note``, and ``coder`` if the sheet says."""
+    table = read_table(source, expected=("item", "code", "passage", "coder"), typed=False)
+    for column in ("item", "code"):
+        find_column(table.columns, column, required=True, where=name)
+    note = find_column(table.columns, "note", "notes", "comment", "comments")
+    table = table.select(
+        pl.col("item").str.strip_chars().str.to_lowercase(),
+        pl.col("code").str.strip_chars(),
+        pl.col("^(coder|passage)$"),
+        note=pl.col(note) if note else pl.lit(None, pl.String),
+    ).filter(pl.col("code") != "")
+    if strangers := table.join(items, on="item", how="anti")["item"].fill_null("").to_list():
+        raise ClaimscopeError(
+            f"{name} has codes for items that this study never drew: {listed(strangers, 3)}. "
+            "Check that the sheet is from this study, and that its item column is unchanged."
+        )
+    if "passage" in table.columns:
+        _check_aligned(table, items, name)
+    codes = [_understood(item, code, name) for item, code in table.select("item", "code").rows()]
+    return table.drop("passage", strict=False).with_columns(code=pl.Series(codes, dtype=pl.String))
+
+
+def _understood(item: str, written: str, name: str) -> str:
+    plain = plain_name(written.removesuffix(".0").removesuffix(",0"))
+    task = MATCHING if item.startswith(MATCHING.prefix) else INTRUSION
+    if code := _SPELLINGS[task.prefix].get(plain, SKIPPED if plain in _SKIPS else None):
+        return code
+    raise ClaimscopeError(
+        f"In {name}, item {item} has the code {listed([written])}. Use {', '.join(task.codes)} or "
+        f"{SKIPPED}, or leave it empty."
+    )
+
+
+def _check_aligned(table: pl.DataFrame, items: pl.DataFrame, name: str) -> None:
+    """Sorting only some columns of a sheet puts codes beside the wrong ids."""
+    shown = pl.col("passage")
+    moved = table.join(items, on="item").filter(
+        (shown != pl.col("passage_right")) & shown.is_in(items["passage"].implode())
+    )
+    if moved.height:
+        raise ClaimscopeError(
+            f"In {name}, item {moved['item'][0]} stands beside another item's passage, as happens "
+            "when only some columns are sorted. Undo the sort, or use an earlier copy."
+        )
+
+
+def _check_not_renamed(found: pl.DataFrame, earlier: pl.DataFrame) -> None:
+    """A sheet saved again under another name would pass for a second coder who always agrees."""
+    new = found.filter(~pl.col("named")).join(earlier, on="coder", how="anti")
+    standing = earlier.filter(pl.col("code") != SKIPPED)
+    totals = standing.group_by("coder").len()
+    repeated = standing.join(new, on=["item", "code"], how="semi").group_by("coder").len()
+    same = totals.join(repeated, on=["coder", "len"]).filter(pl.col("len") >= _FEWEST_TO_RECOGNISE)
+    if same.height:
+        coder, codes = same.sort("coder").row(0)
+        raise ClaimscopeError(
+            f"{found['sheet'][0]} repeats all {codes:,} codes of '{coder}'. If it is the same "
+            f"coder's, read it with --coder '{coder}'; if not, give --coder a new name."
+        )
+
+
+def _changes(found: pl.DataFrame, earlier: pl.DataFrame, kind: str | None) -> pl.DataFrame:
+    """The log's new entries for one sheet."""
+    keys, name = ["item", "coder"], str(found["sheet"].first())
+    twice = found.filter(pl.col("code").n_unique().over(keys) > 1)
+    if twice.height:
+        raise ClaimscopeError(
+            f"In {name}, item {twice['item'][0]} has two different codes. Keep one, or add a "
+            "'coder' column if they are two coders'."
+        )
+    both = _latest(found).join(
+        earlier, on=keys, how="left", suffix="_before", maintain_order="left"
+    )
+    revised = both.filter(pl.col("code") != pl.col("code_before"))
+    if revised.filter(~pl.col("named") & (pl.col("folder") != pl.col("folder_before"))).height:
+        raise ClaimscopeError(
+            f"A sheet named {name} in another folder gave other codes for the same items. If this "
+            f"one revises it, add --coder {revised['coder'][0]}; if not, give --coder a new name."
+        )
+    if revised.height:
+        log.warning("%s changes %s earlier codes; both versions are logged.", name, revised.height)
+    usual = earlier.select("coder", usual_kind="kind").unique("coder", keep="last")
+    both = both.join(usual, on="coder", how="left", maintain_order="left")
+    both = both.with_columns(
+        kind=pl.coalesce(pl.lit(kind, pl.String), "usual_kind", pl.lit("unstated")),
+        kind_before="kind",
+        time=_now(),
+    )
+    differs = (pl.col(c).ne_missing(pl.col(f"{c}_before")) for c in ("code", "kind", "note"))
+    return both.filter(pl.any_horizontal(differs)).select(_COLUMNS)
+
+
+def listed_sheets(sheets: Any) -> list[Any]:
+    found: list[Any] = []
+    for sheet in sheets if isinstance(sheets, list | tuple) else [sheets]:
+        if isinstance(sheet, str | PathLike) and not Path(sheet).is_file():
+            # Each file is one coder's, so a folder or a pattern is not read as one table.
+            path = Path(sheet).expanduser()
+            names = path.iterdir() if path.is_dir() else map(Path, glob(str(path)))  # noqa: PTH207
+            files = [name for name in names if name.is_file() and name.name[0] not in ".~"]
+            found += sorted(files) or [sheet]
+        else:
+            found.append(sheet)
+    return found

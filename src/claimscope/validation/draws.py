@@ -1,0 +1,141 @@
+"""The samples that a study has drawn, and what each one could have reached."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from claimscope.errors import ClaimscopeError
+from claimscope.study.folder import Draft, StudyFolder
+from claimscope.validation.sampling import draw
+from claimscope.validation.sampling_frame import IDENTITY, Candidates
+from claimscope.validation.sheets import MATCHING
+
+ITEMS = "coding/items.parquet"
+PROBABILITIES = "coding/probabilities.parquet"
+DRAWS = "coding/draws.json"
+# A claim's vector moves a little with each new fit, and a lot when claims are merged.
+_SAME_VECTOR = 0.98
+
+
+def read_coding(study: StudyFolder, name: str) -> pl.DataFrame:
+    try:
+        return pl.read_parquet(study.file(name), glob=False)
+    except (FileNotFoundError, pl.exceptions.PolarsError) as error:
+        raise _damaged(study, name) from error
+
+
+def append_coding(draft: Draft, name: str, rows: pl.DataFrame) -> None:
+    earlier = [read_coding(draft, name)] if draft.has(name) else []
+    pl.concat([*earlier, rows], how="diagonal_relaxed").write_parquet(draft.new_file(name))
+
+
+def read_draws(study: StudyFolder) -> list[dict[str, Any]]:
+    if not study.has(ITEMS):
+        return []
+    try:
+        return list(json.loads(study.file(DRAWS).read_text(encoding="utf-8"))["draws"])
+    except (FileNotFoundError, ValueError, KeyError) as error:
+        raise _damaged(study, DRAWS) from error
+
+
+def _damaged(study: StudyFolder, name: str) -> ClaimscopeError:
+    return ClaimscopeError(f"{study.path / name} is missing or damaged. Restore it from a copy.")
+
+
+def add_draw(candidates: Candidates, n: int) -> pl.DataFrame:
+    """Draw ``n`` pairs that no earlier sheet held, and record every drawn pair's probability."""
+    draft, news = candidates.draft, candidates.news
+    draws, keys = read_draws(draft), ["row", "start", "end", "claim_id"]
+    number, pairs = len(draws) + 1, candidates.with_chances(candidates.pairs)
+    if draws:
+        items = read_coding(draft, ITEMS)
+        held = candidates.located(items).select("item", *keys)
+        pairs = pairs.join(held.join(items.select("item", "depth"), on="item"), on=keys, how="left")
+    else:
+        pairs = pairs.with_columns(depth=pl.lit(None, pl.Float64))
+    drawn = candidates.identified(draw(pairs, news.threshold, n)).sort(keys)
+    drawn = drawn.with_columns(MATCHING.ids(drawn.select(IDENTITY).rows()), draw=number)
+    new = drawn.filter("is_new")
+    if new.is_empty():
+        raise ClaimscopeError(
+            "Every pair has been drawn already. For those without a code, add --uncoded."
+            if drawn.height
+            else "There are no matches or near misses to draw. Trace with a lower --threshold."
+        )
+    append_coding(draft, PROBABILITIES, drawn.select("item", "draw", "probability"))
+    scores = ("similarity", "agreement", "stance")
+    new = _with_stance(candidates, _with_text(draft, new)).select(
+        *("item", "draw", "claim_id", "id", *IDENTITY, "passage", *scores),
+        *(pl.col("stratum").cast(pl.String), "depth"),
+    )
+    append_coding(draft, ITEMS, new)
+    candidates.articles.select("article").write_parquet(draft.new_file(_frame(number, "articles")))
+    candidates.claims.write_parquet(draft.new_file(_frame(number, "claims")))
+    record = {
+        "draw": number,
+        "items": new.height,
+        "seed": candidates.seed,
+        "floor": candidates.floor,
+    }
+    record |= draft.manifest["trace"]["settings"]
+    text = json.dumps({"format_version": 1, "draws": [*draws, record]}, indent=2)
+    draft.new_file(DRAWS).write_text(text + "\n", encoding="utf-8")
+    return new
+
+
+def _frame(number: int, part: str) -> str:
+    return f"coding/frames/{number}-{part}.parquet"
+
+
+def _with_text(draft: Draft, pairs: pl.DataFrame) -> pl.DataFrame:
+    from claimscope.matching.passages import with_text
+
+    articles = draft.scan("articles.parquet").select("id", "text").with_row_index("row")
+    wanted = articles.filter(pl.col("row").is_in(pairs["row"].implode()))
+    return with_text(pairs, wanted.collect(engine="streaming"))
+
+
+def _with_stance(candidates: Candidates, pairs: pl.DataFrame) -> pl.DataFrame:
+    """Judge the drawn near misses too, so that lower thresholds can be scored."""
+    from claimscope.matching.models import reopen_judge
+    from claimscope.nlp.text.cleaning import clean
+
+    is_near = (pl.col("similarity") < candidates.news.threshold) & pl.col("stance").is_null()
+    near = pairs.filter(is_near)
+    if near.is_empty() or not candidates.news.judged:
+        return pairs
+    texts = (clean(near[name]).to_list() for name in ("statement", "passage"))
+    judged = reopen_judge(candidates.draft).stance_columns(*texts)
+    return pl.concat([pairs.filter(~is_near), near.with_columns(judged["agreement", "stance"])])
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The articles and claims, as they are now, that some draws could have taken pairs from."""
+
+    rows: pl.Series
+    claims: pl.Series
+
+    def holds(self) -> pl.Expr:
+        in_claims = pl.col("claim_id").is_in(self.claims.implode())
+        return pl.col("row").is_in(self.rows.implode()) & in_claims
+
+
+def reach_of(draws: list[dict[str, Any]], candidates: Candidates) -> Reach:
+    draft, now = candidates.draft, candidates.claims
+    window = draft.manifest["trace"]["settings"]["window"]
+    articles, claims = [candidates.articles["article"].clear()], [now["claim_id"].clear()]
+    for record in draws:
+        if record["window"] != window or record["floor"] > candidates.floor:
+            continue
+        then = read_coding(draft, _frame(record["draw"], "claims"))
+        both = now.join(then, on="statement", suffix="_then")
+        ours, theirs = (both[name].to_numpy() for name in ("vector", "vector_then"))
+        if both.height and ours.shape == theirs.shape:
+            claims.append(both["claim_id"].filter(np.sum(ours * theirs, axis=1) >= _SAME_VECTOR))
+            articles.append(read_coding(draft, _frame(record["draw"], "articles"))["article"])
+    reached = candidates.articles.filter(pl.col("article").is_in(pl.concat(articles).implode()))
+    return Reach(reached["row"], pl.concat(claims).unique())

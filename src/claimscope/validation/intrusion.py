@@ -1,0 +1,111 @@
+"""The intrusion test: can a reader tell which post was not grouped with the others?"""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from claimscope.errors import ClaimscopeError
+from claimscope.nlp.text.cleaning import clean
+from claimscope.study.folder import StudyFolder, StudyPath, updating
+from claimscope.validation.draws import append_coding, read_coding
+from claimscope.validation.rates import weighted_rate
+from claimscope.validation.reliability import consensus, krippendorff_alpha
+from claimscope.validation.sheets import INTRUSION, Coders, plan_sheets
+
+ITEMS = "coding/intrusion.parquet"
+_POSTS = [f"post_{code}" for code in INTRUSION.codes]
+_MEMBERS = len(_POSTS) - 1
+_LARGEST_POOL = 400
+
+
+def intrusion_test(
+    study: StudyPath,
+    n: int,
+    output: str | PathLike[str],
+    *,
+    coders: Coders = 1,
+    overlap: float = 0.2,
+    seed: int = 0,
+) -> list[Path]:
+    """Write blind sheets of ``n`` items: four random posts of a claim, and one of another.
+
+    Claims take turns in random order, so each counts equally. ``validate`` reads the sheets.
+    """
+    with plan_sheets(output, n, coders, overlap) as sheets, updating(study) as draft:
+        earlier = read_coding(draft, ITEMS).height if draft.has(ITEMS) else 0
+        random = np.random.default_rng([abs(seed), earlier])
+        pools = _pools(draft, random)
+        claims = [claim for claim, posts in pools.items() if len(posts) >= _MEMBERS]
+        if not claims or len(pools) < 2:
+            raise ClaimscopeError(
+                f"An intrusion test needs two claims, one of them with {_MEMBERS} different posts."
+            )
+        rows = []
+        for claim in np.resize(random.permutation(claims), n).tolist():
+            other = int(random.choice([other for other in pools if other != claim]))
+            posts = [pools[claim][at] for at in random.choice(len(pools[claim]), _MEMBERS, False)]
+            place = int(random.integers(len(_POSTS)))
+            posts.insert(place, pools[other][random.integers(len(pools[other]))])
+            rows.append((claim, other, INTRUSION.codes[place], *posts))
+        items = pl.DataFrame(
+            rows, ["claim_id", "intruder_claim_id", "answer", *_POSTS], orient="row"
+        )
+        items.insert_column(0, INTRUSION.ids(enumerate(rows, earlier)))
+        append_coding(draft, ITEMS, items)
+        # Links and retweet prefixes could give the intruder away.
+        shown = items.select("item", *(clean(items[name]).alias(name) for name in _POSTS))
+        return sheets.write(shown, INTRUSION, abs(seed) + earlier)
+
+
+def _assigned(study: StudyFolder) -> pl.LazyFrame:
+    claims = study.scan("assignments.parquet").select("claim_id")
+    return pl.concat(
+        [study.scan("posts.parquet").select("text", "copy_of"), claims], how="horizontal"
+    )
+
+
+def _pools(study: StudyFolder, random: np.random.Generator) -> dict[int, list[str]]:
+    """Each claim's posts in random order, without copies, which would be too easy to pair."""
+    posts = _assigned(study).with_row_index("row").drop_nulls("claim_id").collect()
+    posts = posts[random.permutation(posts.height)]
+    posts = posts.filter(pl.coalesce("copy_of", "row").is_first_distinct())
+    posts = posts.filter(pl.int_range(pl.len()).over("claim_id") < _LARGEST_POOL)
+    posts = posts.filter(clean(posts["text"]).str.to_lowercase().is_first_distinct())
+    return dict(posts.group_by("claim_id").agg("text").sort("claim_id").rows())
+
+
+def intrusion_record(study: StudyFolder, codes: pl.DataFrame) -> dict[str, Any]:
+    """An item is stale once its four posts have parted, or the intruder has joined them."""
+    items = read_coding(study, ITEMS)
+    coded = items.join(codes, on="item", how="semi")
+    shown = coded.unpivot(_POSTS, index=["item", "answer"], value_name="text")
+    now = _assigned(study).filter(pl.col("text").is_in(shown["text"].implode())).collect()
+    shown = shown.join(now.unique("text", keep="first"), on="text", how="left")
+    intrudes = pl.col("variable").str.ends_with(pl.col("answer"))
+    members, intruder = (pl.col("claim_id").filter(chosen) for chosen in (~intrudes, intrudes))
+    fresh = shown.group_by("item").agg(
+        claim_id=members.first(),
+        answer=pl.first("answer"),
+        holds=(members.n_unique() == 1) & (members.first() != intruder.first().fill_null(0)),
+    )
+    fresh = fresh.filter("holds")
+    # Each deciding coder counts by themselves: a majority would be right more often than a reader.
+    answers = consensus(codes, by_majority=False).join(fresh, on="item")
+    right = pl.col("vote").filter(pl.col("code") == pl.col("answer")).sum()
+    by_claim = (
+        answers.group_by("claim_id").agg(items=pl.n_unique("item"), correct=right).sort("claim_id")
+    )
+    truth = pl.col("correct") / pl.col("items")
+    rate = weighted_rate(by_claim.select(weight="items", truth=truth), most=fresh.height)
+    return {
+        "drawn": items.height,
+        "coded": coded.height,
+        "stale": coded.height - fresh.height,
+        "chance": 1 / len(_POSTS),
+        "accuracy": rate.record(),
+        "alpha": krippendorff_alpha(codes.join(fresh, on="item", how="semi")),
+        "by_claim": by_claim.to_dicts(),
+    }

@@ -1,0 +1,88 @@
+"""Drawing pairs to code, and listing all that a study has drawn."""
+
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from claimscope.errors import ClaimscopeError
+from claimscope.estimates.counting import traced_news
+from claimscope.progress import log
+from claimscope.study.folder import Draft, StudyPath, updating
+from claimscope.validation import intrusion
+from claimscope.validation.code_log import latest_codes
+from claimscope.validation.draws import ITEMS, add_draw, read_coding, read_draws
+from claimscope.validation.sampling_frame import Candidates
+from claimscope.validation.sheets import MATCHING, Coders, plan_sheets
+
+_BELOW_THRESHOLD = 0.1
+
+
+def sample(
+    study: StudyPath,
+    n: int,
+    output: str | PathLike[str],
+    *,
+    coders: Coders = 1,
+    overlap: float = 0.2,
+    floor: float | None = None,
+    seed: int | None = None,
+    uncoded: bool = False,
+) -> list[Path]:
+    """Draw ``n`` new claim and passage pairs, and write them as a blind sheet for each coder.
+
+    Every coder gets the ``overlap`` share of them. Pairs are drawn down to a cosine of ``floor``.
+    With ``uncoded``, nothing is drawn: the sheets hold earlier pairs that still lack a code.
+    """
+    with plan_sheets(output, n, coders, overlap) as sheets, updating(study) as draft:
+        candidates = _candidates(draft, floor, seed)
+        items = _uncoded(candidates).head(n) if uncoded else add_draw(candidates, n)
+        if items.height < n and not uncoded:
+            log.warning("Only %s pairs were left to draw.", f"{items.height:,}")
+        rows = items.select("item", claim="statement", passage="passage")
+        return sheets.write(rows, MATCHING, abs(candidates.seed) + len(read_draws(draft)))
+
+
+def _candidates(draft: Draft, floor: float | None, seed: int | None) -> Candidates:
+    news, draws = traced_news(draft), read_draws(draft)
+    if news is None:
+        raise ClaimscopeError(f"{draft.path} has no matches to draw. Run `claimscope trace` first.")
+    if floor is None:
+        below = round(max(news.threshold - _BELOW_THRESHOLD, news.threshold / 2), 4)
+        floor = min([below, *(record["floor"] for record in draws[-1:])])
+    if not 0 < floor <= news.threshold:
+        raise ClaimscopeError(
+            f"--floor is a cosine above 0 and at most the threshold, {news.threshold}; not {floor}."
+        )
+    if draws and seed not in (None, draws[0]["seed"]):
+        raise ClaimscopeError(
+            f"This study's sample has the seed {draws[0]['seed']}, and new draws extend it. "
+            "Leave out --seed."
+        )
+    candidates = Candidates(draft, news, floor, draws[0]["seed"] if draws else seed or 0)
+    if candidates.claims.height < news.claims["statement"].n_unique():
+        raise ClaimscopeError(
+            "The codebook has changed since the news was traced. Run `claimscope trace` first, so "
+            "that no coding is spent on old wordings."
+        )
+    return candidates
+
+
+def _uncoded(candidates: Candidates) -> pl.DataFrame:
+    draft = candidates.draft
+    if draft.has(ITEMS):
+        items = read_coding(draft, ITEMS).join(latest_codes(draft), on="item", how="anti")
+        items = items.join(candidates.located(items), on="item", how="semi")
+        if items.height:
+            return items.sort("item")
+    raise ClaimscopeError("No drawn pair is waiting for a code. Leave out --uncoded.")
+
+
+def drawn_items(draft: Draft) -> pl.DataFrame:
+    tables = [read_coding(draft, name) for name in (ITEMS, intrusion.ITEMS) if draft.has(name)]
+    if not tables:
+        raise ClaimscopeError(f"{draft.path} has drawn no sheets. Run `claimscope sample` first.")
+    items = pl.concat(
+        [pl.DataFrame(schema={"passage": pl.String}), *tables], how="diagonal_relaxed"
+    )
+    return items.select("item", "passage")

@@ -1,0 +1,117 @@
+"""Drawing claim and passage pairs to code, with known probabilities.
+
+An article and a claim together make a unit, with one permanent random number, its ``chance``. A
+unit is in the sample exactly when that number is below its probability. So after several draws,
+even from different matches, its probability is just the largest that it has had.
+
+A drawn unit gives its likeliest passage, and its next ones with probability 1/2, 1/3 and so on,
+never a later one without those before it. That lets codes of passages say whether the article
+repeats the claim, while few rows are spent on any one article.
+"""
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from claimscope.estimates.intervals import Floats
+
+UNIT = ("row", "claim_id")
+FLAGGED, REJECTED, NEAR = "flagged", "rejected", "near miss"
+
+# Each stratum's intended part of a sheet. A unit's stratum is that of its likeliest passage.
+_PARTS = {
+    "agree, high cosine": 0.14,
+    "agree, middle cosine": 0.14,
+    "agree, low cosine": 0.16,
+    "disagree": 0.08,
+    "neither, some agreement": 0.11,
+    "neither": 0.14,
+    "just below the threshold": 0.13,
+    "further below the threshold": 0.10,
+}
+_SOME_AGREEMENT = 0.15
+_BAND = 0.05
+
+
+def chances(articles: NDArray[np.uint64], claims: NDArray[np.uint64]) -> Floats:
+    """A number between 0 and 1 for each pair of keys, by the SplitMix64 mixer."""
+    mixed = articles ^ claims
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed = (mixed ^ (mixed >> np.uint64(shift))) * np.uint64(factor)
+    return np.asarray((((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(12)) + 0.5) / 2**52)
+
+
+def verdict(threshold: float, judged: bool) -> pl.Expr:
+    """What the matcher made of a pair."""
+    agrees = pl.col("stance") == "agree" if judged else pl.lit(True)
+    return (
+        pl.when(pl.col("similarity") < threshold)
+        .then(pl.lit(NEAR))
+        .when(agrees)
+        .then(pl.lit(FLAGGED))
+        .otherwise(pl.lit(REJECTED))
+        .cast(pl.Enum([FLAGGED, REJECTED, NEAR]))
+        .alias("verdict")
+    )
+
+
+def draw(pairs: pl.DataFrame, threshold: float, n: int) -> pl.DataFrame:
+    """The pairs drawn before and ``n`` more, with their ``stratum``, ``depth`` and ``probability``.
+
+    This is priority sampling (Duffield, Lund and Thorup 2007). ``pairs`` has a ``verdict``, its
+    unit's ``chance``, ``stands_for`` (above 1 where near misses were thinned) and, if it was
+    drawn before, ``depth``: the least probability of the passage, given its unit.
+    """
+    pairs = pairs.sort(*UNIT, "verdict", -pl.col("similarity"), "start")
+    place, depth, chance = pl.int_range(pl.len()), pl.col("depth"), pl.col("chance")
+    opens = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in UNIT)
+    pairs = pairs.with_columns(
+        unit=opens.cum_sum(),
+        rank=1 + place - pl.when(opens).then(place).forward_fill(),
+        stratum=pl.when(opens).then(_stratum(threshold)).forward_fill(),
+        is_new=depth.is_null(),
+    )
+    # The order of a unit's passages is settled by its first draw, whatever is traced later.
+    visited = pl.col("unit").is_in(pairs.filter(~pl.col("is_new"))["unit"].implode())
+    part = pl.col("stratum").replace_strict(_PARTS, return_dtype=pl.Float64)
+    pairs = pairs.with_columns(
+        depth.fill_null(pl.when(visited).then(0).otherwise(1 / pl.col("rank"))),
+        rate=part / (pl.col("stands_for") / pl.col("rank")).sum().over("stratum"),
+    )
+    # The chance's last digits are a second random number, for how deep the unit is read.
+    second = chance * 2**26 % 1
+    needed = pl.when(second < depth).then(chance).otherwise(pl.max_horizontal(chance, second))
+    pairs = pairs.with_columns(priority=needed / pl.col("rate"))
+    order = ["priority", "rank"]
+    waiting = pairs.filter("is_new").bottom_k(n + 1, by=order).sort(order)
+    cut = waiting["priority"][n] if waiting.height > n else np.inf
+    of_unit = pl.min_horizontal(pl.col("rate") * cut, 1 / pl.col("stands_for"))
+    return pl.concat([pairs.filter(~pl.col("is_new")), waiting.head(n)]).select(
+        pl.exclude("unit", "rank", "rate", "priority"),
+        probability=of_unit * pl.max_horizontal(depth, of_unit * pl.col("stands_for")),
+    )
+
+
+def _stratum(threshold: float) -> pl.Expr:
+    above = pl.col("similarity") - threshold
+    flagged, rejected = pl.col("verdict") == FLAGGED, pl.col("verdict") == REJECTED
+    conditions = (
+        flagged & (above >= 3 * _BAND),
+        flagged & (above >= _BAND),
+        flagged,
+        rejected & (pl.col("stance") == "disagree"),
+        rejected & (pl.col("agreement") >= _SOME_AGREEMENT),
+        rejected,
+        above >= -_BAND,
+        pl.lit(True),
+    )
+    names = pl.Enum(list(_PARTS))
+    choices = zip(conditions, _PARTS, strict=True)
+    return pl.coalesce(pl.when(holds).then(pl.lit(name, names)) for holds, name in choices)
+
+
+def share_out(items: int, coders: int, overlap: float) -> list[NDArray[np.intp]]:
+    """Which of some shuffled items each coder gets: a common part, and a part of the rest."""
+    common = int(np.ceil(items * overlap)) if coders > 1 else 0
+    own = np.arange(common, items)
+    return [np.concatenate([np.arange(common), own[turn::coders]]) for turn in range(coders)]

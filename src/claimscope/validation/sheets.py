@@ -1,0 +1,144 @@
+"""Writing blind coding sheets."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+from claimscope.corpus.writers import check_output, new_workbook, write_table
+from claimscope.errors import ClaimscopeError
+from claimscope.files import replacing
+from claimscope.validation.sampling import share_out
+
+Coders = int | str | Sequence[str]
+
+MOST_ITEMS = 100_000
+_MOST_CODERS = 100
+# Without digits or vowels, no spreadsheet takes an id for a number, a date or a word.
+_LETTERS = "bcdfghjklmnpqrstvwxz"
+_ID_LENGTH = 10
+
+
+@dataclass(frozen=True)
+class Task:
+    """What coders are asked. Its items' ids start with ``prefix``."""
+
+    prefix: str
+    codes: tuple[str, ...]
+    instructions: tuple[str, ...]
+
+    def ids(self, identities: Iterable[tuple[object, ...]]) -> pl.Series:
+        """Ids that say nothing of an item, and are the same in every copy of the study."""
+        digests = (hashlib.sha256(repr(identity).encode()).digest() for identity in identities)
+        words = ("".join(_LETTERS[b % len(_LETTERS)] for b in d[:_ID_LENGTH]) for d in digests)
+        return pl.Series("item", [self.prefix + word for word in words], pl.String)
+
+
+MATCHING = Task(
+    "m-",
+    ("agree", "disagree", "neither"),
+    (
+        "Read the claim and the passage, and fill in the code.",
+        "agree: the passage states the claim, or reports someone stating it.",
+        "disagree: the passage denies the claim, or reports someone denying it.",
+        "neither: it does neither, even if it is on the same subject.",
+    ),
+)
+INTRUSION = Task(
+    "i-",
+    ("1", "2", "3", "4", "5"),
+    (
+        "Four of the five posts were grouped under one claim, and one was not.",
+        "The code is the number of the post that does not belong. If unsure, guess.",
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Sheets:
+    """The files to write, one for each coder.
+
+    If its ``with`` block fails they are removed, so that nobody codes a draw that was not recorded.
+    """
+
+    paths: list[Path]
+    overlap: float
+    _written: list[Path] = field(default_factory=list)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        for path in self._written if failure else ():
+            path.unlink(missing_ok=True)
+
+    def write(self, rows: pl.DataFrame, task: Task, seed: int) -> list[Path]:
+        random = np.random.default_rng(seed)
+        rows = rows.sort("item")[random.permutation(rows.height)]
+        rows = rows.with_columns(code=pl.lit(None, pl.String))
+        shares = share_out(rows.height, len(self.paths), self.overlap)
+        for path, share in zip(self.paths, shares, strict=True):
+            # Shuffled again, so that the common items cannot be told and are not coded first.
+            sheet = rows[random.permutation(share)]
+            if path.suffix.lower() == ".xlsx":
+                _write_workbook(sheet, task, path)
+            else:
+                write_table(sheet, path)
+            self._written.append(path)
+        return self.paths
+
+
+def plan_sheets(output: str | PathLike[str], n: int, coders: Coders, overlap: float) -> Sheets:
+    """Check the request before any work, and never take the name of a file that exists."""
+    if n not in range(1, MOST_ITEMS + 1):
+        raise ClaimscopeError(f"-n is a number of items from 1 to {MOST_ITEMS:,}, not {n}.")
+    if not 0 <= overlap <= 1:
+        raise ClaimscopeError(f"--overlap is a share from 0 to 1, such as 0.2, not {overlap}.")
+    path = Path(output).expanduser()
+    extension = path.name[-len(check_output(path)) :]
+    stem, names = path.name.removesuffix(extension), _coder_names(coders)
+    paths = [path.with_name(f"{stem}-{name}{extension}") for name in names]
+    paths = paths if len(names) > 1 else [path]
+    if taken := [path for path in paths if path.exists()]:
+        raise ClaimscopeError(f"{taken[0]} exists, and may hold codes. Choose another name.")
+    return Sheets(paths, overlap)
+
+
+def _coder_names(coders: Coders) -> list[str]:
+    if isinstance(coders, int) or str(coders).strip().isdecimal():
+        names = [str(number + 1) for number in range(min(int(str(coders)), _MOST_CODERS + 1))]
+    else:
+        names = [n.strip() for n in (coders.split(",") if isinstance(coders, str) else coders)]
+    distinct = len({name.casefold() for name in names}) == len(names)
+    plain = all(re.fullmatch(r"\w[\w .'-]*", name) for name in names)
+    if not (distinct and plain and 0 < len(names) <= _MOST_CODERS):
+        raise ClaimscopeError(
+            f"--coders is a number up to {_MOST_CODERS}, or different names such as ana,ben; "
+            f"not '{coders}'."
+        )
+    return names
+
+
+def _write_workbook(rows: pl.DataFrame, task: Task, path: Path) -> None:
+    last = rows.width - 1
+    with replacing(path) as temporary, new_workbook(temporary) as book:
+        sheet = book.add_worksheet("Coding")
+        wrapped = book.add_format({"text_wrap": True, "valign": "top"})
+        for place, name in enumerate(rows.columns):
+            width = {"item": 14, "code": 12, "passage": 90}.get(name, 36)
+            sheet.set_column(place, place, width, wrapped)
+            sheet.write_string(0, place, name, book.add_format({"bold": True}))
+        for row, texts in enumerate(rows.iter_rows(), start=1):
+            for place, text in enumerate(texts):
+                if text is not None:
+                    sheet.write_string(row, place, text)
+        sheet.freeze_panes(1, 0)
+        choices = {"validate": "list", "source": list(task.codes)}
+        sheet.data_validation(1, last, max(rows.height, 1), last, choices)
+        book.add_worksheet("Instructions").write_column(0, 0, task.instructions)

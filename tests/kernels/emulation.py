@@ -1,0 +1,48 @@
+"""Other processors' instructions, in code that runs anywhere.
+
+python -m tests.kernels.emulation FEATURE
+"""
+
+import dataclasses
+import os
+import sys
+
+from llvmlite import ir
+
+from claimscope.kernels import instructions
+
+
+def portable_dot(signed_inputs):
+    """What each instruction is documented to compute."""
+
+    def dot(builder, total, pairs):
+        lanes = total.type.count
+        narrow, wide = (ir.VectorType(ir.IntType(bits), 4 * lanes) for bits in (8, 32))
+        widen = builder.sext if signed_inputs else builder.zext
+        for inputs, weights in pairs:
+            left = widen(builder.bitcast(inputs, narrow), wide)
+            products = builder.mul(left, builder.sext(builder.bitcast(weights, narrow), wide))
+            for byte in range(4):
+                picks = total.type(list(range(byte, 4 * lanes, 4)))
+                total = builder.add(total, builder.shuffle_vector(products, products, picks))
+        return total
+
+    return dot
+
+
+def emulated(isa):
+    return dataclasses.replace(isa, dot=portable_dot(isa.lowest_input < 0))
+
+
+if __name__ == "__main__":
+    instructions.NATIVE = emulated(instructions.INSTRUCTION_SETS[sys.argv[1]])
+    instructions.FEATURES = {"avx512f"} if "512" in sys.argv[1] else set()
+    from claimscope.encoders.loading import load_encoder
+    from claimscope.matching.stance import load_judge
+
+    texts = ["The quarry should be kept as a park.", "The quarry should not be kept as a park."]
+    rounded = load_encoder()
+    os.environ["CLAIMSCOPE_PRECISION"] = "float32"
+    print(rounded.precision)
+    print((rounded.encode(texts) * load_encoder().encode(texts)).sum(axis=1).mean())
+    print(load_judge().judge(texts[:1] * 2, texts).argmax(axis=1).tolist())

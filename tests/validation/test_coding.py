@@ -1,0 +1,258 @@
+"""The loop of sample and validate, on a simulated study."""
+
+import json
+
+import polars as pl
+import pytest
+from typer.testing import CliRunner
+
+import claimscope
+from benchmarks.simulated_study import statement, trace_again, true_codes
+from claimscope import ClaimscopeError
+from claimscope.cli.main import app
+from claimscope.corpus.tables import read_table
+from claimscope.corpus.writers import write_table
+from claimscope.estimates.counting import posts_tally
+from claimscope.study.folder import Draft, StudyFolder
+from claimscope.validation import sampling_frame as candidates
+from claimscope.validation.summary import read_validation
+
+
+def filled(study, truth, n, name="sheet.csv", **options):
+    sheets = claimscope.sample(study, n, study.parent / name, **options)
+    for sheet in sheets:
+        write_table(true_codes(read_table(sheet, typed=False), truth), sheet)
+    return sheets
+
+
+def totals(study):
+    return claimscope.Study(study).trends.filter(corpus="news", group="(all)", period="(all)")
+
+
+def test_the_commands_give_a_blind_sheet_and_corrected_trends(simulated, truth):
+    sheet, run = simulated.parent / "sheet.csv", CliRunner().invoke
+    assert run(app, ["sample", str(simulated), "-n", "600", "-o", str(sheet)]).exit_code == 0
+    blank = read_table(sheet, typed=False)
+    assert blank.columns == ["item", "claim", "passage", "code"]
+    assert (blank["item"].n_unique(), blank["code"].count()) == (600, 0)
+    items = pl.read_parquet(simulated / "coding/items.parquet")
+    placed = blank.with_row_index("place").join(items, on="item")
+    assert abs(placed.select(pl.corr("place", "similarity")).item()) < 0.12
+    assert placed["similarity"].min() < 0.5
+
+    write_table(true_codes(blank, truth).reverse(), sheet)
+    result = run(app, ["validate", str(simulated), str(sheet), "--coder-kind", "model"])
+    assert "model-labelled" in result.output
+    scores = json.loads((simulated / "validation.json").read_text())["matches"]
+    flagged = truth.pairs.filter(pl.col("similarity") >= 0.55, stance="agree")
+    found = flagged.filter(true_code="agree").height
+    assert scores["precision"]["low"] < found / flagged.height < scores["precision"]["high"]
+    recall = found / truth.pairs.filter(true_code="agree").height
+    assert scores["recall"]["low"] < recall < scores["recall"]["high"]
+    assert scores["by_similarity"][0]["estimate"] < scores["by_similarity"][-2]["estimate"]
+    rows = totals(simulated)
+    assert (rows["corrected_low"] < rows["corrected_share"]).all()
+
+
+def test_coding_every_pair_gives_the_true_number_of_articles(simulated, truth):
+    trace_again(simulated, truth, articles=200)
+    pairs = truth.pairs.filter(pl.col("row") < 200)
+    matches = claimscope.validate(simulated, filled(simulated, truth, 100_000))["matches"]
+    assert matches["used"] == pairs.height
+    true = pairs.filter(true_code="agree").n_unique(["row", "claim_id"])
+    assert totals(simulated)["corrected_share"].sum() * 200 == pytest.approx(true, rel=0.02)
+    assert totals(simulated)["agree"].sum() != pytest.approx(true, rel=0.05)
+
+
+def test_coders_share_an_overlap_and_excel_has_a_drop_down(simulated, truth):
+    import zipfile
+
+    sheets = claimscope.sample(simulated, 50, simulated.parent / "s.xlsx", coders="ana,ben")
+    with zipfile.ZipFile(sheets[0]) as book:
+        assert b"agree,disagree,neither" in book.read("xl/worksheets/sheet1.xml")
+    ana, ben = (true_codes(read_table(s, expected=["item"], typed=False), truth) for s in sheets)
+    assert (ana.height, ben.height, len(set(ana["item"]) & set(ben["item"]))) == (30, 30, 10)
+    write_table(ana, sheets[0])
+    write_table(ben, sheets[1])
+    record = claimscope.validate(simulated, str(simulated.parent / "s-*.xlsx"))
+    assert [coder["name"] for coder in record["coders"]] == ["s-ana", "s-ben"]
+    assert (record["matches"]["alpha"]["estimate"], record["matches"]["coded"]) == (1, 50)
+    assert claimscope.validate(simulated, withdraw="s-ben")["matches"]["coded"] == 30
+
+
+def test_codes_are_never_lost(simulated, truth):
+    (sheet,) = filled(simulated, truth, 40)
+    whole = read_table(sheet, typed=False)
+    with pytest.raises(ClaimscopeError, match="may hold codes"):
+        claimscope.sample(simulated, 40, sheet)
+    typed = whole.head(25).select(Code=" " + pl.col("code").str.to_titlecase(), ITEM="item")
+    sheet.write_text("My coding\n\n" + typed.write_csv(separator=";"), encoding="cp1252")
+    assert claimscope.validate(simulated, sheet)["matches"]["coded"] == 25
+    (rest,) = claimscope.sample(simulated, 99, sheet.with_name("rest.csv"), uncoded=True)
+    assert set(read_table(rest)["item"]) == set(whole["item"][25:])
+
+    (later,) = filled(simulated, truth, 30, "later.csv")
+    assert not set(read_table(later)["item"]) & set(whole["item"])
+    write_table(whole.slice(24).with_columns(code=pl.lit("skip")).head(1).vstack(whole[25:]), sheet)
+    assert claimscope.validate(simulated, [sheet, later])["matches"]["coded"] == 69
+    assert read_table(simulated / "coding/codes.csv").height == 71
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (pl.lit("yes").alias("code"), "has the code 'yes'"),
+        (pl.lit(None, pl.String).alias("code"), "No row has a code"),
+        (pl.col("item") + "x", "never drew"),
+        (pl.col("item").reverse(), "only some columns are sorted"),
+    ],
+)
+def test_a_spoiled_sheet_is_refused_whole(simulated, truth, change, message):
+    (sheet,) = filled(simulated, truth, 10)
+    with pytest.raises(ClaimscopeError, match=message):
+        claimscope.validate(simulated, read_table(sheet).with_columns(change))
+    assert not (simulated / "coding/codes.csv").exists()
+
+
+def test_a_second_coder_with_the_same_file_name_replaces_nobody(simulated, truth):
+    (sheet,) = filled(simulated, truth, 30)
+    claimscope.validate(simulated, sheet)
+    other = sheet.parent / "ben" / sheet.name
+    write_table(read_table(sheet).with_columns(code=pl.lit("agree")), other)
+    with pytest.raises(ClaimscopeError, match="in another folder"):
+        claimscope.validate(simulated, other)
+    matches = claimscope.validate(simulated, other, coder="ben")["matches"]
+    assert matches["alpha"]["estimate"] < 0.3
+    assert matches["unresolved"] == read_table(sheet).filter(pl.col("code") != "agree").height
+
+
+def test_codes_outlive_a_new_threshold_and_new_articles(simulated, truth):
+    trace_again(simulated, truth, articles=800)
+    claimscope.validate(simulated, filled(simulated, truth, 150))
+    trace_again(simulated, truth, threshold=0.65, articles=800)
+    matches = read_validation(simulated)["matches"]
+    assert (matches["used"], matches["threshold"], matches["reach"]) == (150, 0.65, 1)
+    assert totals(simulated)["corrected_share"].count() == 4
+
+    trace_again(simulated, truth)
+    assert read_validation(simulated)["matches"]["used"] == 150
+    assert "could reach only" in " ".join(read_validation(simulated)["notes"])
+    assert totals(simulated)["corrected_share"].count() == 0
+    matches = claimscope.validate(simulated, filled(simulated, truth, 150, "more.csv"))["matches"]
+    assert (matches["used"], matches["reach"]) == (300, 1)
+    assert totals(simulated)["corrected_share"].count() == 4
+
+
+def test_codes_of_a_reworded_claim_are_stale_until_the_wording_returns(simulated, truth):
+    (sheet,) = filled(simulated, truth, 80)
+    codebook = (simulated / "claims.csv").read_bytes()
+    (simulated / "claims.csv").write_bytes(codebook.replace(statement(2).encode(), b"Other words"))
+    matches = claimscope.validate(simulated, sheet)["matches"]
+    assert matches["stale"] == read_table(sheet).filter(claim=statement(2)).height > 0
+    assert matches["used"] == 80 - matches["stale"]
+    assert totals(simulated)["corrected_share"].is_null().to_list() == [False, True, False, False]
+    with pytest.raises(ClaimscopeError, match="codebook has changed"):
+        claimscope.sample(simulated, 5, sheet.with_name("more.csv"))
+    (simulated / "claims.csv").write_bytes(codebook)
+    assert claimscope.validate(simulated)["matches"]["used"] == 80
+
+
+def test_thinned_near_misses_stand_for_all_of_them(simulated, truth, monkeypatch):
+    monkeypatch.setattr(candidates, "MOST_NEAR_MISSES", 800)
+    trace_again(simulated, truth)
+    near = pl.read_parquet(simulated / candidates.NEAR_MISSES)
+    assert near["stands_for"].max() > 1
+    assert near["stands_for"].sum() == pytest.approx((truth.pairs["similarity"] < 0.55).sum(), 0.1)
+
+
+def test_the_intrusion_test_scores_against_the_hidden_answers(simulated):
+    (sheet,) = claimscope.intrusion_test(simulated, 20, simulated.parent / "odd.csv")
+    blank = read_table(sheet, typed=False)
+    codes = []
+    for posts in blank.select("^post_.*$").rows():
+        claims = [post.partition(",")[0] for post in posts]
+        assert (len(set(posts)), len(set(claims))) == (5, 2)
+        codes.append(1 + claims.index(min(claims, key=claims.count)))
+    assert len(set(codes)) > 2
+    codes[:5] = [code % 5 + 1 for code in codes[:5]]
+    test = claimscope.validate(simulated, blank.with_columns(code=pl.Series(codes)))["intrusion"]
+    assert (test["accuracy"]["estimate"], test["chance"], test["stale"]) == (0.75, 0.2, 0)
+    assignments = pl.read_parquet(simulated / "assignments.parquet")
+    merged = assignments.with_columns(pl.col("claim_id").clip(upper_bound=1))
+    merged.write_parquet(simulated / "assignments.parquet")
+    assert claimscope.validate(simulated)["intrusion"]["stale"] == 20
+
+
+def test_settings_persist_until_changed(simulated):
+    arguments = ["estimate", str(simulated), "--period", "month", "--event", "31 January 2015"]
+    assert "associations" in CliRunner().invoke(app, arguments).output
+    study = claimscope.estimate(simulated, unit="passages")
+    assert set(study.trends["period"]) == {"(all)", "2015-01", "2015-02", "2015-03"}
+    assert set(study.trends["unit"]) == {"posts", "passages"}
+    assert study.estimates("events").height == 8
+    shares = study.estimates("thresholds").filter(question="uptake", claim_id=1)
+    assert shares["threshold"].to_list() == [0.55, 0.6, 0.65, 0.7]
+    assert shares["estimate"].is_sorted(descending=True)
+    assert not claimscope.estimate(simulated, event="none").has("estimates/events.csv")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"event": "03/04/2019"}, "could be 2019-03-04 or 2019-04-03"),
+        ({"event": "2019-03"}, "is not a day"),
+        ({"event": "soon"}, "is not a day"),
+        ({"period": "fortnight"}, "one of auto, day"),
+        ({"account": "nobody"}, "nobody"),
+        ({"event_days": -1}, "whole number"),
+    ],
+)
+def test_a_bad_setting_names_itself(simulated, options, message):
+    with pytest.raises(ClaimscopeError, match=message):
+        claimscope.estimate(simulated, **options)
+
+
+def test_one_code_gives_no_recall_and_posts_with_no_claim_no_rows(simulated, truth):
+    assignments = pl.read_parquet(simulated / "assignments.parquet")
+    unplaced = assignments.with_columns(claim_id=pl.lit(None, pl.Int32))
+    unplaced.write_parquet(simulated / "assignments.parquet")
+    record = claimscope.validate(simulated, filled(simulated, truth, 1), event=truth.plan.event)
+    assert record["matches"]["recall"] is None
+    assert set(claimscope.Study(simulated).trends["corpus"]) == {"news"}
+
+
+def test_a_sheet_saved_under_a_new_name_is_no_second_coder(simulated, truth, caplog):
+    (sheet,) = filled(simulated, truth, 30)
+    whole, done = read_table(sheet), sheet.with_name("sheet (done).csv")
+    write_table(whole.head(12), sheet)
+    write_table(whole, done)
+    with pytest.raises(ClaimscopeError, match="repeats all 12 codes of 'sheet'"):
+        claimscope.validate(simulated, [sheet, done])
+    write_table(whole.with_columns(code=None), sheet)
+    record = claimscope.validate(simulated, [sheet, done], coder="ana")
+    assert [(coder["name"], coder["codes"]) for coder in record["coders"]] == [("ana", 30)]
+    assert "sheet.csv has nothing in its code column" in caplog.text
+
+
+def test_no_sheet_is_left_of_a_draw_that_was_not_recorded(simulated, monkeypatch):
+    def fail(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Draft, "_commit", fail)
+    with pytest.raises(ClaimscopeError, match="is full"):
+        claimscope.intrusion_test(simulated, 5, simulated.parent / "odd.csv", coders=2)
+    assert not list(simulated.parent.glob("odd*"))
+
+
+def test_accounts_are_found_by_any_usual_name_or_as_the_group(simulated):
+    def clusters(account=None):
+        return posts_tally(study, account, required=True).texts["source"].n_unique()
+
+    study = StudyFolder(simulated)
+    posts = pl.read_parquet(study.file("posts.parquet"))
+    posts = posts.select("date", "copy_of", "set_aside", group=pl.int_range(pl.len()) % 12)
+    posts.with_columns(**{"user.screen_name": pl.int_range(pl.len()) % 40}).write_parquet(
+        study.file("posts.parquet")
+    )
+    study.manifest["discover"]["posts"]["columns"] = {"group": "Page Name"}
+    assert (clusters(), clusters("page_name")) == (40, 12)
