@@ -1,7 +1,7 @@
 """Figures as files of their own."""
 
 from claimscope.charts.canvas import MUTED, Drawing, wrap
-from claimscope.reporting.figures import Figure
+from claimscope.charts.figure import Figure
 
 _WIDTH, _MARGIN = 860, 20
 _PNG_SCALE = 2.5  # Over 300 dots per inch across a journal's page.

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from claimscope.charts.canvas import BLUE, GREY, INK, SLATE, Drawing, Point, text_width, wrap
-from claimscope.reporting.figures import Figure
+from claimscope.charts.figure import Figure
 
 MOST_PAIRS = 40
 

@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from claimscope.charts.canvas import BLUE, INK, MUTED, ORANGE, RULE, Drawing, wrap
+from claimscope.charts.figure import Figure
 from claimscope.encoders.protocol import Vectors
-from claimscope.reporting.figures import Figure
 
 _GUTTER, _AXIS, _HEADING = 24, 18, 52
 _SMALLEST_WITH_FIGURES = 24  # The side of a cell that still holds its number.

@@ -1,7 +1,6 @@
 """Which figures a study gets, with their titles and notes."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -17,6 +16,7 @@ from claimscope.charts.canvas import (
     percent_tick,
 )
 from claimscope.charts.claim_map import Place, claim_map, lay_out
+from claimscope.charts.figure import Figure
 from claimscope.charts.row_charts import (
     Counts,
     Interval,
@@ -34,14 +34,6 @@ from claimscope.wording import counted, percent
 ROWS = 12
 COLUMNS = 6
 _MAPPED = 1000
-
-
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    title: str
-    note: str
-    draw: Callable[[int], Drawing]  # At any width.
 
 
 def answer_figures(overview: Overview) -> Iterator[Figure]:
