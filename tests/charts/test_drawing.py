@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from claimscope.charts.canvas import BLUE, ORANGE, SLATE, round_ticks, text_width, wrap
 from claimscope.charts.claim_map import lay_out
+from claimscope.charts.labels import Box, LabelPlacer
 from claimscope.charts.row_charts import Counts, Label, count_bars
 from claimscope.charts.trend_chart import Line, Panel, trend_chart
 from claimscope.wording import percent
@@ -101,21 +102,36 @@ def test_a_period_without_texts_is_a_gap_and_a_partial_one_is_hollow():
     assert hollow.get("fill") == "#fff" and last[0] < int(hollow.get("cx")) < last[1]
 
 
-@pytest.mark.external
-def test_the_map_keeps_neighbours_as_well_as_scikit_learn():
-    from sklearn.manifold import TSNE, trustworthiness
-
-    random = np.random.default_rng(0)
-    vectors = np.repeat(random.normal(size=(15, 64)), 8, axis=0) + random.normal(size=(120, 64))
-    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
-    theirs = TSNE(perplexity=15, max_iter=300, method="exact", random_state=0).fit_transform(
-        vectors
+@pytest.mark.parametrize(("subjects", "each"), [(1, 3), (2, 2), (2, 3), (5, 2), (15, 8)])
+def test_the_map_keeps_a_claim_next_to_its_subject(subjects, each):
+    random, subject = np.random.default_rng(0), np.repeat(range(subjects), each)
+    vectors = 2 * random.normal(size=(subjects, 64))[subject] + random.normal(
+        size=(len(subject), 64)
     )
-    assert trustworthiness(vectors, lay_out(vectors)) > trustworthiness(vectors, theirs) - 0.01
+    vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    points = lay_out(vectors)
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    np.fill_diagonal(distances, np.inf)
+    assert distances.min() > 0 and (subject[distances.argmin(axis=1)] == subject).all()
+    assert (lay_out(vectors[::-1])[::-1] == points).all()
 
 
-def test_identical_claims_still_get_places():
-    assert np.isfinite(lay_out(np.full((4, 4), 0.5, np.float32))).all()
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("distinct", [1, 2, 3, 4, 5])
+def test_identical_claims_share_a_place(distinct):
+    points = lay_out(np.tile(np.eye(distinct, 8, dtype=np.float32), (3, 1)))
+    assert np.isfinite(points).all() and len(np.unique(points, axis=0)) == distinct
+
+
+def test_labels_stay_in_the_frame_and_off_marks_and_each_other():
+    placer = LabelPlacer(Box(0, 0, 100, 100), [Box(55, 45, 60, 55)])
+    right, left, below = 0, np.pi, np.pi / 2
+    first = placer.best_box((50, 50), (20, 10), [right, left], [2])
+    assert first == pytest.approx((28, 45, 48, 55))
+    placer.take(first)
+    assert placer.covers_a_label(placer.best_box((50, 50), (20, 10), [left], [2]))
+    assert placer.best_box((50, 50), (20, 10), [left, right], [2]).left == 52
+    assert placer.best_box((3, 10), (20, 10), [below], [2]) == pytest.approx((0, 12, 20, 22))
 
 
 def test_rounding_never_turns_some_into_none_or_all():

@@ -2,6 +2,8 @@
 
 from claimscope.charts.canvas import MUTED, Drawing, wrap
 from claimscope.charts.figure import Figure
+lazy from claimscope.charts.pdf import to_pdf
+lazy from claimscope.charts.png import to_png
 
 _WIDTH, _MARGIN = 860, 20
 _PNG_SCALE = 2.5  # Over 300 dots per inch across a journal's page.
@@ -29,6 +31,4 @@ def _standalone(figure: Figure) -> str:
 def _convert(svg: str, kind: str) -> bytes:
     if kind == "svg":
         return svg.encode()
-    import vl_convert
-
-    return vl_convert.svg_to_pdf(svg) if kind == "pdf" else vl_convert.svg_to_png(svg, _PNG_SCALE)
+    return to_pdf(svg) if kind == "pdf" else to_png(svg, _PNG_SCALE)

@@ -28,7 +28,6 @@ from claimscope.charts.row_charts import (
 from claimscope.codebook.storage import read_records
 from claimscope.estimates.labels import ALL, NO_GROUP
 from claimscope.reporting.overview import Overview
-from claimscope.threads import one_blas_thread
 from claimscope.wording import counted, percent
 
 ROWS = 12
@@ -130,8 +129,7 @@ def map_figure(overview: Overview) -> Figure | None:
     matrix = np.array([vectors[claim_id] for claim_id in claims["claim_id"]], np.float32)
     if claims.height < 3 or matrix.shape[1] < 2:
         return None
-    with one_blas_thread():  # The same map on any number of cores.
-        layout = lay_out(matrix).tolist()
+    layout = lay_out(matrix).tolist()
     places = [
         Place(
             claim["claim_id"],

@@ -11,7 +11,7 @@ MOST_SENSES = 50
 
 _MOST_TRIED = 6
 _LEAST_USES = 3
-_MOST_FITTED = 2000
+_MOST_FITTED = 2000  # This also bounds the silhouette, which compares every pair.
 _RESTARTS = 3
 _LEAST_SILHOUETTE = 0.2  # Words with one sense mostly stay under this.
 
@@ -37,24 +37,17 @@ def group_senses(vectors: Vectors, count: int | None, seed: int) -> tuple[Indice
     return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels], cosines.clip(max=1)
 
 
-def silhouette(vectors: Vectors, labels: Indices) -> float:
-    """Rousseeuw's mean silhouette by cosine, from the groups' means and so in linear time."""
-    rows, sizes = np.arange(len(vectors)), np.bincount(labels)
-    distances = 1 - vectors @ group_means(vectors, labels, np.ones(len(vectors))).T
-    own = distances[rows, labels] * sizes[labels] / np.maximum(sizes[labels] - 1, 1)
-    distances[rows, labels] = np.inf
-    other = distances.min(axis=1)
-    return float(
-        ((other - own) / np.maximum(np.maximum(own, other), 1e-9) * (sizes[labels] > 1)).mean()
-    )
-
-
 def _clearest_grouping(vectors: Vectors, seed: int) -> Indices:
+    from sklearn.metrics import silhouette_score
+
     best, best_score = np.zeros(len(vectors), np.intp), _LEAST_SILHOUETTE
     for count in range(2, min(_MOST_TRIED, len(vectors) // _LEAST_USES) + 1):
         labels = _best_grouping(vectors, count, seed)
-        score = silhouette(vectors, labels)
-        if score > best_score and np.bincount(labels).min() >= _LEAST_USES:
+        sizes = np.bincount(labels)
+        if len(sizes) < 2 or sizes.min() < _LEAST_USES:
+            continue
+        score = silhouette_score(vectors, labels, metric="cosine")
+        if score > best_score:
             best, best_score = labels, score
     return best
 

@@ -175,18 +175,6 @@ def test_a_mistake_about_senses_is_named(word, options, message):
         claimscope.word_senses(FLOWERS, word, **options)
 
 
-def test_the_silhouette_is_scikit_learns():
-    from sklearn.metrics import silhouette_score
-
-    from claimscope.toolkit.words_sense_groups import silhouette
-
-    points = np.random.default_rng(0).normal(size=(30, 4)).astype(np.float32)
-    points /= np.linalg.norm(points, axis=1, keepdims=True)
-    labels = np.append((points[:-1, 0] > 0).astype(int), 2)
-    expected = silhouette_score(points, labels, metric="cosine")
-    assert silhouette(points, labels) == pytest.approx(expected, abs=1e-5)
-
-
 def test_compare_shows_what_each_encoder_is_blind_to(tmp_path):
     texts = [
         "Dogs bite postmen <b>",
