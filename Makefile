@@ -17,7 +17,8 @@ lint: $(VENV)/installed
 	$(BIN)/lint-imports
 
 $(VENV)/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15))' || \
+		{ echo "claimscope needs Python 3.15 or later, as in: make PYTHON=python3.15"; exit 1; }
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet "pip>=25.1"
 	$(BIN)/pip install --quiet --editable . --group test
 	touch $@

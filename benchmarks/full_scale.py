@@ -145,7 +145,7 @@ def run_watched(arguments: list[str], synthetic: bool) -> None:
     started = time.perf_counter()
     from claimscope.cache.store import RowStore
     from claimscope.cli.main import app
-    from claimscope.matching import tracing
+    from claimscope.matching import trace
 
     models = nullcontext()
     if synthetic:
@@ -153,7 +153,7 @@ def run_watched(arguments: list[str], synthetic: bool) -> None:
 
         models = synthetic_models()
     spent, made, marks = Counter(), Counter(), []
-    compute, batches = RowStore._compute, tracing.batches
+    compute, batches = RowStore._compute, trace.batches
 
     def timed(store, keys, missing, inputs_at):
         before = time.perf_counter()
@@ -171,7 +171,7 @@ def run_watched(arguments: list[str], synthetic: bool) -> None:
 
     with (
         patch.object(RowStore, "_compute", timed),
-        patch.object(tracing, "batches", marked),
+        patch.object(trace, "batches", marked),
         models,
     ):
         app(arguments, standalone_mode=False)

@@ -10,6 +10,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+# The interpreter for peers that have no build for this one. Debian's can have python3-gensim.
+PEER_PYTHON = os.environ.get("PEER_PYTHON", "/usr/bin/python3")
+
 
 class Measured(NamedTuple):
     seconds: float
@@ -36,6 +39,14 @@ def run_process(argv: Sequence[object], **environment: str) -> Measured:
 
 def claimscope_command(*arguments: object) -> list[object]:
     return [sys.executable, "-m", "claimscope", *arguments]
+
+
+def run_gensim(*arguments: object) -> tuple[Measured, list[float]]:
+    """A job of ``peers/stock_gensim.py``, and the seconds that it gives for its own stages."""
+    process = run_process(
+        [PEER_PYTHON, Path(__file__).parent / "peers/stock_gensim.py", *arguments]
+    )
+    return process, [float(seconds) for seconds in process.output.splitlines()[-1].split()]
 
 
 def machine() -> str:

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 import claimscope
-from benchmarks.harness import claimscope_command, machine, print_table, run_process
+from benchmarks.harness import PEER_PYTHON, claimscope_command, machine, print_table, run_process
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.windows import windows
 
@@ -31,7 +31,8 @@ class Benchmark:
         """How the process went, and its vectors."""
         source, output = self.folder / "texts.csv", self.folder / "vectors.npy"
         pl.DataFrame({"text": texts}).write_csv(source)
-        command = [sys.executable, "-m", "benchmarks.peers.stock_embedding", tool, source, output]
+        python = PEER_PYTHON if tool.startswith("ONNX") else sys.executable
+        command = [python, "-m", "benchmarks.peers.stock_embedding", tool, source, output]
         if tool == "claimscope":
             command = claimscope_command("embed", source, "-o", output)
         return run_process(command), np.load(output)

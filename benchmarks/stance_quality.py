@@ -12,24 +12,10 @@ import polars as pl
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import claimscope
+from training.stance.arguments import argkp_pairs
 
 GWSD_CLAIM = "Global warming is a serious concern"
 SIDE = ("topic", "stance_of_text")
-
-
-def argkp_pairs(data: Path, split: str) -> pl.DataFrame:
-    """Every argument with every key point of its topic. `label` is null where nobody coded it."""
-    folder = data / "agreement" / "argkp"
-    arguments = pl.read_csv(folder / f"arguments_{split}.csv")
-    points = pl.read_csv(folder / f"key_points_{split}.csv")
-    labels = pl.read_csv(folder / f"labels_{split}.csv")
-    return (
-        arguments.rename({"argument": "text", "stance": "stance_of_text"})
-        .join(points.rename({"key_point": "claim"}), on="topic", maintain_order="left_right")
-        .join(labels, on=["arg_id", "key_point_id"], how="left", maintain_order="left")
-        .with_columns(same_side=pl.col("stance") == pl.col("stance_of_text"))
-        .drop("stance")
-    )
 
 
 def climate_fever_pairs(data: Path) -> pl.DataFrame:

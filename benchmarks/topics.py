@@ -16,10 +16,10 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array, csr_matrix
+from scipy.sparse import csr_array, csr_matrix, save_npz
 
 import claimscope
-from benchmarks.harness import claimscope_command, machine, print_table, run_process
+from benchmarks.harness import claimscope_command, machine, print_table, run_gensim, run_process
 from claimscope.nlp.terms.matrix_files import read_matrix
 from claimscope.nlp.topics.evaluation import completion_perplexity
 from claimscope.nlp.topics.gibbs import GibbsSampler
@@ -119,8 +119,6 @@ def whole_process(path: Path, topics: int, sweeps: int) -> tuple[object, ...]:
 
 
 def variational(counts: csr_array, topics: int) -> Rows:
-    from gensim.matutils import Sparse2Corpus
-    from gensim.models import LdaModel
     from sklearn.decomposition import LatentDirichletAllocation
 
     cut = counts.shape[0] // 10
@@ -128,25 +126,27 @@ def variational(counts: csr_array, topics: int) -> Rows:
     held_out, training = counts[:cut][:, seen], counts[cut:][:, seen]
 
     def perplexity(word_topic: np.ndarray) -> float:
-        chances = (word_topic / word_topic.sum(axis=0)).astype(np.float32)
-        return completion_perplexity(held_out, chances, np.full(topics, ALPHA))
+        probabilities = (word_topic / word_topic.sum(axis=0)).astype(np.float32)
+        return completion_perplexity(held_out, probabilities, np.full(topics, ALPHA))
 
     def scikit_learn() -> np.ndarray:
         priors = {"doc_topic_prior": ALPHA, "topic_word_prior": BETA}
         peer = LatentDirichletAllocation(topics, **priors, n_jobs=cores(), random_state=0)
         return peer.fit(training).components_.T
 
-    def gensim(passes: int) -> np.ndarray:
-        options = {"alpha": ALPHA, "eta": BETA, "eval_every": None, "random_state": 0}
-        return LdaModel(corpus, topics, passes=passes, **options).get_topics().T
+    def gensim(passes: int) -> tuple[np.ndarray, float]:
+        with tempfile.TemporaryDirectory() as folder:
+            source, output = Path(folder) / "counts.npz", Path(folder) / "topics.npy"
+            save_npz(source, csr_matrix(training))
+            _, (seconds,) = run_gensim("lda", source, output, topics, passes, ALPHA, BETA)
+            return np.load(output), seconds
 
-    corpus = list(Sparse2Corpus(csr_matrix(training), documents_columns=False))
     for name, fit in (
         ("gensim, 1 pass (its default)", lambda: gensim(1)),
         ("gensim, 5 passes", lambda: gensim(5)),
-        ("scikit-learn, 10 passes (its default)", scikit_learn),
+        ("scikit-learn, 10 passes (its default)", lambda: timed(scikit_learn)),
     ):
-        word_topic, peer_seconds = timed(fit)
+        word_topic, peer_seconds = fit()
         target = perplexity(word_topic)
 
         def reached(ours: VariationalFit, target: float = target) -> bool:

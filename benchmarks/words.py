@@ -8,7 +8,6 @@ senses   how well uses are grouped where the senses are known
 
 import argparse
 import re
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -19,7 +18,7 @@ import numpy as np
 import polars as pl
 
 import claimscope
-from benchmarks.harness import claimscope_command, machine, print_table, run_process
+from benchmarks.harness import claimscope_command, machine, print_table, run_gensim, run_process
 from claimscope.nlp.text.term_rules import TermRules
 from claimscope.nlp.words.cooccurrence import counted_tiles
 from claimscope.nlp.words.corpus import EDGE, WordCorpus, index_words
@@ -34,12 +33,6 @@ BENCHMARKS = {
     "MEN": "EN-MEN-TR-3k.txt",
     "SimLex": "EN-SIMLEX-999.txt",
 }
-PEER_QUERY = """
-import sys
-from gensim.models import KeyedVectors
-vectors = KeyedVectors.load_word2vec_format(sys.argv[1], binary=sys.argv[1].endswith("bin"))
-print(vectors.most_similar("w1"))
-"""
 # The second word of a pair is respelled as the first, which then has two known senses.
 PSEUDO_WORDS = (
     "museum:vitamin harbour:theorem farmer:album tunnel:dialect fever:orchestra coin:glacier"
@@ -48,7 +41,7 @@ ONE_SENSE = "nitrogen parliament poet rice airport earthquake"
 Rows = Iterator[tuple[object, ...]]
 
 
-def scores(vectors: object, data: Path) -> list[str]:
+def scores(vectors: Path, data: Path) -> list[str]:
     files = [data / "words/eval" / name for name in BENCHMARKS.values()]
     table = claimscope.evaluate_word_vectors(files, vectors=vectors).filter(section="all")
     return [f"{score:.3f}" for score in table["score"]]
@@ -64,8 +57,6 @@ def write_tokens(corpus: WordCorpus, path: Path) -> None:
 
 
 def train(texts: pl.Series, data: Path, folder: Path) -> Rows:
-    from gensim.models import Word2Vec
-
     claimscope.train_word_vectors(calibration_texts())  # Compiles the kernels.
     texts.to_frame().write_parquet(folder / "texts.parquet")
     command = claimscope_command("words", "train", folder / "texts.parquet", "-o", folder / "v.bin")
@@ -85,38 +76,26 @@ def train(texts: pl.Series, data: Path, folder: Path) -> Rows:
     yield f"{label}, {whole.peak_mb:,.0f} MB", *times, *scores(folder / "v.bin", data)
 
     write_tokens(corpus, tokens := folder / "tokens.txt")
-    peer = Word2Vec(sg=1, vector_size=100, window=10, min_count=5, workers=cores(), seed=0)
-    started = time.perf_counter()
-    peer.build_vocab(corpus_file=str(tokens))
-    counted = time.perf_counter()
-    peer.train(corpus_file=str(tokens), total_words=peer.corpus_total_words, epochs=peer.epochs)
-    ended = time.perf_counter()
-    times = (
-        f"{counted - started:.1f}",
-        f"{(ended - counted) / 5:.2f} x 5",
-        f"{ended - started:.1f}",
-    )
-    yield "gensim skip-gram, from ready tokens", *times, *scores(peer.wv, data)
+    _, (count, training) = run_gensim("skip-gram", tokens, folder / "peer.bin", cores())
+    times = (f"{count:.1f}", f"{training / 5:.2f} x 5", f"{count + training:.1f}")
+    yield "gensim skip-gram, from ready tokens", *times, *scores(folder / "peer.bin", data)
 
 
 def files(words: int, folder: Path) -> Rows:
-    from gensim.models import KeyedVectors
-
     values = np.random.default_rng(0).normal(0, 0.4, (words, 100)).round(5)
     vectors = claimscope.WordVectors([f"w{number}" for number in range(words)], values)
     for name in ("v.vec", "v.bin"):
         vectors.save(path := folder / name)
-        marks = [time.perf_counter()]
-        KeyedVectors.load_word2vec_format(path, binary=name == "v.bin")
+        marks = []
         for _ in range(2):
             marks.append(time.perf_counter())
             claimscope.load_word_vectors(path)
         loads = np.diff([*marks, time.perf_counter()])
         ours = run_process(claimscope_command("words", "near", "w1", "--vectors", path))
-        theirs = run_process([sys.executable, "-c", PEER_QUERY, path])
+        theirs, (their_load,) = run_gensim("query", path, "w1")
         yield (
             f"{words:,} x 100, {name}",
-            *(f"{s:.2f}" for s in (*loads, theirs.seconds, ours.seconds)),
+            *(f"{s:.2f}" for s in (their_load, *loads, theirs.seconds, ours.seconds)),
         )
 
 

@@ -6,7 +6,7 @@ python -m benchmarks.peers.vader IN.csv OUT.csv
 import sys
 
 import polars as pl
-from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
+lazy from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 
 def scores(texts: list[str]) -> list[float]:

@@ -1,4 +1,4 @@
-"""Training pairs from ArgKP's train split."""
+"""ArgKP's pairs, and the training pairs that are made from its train split."""
 
 from pathlib import Path
 
@@ -12,6 +12,21 @@ NO_MATCH = [0.04, 0.002, 0.958]  # It leans to its own side.
 OTHER_SIDE = [0.0, 0.5, 0.5]
 FOR_MOTION = [0.8, 0.0, 0.2]
 AGAINST_MOTION = [0.0, 0.9, 0.1]
+
+
+def argkp_pairs(data: Path, split: str) -> pl.DataFrame:
+    """Every argument with every key point of its topic. `label` is null where nobody coded it."""
+    folder = data / "agreement" / "argkp"
+    arguments = pl.read_csv(folder / f"arguments_{split}.csv")
+    points = pl.read_csv(folder / f"key_points_{split}.csv")
+    labels = pl.read_csv(folder / f"labels_{split}.csv")
+    return (
+        arguments.rename({"argument": "text", "stance": "stance_of_text"})
+        .join(points.rename({"key_point": "claim"}), on="topic", maintain_order="left_right")
+        .join(labels, on=["arg_id", "key_point_id"], how="left", maintain_order="left")
+        .with_columns(same_side=pl.col("stance") == pl.col("stance_of_text"))
+        .drop("stance")
+    )
 
 
 def argument_pairs(data: Path, seed: int, motion_share: float = 0.12) -> pl.DataFrame:

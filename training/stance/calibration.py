@@ -7,11 +7,10 @@ import polars as pl
 from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.stance_quality import argkp_pairs
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.loading import load_encoder
 from claimscope.matching.stance import likeness
-from training.stance.arguments import HELD_OUT_TOPICS, MATCH, NO_MATCH, OTHER_SIDE
+from training.stance.arguments import HELD_OUT_TOPICS, MATCH, NO_MATCH, OTHER_SIDE, argkp_pairs
 from training.stance.network import Network
 from training.stance.passages import TARGETS, labelled_passages, real_examples, written_examples
 

@@ -1,4 +1,4 @@
-"""MiniLM and the heads, in PyTorch. `claimscope.syntax` computes the same without it."""
+"""MiniLM and the heads, in PyTorch. `claimscope.nlp.syntax` computes the same without it."""
 
 import torch
 from torch import Tensor, nn

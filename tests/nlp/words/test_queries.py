@@ -1,3 +1,5 @@
+import json
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -7,6 +9,7 @@ from scipy.stats import spearmanr
 from sklearn.decomposition import PCA
 
 import claimscope
+from benchmarks.harness import PEER_PYTHON, run_process
 from claimscope import ClaimscopeError, WordVectors
 
 
@@ -114,30 +117,44 @@ def test_the_default_vectors_answer_with_whole_words():
     assert claimscope.analogy("man", "king", "woman")["word"][0] == "queen"
 
 
+# gensim has no build for this Python, so another interpreter answers.
+GENSIM = """
+import json, os, sys
+from pathlib import Path
+from gensim.models import KeyedVectors
+
+os.chdir(sys.argv[1])
+for name in ("v.txt", "v.vec", "v.bin"):
+    binary = name == "v.bin"
+    vectors = KeyedVectors.load_word2vec_format(name, binary=binary, no_header=name == "v.txt")
+    vectors.save_word2vec_format(f"back-{name[2:]}", binary=binary)
+lines = [": all"]
+for number in range(100):
+    a, b, c = (f"w{number + step}" for step in (0, 1, 2))
+    lines.append(f"{a} {b} {c} {vectors.most_similar([b, c], [a])[number % 2][0]}")
+Path("questions.txt").write_text("\\n".join(lines))
+answers = {
+    "keyed_vectors": {"index_to_key": vectors.index_to_key, "vectors": vectors.vectors.tolist()},
+    "analogy": vectors.most_similar(["w2", "w3"], ["w1"]),
+    "score": vectors.evaluate_word_analogies("questions.txt", restrict_vocab=200)[0],
+}
+Path("answers.json").write_text(json.dumps(answers))
+"""
+
+
 @pytest.mark.external
 def test_files_and_answers_agree_with_gensim(tmp_path):
-    from gensim.models import KeyedVectors
-
-    ours = random_vectors(300)
-    for name, options in {
-        "v.txt": {"no_header": True},
-        "v.vec": {},
-        "v.bin": {"binary": True},
-    }.items():
-        ours.save(tmp_path / name)
-        theirs = KeyedVectors.load_word2vec_format(tmp_path / name, **options)
-        theirs.save_word2vec_format(str(tmp_path / "back"), binary=name == "v.bin")
-        assert claimscope.load_word_vectors(tmp_path / "back").revision == ours.revision
-    words, cosines = zip(*theirs.most_similar(["w2", "w3"], ["w1"]), strict=True)
-    answers = claimscope.analogy("w1", "w2", "w3", vectors=theirs)
+    ours, formats = random_vectors(300), ("txt", "vec", "bin")
+    for suffix in formats:
+        ours.save(tmp_path / f"v.{suffix}")
+    run_process([PEER_PYTHON, "-I", "-c", GENSIM, tmp_path])
+    theirs = json.loads((tmp_path / "answers.json").read_text())
+    for suffix in formats:
+        assert claimscope.load_word_vectors(tmp_path / f"back-{suffix}").revision == ours.revision
+    words, cosines = zip(*theirs["analogy"], strict=True)
+    keyed_vectors = SimpleNamespace(**theirs["keyed_vectors"])
+    answers = claimscope.analogy("w1", "w2", "w3", vectors=keyed_vectors)
     assert tuple(answers["word"]) == words
     np.testing.assert_allclose(answers["similarity"], cosines, atol=1e-6)
-    lines = [": all"]
-    for number in range(100):
-        a, b, c = (f"w{number + step}" for step in (0, 1, 2))
-        lines.append(f"{a} {b} {c} {theirs.most_similar([b, c], [a])[number % 2][0]}")
-    (tmp_path / "q.txt").write_text("\n".join(lines))
-    score = claimscope.evaluate_word_vectors(tmp_path / "q.txt", vectors=ours, among=200)["score"][
-        0
-    ]
-    assert score == theirs.evaluate_word_analogies(tmp_path / "q.txt", restrict_vocab=200)[0]
+    scores = claimscope.evaluate_word_vectors(tmp_path / "questions.txt", vectors=ours, among=200)
+    assert scores["score"][0] == theirs["score"]

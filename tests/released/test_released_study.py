@@ -1,0 +1,129 @@
+"""A study of an earlier release opens whole, and work on it goes on. Public names only."""
+
+import json
+from html import unescape
+
+import polars as pl
+import pytest
+
+import claimscope
+from tests.released.tables import assert_holds
+
+CLAIM_IDS = [1, 2, 3, 4, 5, 7, 9, 10, 12, 13, 14, 15, 16]
+ESTIMATES = ["denominators", "events", "group_claims", "groups", "lead_lag", "thresholds", "uptake"]
+NOTE = "Ask Zoë: is this “fuel poverty”, or not?"
+
+
+@pytest.fixture
+def before(original):
+    return original / "study"
+
+
+@pytest.fixture
+def study(copy):
+    return claimscope.Study(copy / "study")
+
+
+def as_text(path):
+    return pl.read_csv(path, infer_schema=False)
+
+
+def recorded_validation(folder):
+    return json.loads((folder / "validation.json").read_text("utf-8"))
+
+
+def assert_keeps_the_researchers_work(study, before):
+    owned = ["claim_id", "statement", "theme", "my_note"]
+    claims = study.claims.select(owned)
+    assert claims["claim_id"].to_list() == CLAIM_IDS
+    assert claims.filter(claim_id=2)["my_note"].item() == NOTE
+    stored = as_text(before / "claims.csv").select(owned)
+    assert claims.cast(pl.String).fill_null("").rows() == stored.fill_null("").rows()
+    for log in ("edits.csv", "coding/codes.csv"):
+        stored = as_text(before / log)
+        assert as_text(study.path / log).select(stored.columns).rows() == stored.rows()
+    for version in (before / "history").iterdir():
+        assert (study.path / "history" / version.name).read_bytes() == version.read_bytes()
+
+
+def assert_counts_every_code(result, before):
+    """Only what the codes alone decide: the matcher's scores may change."""
+    recorded = recorded_validation(before)
+    assert result["labelled_by"] == "model-labelled"
+    assert result["coders"] == recorded["coders"]
+    matches, intrusion = result["matches"], result["intrusion"]
+    assert (matches["drawn"], matches["coded"], matches["stale"]) == (40, 40, 0)
+    assert matches["alpha"]["estimate"] == pytest.approx(recorded["matches"]["alpha"]["estimate"])
+    assert (intrusion["drawn"], intrusion["coded"]) == (8, 8)
+
+
+def test_every_table_opens_as_it_was_written(study, before):
+    for name in ("posts", "assignments", "articles", "matches"):
+        assert_holds(getattr(study, name), before / f"{name}.parquet")
+    # The sheet shows three decimals, and has an empty column for asking to merge.
+    assert_holds(study.claims, before / "claims.csv", ignoring=["merge_into"], abs_tol=1e-3)
+    assert_holds(study.trends, before / "trends.csv")
+    assert_holds(study.estimates("counts"), before / "estimates/counts.parquet")
+    for name in ESTIMATES:
+        assert_holds(study.estimates(name), before / f"estimates/{name}.csv")
+    speakers = "estimates/speakers.csv"
+    assert_holds(as_text(study.path / speakers), before / speakers)
+    assert_keeps_the_researchers_work(study, before)
+    assert recorded_validation(study.path) == recorded_validation(before)
+
+
+def test_the_stored_codes_give_the_recorded_scores(study, before):
+    result, recorded = claimscope.validate(study.path), recorded_validation(before)
+    assert_counts_every_code(result, before)
+    assert result["matches"]["used"] == 40
+    for score in ("precision", "recall", "f1"):
+        assert result["matches"][score] == pytest.approx(recorded["matches"][score], abs=1e-3)
+    assert result["intrusion"]["accuracy"] == pytest.approx(recorded["intrusion"]["accuracy"])
+    assert_keeps_the_researchers_work(study, before)
+
+
+def test_it_is_reported_without_tracing_again(study, before):
+    (study.path / "report.html").unlink()
+    report = claimscope.report(study.path)
+    page = unescape(report.path.read_text("utf-8"))
+    assert all(statement in page for statement in study.claims["statement"])
+    assert "A demonstration on invented posts and articles" in page
+    assert_holds(study.matches, before / "matches.parquet")
+
+
+def test_it_is_traced_validated_and_reported_again(study, before):
+    traced = claimscope.trace(study.path)
+    assert_holds(traced.posts, before / "posts.parquet")
+    assert_holds(traced.articles, before / "articles.parquet")
+    repeated = set(traced.matches.filter(stance="agree")["claim_id"])
+    assert {1, 12, 13, 15} <= repeated <= set(CLAIM_IDS)  # The news states each plainly.
+    assert set(traced.assignments["claim_id"].drop_nulls()) <= set(CLAIM_IDS)
+    assert set(traced.trends["claim_id"].drop_nulls()) <= set(CLAIM_IDS)
+
+    result = claimscope.validate(study.path)
+    assert_counts_every_code(result, before)
+    assert 0 < result["matches"]["precision"]["estimate"] <= 1
+
+    report = claimscope.report(study.path)
+    page = unescape(report.path.read_text("utf-8"))
+    assert all(statement in page for statement in traced.claims["statement"])
+    assert "model-labelled" in page
+    assert report.figures
+    assert all(figure.is_file() for figure in report.figures)
+    assert_keeps_the_researchers_work(traced, before)
+
+
+def test_its_edits_can_be_undone_and_no_id_is_given_twice(study):
+    with claimscope.edit_codebook(study.path) as codebook:
+        codebook.restore(8)
+        codebook.restore(11)
+        assert codebook.add("Build more cycle lanes.") == 17
+    statements = dict(study.claims.select("claim_id", "statement").rows())
+    assert statements[8] == "Peatland burning should be illegal."
+    assert statements[11] == "Streets with mature trees are far cooler than bare ones."
+    assert 8 in study.assignments["claim_id"]
+
+
+def test_new_posts_are_placed_by_its_edited_codebook(study):
+    posts = ["Diesel fumes damage children's lungs.", "Street trees keep towns cool in a heatwave."]
+    assert claimscope.assign(study.path, posts)["claim_id"].to_list() == [1, 13]
