@@ -2,11 +2,12 @@
 
 import polars as pl
 
-from claimscope.codebook.loading import load_codebook
+from claimscope.codebook.storage import load_codebook
 from claimscope.errors import ClaimscopeError
 from claimscope.estimates.estimate import read_estimates
 from claimscope.reporting.notebook import study_html
 from claimscope.study.folder import StudyFolder
+from claimscope.study.schema import ARTICLES, ASSIGNMENTS, MATCHES, POSTS
 
 
 class Study(StudyFolder):
@@ -18,19 +19,19 @@ class Study(StudyFolder):
 
     @property
     def posts(self) -> pl.DataFrame:
-        return self.scan("posts.parquet").collect()
+        return self.scan(POSTS).collect()
 
     @property
     def assignments(self) -> pl.DataFrame:
-        return self.scan("assignments.parquet").collect()
+        return self.scan(ASSIGNMENTS).collect()
 
     @property
     def articles(self) -> pl.DataFrame:
-        return self.scan("articles.parquet").collect()
+        return self.scan(ARTICLES).collect()
 
     @property
     def matches(self) -> pl.DataFrame:
-        return self.scan("matches.parquet").collect()
+        return self.scan(MATCHES).collect()
 
     @property
     def trends(self) -> pl.DataFrame:

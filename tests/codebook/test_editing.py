@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 import claimscope
 from claimscope import ClaimscopeError
 from claimscope.cli.main import app
-from claimscope.codebook.loading import claim_vectors
+from claimscope.codebook.storage import claim_vectors
 from claimscope.encoders.protocol import unit_rows
 from claimscope.matching.applying_edits import sync_codebook
 from claimscope.study.folder import updating

@@ -101,7 +101,7 @@ def test_texts_without_words_keep_their_rows(tmp_path):
     ("options", "message"),
     [
         ({"claims": 49}, "49 claims were asked for, but there are only 48 distinct"),
-        ({"claims": 0}, "--claims must be a whole number from 1"),
+        ({"claims": 0}, "`claims` must be a whole number from 1"),
         ({"method": "kmean"}, "Choose from claims, kmeans"),
         ({"method": "dbscan", "claims": 3}, "chooses its own number"),
         ({"method": "dbscan", "radius": 0.001}, "all 48 distinct posts for noise"),

@@ -98,7 +98,7 @@ def test_a_statement_that_the_posts_deny_is_refused(tmp_path):
 
 
 def test_an_address_without_a_scheme_is_refused(tmp_path):
-    with pytest.raises(ClaimscopeError, match="--writer-url must look like"):
+    with pytest.raises(ClaimscopeError, match="`writer_url` must look like"):
         discover(tmp_path, "not an address")
 
 

@@ -74,7 +74,7 @@ def test_scores_are_added_shown_remembered_and_taken_away(study, tmp_path):
     assert {"sentiment-outlets", "metaphors-claims"} <= {file.stem for file in report.figures}
     assert str(tmp_path) not in json.dumps(claimscope.Study(study).manifest)
 
-    with pytest.raises(ClaimscopeError, match="--metaphor-model"):
+    with pytest.raises(ClaimscopeError, match="`metaphor_model`"):
         claimscope.trace(study)
     assert claimscope.trace(study, metaphor_model=model).matches.equals(matches)
     plain = claimscope.enrich(study, sentiment=False, speakers=False, mentions="none")

@@ -10,14 +10,13 @@ from numpy.typing import NDArray
 from claimscope import __version__
 from claimscope.cache.store import Positions, RowStore, text_keys
 from claimscope.corpus.language import detect_languages
-from claimscope.matching.passages import ARTICLES
 from claimscope.matching.stance import Judge
 from claimscope.nlp.relations.speakers import VOICES, Article, credits
 from claimscope.nlp.syntax.sentence import Sentence
 from claimscope.nlp.text.cleaning import clean
 from claimscope.study.folder import StudyFolder
+from claimscope.study.schema import ARTICLES, SPEAKER_CACHE, SPEAKER_COLUMNS, TRACED_CLAIMS
 
-SPEAKER_COLUMNS = ("voice", "speaker", "speaker_verb")
 _SHARD_SENTENCES = 4096
 
 
@@ -33,9 +32,9 @@ class SpeakerFinder:
 
     def __init__(self, study: StudyFolder, judge: Callable[[], Judge]) -> None:
         self._study, self._judge = study, cache(judge)
-        claims = study.scan("traced_claims.parquet").select("claim_id", "statement").collect()
+        claims = study.scan(TRACED_CLAIMS).select("claim_id", "statement").collect()
         self._statements = dict(zip(claims["claim_id"], clean(claims["statement"]), strict=True))
-        folder = study.cache / "speakers" / __version__  # The rules and weights ship with it.
+        folder = study.cache / SPEAKER_CACHE / __version__  # The rules and weights ship with it.
         self._store = RowStore(folder, _SHARD_SENTENCES, "Finding speakers", "sentences")
 
     def columns(self, matches: pl.DataFrame) -> pl.DataFrame:
@@ -82,8 +81,8 @@ class SpeakerFinder:
         for (match, row, number), stored in zip(
             wanted, self._store.get(keys, compute), strict=True
         ):
-            article, (voice, *limits) = articles[row], stored.tolist()
-            spans = article.sentences[number], limits[:2], limits[2:]
+            article, (voice, *offsets) = articles[row], stored.tolist()
+            spans = article.sentences[number], offsets[:2], offsets[2:]
             words = (" ".join(article.text[start:end].split()) or None for start, end in spans)
             rows.append((match, VOICES[voice], *words))
         names = ("voice", "sentence", "speaker", "speaker_verb")
@@ -101,8 +100,8 @@ class SpeakerFinder:
         lean = np.zeros(mixed.height, np.float32)
         if mixed.height:
             claims = [self._statements[claim] for claim in mixed["claim_id"]]
-            chances = self._judge().judge(claims, clean(mixed["sentence"]).to_list())
-            lean = chances[:, 0] - chances[:, 1]
+            probabilities = self._judge().judge(claims, clean(mixed["sentence"]).to_list())
+            lean = probabilities[:, 0] - probabilities[:, 1]
             lean *= np.where(mixed["stance"] == "agree", 1, -1)
         ranked = pl.concat([sentences.filter(~is_mixed), mixed[np.argsort(-lean, kind="stable")]])
         return ranked.unique("match", keep="first", maintain_order=True)

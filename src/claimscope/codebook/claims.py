@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from claimscope.encoders.protocol import Vectors
 from claimscope.errors import ClaimscopeError
+from claimscope.study.schema import CODEBOOK, EDITS
 
 Status = Literal["live", "merged", "dropped", "retired"]
 
@@ -47,6 +48,7 @@ class Edit(NamedTuple):
     action: str
     before: str | None = None
     after: str | None = None
+    moves_posts: bool = True
 
 
 @dataclass
@@ -61,9 +63,9 @@ class Codebook:
     def get(self, claim_id: int) -> Claim:
         claim = self.claims.get(claim_id)
         if claim is None:
-            raise ClaimscopeError(f"There is no claim {claim_id}. See claim_id in claims.csv.")
+            raise ClaimscopeError(f"There is no claim {claim_id}. See claim_id in {CODEBOOK}.")
         if claim.status != "live":
-            raise ClaimscopeError(f"Claim {claim_id} was {claim.status}; edits.csv says when.")
+            raise ClaimscopeError(f"Claim {claim_id} was {claim.status}; {EDITS} says when.")
         return claim
 
     def survivor(self, claim: Claim) -> Claim:
@@ -139,6 +141,12 @@ class Codebook:
         claim.edited = True
         claim.own_theme |= action == "theme"
         self.edits.append(Edit(claim.claim_id, action, before, after))
+
+    def note_cell(self, claim: Claim, column: str, text: str | None) -> None:
+        """Log what the researcher typed in a column that decides nothing."""
+        claim.edited = True
+        before = claim.cells.get(column)
+        self.edits.append(Edit(claim.claim_id, f"set {column}", before, text, moves_posts=False))
 
 
 def tidy(statement: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from claimscope.codebook.claims import Claim, Codebook, tidy
 from claimscope.errors import ClaimscopeError
+from claimscope.study.schema import EDITS
 
 # From a claim's id, the number of parts and any statements for them, to the parts.
 type PartFinder = Callable[[int, int, list[str] | None], list[Claim]]
@@ -48,7 +49,7 @@ class CodebookEditor:
         """Bring back a claim that was dropped or merged."""
         claim = self._codebook.claims.get(claim_id)
         if claim is None or claim.status == "live":
-            raise ClaimscopeError(f"Claim {claim_id} was never dropped or merged. See edits.csv.")
+            raise ClaimscopeError(f"Claim {claim_id} was never dropped or merged. See {EDITS}.")
         self._codebook.restore(claim)
 
     def split(self, claim_id: int, into: int | Sequence[str] = 2) -> list[int]:

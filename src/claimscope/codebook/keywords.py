@@ -10,7 +10,7 @@ from scipy import sparse
 from claimscope.codebook.options import KeywordSettings
 from claimscope.encoders.protocol import Encoder, Vectors
 from claimscope.encoders.similarity import Indices, Numbers, directions
-from claimscope.errors import ClaimscopeError, import_extra
+from claimscope.errors import ClaimscopeError, import_extra, option
 from claimscope.nlp.terms.counting import count_terms
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.options import TermOptions
@@ -128,7 +128,7 @@ def load_tokenizer(choice: Any) -> Callable[[str], list[str]] | None:
     if choice in ("words", "nouns"):
         return None
     if choice == "chinese":
-        choice = import_extra("rjieba", "chinese", "--tokenizer chinese").cut
+        choice = import_extra("rjieba", "chinese", option("tokenizer", "chinese")).cut
     elif hasattr(choice, "build_analyzer"):
         choice = choice.build_analyzer()
     if not callable(choice):

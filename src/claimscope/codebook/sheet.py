@@ -10,20 +10,14 @@ import polars as pl
 from claimscope.codebook.claims import Claim, Codebook
 from claimscope.corpus.columns import find_column
 from claimscope.errors import ClaimscopeError
+from claimscope.study.schema import CODEBOOK, COLUMNS, EXAMPLE_COLUMNS, MERGE_INTO
 
-EXAMPLES = ("example_1", "example_2", "example_3")
-SCHEMA: dict[str, type[pl.DataType]] = {
-    "claim_id": pl.Int32,
-    "statement": pl.String,
-    "theme_id": pl.Int32,
-    "theme": pl.String,
-    "keywords": pl.String,
+_NUMBERS: dict[str, type[pl.DataType]] = {
+    **dict.fromkeys(("claim_id", "theme_id"), pl.Int32),
     "size": pl.Int64,
-    "density": pl.Float64,
-    "stability": pl.Float64,
-    **dict.fromkeys(EXAMPLES, pl.String),
+    **dict.fromkeys(("density", "stability"), pl.Float64),
 }
-MERGE_INTO = "merge_into"
+SCHEMA = {name: _NUMBERS.get(name, pl.String) for name in COLUMNS[CODEBOOK] if name != MERGE_INTO}
 _OWN_ID = "own_id"
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _STATEMENT_HEADINGS = ("statement", "statements", "claim", "claims")
@@ -91,7 +85,7 @@ def apply_table(
 
 
 def _evidence(claim: Claim) -> dict[str, str | None]:
-    return {"keywords": claim.keywords} | dict(zip(EXAMPLES, claim.examples, strict=False))
+    return {"keywords": claim.keywords} | dict(zip(EXAMPLE_COLUMNS, claim.examples, strict=False))
 
 
 def _rows(codebook: Codebook, table: pl.DataFrame, name: str) -> list[_Row]:
@@ -170,7 +164,9 @@ def _shifted(codebook: Codebook, rows: list[_Row]) -> tuple[int, int] | None:
         if row.claim_id and row.claim_id not in in_place and row.statement in owners
     ]
     for row, owner in moved:
-        whole_row = owner.examples and _same(owner.examples[0], row.cells.get(EXAMPLES[0], ""))
+        whole_row = owner.examples and _same(
+            owner.examples[0], row.cells.get(EXAMPLE_COLUMNS[0], "")
+        )
         if row.claim_id in missing and (len(moved) > 1 or whole_row):
             return row.claim_id or 0, owner.claim_id
     return None
@@ -215,14 +211,14 @@ def _keep_cells(codebook: Codebook, claim: Claim, row: _Row) -> None:
         for column, text in row.cells.items()
         if column in codebook.own_columns
         or (
-            column in ("keywords", *EXAMPLES)
+            column in ("keywords", *EXAMPLE_COLUMNS)
             and not _same(evidence.get(column), text)
             and not _same(_evidence(original).get(column), text)
         )
     }
     for column in sorted(cells.keys() | claim.cells.keys()):
         if cells.get(column) != claim.cells.get(column):
-            codebook.note(claim, f"set {column}", claim.cells.get(column), cells.get(column))
+            codebook.note_cell(claim, column, cells.get(column))
     claim.cells = cells
 
 

@@ -1,29 +1,31 @@
-"""Storing the codebook, its log of edits and the assignment rule."""
+"""Reading and saving a study's codebook: its records, its spreadsheet and the log of edits."""
 
 import hashlib
 import json
-from dataclasses import fields
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
 
 from claimscope.codebook.claims import Claim, Codebook, Edit
-from claimscope.codebook.sheet import MERGE_INTO, SCHEMA, to_table
+from claimscope.codebook.sheet import SCHEMA, apply_table, to_table
+from claimscope.corpus.options import Source
+from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import csv_text, write_table
+from claimscope.encoders.protocol import Encoder, Vectors, unit_rows
 from claimscope.errors import ClaimscopeError
-from claimscope.matching.assignment_rule import Rule
 from claimscope.progress import log
-from claimscope.study.folder import Draft, StudyFolder
-
-SHEET = "claims.csv"
-RECORDS = "claim_records.parquet"
-RULE = "assignment_rule.safetensors"
-EDITS = "edits.csv"
+from claimscope.study.folder import Draft, StudyFolder, StudyPath
+from claimscope.study.schema import (
+    CLAIM_RECORDS,
+    CODEBOOK,
+    COLUMNS,
+    EDITS,
+    MERGE_INTO,
+    codebook_copy,
+)
 
 _TYPES: dict[str, Any] = SCHEMA | {
     **dict.fromkeys(("merged_into", "region"), pl.Int32),
@@ -35,13 +37,13 @@ _TYPES: dict[str, Any] = SCHEMA | {
 
 def read_records(study: StudyFolder) -> Codebook:
     """The codebook as last saved by claimscope, with every claim that it has ever had."""
-    if not study.has(RECORDS):
+    if not study.has(CLAIM_RECORDS):
         return Codebook()
     try:
-        table = pl.read_parquet(study.file(RECORDS), glob=False)
-        own_columns = json.loads(pl.read_parquet_metadata(study.file(RECORDS))["own_columns"])
+        table = pl.read_parquet(study.file(CLAIM_RECORDS), glob=False)
+        own_columns = json.loads(pl.read_parquet_metadata(study.file(CLAIM_RECORDS))["own_columns"])
     except (pl.exceptions.PolarsError, KeyError) as error:
-        raise _damaged(study.file(RECORDS)) from error
+        raise damaged_fit(study.file(CLAIM_RECORDS)) from error
     claims = {}
     for row in table.iter_rows(named=True):
         row["cells"] = json.loads(row["cells"])
@@ -53,7 +55,7 @@ def read_records(study: StudyFolder) -> Codebook:
 
 def save_codebook(draft: Draft, codebook: Codebook, seen: bytes | None) -> None:
     """Write the records, the log and the spreadsheet, which held ``seen`` when it was read."""
-    schema = {field.name: _TYPES.get(field.name, pl.String) for field in fields(Claim)}
+    schema = {name: _TYPES.get(name, pl.String) for name in COLUMNS[CLAIM_RECORDS]}
     rows = [
         vars(claim)
         | {
@@ -63,7 +65,7 @@ def save_codebook(draft: Draft, codebook: Codebook, seen: bytes | None) -> None:
         for claim in codebook.claims.values()
     ]
     pl.DataFrame(rows, schema=schema).write_parquet(
-        draft.new_file(RECORDS), metadata={"own_columns": json.dumps(codebook.own_columns)}
+        draft.new_file(CLAIM_RECORDS), metadata={"own_columns": json.dumps(codebook.own_columns)}
     )
     _log_edits(draft, codebook.edits)
     codebook.edits.clear()
@@ -71,60 +73,91 @@ def save_codebook(draft: Draft, codebook: Codebook, seen: bytes | None) -> None:
 
 
 def sheet_bytes(study: StudyFolder) -> bytes | None:
-    return study.file(SHEET).read_bytes() if study.has(SHEET) else None
+    return study.file(CODEBOOK).read_bytes() if study.has(CODEBOOK) else None
 
 
 def is_synced(study: StudyFolder, sheet: bytes | None) -> bool:
     """Whether the spreadsheet is exactly as claimscope last wrote it."""
-    written = study.manifest.get("codebook", {}).get("sha256")
-    return sheet is not None and hashlib.sha256(sheet).hexdigest() == written
+    record = study.manifest.get("codebook")
+    if sheet is None or record is None:
+        return False
+    return hashlib.sha256(sheet).hexdigest() == record.get("sha256")
 
 
-def read_rule(study: StudyFolder) -> Rule:
-    try:
-        with safe_open(study.file(RULE), "numpy") as file:
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-            settings = json.loads(file.metadata()["settings"])
-    except (OSError, SafetensorError) as error:
-        raise _damaged(study.file(RULE)) from error
-    if "landmarks" in arrays:
-        arrays["landmarks"] = arrays["landmarks"].astype(np.float32)
-    return Rule(**settings, **arrays)
+def load_codebook(study: StudyPath) -> pl.DataFrame:
+    """The live claims as last applied, so that they agree with the assignments and matches."""
+    study = study if isinstance(study, StudyFolder) else StudyFolder(study)
+    if study.has(CLAIM_RECORDS):
+        return to_table(read_records(study))
+    if not study.has(CODEBOOK):
+        raise ClaimscopeError(
+            f"{study.path} has no {CODEBOOK}. Run `claimscope discover`, or write one with a "
+            "'statement' column."
+        )
+    codebook = Codebook()
+    apply_table(codebook, read_sheet(study.file(CODEBOOK)), CODEBOOK)
+    return to_table(codebook)
 
 
-def save_rule(draft: Draft, rule: Rule) -> None:
-    arrays = {name: value for name, value in vars(rule).items() if isinstance(value, np.ndarray)}
-    settings = {name: value for name, value in vars(rule).items() if name not in arrays}
-    if rule.landmarks is not None:  # Half precision holds snapped vectors exactly.
-        arrays["landmarks"] = rule.landmarks.astype(np.float16)
-    save_file(
-        {name: np.ascontiguousarray(array) for name, array in arrays.items()},
-        draft.new_file(RULE),
-        metadata={"settings": json.dumps(settings)},
-    )
+def applied_codebook(study: StudyFolder) -> Codebook:
+    """The records, for a step that only reads the study and so cannot apply edits itself."""
+    if study.has(CODEBOOK) and not is_synced(study, sheet_bytes(study)):
+        raise ClaimscopeError(
+            f"{study.file(CODEBOOK)} has edits that are not applied yet. First run "
+            "`claimscope codebook apply` on the study."
+        )
+    return read_records(study)
+
+
+def read_sheet(source: Source) -> pl.DataFrame:
+    return read_table(source, expected=("claim_id", "statement", "claim"), typed=False)
+
+
+def claim_vectors(study: StudyFolder, codebook: pl.DataFrame, encoder: Encoder) -> Vectors:
+    """A unit vector for each row of ``codebook``, by which passages are retrieved.
+
+    It is the centroid while the statement is as discovered, averaged with those of any claims
+    merged into it. For a written or reworded claim it is the statement's vector.
+    """
+    records = read_records(study)
+    centroids: dict[int, list[Vectors]] = {}
+    for claim in records.claims.values():
+        if claim.centroid is not None and claim.status in ("live", "merged"):
+            survivor = records.survivor(claim)
+            centroids.setdefault(survivor.claim_id, []).append(claim.centroid)
+    rows = list(codebook.select("claim_id", "statement").iter_rows())
+    vectors = {
+        claim_id: np.mean(centroids[claim_id], axis=0)
+        for claim_id, statement in rows
+        if claim_id in centroids and statement == records.claims[claim_id].found_statement
+    }
+    if written := {claim_id: text for claim_id, text in rows if claim_id not in vectors}:
+        vectors |= zip(written, encoder.encode(list(written.values())), strict=True)
+    if not rows:
+        raise ClaimscopeError(f"{study.path / CODEBOOK} holds no claims. Write one in each row.")
+    return unit_rows(np.array([vectors[claim_id] for claim_id, _ in rows]))
 
 
 def _write_sheet(draft: Draft, codebook: Codebook, seen: bytes | None) -> None:
     if seen is not None and not is_synced(draft, seen):
-        copy = f"history/claims-{hashlib.sha256(seen).hexdigest()[:10]}.csv"
-        draft.new_file(copy).write_bytes(seen)
-    live, earlier = draft.path / SHEET, draft.manifest.get("codebook", {})
+        draft.new_file(codebook_copy(hashlib.sha256(seen).hexdigest())).write_bytes(seen)
+    live, earlier = draft.path / CODEBOOK, draft.manifest.get("codebook")
 
     def spare_live_sheet() -> None:
         now = live.read_bytes() if live.exists() else None
         if now is not None and now != seen:
-            log.warning(f"{SHEET} was saved during this run. Its edits apply from the next one.")
-            draft.manifest["codebook"] = {"last_listed": earlier.get("last_listed", 0)}
-        if now is not None and (now != seen or now == draft.file(SHEET).read_bytes()):
-            draft.file(SHEET).unlink()
+            log.warning(f"{CODEBOOK} was saved during this run. Its edits apply from the next one.")
+            draft.manifest["codebook"] = {"last_listed": earlier["last_listed"] if earlier else 0}
+        if now is not None and (now != seen or now == draft.file(CODEBOOK).read_bytes()):
+            draft.file(CODEBOOK).unlink()
 
-    if draft.file(SHEET) == live:  # Otherwise this update has drafted it before.
+    if draft.file(CODEBOOK) == live:  # Otherwise this update has drafted it before.
         draft.before_commit.append(spare_live_sheet)
     table = to_table(codebook).with_columns(pl.col("density", "stability").round(3))
     table.insert_column(len(SCHEMA), pl.lit(None, pl.String).alias(MERGE_INTO))
-    write_table(table, draft.new_file(SHEET))
+    write_table(table, draft.new_file(CODEBOOK))
     draft.manifest["codebook"] = {
-        "sha256": hashlib.sha256(draft.file(SHEET).read_bytes()).hexdigest(),
+        "sha256": hashlib.sha256(draft.file(CODEBOOK).read_bytes()).hexdigest(),
         "last_listed": max(codebook.claims, default=0),
     }
 
@@ -132,16 +165,20 @@ def _write_sheet(draft: Draft, codebook: Codebook, seen: bytes | None) -> None:
 def _log_edits(draft: Draft, edits: list[Edit]) -> None:
     if not edits:
         return
-    schema = dict.fromkeys(("time", *Edit._fields), pl.String)
+    schema = dict.fromkeys(COLUMNS[EDITS], pl.String)
     now = datetime.now(UTC).isoformat(timespec="seconds")
-    lines = csv_text(pl.DataFrame([(now, *edit) for edit in edits], schema, orient="row"))
+    rows = [(now, edit.claim_id, edit.action, edit.before, edit.after) for edit in edits]
+    lines = csv_text(pl.DataFrame(rows, schema, orient="row"))
     earlier = draft.file(EDITS).read_bytes() if draft.has(EDITS) else b""
     added = lines.partition("\n")[2] if earlier else "\ufeff" + lines.removeprefix("\ufeff")
     draft.new_file(EDITS).write_bytes(earlier + added.encode())
 
 
-def _damaged(path: Path) -> ClaimscopeError:
+def damaged_fit(path: Path) -> ClaimscopeError:
     return ClaimscopeError(
         f"{path} is missing or damaged. Restore it from a copy, or delete it and run "
-        f"`claimscope discover` again; the statements in {SHEET} are kept."
+        f"`claimscope discover` again; the statements in {CODEBOOK} are kept."
     )
+
+
+SHEET = CODEBOOK

@@ -27,7 +27,7 @@ class Candidate:
     source: int  # The post that it was taken from.
     posts: Indices  # Its neighbours, closest first.
     closeness: Numbers
-    agreement: Numbers  # The chance that each neighbour agrees: judged, or else predicted.
+    agreement: Numbers  # The probability that each neighbour agrees: judged, or predicted.
     judged: Indices  # Positions in ``posts``.
 
 
@@ -75,7 +75,7 @@ def find_candidates(
 
 
 def agreement_curve(closeness: Numbers, midpoint: float | Numbers = 0.6) -> Numbers:
-    """The chance that a post agrees with a statement, given only how close it lies."""
+    """The probability that a post agrees with a statement, given only how close it lies."""
     return np.asarray(1 / (1 + np.exp(10 * (midpoint - closeness))))
 
 

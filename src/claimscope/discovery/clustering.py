@@ -1,19 +1,92 @@
-"""The stages that can be swapped for scikit-learn's or a user's: reduction and clustering."""
+"""Plain clustering: each cluster is taken as a claim, and no stance is read.
 
+Its two stages, reduction and clustering, can be swapped for scikit-learn's or a user's.
+"""
+
+import copy
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from claimscope.codebook.claims import Claim
+from claimscope.codebook.evidence import central_texts
 from claimscope.discovery.kmeans import kmeans
 from claimscope.discovery.options import DiscoverSettings
+from claimscope.discovery.stability import stability
+from claimscope.discovery.themes import group_claims
 from claimscope.encoders.protocol import Vectors
-from claimscope.encoders.similarity import Indices, Numbers, renumber
-from claimscope.errors import ClaimscopeError, import_extra
+from claimscope.encoders.sample import Sample
+from claimscope.encoders.similarity import (
+    Indices,
+    Numbers,
+    directions,
+    group_means,
+    members_of,
+    renumber,
+)
+from claimscope.errors import ClaimscopeError, import_extra, option
+from claimscope.matching.assignment_rule import Rule
 
 _FEWEST_FOR_UMAP = 8
 _MOST_FOR_TREES = 20  # Dimensions.
+
+
+def most_texts(settings: DiscoverSettings) -> int:
+    """How many distinct texts to fit on. The other methods take quadratic time or memory."""
+    if settings.method == "kmeans":
+        return max(100_000, 5 * (settings.claims or 0))
+    return {"dbscan": 20_000, "hdbscan": 8000, "birch": 10_000}.get(str(settings.method), 50_000)
+
+
+def find_clusters(sample: Sample, settings: DiscoverSettings) -> tuple[list[Claim], Rule]:
+    """Claims, tightest first, each stated by the text nearest its centroid."""
+    points = reduce(sample.vectors, settings)
+    labels = cluster(points, sample.weights, settings, settings.seed)
+    if labels.max() < 0:
+        raise ClaimscopeError(
+            f"The clustering took all {len(sample):,} distinct posts for noise. Try a smaller "
+            f"{option('min_size')}, a larger {option('radius')} or another {option('method')}."
+        )
+    groups = members_of(labels)
+    means = group_means(sample.vectors, labels, sample.weights)
+    centroids = directions(means)
+    themes = group_claims(centroids, np.bincount(labels + 1, sample.weights)[1:])
+
+    def recluster(rows: Indices, seed: int) -> Indices:
+        counted = settings.method in ("kmeans", "birch")
+        method = copy.deepcopy(settings.method)  # A user's own object keeps its first fit.
+        same = replace(settings, method=method, claims=len(groups) if counted else None)
+        try:
+            return cluster(points[rows], sample.weights[rows], same, seed)
+        except ValueError:  # A user's clusterer may want more texts than a resample has.
+            return np.full(len(rows), -1)
+
+    scores = stability(labels, recluster, settings.seed)
+    # The length of the members' mean is their mean cosine to the centroid.
+    order = np.argsort(-np.linalg.norm(means, axis=1), kind="stable")
+    claims = []
+    for label in order:
+        rows = groups[label]
+        examples = central_texts(sample, rows, centroids[label])
+        statement = examples[0]
+        claims.append(
+            Claim(
+                statement,
+                region=int(label),
+                found_statement=statement,
+                quoted=statement,
+                centroid=centroids[label],
+                examples=examples,
+                theme_id=int(themes[label]) + 1,
+                stability=float(scores[label]),
+            )
+        )
+    if settings.method == "kmeans" and settings.reduce == "none":
+        return claims, Rule(keep_all=settings.keep_all)
+    return claims, Rule(keep_all=settings.keep_all, landmarks=sample.vectors, regions=labels)
 
 
 def reduce(vectors: Vectors, settings: DiscoverSettings) -> Vectors:
@@ -63,11 +136,11 @@ def cluster(points: Vectors, weights: Numbers, settings: DiscoverSettings, seed:
 
 def _reducer(settings: DiscoverSettings, rows: int, width: int) -> Any:
     if settings.reduce == "umap":
-        umap = import_extra("umap", "umap", "--reduce umap")
+        umap = import_extra("umap", "umap", option("reduce", "umap"))
         if rows < _FEWEST_FOR_UMAP:
             raise ClaimscopeError(
                 f"UMAP needs {_FEWEST_FOR_UMAP} distinct posts and there are {rows}. "
-                "Use --reduce none."
+                f"Use {option('reduce', 'none')}."
             )
         return umap.UMAP(
             n_components=min(settings.dimensions or 5, rows - 2),

@@ -15,7 +15,7 @@ from claimscope.discovery.themes import by_size, group_claims, subjects
 from claimscope.encoders.protocol import Encoder, Vectors
 from claimscope.encoders.sample import Sample, draw
 from claimscope.encoders.similarity import Indices, Numbers, directions, members_of, top_columns
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.matching import chatter
 from claimscope.matching.assignment_rule import AGREEMENT, Rule, place
 from claimscope.matching.stance import Judge
@@ -106,15 +106,17 @@ def _claim_like(
     """The texts to fit on, and the share of the draw that is not chatter."""
     if judge.can_read(drawn.texts[:: max(1, len(drawn) // 200)]).mean() < 0.5:
         error = judge.language_error("Most posts are")
-        raise ClaimscopeError(f"{error} Or use --method kmeans, which reads no stance.")
+        raise ClaimscopeError(
+            f"{error} Or use {option('method', 'kmeans')}, which reads no stance."
+        )
     likeness = chatter.score(drawn.texts, drawn.vectors, filter_weights)[0]
     rows = np.flatnonzero((likeness >= chatter.THRESHOLD) | settings.keep_all)
     if len(rows) < (settings.claims or 1):
         few = f"{settings.claims or 0:,} claims were asked for, but only {len(rows):,}"
         raise ClaimscopeError(
             f"{few if len(rows) else 'None'} of the {len(drawn):,} distinct posts read as claims "
-            "rather than as chatter, such as greetings or questions. Add --keep-all to group "
-            "them all."
+            "rather than as chatter, such as greetings or questions. Add "
+            f"{option('keep_all', True)} to group them all."
         )
     fitted = rows[draw(drawn.weights[rows], _MOST_FITTED, settings.seed)]
     return drawn.take(fitted), len(rows) / len(drawn)

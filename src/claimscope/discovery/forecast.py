@@ -9,9 +9,9 @@ from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.forecast import Cost, announce, embedding_texts, judging
 from claimscope.matching.assigning import Posts
 from claimscope.matching.forecast import embedding_passages
-from claimscope.matching.passages import PASSAGES
 from claimscope.matching.stance import Judge
 from claimscope.study.folder import StudyFolder
+from claimscope.study.schema import PASSAGES
 
 _CLAIM_WORDS = 16
 _BYTES_PER_POST = 150  # In the study's tables.

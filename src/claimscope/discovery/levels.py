@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from claimscope.codebook.evidence import theme_name
-from claimscope.codebook.loading import applied_codebook, claim_vectors, load_codebook
+from claimscope.codebook.storage import applied_codebook, claim_vectors, load_codebook
 from claimscope.corpus.writers import check_output, write_table
 from claimscope.discovery.linkage import average_linkage, smooth
 from claimscope.discovery.themes import group_centroids
@@ -17,6 +17,7 @@ from claimscope.encoders.similarity import Indices, directions, group_means, mem
 from claimscope.matching.assigning import Posts, study_posts
 from claimscope.matching.models import reopen_encoder
 from claimscope.study.folder import StudyFolder, StudyPath
+from claimscope.study.schema import ASSIGNMENTS
 
 _VARIANT_CUT = 0.15
 _VARIANT_NEIGHBOURS = 3
@@ -32,7 +33,7 @@ def claim_levels(study: StudyPath, output: str | PathLike[str] | None = None) ->
     if output is not None:
         check_output(Path(output))
     folder = StudyFolder(study)
-    assignments = folder.scan("assignments.parquet").select("id", "theme_id", "claim_id").collect()
+    assignments = folder.scan(ASSIGNMENTS).select("id", "theme_id", "claim_id").collect()
     applied_codebook(folder)
     claims, encoder, posts = load_codebook(folder), reopen_encoder(folder), study_posts(folder)
     statements = claims.select("claim_id", claim="statement")

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -23,9 +22,8 @@ from claimscope.files import replacing
 from claimscope.matching.stance import Judge
 from claimscope.progress import log, task
 from claimscope.study.folder import Draft
+from claimscope.study.schema import COLUMNS, STATEMENT_CACHE, WRITTEN_STATEMENTS, WriterRecord
 
-RECORD = "written_statements.csv"
-_COLUMNS = ("quoted", "answer", "outcome", "model", "prompt")
 _FAILURES_IN_A_ROW = 3
 _WRITTEN = "used"
 
@@ -41,9 +39,9 @@ class Restater:
         self._identity = None if callable(settings.writer) else [settings.writer_url, self.name]
         self._failures = 0
 
-    def restate(self, claims: list[Claim], judge: Judge | None) -> dict[str, Any]:
+    def restate(self, claims: list[Claim], judge: Judge | None) -> WriterRecord:
         """Replace each statement by the model's, if its examples agree with that one."""
-        rows, taken = [], {claim.statement for claim in claims}
+        rows, failed, taken = [], [], {claim.statement for claim in claims}
         with task("Writing statements", len(claims), "claims") as advance:
             for claim in claims:
                 claim.examples = claim.examples or [claim.statement]
@@ -53,12 +51,14 @@ class Restater:
                     outcome = _adopt(claim, statement_in(answer), taken, judge)
                 except WriterError as error:
                     outcome = f"failed: {error}"
+                    failed.append(outcome)
                 rows.append((quoted, answer, outcome, self.name, json.dumps(messages)))
                 advance(1)
-        table = pl.DataFrame(rows, dict.fromkeys(_COLUMNS, pl.String), orient="row")
-        write_table(table, self._draft.new_file(RECORD))
-        failed = table["outcome"].filter(table["outcome"].str.starts_with("failed"))
-        if len(failed):
+        table = pl.DataFrame(
+            rows, dict.fromkeys(COLUMNS[WRITTEN_STATEMENTS], pl.String), orient="row"
+        )
+        write_table(table, self._draft.new_file(WRITTEN_STATEMENTS))
+        if failed:
             log.warning(
                 f"For {len(failed)} of {len(claims)} claims, asking {self.name} {failed[0]}. "
                 "They keep a statement from the posts; run again to ask only for those."
@@ -68,7 +68,7 @@ class Restater:
 
     def _answer(self, messages: Messages) -> str:
         key = hashlib.sha256(json.dumps([self._identity, messages]).encode()).hexdigest()[:32]
-        path = self._draft.cache / "statements" / f"{key}.txt"
+        path = self._draft.cache / STATEMENT_CACHE / f"{key}.txt"
         if self._identity and path.exists():
             return path.read_text(encoding="utf-8", errors="replace")
         if self._failures >= _FAILURES_IN_A_ROW:

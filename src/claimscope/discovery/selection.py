@@ -130,7 +130,7 @@ def coverage(chosen: list[Candidate], count: int) -> tuple[Indices, Numbers]:
 
 
 def _gain(agreement: Numbers, before: Numbers, weights: Numbers) -> float:
-    """Roughly how many posts are won over. Many faint chances must not add up to a claim."""
+    """Roughly how many posts are won over. Many low probabilities must not add up to a claim."""
     return float((np.maximum(agreement - np.maximum(before, 0.1), 0) * weights).sum() / 0.9)
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from claimscope.errors import ClaimscopeError, import_extra
+from claimscope.errors import ClaimscopeError, import_extra, option
 
 Messages = list[dict[str, str]]
 Writer = Callable[[Messages], str]
@@ -74,8 +74,9 @@ def load_writer(writer: Any, url: str | None) -> Writer:
     if callable(writer):
         own: Writer = writer
         return own
-    transformers = import_extra("transformers", "torch", "--writer without --writer-url")
-    import_extra("torch", "torch", "--writer without --writer-url")
+    purpose = f"{option('writer')} without {option('writer_url')}"
+    transformers = import_extra("transformers", "torch", purpose)
+    import_extra("torch", "torch", purpose)
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(os.fspath(writer))
         model = transformers.AutoModelForCausalLM.from_pretrained(
@@ -84,7 +85,7 @@ def load_writer(writer: Any, url: str | None) -> Writer:
     except (OSError, ValueError) as error:
         raise ClaimscopeError(
             f"Cannot load '{writer}' as a chat model. Check the name and the network, or name a "
-            "server with --writer-url."
+            f"server with {option('writer_url')}."
         ) from error
     if not tokenizer.chat_template:
         raise ClaimscopeError(f"'{writer}' has no chat template. Name an instruct model.")
@@ -113,8 +114,8 @@ def _on_server(model: str, url: str) -> Writer:
         valid = False
     if not valid or parts.username:
         raise ClaimscopeError(
-            "--writer-url must look like http://localhost:8080/v1, with no user name or "
-            f"password. Put a key in the {KEY_VARIABLE} variable."
+            f"{option('writer_url')} must look like http://localhost:8080/v1, with no user name "
+            f"or password. Put a key in the {KEY_VARIABLE} variable."
         )
     path = (parts.path.rstrip("/") or "/v1").removesuffix("/chat/completions")
     address = parts._replace(path=path + "/chat/completions").geturl()

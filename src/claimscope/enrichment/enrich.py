@@ -5,24 +5,30 @@ from pathlib import Path
 
 import polars as pl
 
-from claimscope.actors.speakers import SPEAKER_COLUMNS, SpeakerFinder
+from claimscope.actors.speakers import SpeakerFinder
 from claimscope.corpus.writers import write_table
 from claimscope.enrichment.metaphors import choose_metaphors
 from claimscope.enrichment.options import EnrichSettings
 from claimscope.enrichment.tables import (
-    MENTIONS,
-    METAPHOR,
     framing_means,
     speaker_counts,
     with_outlets,
 )
+from claimscope.errors import option
 from claimscope.matching.models import reopen_judge
 from claimscope.matching.stance import Judge
 from claimscope.progress import log, task
 from claimscope.study.folder import Draft
+from claimscope.study.schema import (
+    FRAMING,
+    MATCHES,
+    MENTIONS,
+    METAPHOR_PREFIX,
+    SPEAKER_COLUMNS,
+    SPEAKERS,
+    EnrichChoices,
+)
 
-SPEAKERS, FRAMING = "estimates/speakers.csv", "estimates/framing.csv"
-MATCHES = "matches.parquet"
 _BATCH_ARTICLES = 2048
 
 Scorer = Callable[[pl.DataFrame], pl.DataFrame]
@@ -33,11 +39,15 @@ class Enrichment:
 
     def __init__(self, draft: Draft, settings: EnrichSettings) -> None:
         self._draft = draft
-        earlier = draft.manifest.get("enrich", {})
-        given = {name: getattr(settings, name) for name in ("speakers", "sentiment")}
-        self._chosen = {"speakers": True, "sentiment": False} | earlier.get("settings", {})
-        self._chosen |= {name: bool(value) for name, value in given.items() if value is not None}
-        self._metaphors = choose_metaphors(settings, earlier.get("metaphors"))
+        earlier = draft.manifest.get("enrich")
+        self._chosen: EnrichChoices = {"speakers": True, "sentiment": False}
+        if earlier:
+            self._chosen |= earlier["settings"]
+        if settings.speakers is not None:
+            self._chosen["speakers"] = bool(settings.speakers)
+        if settings.sentiment is not None:
+            self._chosen["sentiment"] = bool(settings.sentiment)
+        self._metaphors = choose_metaphors(settings, earlier["metaphors"] if earlier else None)
 
     def apply(self, judge: Judge | None = None) -> None:
         draft, scorers = self._draft, list[Scorer]()
@@ -48,7 +58,7 @@ class Enrichment:
             scorers.append(_sentiment)
         if self._metaphors:
             scorers.append(self._metaphors.columns)
-        metaphors = self._metaphors and self._metaphors.record
+        metaphors = self._metaphors.record if self._metaphors else None
         draft.manifest["enrich"] = {"settings": self._chosen, "metaphors": metaphors}
         draft.remove(SPEAKERS, FRAMING)
         self._rewrite(scorers)
@@ -58,10 +68,13 @@ class Enrichment:
         if (means := framing_means(matches)) is not None:
             write_table(means, draft.new_file(FRAMING))
         if self._metaphors and not matches[MENTIONS].sum():
-            log.warning("No matched passage has a word of --mentions, so none has metaphor scores.")
+            log.warning(
+                "No matched passage has a word of %s, so none has metaphor scores.",
+                option("mentions"),
+            )
 
     def _rewrite(self, scorers: list[Scorer]) -> None:
-        added = (*SPEAKER_COLUMNS, "sentiment", f"^{METAPHOR}.*$", MENTIONS)
+        added = (*SPEAKER_COLUMNS, "sentiment", f"^{METAPHOR_PREFIX}.*$", MENTIONS)
         matches = self._draft.scan(MATCHES).select(pl.exclude(added))
         blocks = matches.group_by(pl.col("row") // _BATCH_ARTICLES, maintain_order=True).len()
         sizes, start, parts = blocks.collect()["len"].to_list(), 0, list[Path]()

@@ -7,15 +7,15 @@ from typing import Any
 import polars as pl
 
 from claimscope.enrichment.options import EnrichSettings
-from claimscope.enrichment.tables import MENTIONS, METAPHOR
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.framing.mentions import find_mentions, mention_pattern
 from claimscope.nlp.framing.options import DEFAULT_MASKED_MODEL
 from claimscope.nlp.framing.word_lists import distinct_words, labelled_lists
+from claimscope.study.schema import MENTIONS, METAPHOR_PREFIX, MetaphorRecord
 
 
 class MatchMetaphors:
-    def __init__(self, record: dict[str, Any], model: Any) -> None:
+    def __init__(self, record: MetaphorRecord, model: Any) -> None:
         from claimscope.nlp.framing.metaphor_scores import MetaphorScorer
 
         self.record = record
@@ -26,7 +26,10 @@ class MatchMetaphors:
         scores = self._scorer.score(find_mentions(matches["passage"], self.record["pattern"]))
         means = scores.group_by("row").agg(
             pl.len().alias(MENTIONS),
-            *(pl.col(name).mean().alias(METAPHOR + name) for name in self._scorer.categories),
+            *(
+                pl.col(name).mean().alias(METAPHOR_PREFIX + name)
+                for name in self._scorer.categories
+            ),
         )
         rows = pl.DataFrame({"row": pl.int_range(matches.height, dtype=pl.UInt32, eager=True)})
         found = rows.join(means, on="row", how="left", maintain_order="left")
@@ -34,7 +37,7 @@ class MatchMetaphors:
 
 
 def choose_metaphors(
-    given: EnrichSettings, earlier: dict[str, Any] | None
+    given: EnrichSettings, earlier: MetaphorRecord | None
 ) -> MatchMetaphors | None:
     """The earlier choice as ``given`` changes it. The record holds word lists, never paths."""
     mentions, categories, model = given.mentions, given.metaphor_categories, given.metaphor_model
@@ -42,9 +45,17 @@ def choose_metaphors(
         return None
     if mentions is None and not earlier:
         if categories is not None or model is not None:
-            raise ClaimscopeError("Metaphors need --mentions, the words that name the group.")
+            raise ClaimscopeError(
+                f"Metaphors need {option('mentions')}, the words that name the group."
+            )
         return None
-    record = dict(earlier or {"categories": None, "model": DEFAULT_MASKED_MODEL, "local": False})
+    record = (
+        earlier.copy()
+        if earlier
+        else MetaphorRecord(
+            categories=None, model=DEFAULT_MASKED_MODEL, local=False, pattern="", mentions=""
+        )
+    )
     if mentions is not None:
         terms = [mentions] if isinstance(mentions, str | os.PathLike) else list(mentions)
         record["pattern"] = mention_pattern(mentions)
@@ -57,6 +68,7 @@ def choose_metaphors(
     elif record["local"]:
         raise ClaimscopeError(
             f"This study scores metaphors with the model '{record['model']}', which it does not "
-            "hold. Give its path with --metaphor-model, or stop with --mentions none."
+            f"hold. Give its path with {option('metaphor_model')}, or stop with "
+            f"{option('mentions', 'none')}."
         )
     return MatchMetaphors(record, model or record["model"])

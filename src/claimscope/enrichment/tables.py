@@ -3,19 +3,18 @@
 import polars as pl
 from scipy.special import stdtrit
 
-from claimscope.estimates.intervals import LEVEL, limits
-from claimscope.estimates.labels import ALL, NO_GROUP
+from claimscope.estimates.intervals import LEVEL, interval_columns
 from claimscope.study.folder import StudyFolder
+from claimscope.study.schema import ALL, ARTICLES, MATCHES, METAPHOR_PREFIX, NO_GROUP
 
-METAPHOR, MENTIONS = "metaphor_", "mentions"
 _FEWEST_FOR_INTERVAL = 3
 
 
 def with_outlets(study: StudyFolder) -> pl.DataFrame:
     """The matches without their text, each with its article's ``group``."""
     group = pl.col("group").cast(pl.String).replace(ALL, f"{ALL} (a group)").fill_null(NO_GROUP)
-    outlets = study.scan("articles.parquet").select(group).with_row_index("row")
-    matches = study.scan("matches.parquet").drop("id", "passage")
+    outlets = study.scan(ARTICLES).select(group).with_row_index("row")
+    matches = study.scan(MATCHES).drop("id", "passage")
     return matches.join(outlets, on="row", maintain_order="left").collect()
 
 
@@ -41,9 +40,9 @@ def own_voice_shares(matches: pl.DataFrame, by: str) -> pl.DataFrame:
     articles = repeats.group_by(by, "row").agg(own=(pl.col("voice") == "own").any())
     counts = articles.group_by(by).agg(pl.col("own").sum(), articles=pl.len())
     share = pl.col("own") / pl.col("articles")
-    return counts.with_columns(*limits(share, pl.col("articles"), "share"), share=share).sort(
-        "articles", by, descending=[True, False]
-    )
+    return counts.with_columns(
+        *interval_columns(share, pl.col("articles"), "share"), share=share
+    ).sort("articles", by, descending=[True, False])
 
 
 def framing_means(matches: pl.DataFrame) -> pl.DataFrame | None:
@@ -53,7 +52,7 @@ def framing_means(matches: pl.DataFrame) -> pl.DataFrame | None:
     interval is Student's over articles.
     """
     measures = [
-        name for name in matches.columns if name == "sentiment" or name.startswith(METAPHOR)
+        name for name in matches.columns if name == "sentiment" or name.startswith(METAPHOR_PREFIX)
     ]
     if not measures:
         return None

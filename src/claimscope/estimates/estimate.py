@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import date
-from typing import Any
+from typing import cast
 
 import polars as pl
 
@@ -22,14 +22,17 @@ from claimscope.estimates.tally import Tally
 from claimscope.estimates.trends import Corrector, trends
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder, StudyPath
+from claimscope.study.schema import (
+    ESTIMATE_FILES,
+    CorpusRecord,
+    CorrectionRecord,
+    EstimateChoices,
+    LeadLagRecord,
+)
 
 Tables = dict[str, pl.DataFrame]
 
-_OTHERS = ("denominators", "groups", "group_claims", "uptake", "lead_lag", "events", "thresholds")
-FILES = {"trends": "trends.csv", "counts": "estimates/counts.parquet"} | {
-    name: f"estimates/{name}.csv" for name in _OTHERS
-}
-_DEFAULTS: dict[str, Any] = {
+_DEFAULTS: EstimateChoices = {
     "period": "auto",
     "unit": "articles",
     "account": None,
@@ -50,26 +53,26 @@ _TYPES = {name: kind for kind, names in _NAMES_BY_TYPE.items() for name in names
 
 
 @dataclass
-class Checked:
+class ValidationResult:
     """What validation adds to the estimates."""
 
     correct: Corrector | None = None
-    correction: dict[str, Any] | None = None
+    correction: CorrectionRecord | None = None
     notes: list[str] = field(default_factory=list)
 
 
 def write_estimates(
     draft: Draft,
-    validate: Callable[[Draft, TracedNews | None, str], Checked],
+    validate: Callable[[Draft, TracedNews | None, str], ValidationResult],
     settings: EstimateSettings | None = None,
 ) -> None:
     """Make every estimate again from the draft's assignments, matches and codes.
 
     ``validate`` scores the matches, in the given unit, against the codes.
     """
-    earlier = draft.manifest.get("estimates", {})
+    earlier = draft.manifest.get("estimates")
     given = {k: v for k, v in asdict(settings or EstimateSettings()).items() if v is not None}
-    chosen = _DEFAULTS | earlier.get("settings", {}) | given
+    chosen = (earlier["settings"] if earlier else _DEFAULTS) | cast(EstimateChoices, given)
     posts = posts_tally(draft, chosen["account"], required="account" in given)
     traced = traced_news(draft)
     news = traced.tally(chosen["unit"]) if traced else None
@@ -87,8 +90,12 @@ def write_estimates(
     _write(draft, tables)
 
     notes = estimate_notes.timing_notes(shared, together) + checked.notes
+    size_notes = []
     for name, corpus in corpora.items():
-        notes += estimate_notes.corpus_notes(name, corpus, questions.events, windows[0])
+        left_out = estimate_notes.size_notes(name, corpus)
+        size_notes += left_out
+        notes += estimate_notes.undated_notes(name, corpus) + left_out
+        notes += estimate_notes.span_notes(name, corpus, questions.events, windows[0])
     notes += estimate_notes.event_notes(tables.get("events"))
     draft.manifest["estimates"] = {
         "settings": chosen,
@@ -99,20 +106,24 @@ def write_estimates(
         "notes": notes,
         "methods": estimate_notes.methods(news.unit if news else None, tables, windows),
     }
+    if size_notes:
+        draft.manifest["estimates"]["size_notes"] = size_notes
     for note in notes:
         # A step that was asked for no estimates, such as an edit, repeats no old notes.
-        if settings or note not in earlier.get("notes", []):
+        if settings or not earlier or note not in earlier["notes"]:
             log.warning("%s", note)
 
 
 def read_estimates(study: StudyPath, name: str) -> pl.DataFrame | None:
-    """One of the tables in ``FILES``, or None if the study could not have it."""
+    """One of the ``ESTIMATE_FILES``, or None if the study could not have it."""
     study = study if isinstance(study, StudyFolder) else StudyFolder(study)
-    if name not in FILES:
-        raise ClaimscopeError(f"There is no table '{name}'. Choose from {', '.join(FILES)}.")
-    if not study.has(FILES[name]):
+    if name not in ESTIMATE_FILES:
+        raise ClaimscopeError(
+            f"There is no table '{name}'. Choose from {', '.join(ESTIMATE_FILES)}."
+        )
+    if not study.has(ESTIMATE_FILES[name]):
         return None
-    path = study.file(FILES[name])
+    path = study.file(ESTIMATE_FILES[name])
     try:
         if path.suffix == ".parquet":
             return pl.read_parquet(path, glob=False)
@@ -129,8 +140,8 @@ def read_estimates(study: StudyPath, name: str) -> pl.DataFrame | None:
 
 
 def _describe(
-    tallies: list[Tally], chosen: dict[str, Any], correct: Corrector | None
-) -> tuple[Tables, dict[str, Any]]:
+    tallies: list[Tally], chosen: EstimateChoices, correct: Corrector | None
+) -> tuple[Tables, dict[str, CorpusRecord]]:
     """The tables that describe each corpus by itself."""
     parts: dict[str, list[pl.DataFrame]] = {}
     corpora, room = {}, chosen["max_rows"]
@@ -160,7 +171,7 @@ def _describe(
 
 def _answer(
     questions: Questions, traced: TracedNews | None, news: Tally | None
-) -> tuple[Tables, dict[str, Any] | None]:
+) -> tuple[Tables, LeadLagRecord | None]:
     tables, together = {}, None
     if traced and news:
         answers = {traced.threshold: questions.ask(news)}
@@ -177,7 +188,7 @@ def _answer(
 
 
 def _write(draft: Draft, tables: Tables) -> None:
-    for name, file in FILES.items():
+    for name, file in ESTIMATE_FILES.items():
         if name in tables:
             rounded = tables[name].with_columns(pl.col(pl.Float64).round_sig_figs(6))
             write_table(rounded, draft.new_file(file))

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from claimscope.estimates.intervals import LEVEL, compare_rates, limits, q_values
-from claimscope.estimates.labels import ALL, NO_GROUP
+from claimscope.estimates.intervals import LEVEL, compare_rates, interval_columns, q_values
 from claimscope.estimates.shares import with_zeros
 from claimscope.estimates.tally import Tally
+from claimscope.study.schema import ALL, NO_GROUP
 
 LISTED = 10
 
@@ -30,7 +30,7 @@ def no_claim_shares(tally: Tally) -> pl.DataFrame:
                 "total",
                 pl.col("count").alias("no_claim"),
                 pl.col("share").alias("no_claim_share"),
-                *limits(pl.col("share"), pl.col("effective"), "no_claim"),
+                *interval_columns(pl.col("share"), pl.col("effective"), "no_claim"),
             ).sort(-pl.col("total"), "group")
         )
     return pl.concat(parts)
@@ -66,7 +66,7 @@ def group_claims(tally: Tally) -> pl.DataFrame:
         .select(
             pl.lit(tally.corpus).alias("corpus"),
             *("group", "claim_id", "count", "total", "share"),
-            *limits(pl.col("share"), effective, "share"),
+            *interval_columns(pl.col("share"), effective, "share"),
             *("rest_share", "ratio", "ratio_low", "ratio_high", "q_value"),
             *(pl.when(pl.col(name) <= LISTED).then(name) for name in ranks),
         )

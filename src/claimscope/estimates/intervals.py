@@ -12,7 +12,7 @@ Z = 1.959963984540054
 
 
 def wilson(share: pl.Expr, size: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
-    """Wilson's 95% limits for a share seen in ``size`` independent texts."""
+    """Wilson's 95% confidence interval for a share seen in ``size`` independent texts."""
     pull = Z**2 / size
     centre = share + pull / 2
     half = (pull * share * (1 - share) + pull**2 / 4).sqrt()
@@ -21,16 +21,16 @@ def wilson(share: pl.Expr, size: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
     return low, high
 
 
-def limits(share: pl.Expr, size: pl.Expr, name: str) -> list[pl.Expr]:
+def interval_columns(share: pl.Expr, size: pl.Expr, name: str) -> list[pl.Expr]:
     low, high = wilson(share, size)
     return [low.alias(f"{name}_low"), high.alias(f"{name}_high")]
 
 
 def compare_rates(first: Floats, first_size: Floats, second: Floats, size: Floats) -> pl.DataFrame:
-    """The ``ratio`` of two shares, with exact limits and a two-sided ``p_value``.
+    """The ``ratio`` of two shares, with an exact interval and a two-sided ``p_value``.
 
     Given their sum, the first of two Poisson counts is binomial. Sizes are effective sizes, so
-    the counts need not be whole. Where the second share is 0 there is only a lower limit.
+    the counts need not be whole. Where the second share is 0 there is only a lower bound.
     """
     ours, theirs = first * first_size, second * size
     expected = first_size / (first_size + size)

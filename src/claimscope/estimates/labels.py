@@ -1,5 +1,5 @@
 """The names of rows that stand for no single group or period."""
 
-ALL = "(all)"
-NO_GROUP = "(no group)"
-UNDATED = "(undated)"
+from claimscope.study.schema import ALL, NO_GROUP, UNDATED
+
+__all__ = ["ALL", "NO_GROUP", "UNDATED"]

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import date, timedelta
-from typing import Any
 
 import polars as pl
 
@@ -10,6 +9,7 @@ from claimscope.estimates.asymmetry import compare_series
 from claimscope.estimates.intervals import LEVEL, finding, q_values
 from claimscope.estimates.periods import main_span
 from claimscope.estimates.tally import Tally
+from claimscope.study.schema import LeadLagRecord, OverlapRecord
 
 _SLIGHT_OVERLAP = 1 / 3
 _LONGEST_DAYS = 20 * 365
@@ -28,11 +28,16 @@ class Overlap:
     def enough(self) -> bool:
         return min(self.posts_share, self.news_share) >= _SLIGHT_OVERLAP
 
-    def record(self) -> dict[str, Any]:
+    def record(self) -> OverlapRecord:
         last = self.first + timedelta(self.days - 1)
-        limits = {"first": self.first, "last": last}
-        spelled = {name: day.isoformat() if self.days else None for name, day in limits.items()}
-        return vars(self) | spelled | {"enough": self.enough}
+        return {
+            "first": self.first.isoformat() if self.days else None,
+            "days": self.days,
+            "posts_share": self.posts_share,
+            "news_share": self.news_share,
+            "last": last.isoformat() if self.days else None,
+            "enough": self.enough,
+        }
 
 
 def overlap(posts: Tally, news: Tally) -> Overlap | None:
@@ -45,7 +50,7 @@ def overlap(posts: Tally, news: Tally) -> Overlap | None:
     return Overlap(first, max((last - first).days + 1, 0), *shares)
 
 
-def lead_lag(posts: Tally, news: Tally, shared: Overlap) -> tuple[pl.DataFrame, dict[str, Any]]:
+def lead_lag(posts: Tally, news: Tally, shared: Overlap) -> tuple[pl.DataFrame, LeadLagRecord]:
     """A row for each claim in both corpora, and the finding for all of them together."""
     claims = posts.claims.filter(posts.claims.is_in(news.claims.implode()))
     days = min(shared.days, _LONGEST_DAYS)
@@ -79,5 +84,10 @@ def lead_lag(posts: Tally, news: Tally, shared: Overlap) -> tuple[pl.DataFrame, 
     if together["p_value"] is not None:
         leader = "posts lead" if together["lag"] > 0 else "news leads"
         verdict = leader if together["p_value"] <= LEVEL else "unclear"
-    summary = {name: together[name] for name in ("lag", "lag_unit", "p_value")}
-    return each, {"finding": verdict, **summary, "claims_tested": each["p_value"].count()}
+    return each, {
+        "finding": verdict,
+        "lag": together["lag"],
+        "lag_unit": together["lag_unit"],
+        "p_value": together["p_value"],
+        "claims_tested": each["p_value"].count(),
+    }

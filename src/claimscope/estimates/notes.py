@@ -1,18 +1,27 @@
 """What the estimates rest on, in sentences for the reader."""
 
 from datetime import date
-from typing import Any
 
 import polars as pl
 
 from claimscope.estimates.asymmetry import FEWEST_DAYS
-from claimscope.estimates.labels import ALL, NO_GROUP
 from claimscope.estimates.lead_lag import Overlap
 from claimscope.estimates.tally import Tally
 from claimscope.estimates.trends import Trends
+from claimscope.study.schema import (
+    ALL,
+    ESTIMATE_FILES,
+    NO_GROUP,
+    TRENDS,
+    CorpusRecord,
+    LeadLagRecord,
+)
+
+_TEXTS = {"posts": "posts", "news": "articles"}
+_MORE_ROWS = "Raise the limit with `claimscope estimate --max-rows`"
 
 
-def describe_corpus(tally: Tally, period: str, trends: Trends) -> dict[str, Any]:
+def describe_corpus(tally: Tally, period: str, trends: Trends) -> CorpusRecord:
     days = tally.texts["day"].drop_nulls().sort()
     groups = trends.denominators.filter(pl.col("group") != ALL)
     listed = groups.filter("in_trends")
@@ -31,39 +40,49 @@ def describe_corpus(tally: Tally, period: str, trends: Trends) -> dict[str, Any]
     }
 
 
-def corpus_notes(name: str, corpus: dict[str, Any], events: list[date], days: int) -> list[str]:
-    texts, notes = "posts" if name == "posts" else "articles", []
+def undated_notes(name: str, corpus: CorpusRecord) -> list[str]:
     if corpus["period"] is None:
-        notes.append(f"The {texts} have no dates, so nothing in them is followed over time.")
-    elif corpus["undated"]:
+        return [f"The {_TEXTS[name]} have no dates, so nothing in them is followed over time."]
+    if corpus["undated"]:
+        return [
+            f"{corpus['undated']:,} of {corpus['texts']:,} {_TEXTS[name]} have no date. They count "
+            "in the totals, under the period (undated)."
+        ]
+    return []
+
+
+def size_notes(name: str, corpus: CorpusRecord) -> list[str]:
+    """What the trends leave out to stay within ``max_rows``."""
+    notes = []
+    listed = corpus["groups_by_period"] if corpus["period"] else corpus["groups_in_trends"]
+    if corpus["groups"] > listed:
         notes.append(
-            f"{corpus['undated']:,} of {corpus['texts']:,} {texts} have no date. They count in "
-            "the totals, under the period (undated)."
-        )
-    if corpus["groups"] > corpus["groups_by_period" if corpus["period"] else "groups_in_trends"]:
-        notes.append(
-            f"Of {corpus['groups']:,} groups in the {name}, trends.csv has totals for the largest "
+            f"Of {corpus['groups']:,} groups in the {name}, {TRENDS} has totals for the largest "
             f"{corpus['groups_in_trends']:,} and periods for the largest "
-            f"{corpus['groups_by_period']:,}. Raise --max-rows for more; "
-            "estimates/counts.parquet has every count."
+            f"{corpus['groups_by_period']:,}. {_MORE_ROWS} for more; "
+            f"{ESTIMATE_FILES['counts']} has every count."
         )
     if corpus["group_period"] != corpus["period"]:
         notes.append(
-            f"In trends.csv the groups of the {name} go by {corpus['group_period']}, to save "
-            f"rows. Raise --max-rows to have them by {corpus['period']}."
+            f"In {TRENDS} the groups of the {name} go by {corpus['group_period']}, to save "
+            f"rows. {_MORE_ROWS} to have them by {corpus['period']}."
         )
-    for event in events if corpus["period"] else []:
-        before = (event - date.fromisoformat(corpus["first"])).days
-        after = (date.fromisoformat(corpus["last"]) - event).days + 1
-        if min(before, after) < days:
-            notes.append(
-                f"The {texts} run from {corpus['first']} to {corpus['last']}, which does not "
-                f"cover {days} days on each side of {event}."
-            )
     return notes
 
 
-def timing_notes(shared: Overlap | None, together: dict[str, Any] | None) -> list[str]:
+def span_notes(name: str, corpus: CorpusRecord, events: list[date], days: int) -> list[str]:
+    if corpus["first"] is None or corpus["last"] is None:
+        return []
+    first, last = date.fromisoformat(corpus["first"]), date.fromisoformat(corpus["last"])
+    return [
+        f"The {_TEXTS[name]} run from {first} to {last}, which does not cover {days} days on each "
+        f"side of {event}."
+        for event in events
+        if min((event - first).days, (last - event).days + 1) < days
+    ]
+
+
+def timing_notes(shared: Overlap | None, together: LeadLagRecord | None) -> list[str]:
     notes = []
     if shared and not shared.days:
         notes.append(
@@ -92,8 +111,7 @@ def event_notes(events: pl.DataFrame | None) -> list[str]:
     )
     return [
         f"There are too few other dates in the {corpus} to tell whether a change around {event} "
-        "is unusual. "
-        f"Try fewer --event-days than {days}."
+        f"is unusual. Try fewer days than {days}, with `claimscope estimate --event-days`."
         for event, corpus, days, _ in untested.filter("lost").iter_rows()
     ]
 

@@ -40,7 +40,7 @@ def choose_periods(*corpora: pl.Series) -> list[str]:
 
 
 def calendar(days: pl.Series, period: str) -> pl.DataFrame:
-    """Each ``period`` from the first of ``days`` to the last, with its limits.
+    """Each ``period`` from the first of ``days`` to the last, with its start and end.
 
     A period is ``partial`` when it starts before the first day or ends after the last.
     """

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from typing import Any
 
 import polars as pl
 
@@ -11,10 +10,11 @@ from claimscope.estimates.events import event_change
 from claimscope.estimates.lead_lag import Overlap, lead_lag
 from claimscope.estimates.tally import Tally
 from claimscope.estimates.uptake import overall_shares, uptake
+from claimscope.study.schema import LeadLagRecord
 
 STRICTER = (0.05, 0.1, 0.15)
 
-# For each table: its question, and its columns for the estimate and the limits.
+# For each table: its question, and its columns for the estimate and its interval.
 _SUMMARY = {
     "uptake": ("uptake", "news_share", "news_low", "news_high"),
     "lead_lag": ("lead_lag", "lag_days", None, None),
@@ -25,7 +25,7 @@ _SUMMARY = {
 @dataclass(frozen=True)
 class Answers:
     tables: dict[str, pl.DataFrame]
-    lead_of_all_claims: dict[str, Any] | None
+    lead_of_all_claims: LeadLagRecord | None
 
 
 @dataclass

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from claimscope.estimates.intervals import Floats
-from claimscope.estimates.labels import ALL, NO_GROUP
 from claimscope.estimates.shares import Cells
+from claimscope.study.schema import ALL, NO_GROUP
 
 OUTCOMES = ("agree", "disagree", "neither", "not_judged")
 # With fewer accounts than this, they are the population rather than a sample of one.

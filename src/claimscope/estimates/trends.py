@@ -5,18 +5,17 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from claimscope.estimates.intervals import limits
-from claimscope.estimates.labels import ALL, UNDATED
+from claimscope.estimates.intervals import interval_columns
 from claimscope.estimates.periods import DAYS, calendar, period_label, period_start
 from claimscope.estimates.shares import Cells, with_zeros
 from claimscope.estimates.tally import OUTCOMES, Tally
+from claimscope.study.schema import ALL, COLUMNS, ESTIMATE_FILES, TRENDS, UNDATED
 
 # Adds corrected columns to the rows of some cells.
 Corrector = Callable[[pl.DataFrame, Cells], pl.DataFrame]
 
 _FEWEST_PERIODS = 4
-_CELL = ["corpus", "group", "period", "period_start", "period_end", "partial", "unit", "total"]
-_SHARES = ["share", "share_low", "share_high", "disagree_share", "disagree_low", "disagree_high"]
+_DENIALS = ("disagree_share", "disagree_low", "disagree_high")
 
 
 @dataclass(frozen=True)
@@ -61,7 +60,12 @@ def trends(
         for level, (cells, _) in enumerate(levels)
     ]
     table = pl.concat(parts).sort("claim_id", "position").drop("position")
-    return Trends(table, listed.select(*_CELL, "in_trends"), _counts(tally, texts), group_period)
+    return Trends(
+        table,
+        listed.select(COLUMNS[ESTIMATE_FILES["denominators"]]),
+        _counts(tally, texts),
+        group_period,
+    )
 
 
 def _in_periods(texts: pl.DataFrame, period: str) -> pl.DataFrame:
@@ -136,12 +140,14 @@ def _rows(
     hits = tally.hits.join(cells.texts.join(listed, on="cell", how="semi"), on="row")
     share, effective = pl.col("share"), pl.col("effective")
     rows = with_zeros(grid, cells.shares(hits)).rename({"count": "agree"})
-    rows = rows.with_columns(limits(share, effective, "share"))
+    rows = rows.with_columns(interval_columns(share, effective, "share"))
     if "disagree" in tally.outcomes:
         denying = with_zeros(grid, cells.shares(hits, "disagree"))
         rows = rows.hstack(
             denying.select(
-                *limits(share, effective, "disagree"), disagree="count", disagree_share=share
+                *interval_columns(share, effective, "disagree"),
+                disagree="count",
+                disagree_share=share,
             )
         )
         rest = hits.group_by("cell", "claim_id")
@@ -151,8 +157,8 @@ def _rows(
     else:
         rows = rows.with_columns(
             *(pl.lit(None, pl.Int64).alias(name) for name in OUTCOMES[1:]),
-            *(pl.lit(None, pl.Float64).alias(name) for name in _SHARES[3:]),
+            *(pl.lit(None, pl.Float64).alias(name) for name in _DENIALS),
         )
     if correct:
         rows = correct(rows, cells)
-    return rows.select("position", "claim_id", *_CELL, *OUTCOMES, *_SHARES, "^corrected_.*$")
+    return rows.select("position", *COLUMNS[TRENDS], "^corrected_.*$")

@@ -2,10 +2,10 @@
 
 import polars as pl
 
-from claimscope.estimates.intervals import compare_rates, finding, limits, q_values
-from claimscope.estimates.labels import NO_GROUP
+from claimscope.estimates.intervals import compare_rates, finding, interval_columns, q_values
 from claimscope.estimates.shares import with_zeros
 from claimscope.estimates.tally import Tally
+from claimscope.study.schema import NO_GROUP
 
 
 def overall_shares(tally: Tally) -> pl.DataFrame:
@@ -40,7 +40,7 @@ def uptake(news: Tally, in_posts: pl.DataFrame | None) -> pl.DataFrame:
         pl.col("count").alias("articles"),
         *("stories", "outlets", "disagreeing", "neither"),
         pl.col("share").alias("news_share"),
-        *limits(pl.col("share"), pl.col("effective"), "news"),
+        *interval_columns(pl.col("share"), pl.col("effective"), "news"),
         status.alias("status"),
         *("ratio", "ratio_low", "ratio_high", "q_value"),
         pl.when(pl.col("q_value").is_not_null()).then(verdict),

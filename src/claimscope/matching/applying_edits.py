@@ -1,7 +1,7 @@
 """Applying the researcher's edits of the codebook to the rest of the study."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -9,21 +9,20 @@ from typing import Any
 import polars as pl
 
 from claimscope.codebook.claims import Codebook
-from claimscope.codebook.loading import read_sheet
 from claimscope.codebook.options import KeywordSettings
 from claimscope.codebook.sheet import apply_table, to_table
 from claimscope.codebook.storage import (
-    RECORDS,
-    SHEET,
     is_synced,
     read_records,
+    read_sheet,
     save_codebook,
     sheet_bytes,
 )
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.assigning import open_assigner, study_posts
 from claimscope.progress import log
 from claimscope.study.folder import Draft
+from claimscope.study.schema import ASSIGNMENTS, CLAIM_RECORDS, CODEBOOK, POSTS
 
 
 def sync_codebook(draft: Draft, source: Any = None) -> pl.DataFrame:
@@ -32,7 +31,7 @@ def sync_codebook(draft: Draft, source: Any = None) -> pl.DataFrame:
     ``source`` is a table with a ``statement`` column, or a list of statements. New rows get
     permanent ids, edits are logged, and the posts are assigned again where that is needed.
     """
-    if source is None and draft.has(RECORDS) and is_synced(draft, sheet_bytes(draft)):
+    if source is None and draft.has(CLAIM_RECORDS) and is_synced(draft, sheet_bytes(draft)):
         return to_table(read_records(draft))
     with editing(draft) as codebook:
         if source is not None:
@@ -42,8 +41,8 @@ def sync_codebook(draft: Draft, source: Any = None) -> pl.DataFrame:
             apply_table(codebook, read_sheet(source), name, foreign=True)
         elif not codebook.claims:
             raise ClaimscopeError(
-                f"{draft.path} has no {SHEET}. Run `claimscope discover`, or name a codebook "
-                "with --codebook."
+                f"{draft.path} has no {CODEBOOK}. Run `claimscope discover`, or name a codebook "
+                f"with {option('codebook')}."
             )
     return to_table(codebook)
 
@@ -51,9 +50,10 @@ def sync_codebook(draft: Draft, source: Any = None) -> pl.DataFrame:
 def read_saved(draft: Draft) -> tuple[Codebook, bytes | None]:
     """The codebook with the spreadsheet's edits applied, and the spreadsheet as it was read."""
     codebook, sheet = read_records(draft), sheet_bytes(draft)
-    if sheet is not None and not (draft.has(RECORDS) and is_synced(draft, sheet)):
-        last_listed = draft.manifest.get("codebook", {}).get("last_listed")
-        apply_table(codebook, read_sheet(draft.file(SHEET)), SHEET, last_listed=last_listed)
+    if sheet is not None and not (draft.has(CLAIM_RECORDS) and is_synced(draft, sheet)):
+        record = draft.manifest.get("codebook")
+        last_listed = record["last_listed"] if record else None
+        apply_table(codebook, read_sheet(draft.file(CODEBOOK)), CODEBOOK, last_listed=last_listed)
     return codebook, sheet
 
 
@@ -62,10 +62,10 @@ def editing(draft: Draft) -> Iterator[Codebook]:
     """Yield the saved codebook to change; afterwards, bring the study into line with it."""
     codebook, sheet = read_saved(draft)
     yield codebook
-    moves_posts = any(not edit.action.startswith("set ") for edit in codebook.edits)
+    moves_posts = any(edit.moves_posts for edit in codebook.edits)
     if codebook.edits:
         log.info(f"Applying {len(codebook.edits):,} codebook edit(s).")
-    if moves_posts and draft.has("posts.parquet"):
+    if moves_posts and draft.has(POSTS):
         before = {claim.claim_id: (claim.size, claim.keywords) for claim in codebook.live()}
         posts = study_posts(draft)
         assigner = open_assigner(draft, codebook)
@@ -78,18 +78,18 @@ def editing(draft: Draft) -> Iterator[Codebook]:
 
 
 def save_assignments(draft: Draft, codebook: Codebook, assignments: pl.DataFrame) -> None:
-    assignments.write_parquet(draft.new_file("assignments.parquet"))
+    assignments.write_parquet(draft.new_file(ASSIGNMENTS))
     reasons = assignments.group_by("reason").len().drop_nulls()
-    draft.manifest.setdefault("discover", {}).update(
-        claims=len(codebook.live()),
-        themes=len({claim.theme_id for claim in codebook.live()} - {None}),
-        no_claim=dict(reasons.sort("len", "reason", descending=[True, False]).iter_rows()),
-    )
+    record = draft.manifest["discover"]
+    record["claims"] = len(codebook.live())
+    record["themes"] = len({claim.theme_id for claim in codebook.live()} - {None})
+    record["no_claim"] = dict(reasons.sort("len", "reason", descending=[True, False]).iter_rows())
 
 
 def _keyword_settings(draft: Draft) -> KeywordSettings:
     settings = KeywordSettings()
-    for name, value in draft.manifest.get("discover", {}).get("settings", {}).items():
+    recorded: Mapping[str, Any] = draft.manifest["discover"]["settings"]
+    for name, value in recorded.items():
         if name in vars(settings):
             with suppress(ClaimscopeError):  # A user's own object is recorded only by name.
                 settings = replace(settings, **{name: value})

@@ -9,9 +9,8 @@ from scipy import sparse
 
 from claimscope.codebook.claims import Claim, Codebook
 from claimscope.codebook.evidence import describe
-from claimscope.codebook.loading import applied_codebook
 from claimscope.codebook.options import KeywordSettings
-from claimscope.codebook.storage import read_rule
+from claimscope.codebook.storage import applied_codebook
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import read_corpus
 from claimscope.encoders.cached import VectorCache
@@ -27,12 +26,14 @@ from claimscope.matching.assignment_rule import (
     Placement,
     Rule,
     place,
+    read_rule,
 )
 from claimscope.matching.models import reopen_encoder, reopen_judge
 from claimscope.matching.stance import Judge
 from claimscope.nlp.text.cleaning import clean
 from claimscope.progress import task
 from claimscope.study.folder import StudyFolder
+from claimscope.study.schema import ASSIGNMENTS, POSTS
 
 _TEXTS_AT_ONCE = 20_000
 _NUMBERS_AT_ONCE = 2**24
@@ -170,23 +171,22 @@ class Assigner:
 
 
 def study_posts(study: StudyFolder) -> Posts:
-    return Posts(study.scan("posts.parquet").select("id", "text", "set_aside").collect())
+    return Posts(study.scan(POSTS).select("id", "text", "set_aside").collect())
 
 
 def open_assigner(study: StudyFolder, codebook: Codebook) -> Assigner:
     rule, judge = read_rule(study), None
     if rule.shortlist:  # With the stance model of the fit, even if `trace` has used another since.
         as_fitted = copy.copy(study)
-        as_fitted.manifest = {
-            "stance_model": study.manifest.get("discover", {}).get("stance_model")
-        }
+        model = study.manifest["discover"]["stance_model"]
+        as_fitted.manifest = {"stance_model": model} if model else {}
         judge = reopen_judge(as_fitted)
     return Assigner(codebook, rule, reopen_encoder(study), judge)
 
 
 def assign_new_posts(study: StudyFolder, posts: Source, reading: ReadOptions) -> pl.DataFrame:
     """The assignments of posts that the study was not fitted on, with text and statement."""
-    study.scan("assignments.parquet")
+    study.scan(ASSIGNMENTS)
     codebook = applied_codebook(study)
     table = read_corpus(posts, reading).table
     statements = {claim.claim_id: claim.statement for claim in codebook.live()}

@@ -1,21 +1,23 @@
 """The one rule that gives a post its claim, when fitting, after edits and for new posts."""
 
-from __future__ import annotations
-
+import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
 
 from claimscope.codebook.claims import Claim
+from claimscope.codebook.storage import damaged_fit
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.sample import Sample
 from claimscope.encoders.similarity import Indices, nearest, top_columns
 from claimscope.matching import chatter
-
-if TYPE_CHECKING:  # Reading a study needs the rule, but not Numba.
-    from claimscope.matching.stance import Judge
+from claimscope.matching.stance import Judge
+from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.schema import ASSIGNMENT_RULE
 
 NO_WORDS = "no words"
 FAR = "far from every claim"
@@ -53,6 +55,30 @@ class Placement(NamedTuple):
     claim: Indices  # The position of each text's claim or, where there is a reason, its nearest.
     similarity: Vectors
     reason: Reasons  # Why the text has no claim, or None.
+
+
+def read_rule(study: StudyFolder) -> Rule:
+    try:
+        with safe_open(study.file(ASSIGNMENT_RULE), "numpy") as file:
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            settings = json.loads(file.metadata()["settings"])
+    except (OSError, SafetensorError) as error:
+        raise damaged_fit(study.file(ASSIGNMENT_RULE)) from error
+    if "landmarks" in arrays:
+        arrays["landmarks"] = arrays["landmarks"].astype(np.float32)
+    return Rule(**settings, **arrays)
+
+
+def save_rule(draft: Draft, rule: Rule) -> None:
+    arrays = {name: value for name, value in vars(rule).items() if isinstance(value, np.ndarray)}
+    settings = {name: value for name, value in vars(rule).items() if name not in arrays}
+    if rule.landmarks is not None:  # Half precision holds snapped vectors exactly.
+        arrays["landmarks"] = rule.landmarks.astype(np.float16)
+    save_file(
+        {name: np.ascontiguousarray(array) for name, array in arrays.items()},
+        draft.new_file(ASSIGNMENT_RULE),
+        metadata={"settings": json.dumps(settings)},
+    )
 
 
 def place(

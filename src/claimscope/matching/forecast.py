@@ -8,11 +8,12 @@ from claimscope.encoders import forecast
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.forecast import Cost, announce, embedding, judging
 from claimscope.encoders.protocol import Vectors
-from claimscope.matching.passages import PASSAGES, Batch, with_text
+from claimscope.matching.passages import Batch, with_text
 from claimscope.matching.retrieval import retrieve
 from claimscope.matching.stance import Judge
 from claimscope.nlp.text.cleaning import clean
 from claimscope.study.folder import StudyFolder
+from claimscope.study.schema import PASSAGES
 
 # Runs of neighbours, since of overlapping passages only one is judged.
 _TRIAL_RUNS, _RUN_PASSAGES = 200, 6

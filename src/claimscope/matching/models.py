@@ -15,21 +15,25 @@ from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.loading import BAG_OF_WORDS, load_encoder
 from claimscope.encoders.names import absolute_name
 from claimscope.encoders.protocol import Encoder, encode_checked
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.files import replacing, user_cache
 from claimscope.matching.stance import Judge, load_judge
 from claimscope.matching.stance_model import DEFAULT_NAME
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder
-
-TRACE_FILES = (
-    "matches.parquet",
-    "traced_claims.parquet",
-    "estimates/speakers.csv",
-    "estimates/framing.csv",
+from claimscope.study.schema import (
+    ENCODER_PROBE,
+    FITTED_ENCODER,
+    FRAMING,
+    MATCHES,
+    SPEAKERS,
+    TRACED_CLAIMS,
+    VECTOR_CACHE,
+    ModelRecord,
+    ModelSource,
 )
-_FITTED = "encoder.safetensors"
-_PROBE = "encoder_probe.parquet"
+
+_TRACE_FILES = (MATCHES, TRACED_CLAIMS, SPEAKERS, FRAMING)
 # The user's own encoders, by revision, so that later steps in this process need not name them.
 _own_encoders: dict[str, Encoder] = {}
 
@@ -39,9 +43,9 @@ def open_encoder(draft: Draft, spec: Any, fit_texts: Sequence[str]) -> VectorCac
     encoder = load_encoder(spec, fit_texts)
     record = _describe(encoder, spec, draft, fit_texts)
     if record["source"] == "fitted" or _has_word_weights(record):
-        encoder.save(draft.new_file(_FITTED))  # type: ignore[attr-defined]
+        encoder.save(draft.new_file(FITTED_ENCODER))  # type: ignore[attr-defined]
     if draft.manifest.get("encoder", record)["revision"] != record["revision"]:
-        draft.remove(*TRACE_FILES)
+        draft.remove(*_TRACE_FILES)
         if draft.manifest.pop("trace", None):
             log.warning("The encoder has changed, so the news must be traced again.")
     draft.manifest["encoder"] = record
@@ -54,11 +58,11 @@ def reopen_encoder(study: StudyFolder, spec: Any = None) -> VectorCache:
     if recorded["source"] == "fitted" and spec in (None, recorded["name"]):
         from claimscope.encoders.bag_of_words import BagOfWords
 
-        return _cached(study, BagOfWords.load(study.file(_FITTED)), recorded)
-    spec = _locate(recorded, "--encoder") if spec is None else spec
+        return _cached(study, BagOfWords.load(study.file(FITTED_ENCODER)), recorded)
+    spec = _locate(recorded, "encoder") if spec is None else spec
     encoder = load_encoder(spec)
     if _has_word_weights(recorded) and hasattr(encoder, "restore"):
-        encoder.restore(study.file(_FITTED))
+        encoder.restore(study.file(FITTED_ENCODER))
     record = _describe(encoder, spec, study, ())
     if record["revision"] != recorded["revision"]:
         raise ClaimscopeError(
@@ -67,7 +71,7 @@ def reopen_encoder(study: StudyFolder, spec: Any = None) -> VectorCache:
             f"({record['revision'][:8]}). Use that one, or run `claimscope discover` with this."
         )
     if isinstance(study, Draft):
-        study.manifest["encoder"] = record | _precision_of(recorded)
+        study.manifest["encoder"] = _with_precision_of(record, recorded)
     return _cached(study, encoder, record)
 
 
@@ -76,11 +80,13 @@ def open_judge(study: StudyFolder, name: Any = None) -> Judge:
     judge = load_judge(name, study.cache)
     if isinstance(study, Draft):
         model = judge.model
-        source = "shipped" if model.name == DEFAULT_NAME else _source(name, model.revision)
-        record = {**_identity(model), "source": source, "base": model.base}
-        recorded = study.manifest.get("stance_model") or {}
-        same = recorded.get("fingerprint") == model.fingerprint
-        study.manifest["stance_model"] = record | _precision_of(recorded if same else {})
+        shipped = model.name == DEFAULT_NAME
+        record = _identity(model, "shipped" if shipped else _source(name, model.revision))
+        record["base"] = model.base
+        recorded = study.manifest.get("stance_model")
+        if recorded and recorded["fingerprint"] == model.fingerprint:
+            record = _with_precision_of(record, recorded)
+        study.manifest["stance_model"] = record
     return judge
 
 
@@ -88,71 +94,89 @@ def reopen_judge(study: StudyFolder, name: Any = None) -> Judge:
     """As ``open_judge``, but with no name it is the model that the study last used."""
     recorded = study.manifest.get("stance_model")
     if name is None and recorded and recorded["source"] != "shipped":
-        name = _locate(recorded, "--stance-model")
+        name = _locate(recorded, "stance_model")
     return open_judge(study, name)
 
 
 def record_precisions(draft: Draft, encoder: VectorCache, judge: Judge | None) -> None:
     """Note the precisions of the rows that were used, wherever and whenever they were made."""
-    of_posts = draft.manifest.get("discover", {}).get("vector_precisions", ())
-    used = {"encoder": encoder.store.precisions.union(of_posts)}
-    used["stance_model"] = judge.store.precisions if judge else set()
-    for model, precisions in used.items():
-        if precisions:
-            label = "mixed" if len(precisions) > 1 else min(precisions)
-            draft.manifest[model].update(precision=label, precisions=sorted(precisions))
+    discovered = draft.manifest.get("discover")
+    of_posts = discovered.get("vector_precisions", []) if discovered else []
+    _set_precisions(draft.manifest["encoder"], encoder.store.precisions.union(of_posts))
+    if judge:
+        _set_precisions(draft.manifest["stance_model"], judge.store.precisions)
 
 
-def _precision_of(record: dict[str, Any]) -> dict[str, Any]:
-    return {key: record[key] for key in ("precision", "precisions") if key in record}
+def _set_precisions(record: ModelRecord, used: set[str]) -> None:
+    if used:
+        record["precision"] = "mixed" if len(used) > 1 else min(used)
+        record["precisions"] = sorted(used)
 
 
-def _cached(study: StudyFolder, encoder: Encoder, record: dict[str, Any]) -> VectorCache:
+def _with_precision_of(record: ModelRecord, earlier: ModelRecord) -> ModelRecord:
+    record = record | {"precision": earlier["precision"]}
+    if "precisions" in earlier:
+        record["precisions"] = earlier["precisions"]
+    return record
+
+
+def _cached(study: StudyFolder, encoder: Encoder, record: ModelRecord) -> VectorCache:
     # Bags of words are wide, and quicker to count again than to read back.
-    folder = None if record["source"] == "fitted" else study.cache / "vectors"
+    folder = None if record["source"] == "fitted" else study.cache / VECTOR_CACHE
     return VectorCache(folder, encoder, record["fingerprint"])
 
 
-def _has_word_weights(record: dict[str, Any]) -> bool:
+def _has_word_weights(record: ModelRecord) -> bool:
     """Whether the encoder is word vectors with weights that it learned from the study's texts."""
-    return bool(record["name"].startswith(("idf-mean:", "idf-sum:")))
+    return record["name"].startswith(("idf-mean:", "idf-sum:"))
 
 
-def _identity(model: Any) -> dict[str, Any]:
-    return {key: getattr(model, key) for key in ("name", "revision", "precision", "fingerprint")}
+def _identity(model: Any, source: ModelSource) -> ModelRecord:
+    return {
+        "name": model.name,
+        "revision": model.revision,
+        "precision": model.precision,
+        "fingerprint": model.fingerprint,
+        "source": source,
+    }
 
 
-def _describe(encoder: Any, spec: Any, study: StudyFolder, texts: Sequence[str]) -> dict[str, Any]:
+def _describe(encoder: Any, spec: Any, study: StudyFolder, texts: Sequence[str]) -> ModelRecord:
     named = spec is None or isinstance(spec, str | os.PathLike)
     if named and encoder.name not in BAG_OF_WORDS:
-        return {**_identity(encoder), "source": _source(spec, encoder.revision)}
-    if not named:
-        name, source = type(encoder).__name__, "object"
+        return _identity(encoder, _source(spec, encoder.revision))
+    if named:
+        name, fingerprint = encoder.name, encoder.fingerprint
+    else:
+        name = type(encoder).__name__
         fingerprint = str(getattr(encoder, "fingerprint", "") or _probe(encoder, study, texts))
         _own_encoders[fingerprint] = encoder
-    else:
-        name, source, fingerprint = encoder.name, "fitted", encoder.fingerprint
-    identity = {"revision": fingerprint, "precision": "float32", "fingerprint": fingerprint}
-    return {"name": name, **identity, "source": source}
+    return {
+        "name": name,
+        "revision": fingerprint,
+        "precision": "float32",
+        "fingerprint": fingerprint,
+        "source": "fitted" if named else "object",
+    }
 
 
 def _probe(encoder: Encoder, study: StudyFolder, texts: Sequence[str]) -> str:
     """Recognise a user's own encoder by the vectors that it gives for some of the study's texts."""
-    recorded = study.manifest.get("encoder", {})
-    if recorded.get("source") == "object" and study.has(_PROBE):
-        probe = pl.read_parquet(study.file(_PROBE))
+    recorded = study.manifest.get("encoder")
+    if recorded and recorded["source"] == "object" and study.has(ENCODER_PROBE):
+        probe = pl.read_parquet(study.file(ENCODER_PROBE))
         before, now = probe["vector"].to_numpy(), encode_checked(encoder, list(probe["text"]))[0]
         if before.shape == now.shape and np.allclose(before, now, atol=1e-4):
-            return str(recorded["fingerprint"])
+            return recorded["fingerprint"]
     if not len(texts) or not isinstance(study, Draft):
         return "unknown"
     chosen = [texts[n] for n in np.argsort(text_keys(texts))[:64].tolist()]
     vectors = encode_checked(encoder, chosen)[0]
-    pl.DataFrame({"text": chosen, "vector": vectors}).write_parquet(study.new_file(_PROBE))
+    pl.DataFrame({"text": chosen, "vector": vectors}).write_parquet(study.new_file(ENCODER_PROBE))
     return hashlib.sha256(vectors.tobytes()).hexdigest()[:16]
 
 
-def _source(spec: Any, revision: str) -> str:
+def _source(spec: Any, revision: str) -> ModelSource:
     """Where a model came from. A path is noted on this machine only, as studies are shared."""
     if spec is None or (here := absolute_name(spec)) is None:
         return "hub"
@@ -161,7 +185,7 @@ def _source(spec: Any, revision: str) -> str:
     return "local"
 
 
-def _locate(recorded: dict[str, Any], option: str) -> Any:
+def _locate(recorded: ModelRecord, keyword: str) -> Any:
     name, revision = recorded["name"], recorded["revision"]
     if recorded["source"] == "hub":
         return f"{name}@{revision}"
@@ -170,9 +194,8 @@ def _locate(recorded: dict[str, Any], option: str) -> Any:
     note = _location_note(revision)
     if note.exists() and (here := absolute_name(os.fsdecode(note.read_bytes()))):
         return here
-    how = (
-        "Pass it as encoder=" if recorded["source"] == "object" else f"Give its path with {option}"
-    )
+    is_object = recorded["source"] == "object"
+    how = "Pass it as encoder=" if is_object else f"Give its path with {option(keyword)}"
     raise ClaimscopeError(f"This study uses the model '{name}', which it does not hold. {how}.")
 
 

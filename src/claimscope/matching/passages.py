@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -20,8 +21,8 @@ from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.windows import windows
 from claimscope.progress import log, task
 from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.schema import ARTICLES, PASSAGES, TRACED_CLAIMS, InputRecord
 
-ARTICLES, PASSAGES = "articles.parquet", "passages.parquet"
 _BATCH_PASSAGES = 8192
 _MOST_PASSAGES = 65_536  # In a batch that is made larger to keep a cluster busy.
 _BATCH_ARTICLES = 512
@@ -30,15 +31,16 @@ _BATCH_ARTICLES = 512
 def read_news(draft: Draft, news: Source, reading: ReadOptions, option_prefix: str = "") -> None:
     account = spool(news, reading, draft.new_file(ARTICLES), option_prefix=option_prefix)
     require_used(account, "articles")
-    names = {file["name"] for file in account["files"]}
-    earlier = draft.manifest.get("news", {}).get("files", [])
+    record = cast(InputRecord, account)
+    names = {file["name"] for file in record["files"]}
+    earlier = draft.manifest["news"]["files"] if "news" in draft.manifest else []
     if dropped := [file["name"] for file in earlier if file["name"] not in names]:
         log.warning(
             "These articles replace those of %s. To add to them, name all the files: "
             "nothing is embedded or judged twice.",
             ", ".join(dropped[:3]),
         )
-    draft.manifest["news"] = account
+    draft.manifest["news"] = record
     draft.remove(PASSAGES)
 
 
@@ -122,7 +124,7 @@ def batches(study: StudyFolder, encoder: VectorCache, activity: str) -> Iterator
 
 def scan_pairs(study: StudyFolder, floor: float) -> Iterator[pl.DataFrame]:
     """The near misses: what tracing at ``floor`` would find beyond the study's matches."""
-    claims = study.scan("traced_claims.parquet").collect()
+    claims = study.scan(TRACED_CLAIMS).collect()
     threshold = study.manifest["trace"]["settings"]["threshold"]
     for batch in batches(study, reopen_encoder(study), "Finding near misses"):
         found = retrieve(batch.passages, batch.vectors()[0], claims["vector"].to_numpy(), floor)

@@ -9,12 +9,10 @@ from claimscope.corpus.options import ReadOptions, Source
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.loading import load_encoder
 from claimscope.encoders.protocol import Vectors, unit_rows
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.models import open_encoder, reopen_encoder, reopen_judge
 from claimscope.matching.options import TraceSettings
 from claimscope.matching.passages import (
-    ARTICLES,
-    PASSAGES,
     batches,
     cut_passages,
     read_news,
@@ -26,6 +24,7 @@ from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.sentences import sentence_spans
 from claimscope.progress import log
 from claimscope.study.folder import StudyFolder, StudyPath, updating
+from claimscope.study.schema import ARTICLES, PASSAGES, VECTOR_CACHE
 
 
 def search_study(
@@ -40,12 +39,14 @@ def search_study(
 ) -> pl.DataFrame:
     wording = clean(pl.Series([wording]))[0]
     if not wording or top < 1:
-        raise ClaimscopeError("Give some words to search for, and a --top of 1 or more.")
+        raise ClaimscopeError(f"Give some words to search for, and a {option('top')} of 1 or more.")
     if news is not None:
         _add_news(study, news, reading)
     folder = StudyFolder(study)
     if not folder.has(PASSAGES):
-        raise ClaimscopeError(f"{folder.path} has no articles yet. Name them with --news FILE.")
+        raise ClaimscopeError(
+            f"{folder.path} has no articles yet. Name them with {option('news')}."
+        )
     vectors = reopen_encoder(folder) if encoder is None else _other_encoder(folder, encoder)
     question = wording.endswith(("?", "？", "؟"))
     model = vectors.encoder
@@ -64,8 +65,8 @@ def _add_news(study: StudyPath, news: Source, reading: ReadOptions) -> None:
     with updating(study, create=True) as draft:
         if "trace" in draft.manifest:
             raise ClaimscopeError(
-                f"{draft.path} already has traced articles. Leave out --news to search them, "
-                "or change them with `claimscope trace`."
+                f"{draft.path} already has traced articles. Leave out {option('news')} to search "
+                "them, or change them with `claimscope trace`."
             )
         read_news(draft, news, reading)
         cut_passages(draft, TraceSettings.window)
@@ -77,7 +78,7 @@ def _other_encoder(study: StudyFolder, encoder: Any) -> VectorCache:
     if encoder == study.manifest["encoder"]["name"]:
         return reopen_encoder(study)
     sample = study.scan(ARTICLES).head(5000).select("text").collect()["text"]
-    return VectorCache(study.cache / "vectors", load_encoder(encoder, clean(sample).to_list()))
+    return VectorCache(study.cache / VECTOR_CACHE, load_encoder(encoder, clean(sample).to_list()))
 
 
 def _nearest(study: StudyFolder, encoder: VectorCache, query: Vectors, top: int) -> pl.DataFrame:

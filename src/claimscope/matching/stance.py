@@ -15,10 +15,11 @@ from claimscope.corpus.language import detect_languages
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.loading import load_encoder
 from claimscope.encoders.protocol import Encoder
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.stance_model import StanceModel, load_stance_model
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.stop_words import STOP_WORDS
+from claimscope.study.schema import STANCE_CACHE, VECTOR_CACHE
 from claimscope.transformer.classifier_head import softmax
 from claimscope.transformer.tensors import Floats
 
@@ -34,11 +35,11 @@ class Judge:
 
     def __init__(self, model: StanceModel, cache: Path | None = None) -> None:
         self.model = model
-        shards = cache / "stance" / model.fingerprint if cache else None
+        shards = cache / STANCE_CACHE / model.fingerprint if cache else None
         self.store = RowStore(shards, SHARD_PAIRS, "Judging", "pairs", Job(model, _logits))
         # The calibration was fitted on the default encoder's cosine, whatever the study uses.
         reads_cosine = model.calibration.weight.shape[1] > len(STANCES)
-        vectors = cache / "vectors" if cache else None
+        vectors = cache / VECTOR_CACHE if cache else None
         self._encoder = VectorCache(vectors, load_encoder()) if reads_cosine else None
 
     @property
@@ -78,8 +79,9 @@ class Judge:
     def language_error(self, subject: str) -> ClaimscopeError:
         return ClaimscopeError(
             f"{subject} in a language that the stance model does not know (it knows "
-            f"{', '.join(sorted(self.model.languages))}). Name one that does with --stance-model, "
-            "such as MoritzLaurer/mDeBERTa-v3-base-mnli-xnli, and a multilingual --encoder."
+            f"{', '.join(sorted(self.model.languages))}). Name one that does with "
+            f"{option('stance_model')}, such as MoritzLaurer/mDeBERTa-v3-base-mnli-xnli, and a "
+            f"multilingual {option('encoder')}."
         )
 
     def stance_columns(self, claims: Sequence[str], texts: Sequence[str]) -> pl.DataFrame:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from claimscope.codebook.loading import claim_vectors
+from claimscope.codebook.storage import claim_vectors
 from claimscope.corpus.options import Source
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.loading import DEFAULT_ENCODER
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.applying_edits import sync_codebook
 from claimscope.matching.forecast import forecast_tracing
 from claimscope.matching.models import open_encoder, record_precisions, reopen_encoder, reopen_judge
@@ -20,7 +20,6 @@ from claimscope.matching.options import (
     TraceSettings,
 )
 from claimscope.matching.passages import (
-    ARTICLES,
     Batch,
     batches,
     cut_passages,
@@ -28,16 +27,15 @@ from claimscope.matching.passages import (
     with_text,
 )
 from claimscope.matching.retrieval import retrieve
-from claimscope.matching.stance import STANCE_COLUMNS, Judge, with_stance
+from claimscope.matching.stance import Judge, with_stance
 from claimscope.nlp.text.cleaning import clean
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.schema import ARTICLE_WINDOWS, ARTICLES, COLUMNS, MATCHES, TRACED_CLAIMS
 from claimscope.transformer.runtime import calibration_texts
 
-MATCHES = "matches.parquet"
 # Without stance, and with it. Texts that say the same thing often share few words.
 _BAG_THRESHOLDS = {"counts": (0.3, 0.2), "tfidf": (0.3, 0.2), "lsa": (0.6, 0.45)}
-_MATCH_COLUMNS = ["id", "start", "end", "passage", "claim_id", "similarity", *STANCE_COLUMNS, "row"]
 
 
 def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = None) -> Judge | None:
@@ -70,12 +68,14 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
         _as_matches(found, batch, codebook["claim_id"], statements, judge).write_parquet(parts[-1])
         cut += cut_here
     if not parts:
-        raise ClaimscopeError("No article has any words. Name the right column with --text.")
+        raise ClaimscopeError(
+            f"No article has any words. Name the right column with {option('text')}."
+        )
     draft.join_parts(MATCHES, parts)
     traced = codebook.select("claim_id", "statement", vector=pl.Series(vectors))
-    traced.write_parquet(draft.new_file("traced_claims.parquet"))
+    traced.write_parquet(draft.new_file(TRACED_CLAIMS))
     per_article = passages_per_article(draft)
-    per_article.write_parquet(draft.new_file("article_windows.parquet"))
+    per_article.write_parquet(draft.new_file(ARTICLE_WINDOWS))
     candidates, not_judged = _count(draft, judge)
     draft.manifest["trace"] = {
         "settings": {"threshold": threshold, "window": settings.window, "stance": settings.stance},
@@ -118,7 +118,7 @@ def _as_matches(
         pl.col("start", "end").cast(pl.Int64), claim_id=ids.gather(found["claim"])
     )
     claims = statements.gather(found["claim"]).to_list()
-    return with_stance(found, claims, judge).select(_MATCH_COLUMNS)
+    return with_stance(found, claims, judge).select(COLUMNS[MATCHES])
 
 
 def _count(draft: Draft, judge: Judge | None) -> tuple[int, int]:

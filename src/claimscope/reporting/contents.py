@@ -5,21 +5,21 @@ from typing import Any
 
 import polars as pl
 
+from claimscope.charts.figure import Figure
 from claimscope.charts.trend_chart import trend_chart
-from claimscope.estimates.labels import ALL, NO_GROUP
 from claimscope.reporting import figures, findings
-from claimscope.reporting.figures import Figure
 from claimscope.reporting.methods import input_accounts, methods_paragraph, settings_rows
 from claimscope.reporting.overview import Overview
 from claimscope.reporting.quotes import choose_quotes
-from claimscope.reporting.speakers_and_tone import Extras
+from claimscope.reporting.speakers_and_tone import SpeakersAndTone
 from claimscope.reporting.timing_figures import (
     TREND_NOTE,
     event_dates,
     timing_figures,
     trend_figures,
+    trend_panels,
 )
-from claimscope.reporting.trends import trend_panels
+from claimscope.study.schema import ALL, NO_GROUP, TRENDS
 
 # These keep the page near 10 MB however large the study; its tables hold the rest.
 _DETAILED_CLAIMS = 1000
@@ -45,22 +45,23 @@ def page_figures(overview: Overview) -> dict[str, list[Figure]]:
     return {name: list(filter(None, section)) for name, section in sections.items()}
 
 
-def page_contents(overview: Overview, extras: Extras, *, source_text: bool) -> dict[str, Any]:
+def page_contents(
+    overview: Overview, enriched: SpeakersAndTone, *, source_text: bool
+) -> dict[str, Any]:
     thresholds, answers = findings.threshold_rows(overview)
-    file_notes = [note for note in overview.notices if "--max-rows" in note]
-    themes = _themes(overview, extras, source_text)
+    themes = _themes(overview, enriched, source_text)
     quoted = (
         claim | {"voices": voices}
         for claim in overview.claims.iter_rows(named=True)
-        if {"agree", "disagree"} & set(voices := extras.voices.get(claim["claim_id"], {}))
+        if {"agree", "disagree"} & set(voices := enriched.voices.get(claim["claim_id"], {}))
     )
     return {
         "overview": overview,
         "source_text": source_text,
-        "cautions": [note for note in overview.notices if note not in file_notes],
-        "file_notes": file_notes,
+        "cautions": [note for note in overview.notices if note not in overview.size_notes],
+        "size_notes": overview.size_notes,
         "lede": findings.lede(overview),
-        "findings": findings.findings(overview, extras.findings),
+        "findings": findings.findings(overview, enriched.findings),
         "timing": list(findings.timing(overview)),
         "thresholds": thresholds,
         "answers": answers,
@@ -75,7 +76,9 @@ def page_contents(overview: Overview, extras: Extras, *, source_text: bool) -> d
     }
 
 
-def _themes(overview: Overview, extras: Extras, source_text: bool) -> list[list[dict[str, Any]]]:
+def _themes(
+    overview: Overview, enriched: SpeakersAndTone, source_text: bool
+) -> list[list[dict[str, Any]]]:
     """The claims with their quotes and trends, under themes in the order of their first claims."""
     detailed = overview.claims["claim_id"].head(_DETAILED_CLAIMS).to_list()
     quotes = choose_quotes(overview, detailed) if source_text else {}
@@ -86,14 +89,12 @@ def _themes(overview: Overview, extras: Extras, source_text: bool) -> list[list[
     for rank, claim in enumerate(overview.claims.iter_rows(named=True)):
         claim_id = claim["claim_id"]
         claim |= {"quotes": quotes.get(claim_id, {}), "trend": None, "brief": rank >= len(detailed)}
-        claim["voices"] = {} if claim["brief"] else extras.voices.get(claim_id, {})
-        claim["sentiment"] = extras.sentiment.get(claim_id)
+        claim["voices"] = {} if claim["brief"] else enriched.voices.get(claim_id, {})
+        claim["sentiment"] = enriched.sentiment.get(claim_id)
         claim["packed"] = rank >= _UNPACKED_CLAIMS
         if claim_id in panels:
             chart = trend_chart(panels[claim_id], events, _TREND_WIDTH)
-            claim["trend"] = chart.svg(
-                f"Claim {claim_id} over time. The numbers are in trends.csv."
-            )
+            claim["trend"] = chart.svg(f"Claim {claim_id} over time. The numbers are in {TRENDS}.")
         themes.setdefault(claim["theme_id"], []).append(claim)
     return list(themes.values())
 

@@ -26,8 +26,8 @@ from claimscope.charts.row_charts import (
     shaded_shares,
 )
 from claimscope.codebook.storage import read_records
-from claimscope.estimates.labels import ALL, NO_GROUP
 from claimscope.reporting.overview import Overview
+from claimscope.study.schema import ALL, NO_GROUP, TRACED_CLAIMS
 from claimscope.wording import counted, percent
 
 ROWS = 12
@@ -166,7 +166,7 @@ def _claim_vectors(overview: Overview) -> dict[int, Any]:
     """Stored vectors only, so that no model is loaded. Never a mix of two encoders' vectors."""
     study = overview.study
     if overview.has_news:
-        traced = study.scan("traced_claims.parquet")
+        traced = study.scan(TRACED_CLAIMS)
         if "vector" in traced.collect_schema():
             return dict(traced.select("claim_id", "vector").collect().rows())
     live = read_records(study).live()

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from claimscope.estimates.labels import ALL
 from claimscope.reporting.overview import Overview
+from claimscope.study.schema import ALL
 from claimscope.wording import count, counted, day, percent, quoted
 
 _MANY = 20
@@ -46,11 +46,7 @@ def lede(overview: Overview) -> str:
 def findings(overview: Overview, others: list[Finding]) -> list[Finding]:
     if not overview.has_news:
         return [*_most_posted(overview), *timing(overview)]
-    clear = [
-        finding
-        for finding in timing(overview)
-        if finding.topic != "Who is first" or _lead(overview)
-    ]
+    clear = [*_around_events(overview), *(_who_is_first(overview) if _lead(overview) else ())]
     return [*_uptake(overview), *others, *clear, _reliability(overview)]
 
 
@@ -92,6 +88,11 @@ def _uptake(overview: Overview) -> Iterator[Finding]:
 
 def timing(overview: Overview) -> Iterator[Finding]:
     """Changes around each event, and which corpus moves first. Both are only associations."""
+    yield from _around_events(overview)
+    yield from _who_is_first(overview)
+
+
+def _around_events(overview: Overview) -> Iterator[Finding]:
     if (events := overview.estimates("events")) is not None:
         corpus = "news" if overview.has_news else "posts"
         events = (
@@ -100,6 +101,9 @@ def timing(overview: Overview) -> Iterator[Finding]:
         unit = overview.unit if overview.has_news else "posts"
         for (event,), changes in events.group_by("event", maintain_order=True):
             yield Finding(f"Around {day(event)}", _change(overview, changes, unit), "timing")
+
+
+def _who_is_first(overview: Overview) -> Iterator[Finding]:
     if (lags := overview.estimates("lead_lag")) is not None:
         tested = lags.filter(pl.col("finding") != "too little data")
         text = _lead(overview) or (
@@ -137,10 +141,10 @@ def _lead(overview: Overview) -> str:
     if lags is None:
         return ""
     sentences = []
-    whole = overview.study.manifest["estimates"].get("lead_lag") or {}
-    if overview.is_current and whole.get("finding") in ("posts lead", "news leads"):
+    whole = overview.study.manifest["estimates"]["lead_lag"]
+    if overview.is_current and whole and whole["finding"] in ("posts lead", "news leads"):
         side = "before" if whole["finding"] == "posts lead" else "after"
-        lag = counted(abs(whole["lag"]), f"{whole['lag_unit']}s")
+        lag = counted(abs(whole["lag"] or 0), f"{whole['lag_unit']}s")
         sentences.append(f"Taken together, claims rise in the posts about {lag} {side} the news.")
     posts, news = ((lags["finding"] == name).sum() for name in ("posts lead", "news leads"))
     if posts or news:

@@ -1,6 +1,6 @@
 """How the study was made, from its own record: the inputs, the method and the settings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import polars as pl
@@ -8,29 +8,42 @@ import polars as pl
 from claimscope import __version__
 from claimscope.codebook.storage import read_records
 from claimscope.reporting.overview import Overview
+from claimscope.study.schema import (
+    ASSIGNMENTS,
+    MATCHES,
+    DiscoverRecord,
+    EnrichRecord,
+    EstimatesRecord,
+    ModelRecord,
+    TraceRecord,
+    number_type,
+)
 from claimscope.wording import count, counted, day, listed, shortened
 
 
 def input_accounts(overview: Overview) -> list[dict[str, Any]]:
     """For each corpus, its files and outcomes: counts that add up to the rows read."""
     manifest, accounts = overview.study.manifest, []
-    if account := manifest.get("discover", {}).get("posts"):
-        reasons = overview.study.scan("assignments.parquet").group_by("reason").len().collect()
+    if discovered := manifest.get("discover"):
+        account = discovered["posts"]
+        reasons = overview.study.scan(ASSIGNMENTS).group_by("reason").len().collect()
         placed = reasons.filter(pl.col("reason").is_null())["len"].sum()
         outcomes = [("Given a claim", placed)]
-        for reason, rows in reasons.drop_nulls().sort(-pl.col("len").cast(int), "reason").rows():
+        is_set_aside = pl.col("reason").is_in(list(account["set_aside"]))
+        reasons = reasons.drop_nulls().sort(is_set_aside, -pl.col("len").cast(int), "reason")
+        for reason, rows in reasons.rows():
             kind = "Set aside" if reason in account["set_aside"] else "No claim"
             outcomes.append((f"{kind} ({reason})", rows))
-        outcomes.sort(key=lambda outcome: outcome[0].startswith("Set aside"))
-        accounts.append(account | {"name": "Posts", "outcomes": outcomes})
-    if account := manifest.get("trace", {}).get("articles"):
-        matched = overview.study.scan("matches.parquet").select("row").unique().collect().height
+        accounts.append({**account, "name": "Posts", "outcomes": outcomes})
+    if traced := manifest.get("trace"):
+        account = traced["articles"]
+        matched = overview.study.scan(MATCHES).select("row").unique().collect().height
         outcomes = [
             ("Searched, with a passage close to a claim", matched),
             ("Searched, with no such passage", account["rows_used"] - matched),
             *((f"Set aside ({reason})", rows) for reason, rows in account["set_aside"].items()),
         ]
-        accounts.append(account | {"name": "Articles", "outcomes": outcomes})
+        accounts.append({**account, "name": "Articles", "outcomes": outcomes})
     return accounts
 
 
@@ -41,7 +54,7 @@ def methods_paragraph(overview: Overview) -> str:
         *_codebook(overview),
         *_tracing(overview),
         *_enrichment(overview),
-        manifest.get("estimates", {}).get("methods"),
+        manifest["estimates"]["methods"] if "estimates" in manifest else None,
         (overview.validation() or {}).get("methods"),
     ]
     return " ".join(filter(None, sentences))
@@ -54,7 +67,7 @@ def _corpora(overview: Overview) -> Iterator[str]:
             text = counted(corpus["texts"], noun)
             if groups := overview.group_count(name):
                 text += f" from {counted(groups, source)}"
-            if corpus["first"]:
+            if corpus["first"] and corpus["last"]:
                 text += f" ({day(corpus['first'])} to {day(corpus['last'])})"
             described.append(text)
     manifest = overview.study.manifest
@@ -100,7 +113,7 @@ def _tracing(overview: Overview) -> Iterator[str]:
         f"which its cosine similarity reached {settings['threshold']:g}; where overlapping windows "
         "matched the same claim, one was kept."
     )
-    if traced.get("windows_cut"):
+    if traced["windows_cut"]:
         yield f"The encoder’s length limit cut short {counted(traced['windows_cut'], 'windows')}."
     if not overview.judged:
         yield "Stance was not judged, so a match may deny its claim or only share its subject."
@@ -111,7 +124,7 @@ def _tracing(overview: Overview) -> Iterator[str]:
         if "stance_model" in manifest
         else ""
     )
-    if traced.get("not_judged"):
+    if traced["not_judged"]:
         yield (
             f"It could not judge {counted(traced['not_judged'], 'passages')}, which count "
             "neither as repeats nor as denials."
@@ -120,15 +133,16 @@ def _tracing(overview: Overview) -> Iterator[str]:
 
 def _enrichment(overview: Overview) -> Iterator[str]:
     manifest = overview.study.manifest
-    chosen = manifest.get("enrich", {}).get("settings", {}) if "trace" in manifest else {}
-    if chosen.get("speakers") and overview.judged:
+    if "trace" not in manifest or not (enriched := manifest.get("enrich")):
+        return
+    if enriched["settings"]["speakers"] and overview.judged:
         yield (
             "Agreeing and disagreeing passages were credited to a speaker, or to the paper itself, "
             "by rules over dependency trees and quotation marks."
         )
-    if chosen.get("sentiment"):
+    if enriched["settings"]["sentiment"]:
         yield "Each matched passage was given a score from −1 to 1 by claimscope’s sentiment model."
-    if chosen and (metaphors := manifest["enrich"]["metaphors"]):
+    if metaphors := enriched["metaphors"]:
         yield (
             f"Each mention of the group ({shortened(metaphors['mentions'], 200)}) was masked, and "
             f"the probabilities that {metaphors['model']} gave to each metaphor category’s words "
@@ -136,22 +150,25 @@ def _enrichment(overview: Overview) -> Iterator[str]:
         )
 
 
-def _model(record: dict[str, Any]) -> str:
-    revision = record.get("revision")
-    precision = (record.get("precision") or "").partition(" ")[0]  # The settings give the rest.
-    details = [f"revision {revision[:10]}" if revision else None, precision]
-    known = ", ".join(filter(None, details))
-    return f"{record['name']} ({known})" if known else str(record["name"])
+def _model(record: ModelRecord) -> str:
+    # The table of settings gives the rest of the precision.
+    return f"{record['name']} (revision {record['revision'][:10]}, {number_type(record)})"
 
 
 def settings_rows(overview: Overview) -> list[tuple[str, str]]:
     """Each step's recorded settings, and each model's identity."""
     manifest = overview.study.manifest
-    records = {
-        step: manifest.get(step, {}).get("settings")
-        for step in ("discover", "trace", "enrich", "estimates")
+    steps: dict[str, DiscoverRecord | TraceRecord | EnrichRecord | EstimatesRecord | None] = {
+        "discover": manifest.get("discover"),
+        "trace": manifest.get("trace"),
+        "enrich": manifest.get("enrich"),
+        "estimates": manifest.get("estimates"),
     }
-    records |= {model: manifest.get(model) for model in ("encoder", "stance_model")}
+    records: dict[str, Mapping[str, object] | None] = {
+        **{name: step["settings"] for name, step in steps.items() if step},
+        "encoder": manifest.get("encoder"),
+        "stance_model": manifest.get("stance_model"),
+    }
     return [
         (
             name,

@@ -5,19 +5,22 @@ from typing import Any
 
 import polars as pl
 
-from claimscope.codebook.loading import load_codebook
-from claimscope.codebook.storage import RECORDS, SHEET, is_synced, sheet_bytes
+from claimscope.codebook.storage import is_synced, load_codebook, sheet_bytes
 from claimscope.estimates.estimate import read_estimates
-from claimscope.estimates.labels import ALL
 from claimscope.study.folder import StudyFolder
+from claimscope.study.schema import (
+    ALL,
+    CLAIM_RECORDS,
+    CODEBOOK,
+    CORRECTED_COLUMNS,
+    TRACED_CLAIMS,
+    CorpusRecord,
+)
 from claimscope.validation.summary import read_validation
 from claimscope.wording import counted, listed
 
 _NEWS_COUNTS = ("agree", "disagree", "neither", "not_judged")
-_NEWS_SHARES = (
-    *("share", "share_low", "share_high"),
-    *("corrected_share", "corrected_low", "corrected_high"),
-)
+_NEWS_SHARES = ("share", "share_low", "share_high", *CORRECTED_COLUMNS)
 _UPTAKE = {"outlets": pl.Int64, "finding": pl.String, "ratio": pl.Float64}
 
 
@@ -46,25 +49,33 @@ class Overview:
     @property
     def judged(self) -> bool:
         """Whether matches were read for stance, and not only found to be similar."""
-        return bool(self.study.manifest.get("trace", {}).get("settings", {}).get("stance", True))
+        traced = self.study.manifest.get("trace")
+        return traced["settings"]["stance"] if traced else True
 
     @property
     def verb(self) -> str:
         return "repeat" if self.judged else "resemble"
 
     @property
-    def corpora(self) -> dict[str, dict[str, Any]]:
-        return dict(self.study.manifest.get("estimates", {}).get("corpora", {}))
+    def corpora(self) -> dict[str, CorpusRecord]:
+        estimated = self.study.manifest.get("estimates")
+        return estimated["corpora"] if estimated else {}
+
+    @property
+    def size_notes(self) -> list[str]:
+        """Those of the ``notices`` that concern the size of a table, and not the results."""
+        estimated = self.study.manifest.get("estimates")
+        return estimated.get("size_notes", []) if estimated else []
 
     @property
     def unit(self) -> str:
         """What is counted in the news: articles or passages."""
-        return str(self.corpora.get("news", {}).get("unit", "articles"))
+        return self.corpora["news"]["unit"] if "news" in self.corpora else "articles"
 
     def group_count(self, corpus: str) -> int:
         """How many groups or outlets have a name."""
         record = self.corpora[corpus]
-        return max(0, int(record["groups"]) - bool(record["ungrouped"]))
+        return max(0, record["groups"] - bool(record["ungrouped"]))
 
     def estimates(self, name: str) -> pl.DataFrame | None:
         """One of the study's tables of estimates, or None when it has no rows that still hold."""
@@ -98,8 +109,8 @@ class Overview:
 def open_overview(study: StudyFolder) -> Overview:
     codebook = load_codebook(study)
     traced = pl.DataFrame(schema={"claim_id": pl.Int32, "statement": pl.String})
-    if study.has("traced_claims.parquet"):
-        traced = study.scan("traced_claims.parquet").select(traced.columns).collect()
+    if study.has(TRACED_CLAIMS):
+        traced = study.scan(TRACED_CLAIMS).select(traced.columns).collect()
     claims = codebook.select(
         "claim_id",
         "statement",
@@ -144,9 +155,13 @@ def _with_columns_of(
 
 def _notices(study: StudyFolder, claims: pl.DataFrame, traced: pl.DataFrame) -> list[str]:
     notices = []
-    if study.has(RECORDS) and study.has(SHEET) and not is_synced(study, sheet_bytes(study)):
+    if (
+        study.has(CLAIM_RECORDS)
+        and study.has(CODEBOOK)
+        and not is_synced(study, sheet_bytes(study))
+    ):
         notices.append(
-            f"{SHEET} has been saved since these results were made. They show the codebook as "
+            f"{CODEBOOK} has been saved since these results were made. They show the codebook as "
             "it was then; run claimscope trace to apply the edits."
         )
     if not traced.is_empty():
@@ -160,7 +175,9 @@ def _notices(study: StudyFolder, claims: pl.DataFrame, traced: pl.DataFrame) -> 
                 f"Merged, split or dropped since the news was traced: {_named(gone)}. Passages "
                 "matched to them are left out until claimscope trace is run again."
             )
-    return [*notices, *study.manifest.get("estimates", {}).get("notes", [])]
+    if estimated := study.manifest.get("estimates"):
+        notices += estimated["notes"]
+    return notices
 
 
 def _named(claim_ids: list[int]) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import jinja2
 
 from claimscope import __version__, wording
+from claimscope.study import schema
 
 
 def render_page(
@@ -44,7 +45,7 @@ def _environment() -> jinja2.Environment:
     )
     for name in ("count", "counted", "percent", "decimal", "day", "shortened"):
         environment.filters[name] = getattr(wording, name)
-    environment.globals["version"] = __version__
+    environment.globals.update(version=__version__, schema=schema)
     return environment
 
 

@@ -6,6 +6,7 @@ import polars as pl
 
 from claimscope.nlp.text.cleaning import clean
 from claimscope.reporting.overview import Overview
+from claimscope.study.schema import ARTICLES, ASSIGNMENTS, MATCHES, POSTS
 
 Quotes = dict[int, dict[str, list[dict[str, Any]]]]  # By claim, then "posts" or a stance.
 
@@ -43,9 +44,9 @@ def _page_bytes(quotes: pl.DataFrame) -> int:
 
 def _example_posts(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
     """The posts nearest each claim, as first posted, with no two the same."""
-    posts = overview.study.scan("posts.parquet").with_row_index("row")
+    posts = overview.study.scan(POSTS).with_row_index("row")
     nearest = (
-        overview.study.scan("assignments.parquet")
+        overview.study.scan(ASSIGNMENTS)
         .with_row_index("row")
         .select("row", "claim_id", score="similarity", kind=pl.lit("posts"))
         .filter(pl.col("claim_id").is_in(claim_ids))
@@ -63,13 +64,13 @@ def _best_passages(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
     kind = pl.col("stance").cast(pl.String) if overview.judged else pl.lit("agree")
     sureness = pl.when(kind == "disagree").then("disagreement").otherwise("agreement")
     matches = (
-        overview.study.scan("matches.parquet")
+        overview.study.scan(MATCHES)
         .filter(pl.col("claim_id").is_in(claim_ids))
         .with_columns(kind=kind, score=pl.coalesce(sureness, "similarity"))
         .filter(pl.col("kind").is_in(["agree", "disagree"]))
         .select("row", "claim_id", "kind", "score", "start", "end", pl.col("^(voice|speaker)$"))
     )
-    articles = overview.study.scan("articles.parquet").with_row_index("row")
+    articles = overview.study.scan(ARTICLES).with_row_index("row")
     if "headline" not in articles.collect_schema():
         articles = articles.with_columns(headline=pl.lit(None, pl.String))
     start, end = pl.col("start").cast(pl.Int64), pl.col("end").cast(pl.Int64)

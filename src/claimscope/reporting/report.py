@@ -6,19 +6,18 @@ from os import PathLike
 from pathlib import Path
 
 from claimscope.charts.exporting import export
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.files import replacing
 from claimscope.reporting.contents import page_contents, page_figures
 from claimscope.reporting.options import ReportSettings
 from claimscope.reporting.overview import Overview, open_overview
 from claimscope.reporting.pages import render_page
-from claimscope.reporting.speakers_and_tone import read_extras
+from claimscope.reporting.speakers_and_tone import read_speakers_and_tone
 from claimscope.reporting.timing_figures import trend_figures
 from claimscope.reporting.withholding import without_source_text
 from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.schema import CODEBOOK, FIGURES, REPORT
 
-PAGE = "report.html"
-FIGURES = "figures"
 _TREND_FILES = 5
 
 
@@ -46,16 +45,16 @@ def write_report(draft: Draft, settings: ReportSettings | None = None) -> Report
     settings = settings or ReportSettings()
     headline, page, figures = _render(draft, settings)
     names = [f"{FIGURES}/{name}" for name in figures]
-    earlier = draft.manifest.get("report", {}).get("figures", [])
+    earlier = draft.manifest["report"]["figures"] if "report" in draft.manifest else []
     draft.remove(*(f"{FIGURES}/{Path(name).name}" for name in earlier))
-    for name, content in zip([PAGE, *names], [page, *figures.values()], strict=True):
+    for name, content in zip([REPORT, *names], [page, *figures.values()], strict=True):
         draft.new_file(name).write_bytes(content)
     draft.manifest["report"] = {
         "title": _title(draft, settings),
         "source_text": settings.source_text,
         "figures": names,
     }
-    return Report(draft.path / PAGE, [draft.path / name for name in names], headline)
+    return Report(draft.path / REPORT, [draft.path / name for name in names], headline)
 
 
 def write_copy(study: StudyFolder, settings: ReportSettings, path: Path) -> Report:
@@ -65,7 +64,7 @@ def write_copy(study: StudyFolder, settings: ReportSettings, path: Path) -> Repo
     if others and not settings.source_text:
         raise ClaimscopeError(
             f"{folder} holds other files, such as {others[0]}, which may quote the corpus. "
-            "Delete that folder, or choose another name with -o."
+            f"Delete that folder, or choose another name with {option('output')}."
         )
     files = {folder / name: content for name, content in figures.items()}
     for target, content in (files | {path: page}).items():
@@ -79,7 +78,7 @@ def page_path(output: str | PathLike[str]) -> Path:
     if path.suffix.lower() not in (".html", ".htm"):
         raise ClaimscopeError(
             f"The report is an HTML page, so it cannot be written to {path}. End the name with "
-            ".html; for PDF or PNG figures use --figures."
+            f".html; for PDF or PNG figures use {option('figures')}."
         )
     return path
 
@@ -90,17 +89,17 @@ def _render(study: StudyFolder, settings: ReportSettings) -> tuple[str, bytes, d
     if not settings.source_text:
         overview = without_source_text(overview)
     trends = list(trend_figures(overview, _figure_claims(overview, settings)))
-    extras = read_extras(overview, source_text=settings.source_text)
-    sections = page_figures(overview) | extras.figures
+    enriched = read_speakers_and_tone(overview, source_text=settings.source_text)
+    sections = page_figures(overview) | enriched.figures
     headline, title = overview.headline(), _title(study, settings)
     page = render_page(
-        "report.html",
+        "study.html",
         title=title or headline,
         script="report.js",
         stylesheet="report.css",
         name=title,
         figures=sections,
-        **page_contents(overview, extras, source_text=settings.source_text),
+        **page_contents(overview, enriched, source_text=settings.source_text),
     )
     figures = {
         figure.name: figure for section in (*sections.values(), trends) for figure in section
@@ -112,7 +111,7 @@ def _render(study: StudyFolder, settings: ReportSettings) -> tuple[str, bytes, d
 
 
 def _title(study: StudyFolder, settings: ReportSettings) -> str | None:
-    kept: str | None = study.manifest.get("report", {}).get("title")
+    kept = study.manifest["report"]["title"] if "report" in study.manifest else None
     return kept if settings.title is None else settings.title
 
 
@@ -120,5 +119,8 @@ def _figure_claims(overview: Overview, settings: ReportSettings) -> list[int]:
     known: list[int] = overview.claims["claim_id"].to_list()
     for claim_id in settings.claim_ids:
         if claim_id not in known:
-            raise ClaimscopeError(f"There is no claim {claim_id}. See claim_id in claims.csv.")
+            raise ClaimscopeError(f"There is no claim {claim_id}. See claim_id in {CODEBOOK}.")
     return settings.claim_ids or known[:_TREND_FILES]
+
+
+PAGE = REPORT

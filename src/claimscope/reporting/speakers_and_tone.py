@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
+from claimscope.charts.figure import Figure
 from claimscope.enrichment.tables import framing_means, with_outlets
-from claimscope.reporting.figures import Figure
 from claimscope.reporting.findings import Finding
 from claimscope.reporting.overview import Overview
 from claimscope.reporting.tone import sentiment_by_claim, tone_figures
@@ -14,25 +14,25 @@ from claimscope.reporting.voices import Voices
 
 
 @dataclass
-class Extras:
+class SpeakersAndTone:
     figures: dict[str, list[Figure]] = field(default_factory=lambda: {"voices": [], "tone": []})
     findings: list[Finding] = field(default_factory=list)
     voices: dict[int, dict[str, Any]] = field(default_factory=dict)  # By claim, as is the next.
     sentiment: dict[int, dict[str, Any]] = field(default_factory=dict)
 
 
-def read_extras(overview: Overview, *, source_text: bool) -> Extras:
-    extras = Extras()
+def read_speakers_and_tone(overview: Overview, *, source_text: bool) -> SpeakersAndTone:
+    enriched = SpeakersAndTone()
     if not overview.has_news or "enrich" not in overview.study.manifest:
-        return extras
+        return enriched
     current = overview.claims.filter("traced")["claim_id"].implode()
     matches = with_outlets(overview.study).filter(pl.col("claim_id").is_in(current))
     if "voice" in matches.columns:
         voices = Voices(overview, matches, names=source_text)
-        extras.figures["voices"] += voices.figures()
-        extras.findings += voices.finding()
-        extras.voices = voices.by_claim()
+        enriched.figures["voices"] += voices.figures()
+        enriched.findings += voices.finding()
+        enriched.voices = voices.by_claim()
     if (means := framing_means(matches)) is not None:
-        extras.figures["tone"] += tone_figures(overview, means)
-        extras.sentiment = sentiment_by_claim(means)
-    return extras
+        enriched.figures["tone"] += tone_figures(overview, means)
+        enriched.sentiment = sentiment_by_claim(means)
+    return enriched

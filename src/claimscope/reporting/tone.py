@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 
 from claimscope.charts.canvas import BLUE, ORANGE, SLATE, signed_tick
+from claimscope.charts.figure import Figure
 from claimscope.charts.row_charts import Interval, Label, intervals, shaded_shares
-from claimscope.enrichment.tables import METAPHOR
-from claimscope.estimates.labels import ALL, NO_GROUP
-from claimscope.reporting.figures import COLUMNS, ROWS, Figure, claim_label
+from claimscope.reporting.figures import COLUMNS, ROWS, claim_label
 from claimscope.reporting.overview import Overview
+from claimscope.study.schema import ALL, FRAMING, METAPHOR_PREFIX, NO_GROUP
 from claimscope.wording import MISSING, counted, decimal, quoted, shortened
 
 _MOST_CATEGORIES = 8
@@ -70,7 +70,7 @@ def _sentiment_table(overview: Overview, sentiment: pl.DataFrame) -> Iterator[Fi
         yield Figure(
             "sentiment-claims-by-outlet",
             "Mean sentiment of each claim’s passages in each outlet",
-            "A cell may rest on one article; estimates/framing.csv has the counts and intervals.",
+            f"A cell may rest on one article; {FRAMING} has the counts and intervals.",
             partial(shaded_shares, labels, names, values, BLUE, shown=decimal),
         )
 
@@ -79,10 +79,11 @@ def _metaphor_tables(overview: Overview, means: pl.DataFrame) -> Iterator[Figure
     """Categories differ greatly in how likely their words are, so each is set against its mean."""
     overall = dict(means.filter(_ANY_CLAIM, _ANY_OUTLET).select("measure", "mean").rows())
     measures = list(overall)[:_MOST_CATEGORIES]
-    if not measures:
+    record = overview.study.manifest["enrich"]["metaphors"]
+    if not measures or not record:
         return
     cells = {row[:3]: row[3] for row in means.select("claim_id", "group", "measure", "mean").rows()}
-    words = quoted(shortened(overview.study.manifest["enrich"]["metaphors"]["mentions"], 50))
+    words = quoted(shortened(record["mentions"], 50))
     for kind, rows in _leading(overview, means.filter(measure=measures[0])).items():
         labels = [
             label._replace(text=f"{counted(row['articles'], 'articles')}: {label.text}")
@@ -95,12 +96,12 @@ def _metaphor_tables(overview: Overview, means: pl.DataFrame) -> Iterator[Figure
             ]
             for _, row in rows
         ]
-        names = [measure.removeprefix(METAPHOR) for measure in measures]
+        names = [measure.removeprefix(METAPHOR_PREFIX) for measure in measures]
         yield Figure(
             f"metaphors-{kind}s",
             f"Metaphors around {words}, by {kind}",
             "How well each category’s words fit in the place of a mention, as a multiple of the "
-            "mean for all matches. One passage can dominate; estimates/framing.csv has intervals.",
+            f"mean for all matches. One passage can dominate; {FRAMING} has intervals.",
             partial(shaded_shares, labels, names, ratios, SLATE, shown=_times),
         )
 

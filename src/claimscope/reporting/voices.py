@@ -7,12 +7,13 @@ from typing import Any
 import polars as pl
 
 from claimscope.charts.canvas import percent_tick
+from claimscope.charts.figure import Figure
 from claimscope.charts.row_charts import Interval, Label, intervals
 from claimscope.enrichment.tables import own_voice_shares, speaker_counts
-from claimscope.estimates.labels import NO_GROUP
-from claimscope.reporting.figures import ROWS, Figure, claim_label
+from claimscope.reporting.figures import ROWS, claim_label
 from claimscope.reporting.findings import Finding
 from claimscope.reporting.overview import Overview
+from claimscope.study.schema import NO_GROUP
 from claimscope.wording import count, counted, percent
 
 _NAMES_EACH = 4

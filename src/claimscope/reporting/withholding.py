@@ -7,6 +7,7 @@ import polars as pl
 from claimscope.codebook.storage import read_records
 from claimscope.reporting.overview import Overview
 from claimscope.study.folder import StudyFolder
+from claimscope.study.schema import ARTICLES, POSTS
 
 _QUOTATION = 6  # So many words in a row, shared with a post or an article, are a quotation.
 _KEYWORDS = 4
@@ -48,7 +49,7 @@ def _quotations(study: StudyFolder, wordings: set[str]) -> set[str]:
     }
     patterns = sorted(set().union(*runs.values()))
     seen: set[str] = set()
-    for name in ("posts.parquet", "articles.parquet"):
+    for name in (POSTS, ARTICLES):
         if patterns and study.has(name):
             texts = study.scan(name)
             columns = [

@@ -3,11 +3,13 @@
 import filecmp
 import json
 import shutil
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from tempfile import mkdtemp
+from typing import Self
 
 import polars as pl
 from filelock import FileLock, Timeout
@@ -16,18 +18,66 @@ from claimscope import __version__
 from claimscope.errors import ClaimscopeError
 from claimscope.files import explaining_full_disk, flush_to_disk, replacing
 from claimscope.progress import log
+from claimscope.study.migrations import StoredManifest, can_migrate, migrate
+from claimscope.study.schema import (
+    ARTICLES,
+    ASSIGNMENTS,
+    CACHE,
+    CLAIM_RECORDS,
+    CODEBOOK,
+    DRAFT,
+    EDITS,
+    FORMAT_VERSION,
+    JOURNAL,
+    LOCK,
+    MANIFEST,
+    MATCHES,
+    PASSAGES,
+    POSTS,
+    REPORT,
+    TRENDS,
+    VALIDATION,
+    Manifest,
+)
 
-FORMAT_VERSION = 1
-MANIFEST = "study.json"
-_LOCK = ".lock"
-_DRAFT = ".draft"
-_JOURNAL = ".journal"
-_PAGE = "report.html"
-_TABLES = ("posts", "articles", "passages", "assignments", "matches")
-_WRITTEN = (*(f"{table}.parquet" for table in _TABLES), "trends.csv", "edits.csv", _PAGE)
-_SHOWN = ("claim_records.parquet", "matches.parquet", "trends.csv", "validation.json")
+_WRITTEN = (POSTS, ARTICLES, PASSAGES, ASSIGNMENTS, MATCHES, TRENDS, EDITS, REPORT)
+_SHOWN = (CLAIM_RECORDS, MATCHES, TRENDS, VALIDATION)
 
 StudyPath = str | PathLike[str]
+
+
+class _Files:
+    """A folder's files, with the new versions in ``changes`` laid over them."""
+
+    def __init__(self, path: Path, changes: Path | None = None) -> None:
+        self._path, self._changes = path, changes
+        self.removed: set[str] = set()
+
+    @classmethod
+    def temporary(cls, path: Path) -> Self:
+        changes = Path(mkdtemp(prefix="claimscope-"))
+        files = cls(path, changes)
+        weakref.finalize(files, shutil.rmtree, changes, ignore_errors=True)
+        return files
+
+    def file(self, name: str) -> Path:
+        if self._changes and (name in self.removed or (self._changes / name).exists()):
+            return self._changes / name
+        return self._path / name
+
+    def has(self, name: str) -> bool:
+        return self.file(name).exists()
+
+    def new_file(self, name: str) -> Path:
+        assert self._changes, "Only a draft or a migration writes."
+        self.removed.discard(name)
+        (self._changes / name).parent.mkdir(parents=True, exist_ok=True)
+        return self._changes / name
+
+    def remove(self, *names: str) -> None:
+        for name in names:
+            self.new_file(name).unlink(missing_ok=True)
+            self.removed.add(name)
 
 
 class StudyFolder:
@@ -35,10 +85,13 @@ class StudyFolder:
 
     def __init__(self, path: StudyPath) -> None:
         self.path = Path(path).expanduser()
-        if (self.path / _DRAFT / _JOURNAL).exists():
+        if (self.path / DRAFT / JOURNAL).exists():
             with _locked(self.path, wait=10):
                 _finish_update(self.path)
-        self.manifest = _read_manifest(self.path)
+        stored = _read_manifest(self.path)
+        is_older = stored["format_version"] < FORMAT_VERSION
+        self._files = _Files.temporary(self.path) if is_older else _Files(self.path)
+        self.manifest: Manifest = migrate(self._files, stored)
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -46,13 +99,13 @@ class StudyFolder:
     @property
     def cache(self) -> Path:
         """Vectors and judgements. Deleting this folder costs only time."""
-        return self.path / "cache"
+        return self.path / CACHE
 
     def file(self, name: str) -> Path:
-        return self.path / name
+        return self._files.file(name)
 
     def has(self, name: str) -> bool:
-        return self.file(name).exists()
+        return self._files.has(name)
 
     def has_whole(self, name: str) -> bool:
         """Whether a Parquet table is there and can be opened."""
@@ -64,7 +117,7 @@ class StudyFolder:
 
     def scan(self, name: str) -> pl.LazyFrame:
         """One of the study's Parquet tables, such as ``matches.parquet``."""
-        step = "discover" if name.startswith(("posts", "assignments")) else "trace"
+        step = "discover" if name in (POSTS, ASSIGNMENTS) else "trace"
         if not self.has(name):
             raise ClaimscopeError(f"{self.path} has no {name}. Run `claimscope {step}` first.")
         try:
@@ -80,22 +133,16 @@ class StudyFolder:
 class Draft(StudyFolder):
     """A study being changed. Reads see the changes; nobody else does until they are whole."""
 
-    def __init__(self, path: Path, manifest: dict[str, Any]) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self.manifest = manifest
         self.before_commit: list[Callable[[], None]] = []
-        self._removed: set[str] = set()
-
-    def file(self, name: str) -> Path:
-        drafted = self.path / _DRAFT / name
-        return drafted if drafted.exists() or name in self._removed else self.path / name
+        self._files = _Files(path, path / DRAFT)
+        is_study = (path / MANIFEST).exists()
+        self.manifest = migrate(self._files, _read_manifest(path)) if is_study else {}
 
     def new_file(self, name: str) -> Path:
         """Where to write the next version of ``name``."""
-        self._removed.discard(name)
-        drafted = self.path / _DRAFT / name
-        drafted.parent.mkdir(parents=True, exist_ok=True)
-        return drafted
+        return self._files.new_file(name)
 
     def join_parts(self, name: str, parts: list[Path]) -> None:
         """Make one Parquet table of drafted parts, without holding them in memory."""
@@ -105,9 +152,7 @@ class Draft(StudyFolder):
 
     def remove(self, *names: str) -> None:
         """Drop files that the change has made stale."""
-        for name in names:
-            (self.path / _DRAFT / name).unlink(missing_ok=True)
-            self._removed.add(name)
+        self._files.remove(*names)
 
     def _commit(self) -> None:
         for last_check in self.before_commit:
@@ -117,19 +162,19 @@ class Draft(StudyFolder):
         self.new_file(MANIFEST).write_text(text + "\n", encoding="utf-8")
         for drafted in _drafted_files(self.path):
             flush_to_disk(drafted)
-        with replacing(self.path / _DRAFT / _JOURNAL) as journal:
-            journal.write_text(json.dumps(sorted(self._removed)), encoding="utf-8")
+        with replacing(self.path / DRAFT / JOURNAL) as journal:
+            journal.write_text(json.dumps(sorted(self._files.removed)), encoding="utf-8")
         outdated = self._outdates_report()
         _finish_update(self.path)
         if outdated:
             log.warning(
                 "%s shows earlier results. Run `claimscope report %s` to renew it.",
-                _PAGE,
+                REPORT,
                 self.path,
             )
 
     def _outdates_report(self) -> bool:
-        if not self.has(_PAGE) or self.file(_PAGE) != self.path / _PAGE:
+        if not self.has(REPORT) or self.file(REPORT) != self.path / REPORT:
             return False
         return any(
             self.has(name) != (self.path / name).exists()
@@ -148,7 +193,7 @@ def updating(
     """
     path = Path(path).expanduser()
     is_new = not path.exists()
-    if not (path / MANIFEST).exists() and not (path / _DRAFT / _JOURNAL).exists():
+    if not (path / MANIFEST).exists() and not (path / DRAFT / JOURNAL).exists():
         if not create and not (path / or_holding).exists():
             raise _not_a_study(path)
         _refuse_to_overwrite(path)
@@ -158,22 +203,22 @@ def updating(
             with _drafting(path) as draft:
                 yield draft
         finally:
-            if is_new and {file.name for file in path.iterdir()} <= {_LOCK}:
+            if is_new and {file.name for file in path.iterdir()} <= {LOCK}:
                 shutil.rmtree(path, ignore_errors=True)
 
 
 @contextmanager
 def _drafting(path: Path) -> Iterator[Draft]:
     _finish_update(path)
-    for left_by_a_killed_run in (path / "cache").rglob(".partial-*"):
+    for left_by_a_killed_run in (path / CACHE).rglob(".partial-*"):
         left_by_a_killed_run.unlink(missing_ok=True)
-    draft = Draft(path, _read_manifest(path) if (path / MANIFEST).exists() else {})
     try:
+        draft = Draft(path)
         yield draft
         draft._commit()
     finally:
-        if not (path / _DRAFT / _JOURNAL).exists():
-            shutil.rmtree(path / _DRAFT, ignore_errors=True)
+        if not (path / DRAFT / JOURNAL).exists():
+            shutil.rmtree(path / DRAFT, ignore_errors=True)
 
 
 def _refuse_to_overwrite(path: Path) -> None:
@@ -190,7 +235,7 @@ def _refuse_to_overwrite(path: Path) -> None:
 
 @contextmanager
 def _locked(path: Path, wait: float = 0) -> Iterator[None]:
-    lock = FileLock(path / _LOCK)
+    lock = FileLock(path / LOCK)
     try:
         lock.acquire(timeout=wait)
     except Timeout:
@@ -204,20 +249,20 @@ def _locked(path: Path, wait: float = 0) -> Iterator[None]:
 
 
 def _drafted_files(path: Path) -> list[Path]:
-    return [file for file in (path / _DRAFT).rglob("*") if file.is_file() and file.name != _JOURNAL]
+    return [file for file in (path / DRAFT).rglob("*") if file.is_file() and file.name != JOURNAL]
 
 
 def _finish_update(path: Path) -> None:
     """Apply a draft that has a journal, and discard one that has none. Safe to repeat."""
-    journal = path / _DRAFT / _JOURNAL
+    journal = path / DRAFT / JOURNAL
     if journal.exists():
         for name in json.loads(journal.read_text(encoding="utf-8")):
             (path / name).unlink(missing_ok=True)
         for drafted in _drafted_files(path):
-            target = path / drafted.relative_to(path / _DRAFT)
+            target = path / drafted.relative_to(path / DRAFT)
             target.parent.mkdir(parents=True, exist_ok=True)
             drafted.replace(target)
-    shutil.rmtree(path / _DRAFT, ignore_errors=True)
+    shutil.rmtree(path / DRAFT, ignore_errors=True)
 
 
 def _not_a_study(path: Path) -> ClaimscopeError:
@@ -226,17 +271,20 @@ def _not_a_study(path: Path) -> ClaimscopeError:
     )
 
 
-def _read_manifest(path: Path) -> dict[str, Any]:
+def _read_manifest(path: Path) -> StoredManifest:
+    damaged = ClaimscopeError(
+        f"{path / MANIFEST} is damaged. Restore it from a copy, or put {CODEBOOK} and {CACHE}/ "
+        "in a new folder and run the steps there."
+    )
     try:
-        manifest: dict[str, Any] = json.loads((path / MANIFEST).read_text(encoding="utf-8"))
-        version = int(manifest["format_version"])
+        manifest: StoredManifest = json.loads((path / MANIFEST).read_text(encoding="utf-8"))
+        version = manifest["format_version"] = int(manifest["format_version"])
     except FileNotFoundError, NotADirectoryError:
         raise _not_a_study(path) from None
     except (ValueError, KeyError, TypeError) as error:
-        raise ClaimscopeError(
-            f"{path / MANIFEST} is damaged. Restore it from a copy, or put claims.csv and cache/ "
-            "in a new folder and run the steps there."
-        ) from error
+        raise damaged from error
+    if not can_migrate(version):
+        raise damaged
     if version > FORMAT_VERSION:
         raise ClaimscopeError(
             f"{path} has study format {version}, and this claimscope reads up to "

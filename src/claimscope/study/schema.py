@@ -1,17 +1,28 @@
-"""The study's format: the name of every file in the folder.
+"""The study's format: the name of every file, the columns of the tables, and the manifest.
 
-No other module spells these names. This one imports Polars, so the command line, which must
-start quickly, takes them with ``lazy from``.
+No other module spells a file's name. A change here that an older study would not meet raises
+``FORMAT_VERSION``, and comes with a function in ``migrations``.
 """
+
+from typing import Literal, NotRequired, TypedDict
 
 FORMAT_VERSION = 1
 
+# Files
+
 MANIFEST = "study.json"
+LOCK = ".lock"
+DRAFT = ".draft"
+JOURNAL = ".journal"  # Inside the draft, once that is whole.
 
 CODEBOOK = "claims.csv"
 CLAIM_RECORDS = "claim_records.parquet"
 EDITS = "edits.csv"
+HISTORY = "history"
 WRITTEN_STATEMENTS = "written_statements.csv"
+
+FITTED_ENCODER = "encoder.safetensors"
+ENCODER_PROBE = "encoder_probe.parquet"
 
 POSTS = "posts.parquet"
 ASSIGNMENTS = "assignments.parquet"
@@ -25,7 +36,327 @@ MATCHES = "matches.parquet"
 
 TRENDS = "trends.csv"
 ESTIMATES = "estimates"
+# By the name that ``Study.estimates`` takes.
+ESTIMATE_FILES = {
+    "trends": TRENDS,
+    "counts": f"{ESTIMATES}/counts.parquet",
+    "denominators": f"{ESTIMATES}/denominators.csv",
+    "groups": f"{ESTIMATES}/groups.csv",
+    "group_claims": f"{ESTIMATES}/group_claims.csv",
+    "uptake": f"{ESTIMATES}/uptake.csv",
+    "lead_lag": f"{ESTIMATES}/lead_lag.csv",
+    "events": f"{ESTIMATES}/events.csv",
+    "thresholds": f"{ESTIMATES}/thresholds.csv",
+}
+SPEAKERS = f"{ESTIMATES}/speakers.csv"
+FRAMING = f"{ESTIMATES}/framing.csv"
+
 VALIDATION = "validation.json"
+CODING = "coding"
+CODES = f"{CODING}/codes.csv"
+DRAWS = f"{CODING}/draws.json"
+DRAWN_ITEMS = f"{CODING}/items.parquet"
+DRAW_PROBABILITIES = f"{CODING}/probabilities.parquet"
+NEAR_MISSES = f"{CODING}/near_misses.parquet"
+INTRUSION_ITEMS = f"{CODING}/intrusion.parquet"
+
 REPORT = "report.html"
 FIGURES = "figures"
+
 CACHE = "cache"
+# Its subfolders.
+VECTOR_CACHE = "vectors"
+STANCE_CACHE = "stance"
+SPEAKER_CACHE = "speakers"
+STATEMENT_CACHE = "statements"
+
+
+def codebook_copy(sha256: str) -> str:
+    """Where a spreadsheet that the researcher saved is kept, once it has been applied."""
+    return f"{HISTORY}/claims-{sha256[:10]}.csv"
+
+
+def draw_frame(draw: int, part: Literal["articles", "claims"]) -> str:
+    """The articles or claims that a draw could have taken pairs from."""
+    return f"{CODING}/frames/{draw}-{part}.parquet"
+
+
+# Columns
+
+# The ``group`` or ``period`` of a row that stands for no single one.
+ALL = "(all)"
+NO_GROUP = "(no group)"
+UNDATED = "(undated)"
+
+EXAMPLE_COLUMNS = ("example_1", "example_2", "example_3")
+MERGE_INTO = "merge_into"
+SPEAKER_COLUMNS = ("voice", "speaker", "speaker_verb")
+METAPHOR_PREFIX, MENTIONS = "metaphor_", "mentions"
+CORRECTED_COLUMNS = ("corrected_share", "corrected_low", "corrected_high")
+
+_CORPUS = "id text date group copy_of set_aside"
+_CELL = "corpus group period period_start period_end partial unit total"
+_RATIO = "ratio ratio_low ratio_high q_value"
+_HEADERS = {
+    CODEBOOK: "claim_id statement theme_id theme keywords size density stability "
+    f"{' '.join(EXAMPLE_COLUMNS)} {MERGE_INTO}",
+    CLAIM_RECORDS: "statement claim_id status merged_into found_statement quoted centroid region "
+    "theme_id theme size density stability keywords examples cells edited own_theme",
+    EDITS: "time claim_id action before after",
+    WRITTEN_STATEMENTS: "quoted answer outcome model prompt",
+    ENCODER_PROBE: "text vector",
+    POSTS: _CORPUS,
+    ASSIGNMENTS: "id claim_id theme_id similarity nearest_claim_id reason",
+    ARTICLES: _CORPUS,
+    PASSAGES: "row first_sentence last_sentence start end key",
+    ARTICLE_WINDOWS: "row windows",
+    TRACED_CLAIMS: "claim_id statement vector",
+    MATCHES: "id start end passage claim_id similarity agreement disagreement stance row",
+    TRENDS: f"claim_id {_CELL} agree disagree neither not_judged share share_low share_high "
+    "disagree_share disagree_low disagree_high",
+    ESTIMATE_FILES["counts"]: "claim_id corpus group period agree total",
+    ESTIMATE_FILES["denominators"]: f"{_CELL} in_trends",
+    ESTIMATE_FILES["groups"]: "corpus group unit total no_claim no_claim_share no_claim_low "
+    "no_claim_high",
+    ESTIMATE_FILES["group_claims"]: "corpus group claim_id count total share share_low share_high "
+    f"rest_share {_RATIO} top_rank distinctive_rank",
+    ESTIMATE_FILES["uptake"]: "claim_id posts post_share articles stories outlets disagreeing "
+    f"neither news_share news_low news_high status {_RATIO} finding",
+    ESTIMATE_FILES["lead_lag"]: "claim_id finding lag lag_unit lag_days correlation "
+    "reverse_correlation same_period_correlation periods p_value q_value",
+    ESTIMATE_FILES["events"]: "event corpus claim_id days before before_total after after_total "
+    "before_share after_share change change_low change_high p_value q_value finding",
+    ESTIMATE_FILES["thresholds"]: "question threshold claim_id event estimate low high q_value "
+    "finding",
+    SPEAKERS: "claim_id stance own_voice speaker articles passages",
+    FRAMING: "measure claim_id group articles mean mean_low mean_high",
+    CODES: "item coder kind code note sheet folder time",
+    DRAWN_ITEMS: "item draw claim_id id article start end statement passage similarity agreement "
+    "stance stratum depth",
+    DRAW_PROBABILITIES: "item draw probability",
+    NEAR_MISSES: "row start end claim_id similarity stands_for",
+    INTRUSION_ITEMS: "item claim_id intruder_claim_id answer post_1 post_2 post_3 post_4 post_5",
+}
+# What each table always has, in order. Besides these, the codebook and the corpora keep the
+# researcher's own columns; matches may have speakers, ``sentiment`` and metaphors; trends may have
+# corrected shares; and counts have the other three outcomes where stance was judged.
+COLUMNS = {file: tuple(header.split()) for file, header in _HEADERS.items()}
+
+# The manifest
+
+
+class InputFile(TypedDict):
+    name: str
+    sha256: str | None
+    rows: int
+    format: str
+
+
+class InputRecord(TypedDict):
+    """How a corpus was read: ``Corpus.account``."""
+
+    files: list[InputFile]
+    skipped_files: dict[str, str]
+    columns: dict[str, str]  # By role.
+    rows_read: int
+    rows_used: int
+    set_aside: dict[str, int]  # By reason.
+    copies: dict[Literal["rows", "groups"], int]
+    unreadable_dates: int
+    merged_groups: dict[str, str]
+
+
+type ModelSource = Literal["hub", "local", "shipped", "fitted", "object"]
+
+
+class ModelRecord(TypedDict):
+    name: str
+    revision: str
+    precision: str  # One of ``precisions``, or "mixed".
+    fingerprint: str
+    source: ModelSource
+    base: NotRequired[str | None]  # Of a stance model.
+    precisions: NotRequired[list[str]]  # Of the rows used: the names of their cache folders.
+
+
+def number_type(model: ModelRecord) -> str:
+    """Such as "int8". A precision is stored as that, then a space and any details of the run."""
+    return model["precision"].partition(" ")[0]
+
+
+class DiscoverChoices(TypedDict):
+    """A user's own object goes by its name."""
+
+    claims: int | None
+    method: str
+    keep_all: bool
+    seed: int
+    effort: float
+    min_size: int | None
+    radius: float | None
+    reduce: str
+    dimensions: int | None
+    tokenizer: str
+    ngrams: int
+    weighting: str
+    refine: str
+
+
+class WriterRecord(TypedDict):
+    name: str
+    written: int
+    failed: int
+
+
+class DiscoverRecord(TypedDict):
+    settings: DiscoverChoices
+    posts: InputRecord
+    distinct_texts: int
+    fitted_texts: int
+    stance_model: ModelRecord | None
+    writer: WriterRecord | None
+    # These are added once the posts are assigned.
+    texts_cut: NotRequired[int]
+    vector_precisions: NotRequired[list[str]]
+    methods: NotRequired[str]
+    claims: NotRequired[int]
+    themes: NotRequired[int]
+    no_claim: NotRequired[dict[str, int]]  # By reason.
+
+
+class CodebookRecord(TypedDict):
+    sha256: NotRequired[str]  # Of the spreadsheet as written, unless it was saved meanwhile.
+    last_listed: int  # The highest claim_id that the researcher has been shown.
+
+
+class PassagesRecord(TypedDict):
+    window: int
+
+
+class TraceChoices(TypedDict):
+    threshold: float
+    window: int
+    stance: bool
+
+
+class TraceRecord(TypedDict):
+    settings: TraceChoices
+    articles: InputRecord
+    windows: int
+    windows_cut: int
+    candidates: int
+    not_judged: int
+
+
+class EnrichChoices(TypedDict):
+    speakers: bool
+    sentiment: bool
+
+
+class MetaphorRecord(TypedDict):
+    categories: dict[str, list[str]] | None
+    model: str
+    local: bool
+    pattern: str
+    mentions: str
+
+
+class EnrichRecord(TypedDict):
+    settings: EnrichChoices
+    metaphors: MetaphorRecord | None
+
+
+class EstimateChoices(TypedDict):
+    period: str
+    unit: str
+    account: str | None
+    event: list[str]
+    event_days: int
+    max_rows: int
+
+
+class CorpusRecord(TypedDict):
+    unit: str
+    period: str | None  # None without dates, as are ``group_period``, ``first`` and ``last``.
+    group_period: str | None
+    texts: int
+    undated: int
+    ungrouped: int
+    groups: int
+    groups_in_trends: int
+    groups_by_period: int
+    first: str | None
+    last: str | None
+
+
+class OverlapRecord(TypedDict):
+    first: str | None
+    days: int
+    posts_share: float
+    news_share: float
+    last: str | None
+    enough: bool
+
+
+class LeadLagRecord(TypedDict):
+    """For all claims together."""
+
+    finding: str
+    lag: int | None
+    lag_unit: str | None
+    p_value: float | None
+    claims_tested: int
+
+
+class CorrectionRecord(TypedDict):
+    codes: int
+    pooled: str
+
+
+class EstimatesRecord(TypedDict):
+    settings: EstimateChoices
+    corpora: dict[str, CorpusRecord]  # "posts" and "news", where the study has them.
+    overlap: OverlapRecord | None
+    lead_lag: LeadLagRecord | None
+    correction: CorrectionRecord | None
+    notes: list[str]
+    methods: str
+    size_notes: NotRequired[list[str]]  # Those of the notes that say what the trends leave out.
+
+
+class ValidationRecord(TypedDict):
+    codes: int
+    labelled_by: str
+
+
+class ReportRecord(TypedDict):
+    title: str | None
+    source_text: bool
+    figures: list[str]
+
+
+class Manifest(TypedDict, total=False):
+    """``study.json``. Each step adds its own record when it runs."""
+
+    format_version: int
+    claimscope: str
+    encoder: ModelRecord
+    stance_model: ModelRecord
+    discover: DiscoverRecord
+    codebook: CodebookRecord
+    news: InputRecord
+    passages: PassagesRecord
+    trace: TraceRecord
+    enrich: EnrichRecord
+    estimates: EstimatesRecord
+    validation: ValidationRecord
+    report: ReportRecord
+
+
+class DrawRecord(TraceChoices):
+    """An entry of ``DRAWS``, with the settings that the news had been traced with."""
+
+    draw: int
+    items: int
+    seed: int
+    floor: float

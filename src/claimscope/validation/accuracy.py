@@ -6,14 +6,14 @@ import numpy as np
 import polars as pl
 
 from claimscope.estimates.intervals import LEVEL, Floats
-from claimscope.validation.rates import by_unit, weighted_rate, with_limits
+from claimscope.validation.rates import by_unit, weighted_rate, with_interval
 from claimscope.validation.sampling import FLAGGED, NEAR, UNIT
 
 _SIMULATIONS = 4000
 _RESAMPLES = 1000
 _FOLDS = 5
 _FEWEST_TO_CHOOSE = 10
-_LIMITS = [LEVEL / 2, 1 - LEVEL / 2]
+_TAILS = [LEVEL / 2, 1 - LEVEL / 2]
 
 
 def calibrated(coded: pl.DataFrame, sizes: dict[str, float]) -> pl.DataFrame:
@@ -42,7 +42,7 @@ def accuracy(coded: pl.DataFrame, sizes: dict[str, float]) -> dict[str, Any]:
 
 
 def precision_and_recall(coded: pl.DataFrame, sizes: dict[str, float]) -> dict[str, Any]:
-    """Recall and F1 combine the verdicts' rates, and take their limits from simulating those."""
+    """Recall and F1 combine the verdicts' rates, and take their intervals from simulating those."""
     rates = {name: weighted_rate(by_unit(coded.filter(verdict=name))) for name in sizes}
     if FLAGGED not in rates or not rates[FLAGGED].size:
         return {"precision": None, "recall": None, "f1": None}
@@ -60,7 +60,7 @@ def precision_and_recall(coded: pl.DataFrame, sizes: dict[str, float]) -> dict[s
         "f1": 2 * found / (sizes[FLAGGED] + all_true),
     }
     return {"precision": rates[FLAGGED].record()} | {
-        name: with_limits(score[0], *np.quantile(score[1:], _LIMITS))
+        name: with_interval(score[0], *np.quantile(score[1:], _TAILS))
         for name, score in scores.items()
     }
 
@@ -111,12 +111,12 @@ def best_threshold(
     held_out = sums[np.arange(len(sums)), chosen[fold]]
     repeats = random.multinomial(len(sums), np.ones(len(sums)) / len(sums), _RESAMPLES)
     estimate = float(_f1(held_out.sum(axis=0)))
-    low, high = np.quantile(_f1(repeats @ held_out), _LIMITS)
+    low, high = np.quantile(_f1(repeats @ held_out), _TAILS)
     if np.isclose(estimate, 1):
         # Resampling cannot show an error that was never seen; the rule of three can.
         wrong = min(3 / np.count_nonzero(held_out[:, 0]), 1)
         low = 2 * (1 - wrong) / (2 - wrong)
-    score = with_limits(estimate, low, high)
+    score = with_interval(estimate, low, high)
     best = float(grid[_f1(total).argmax()])
     return curve, {"threshold": best, "f1": score, "current_f1": float(current_f1), "folds": _FOLDS}
 

@@ -14,16 +14,16 @@ import polars as pl
 from claimscope.corpus.columns import find_column, listed, plain_name
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.schema import CODES, COLUMNS
 from claimscope.validation.sheets import INTRUSION, MATCHING
 
-CODES = "coding/codes.csv"
 KINDS = ("human", "model", "unstated")
 SKIPPED = "skip"
 _FEWEST_TO_RECOGNISE = 10
-_COLUMNS = ("item", "coder", "kind", "code", "note", "sheet", "folder", "time")
+_COLUMNS = COLUMNS[CODES]
 _SKIPS = ("skip", "skipped", "unsure", "unclear", "?", "-", "na", "nan")
 _SPELLINGS = {
     MATCHING.prefix: {
@@ -170,7 +170,8 @@ def _check_not_renamed(found: pl.DataFrame, earlier: pl.DataFrame) -> None:
         coder, codes = same.sort("coder").row(0)
         raise ClaimscopeError(
             f"{found['sheet'][0]} repeats all {codes:,} codes of '{coder}'. If it is the same "
-            f"coder's, read it with --coder '{coder}'; if not, give --coder a new name."
+            f"coder's, read it with {option('coder')} '{coder}'; if not, give {option('coder')} a "
+            "new name."
         )
 
 
@@ -190,7 +191,8 @@ def _changes(found: pl.DataFrame, earlier: pl.DataFrame, kind: str | None) -> pl
     if revised.filter(~pl.col("named") & (pl.col("folder") != pl.col("folder_before"))).height:
         raise ClaimscopeError(
             f"A sheet named {name} in another folder gave other codes for the same items. If this "
-            f"one revises it, add --coder {revised['coder'][0]}; if not, give --coder a new name."
+            f"one revises it, add {option('coder', revised['coder'][0])}; if not, give "
+            f"{option('coder')} a new name."
         )
     if revised.height:
         log.warning("%s changes %s earlier codes; both versions are logged.", name, revised.height)

@@ -12,8 +12,8 @@ from functools import cached_property
 import polars as pl
 
 from claimscope.estimates.intervals import Z, wilson
-from claimscope.estimates.labels import ALL
 from claimscope.estimates.shares import Cells
+from claimscope.study.schema import ALL, CORRECTED_COLUMNS
 from claimscope.validation.pooling import level_shifts
 from claimscope.validation.rates import (
     Rate,
@@ -24,13 +24,12 @@ from claimscope.validation.rates import (
 )
 from claimscope.validation.sampling import FLAGGED, UNIT
 
-COLUMNS = ("corrected_share", "corrected_low", "corrected_high")
 LEAST_REACH = 0.95
 
 
 @dataclass
 class Correction:
-    """Called on the rows of trends.csv, it adds ``COLUMNS``.
+    """Called on the rows of trends.csv, it adds ``CORRECTED_COLUMNS``.
 
     ``candidates`` has ``row``, ``claim_id``, ``verdict`` and ``stands_for``, for every counted
     unit. ``observations`` is a sample of them, with ``weight``, ``truth`` and ``group``.
@@ -66,7 +65,7 @@ class Correction:
         joined = rows.join(sums, on=keys, how="left").join(reach, on="cell", how="left")
         joined = joined.with_columns(pl.col("corrected", "squares", "below", "above").fill_null(0))
         reached = (pl.col("reach") >= LEAST_REACH) & pl.col("claim_id").is_in(self.claims.implode())
-        values = zip(_share_and_limits(), COLUMNS, strict=True)
+        values = zip(_share_and_interval(), CORRECTED_COLUMNS, strict=True)
         return joined.with_columns(pl.when(reached).then(value).alias(n) for value, n in values)
 
     @cached_property
@@ -77,7 +76,7 @@ class Correction:
     def _with_rates(self, amounts: pl.DataFrame) -> pl.DataFrame:
         """Add each row's ``rate`` of true agreement, and its margins ``below`` and ``above``."""
         common = pl.DataFrame(
-            [{"verdict": name, "mean": r.mean} | r.limits for name, r in self._common.items()],
+            [{"verdict": name, "mean": r.mean} | r.interval for name, r in self._common.items()],
             schema_overrides={"verdict": amounts["verdict"].dtype},
         )
         amounts = amounts.join(common, on="verdict").with_columns(moved=0.0, doubt=0.0)
@@ -106,8 +105,8 @@ class Correction:
         )
 
 
-def _share_and_limits() -> list[pl.Expr]:
-    """Join the limits for the counts with those for the rates (Zou and Donner 2008)."""
+def _share_and_interval() -> list[pl.Expr]:
+    """Join the interval for the counts with that for the rates (Zou and Donner 2008)."""
     share, squares = pl.col("corrected"), pl.col("squares")
     # The first variance is about the underlying share, the second about these very texts.
     variance = pl.max_horizontal(squares - share**2, share - squares)
@@ -122,7 +121,7 @@ def _share_and_limits() -> list[pl.Expr]:
 
 def uncorrected(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
     """The same columns, empty, for when there are codes but none that can be used."""
-    return rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in COLUMNS)
+    return rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in CORRECTED_COLUMNS)
 
 
 def correction_from(

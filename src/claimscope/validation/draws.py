@@ -2,20 +2,25 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.schema import (
+    ARTICLES,
+    COLUMNS,
+    DRAW_PROBABILITIES,
+    DRAWN_ITEMS,
+    DRAWS,
+    DrawRecord,
+    draw_frame,
+)
 from claimscope.validation.sampling import draw
 from claimscope.validation.sampling_frame import IDENTITY, Candidates
 from claimscope.validation.sheets import MATCHING
 
-ITEMS = "coding/items.parquet"
-PROBABILITIES = "coding/probabilities.parquet"
-DRAWS = "coding/draws.json"
 # A claim's vector moves a little with each new fit, and a lot when claims are merged.
 _SAME_VECTOR = 0.98
 
@@ -32,8 +37,8 @@ def append_coding(draft: Draft, name: str, rows: pl.DataFrame) -> None:
     pl.concat([*earlier, rows], how="diagonal_relaxed").write_parquet(draft.new_file(name))
 
 
-def read_draws(study: StudyFolder) -> list[dict[str, Any]]:
-    if not study.has(ITEMS):
+def read_draws(study: StudyFolder) -> list[DrawRecord]:
+    if not study.has(DRAWN_ITEMS):
         return []
     try:
         return list(json.loads(study.file(DRAWS).read_text(encoding="utf-8"))["draws"])
@@ -51,7 +56,7 @@ def add_draw(candidates: Candidates, n: int) -> pl.DataFrame:
     draws, keys = read_draws(draft), ["row", "start", "end", "claim_id"]
     number, pairs = len(draws) + 1, candidates.with_chances(candidates.pairs)
     if draws:
-        items = read_coding(draft, ITEMS)
+        items = read_coding(draft, DRAWN_ITEMS)
         held = candidates.located(items).select("item", *keys)
         pairs = pairs.join(held.join(items.select("item", "depth"), on="item"), on=keys, how="left")
     else:
@@ -61,39 +66,36 @@ def add_draw(candidates: Candidates, n: int) -> pl.DataFrame:
     new = drawn.filter("is_new")
     if new.is_empty():
         raise ClaimscopeError(
-            "Every pair has been drawn already. For those without a code, add --uncoded."
+            "Every pair has been drawn already. For those without a code, add "
+            f"{option('uncoded', True)}."
             if drawn.height
-            else "There are no matches or near misses to draw. Trace with a lower --threshold."
+            else "There are no matches or near misses to draw. Trace with a lower "
+            f"{option('threshold')}."
         )
-    append_coding(draft, PROBABILITIES, drawn.select("item", "draw", "probability"))
-    scores = ("similarity", "agreement", "stance")
-    new = _with_stance(candidates, _with_text(draft, new)).select(
-        *("item", "draw", "claim_id", "id", *IDENTITY, "passage", *scores),
-        *(pl.col("stratum").cast(pl.String), "depth"),
+    append_coding(draft, DRAW_PROBABILITIES, drawn.select(COLUMNS[DRAW_PROBABILITIES]))
+    new = _with_stance(candidates, _with_text(draft, new)).select(COLUMNS[DRAWN_ITEMS])
+    new = new.cast({"stratum": pl.String})
+    append_coding(draft, DRAWN_ITEMS, new)
+    candidates.articles.select("article").write_parquet(
+        draft.new_file(draw_frame(number, "articles"))
     )
-    append_coding(draft, ITEMS, new)
-    candidates.articles.select("article").write_parquet(draft.new_file(_frame(number, "articles")))
-    candidates.claims.write_parquet(draft.new_file(_frame(number, "claims")))
-    record = {
+    candidates.claims.write_parquet(draft.new_file(draw_frame(number, "claims")))
+    record: DrawRecord = {
         "draw": number,
         "items": new.height,
         "seed": candidates.seed,
         "floor": candidates.floor,
+        **draft.manifest["trace"]["settings"],
     }
-    record |= draft.manifest["trace"]["settings"]
     text = json.dumps({"format_version": 1, "draws": [*draws, record]}, indent=2)
     draft.new_file(DRAWS).write_text(text + "\n", encoding="utf-8")
     return new
 
 
-def _frame(number: int, part: str) -> str:
-    return f"coding/frames/{number}-{part}.parquet"
-
-
 def _with_text(draft: Draft, pairs: pl.DataFrame) -> pl.DataFrame:
     from claimscope.matching.passages import with_text
 
-    articles = draft.scan("articles.parquet").select("id", "text").with_row_index("row")
+    articles = draft.scan(ARTICLES).select("id", "text").with_row_index("row")
     wanted = articles.filter(pl.col("row").is_in(pairs["row"].implode()))
     return with_text(pairs, wanted.collect(engine="streaming"))
 
@@ -124,18 +126,21 @@ class Reach:
         return pl.col("row").is_in(self.rows.implode()) & in_claims
 
 
-def reach_of(draws: list[dict[str, Any]], candidates: Candidates) -> Reach:
+def reach_of(draws: list[DrawRecord], candidates: Candidates) -> Reach:
     draft, now = candidates.draft, candidates.claims
     window = draft.manifest["trace"]["settings"]["window"]
     articles, claims = [candidates.articles["article"].clear()], [now["claim_id"].clear()]
     for record in draws:
         if record["window"] != window or record["floor"] > candidates.floor:
             continue
-        then = read_coding(draft, _frame(record["draw"], "claims"))
+        then = read_coding(draft, draw_frame(record["draw"], "claims"))
         both = now.join(then, on="statement", suffix="_then")
         ours, theirs = (both[name].to_numpy() for name in ("vector", "vector_then"))
         if both.height and ours.shape == theirs.shape:
             claims.append(both["claim_id"].filter(np.sum(ours * theirs, axis=1) >= _SAME_VECTOR))
-            articles.append(read_coding(draft, _frame(record["draw"], "articles"))["article"])
+            articles.append(read_coding(draft, draw_frame(record["draw"], "articles"))["article"])
     reached = candidates.articles.filter(pl.col("article").is_in(pl.concat(articles).implode()))
     return Reach(reached["row"], pl.concat(claims).unique())
+
+
+ITEMS = DRAWN_ITEMS

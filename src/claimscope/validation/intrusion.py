@@ -10,12 +10,12 @@ import polars as pl
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.text.cleaning import clean
 from claimscope.study.folder import StudyFolder, StudyPath, updating
+from claimscope.study.schema import ASSIGNMENTS, COLUMNS, INTRUSION_ITEMS, POSTS
 from claimscope.validation.draws import append_coding, read_coding
 from claimscope.validation.rates import weighted_rate
 from claimscope.validation.reliability import consensus, krippendorff_alpha
 from claimscope.validation.sheets import INTRUSION, Coders, plan_sheets
 
-ITEMS = "coding/intrusion.parquet"
 _POSTS = [f"post_{code}" for code in INTRUSION.codes]
 _MEMBERS = len(_POSTS) - 1
 _LARGEST_POOL = 400
@@ -35,7 +35,7 @@ def intrusion_test(
     Claims take turns in random order, so each counts equally. ``validate`` reads the sheets.
     """
     with plan_sheets(output, n, coders, overlap) as sheets, updating(study) as draft:
-        earlier = read_coding(draft, ITEMS).height if draft.has(ITEMS) else 0
+        earlier = read_coding(draft, INTRUSION_ITEMS).height if draft.has(INTRUSION_ITEMS) else 0
         random = np.random.default_rng([abs(seed), earlier])
         pools = _pools(draft, random)
         claims = [claim for claim, posts in pools.items() if len(posts) >= _MEMBERS]
@@ -50,21 +50,17 @@ def intrusion_test(
             place = int(random.integers(len(_POSTS)))
             posts.insert(place, pools[other][random.integers(len(pools[other]))])
             rows.append((claim, other, INTRUSION.codes[place], *posts))
-        items = pl.DataFrame(
-            rows, ["claim_id", "intruder_claim_id", "answer", *_POSTS], orient="row"
-        )
+        items = pl.DataFrame(rows, COLUMNS[INTRUSION_ITEMS][1:], orient="row")
         items.insert_column(0, INTRUSION.ids(enumerate(rows, earlier)))
-        append_coding(draft, ITEMS, items)
+        append_coding(draft, INTRUSION_ITEMS, items)
         # Links and retweet prefixes could give the intruder away.
         shown = items.select("item", *(clean(items[name]).alias(name) for name in _POSTS))
         return sheets.write(shown, INTRUSION, abs(seed) + earlier)
 
 
 def _assigned(study: StudyFolder) -> pl.LazyFrame:
-    claims = study.scan("assignments.parquet").select("claim_id")
-    return pl.concat(
-        [study.scan("posts.parquet").select("text", "copy_of"), claims], how="horizontal"
-    )
+    claims = study.scan(ASSIGNMENTS).select("claim_id")
+    return pl.concat([study.scan(POSTS).select("text", "copy_of"), claims], how="horizontal")
 
 
 def _pools(study: StudyFolder, random: np.random.Generator) -> dict[int, list[str]]:
@@ -79,7 +75,7 @@ def _pools(study: StudyFolder, random: np.random.Generator) -> dict[int, list[st
 
 def intrusion_record(study: StudyFolder, codes: pl.DataFrame) -> dict[str, Any]:
     """An item is stale once its four posts have parted, or the intruder has joined them."""
-    items = read_coding(study, ITEMS)
+    items = read_coding(study, INTRUSION_ITEMS)
     coded = items.join(codes, on="item", how="semi")
     shown = coded.unpivot(_POSTS, index=["item", "answer"], value_name="text")
     now = _assigned(study).filter(pl.col("text").is_in(shown["text"].implode())).collect()

@@ -28,14 +28,14 @@ class Rate:
         return self.beta[0] / sum(self.beta)
 
     @property
-    def limits(self) -> dict[str, float]:
-        return with_limits(self.estimate, *betaincinv(*self.beta, [LEVEL / 2, 1 - LEVEL / 2]))
+    def interval(self) -> dict[str, float]:
+        return with_interval(self.estimate, *betaincinv(*self.beta, [LEVEL / 2, 1 - LEVEL / 2]))
 
     def record(self) -> dict[str, float] | None:
-        return self.limits if self.size else None
+        return self.interval if self.size else None
 
 
-def with_limits(estimate: float, low: float, high: float) -> dict[str, float]:
+def with_interval(estimate: float, low: float, high: float) -> dict[str, float]:
     values = estimate, min(low, estimate), max(high, estimate)
     return dict(zip(("estimate", "low", "high"), map(float, values), strict=True))
 

@@ -11,7 +11,7 @@ _RESAMPLES = 1000
 
 
 def krippendorff_alpha(codes: pl.DataFrame) -> dict[str, Any] | None:
-    """Nominal alpha over the items that have two codes or more, with bootstrap limits.
+    """Nominal alpha over the items that have two codes or more, with a bootstrap interval.
 
     None if there are no such items, or if all their codes are the same.
     """

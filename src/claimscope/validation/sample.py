@@ -5,13 +5,13 @@ from pathlib import Path
 
 import polars as pl
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.estimates.counting import traced_news
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyPath, updating
-from claimscope.validation import intrusion
+from claimscope.study.schema import DRAWN_ITEMS, INTRUSION_ITEMS
 from claimscope.validation.code_log import latest_codes
-from claimscope.validation.draws import ITEMS, add_draw, read_coding, read_draws
+from claimscope.validation.draws import add_draw, read_coding, read_draws
 from claimscope.validation.sampling_frame import Candidates
 from claimscope.validation.sheets import MATCHING, Coders, plan_sheets
 
@@ -52,12 +52,13 @@ def _candidates(draft: Draft, floor: float | None, seed: int | None) -> Candidat
         floor = min([below, *(record["floor"] for record in draws[-1:])])
     if not 0 < floor <= news.threshold:
         raise ClaimscopeError(
-            f"--floor is a cosine above 0 and at most the threshold, {news.threshold}; not {floor}."
+            f"{option('floor')} is a cosine above 0 and at most the threshold, {news.threshold}; "
+            f"not {floor}."
         )
     if draws and seed not in (None, draws[0]["seed"]):
         raise ClaimscopeError(
             f"This study's sample has the seed {draws[0]['seed']}, and new draws extend it. "
-            "Leave out --seed."
+            f"Leave out {option('seed')}."
         )
     candidates = Candidates(draft, news, floor, draws[0]["seed"] if draws else seed or 0)
     if candidates.claims.height < news.claims["statement"].n_unique():
@@ -70,16 +71,18 @@ def _candidates(draft: Draft, floor: float | None, seed: int | None) -> Candidat
 
 def _uncoded(candidates: Candidates) -> pl.DataFrame:
     draft = candidates.draft
-    if draft.has(ITEMS):
-        items = read_coding(draft, ITEMS).join(latest_codes(draft), on="item", how="anti")
+    if draft.has(DRAWN_ITEMS):
+        items = read_coding(draft, DRAWN_ITEMS).join(latest_codes(draft), on="item", how="anti")
         items = items.join(candidates.located(items), on="item", how="semi")
         if items.height:
             return items.sort("item")
-    raise ClaimscopeError("No drawn pair is waiting for a code. Leave out --uncoded.")
+    raise ClaimscopeError(f"No drawn pair is waiting for a code. Leave out {option('uncoded')}.")
 
 
 def drawn_items(draft: Draft) -> pl.DataFrame:
-    tables = [read_coding(draft, name) for name in (ITEMS, intrusion.ITEMS) if draft.has(name)]
+    tables = [
+        read_coding(draft, name) for name in (DRAWN_ITEMS, INTRUSION_ITEMS) if draft.has(name)
+    ]
     if not tables:
         raise ClaimscopeError(f"{draft.path} has drawn no sheets. Run `claimscope sample` first.")
     items = pl.concat(

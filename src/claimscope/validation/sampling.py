@@ -108,10 +108,3 @@ def _stratum(threshold: float) -> pl.Expr:
     names = pl.Enum(list(_PARTS))
     choices = zip(conditions, _PARTS, strict=True)
     return pl.coalesce(pl.when(holds).then(pl.lit(name, names)) for holds, name in choices)
-
-
-def share_out(items: int, coders: int, overlap: float) -> list[NDArray[np.intp]]:
-    """Which of some shuffled items each coder gets: a common part, and a part of the rest."""
-    common = int(np.ceil(items * overlap)) if coders > 1 else 0
-    own = np.arange(common, items)
-    return [np.concatenate([np.arange(common), own[turn::coders]]) for turn in range(coders)]

@@ -9,13 +9,12 @@ from functools import cached_property
 import polars as pl
 
 from claimscope.cache.store import text_keys
-from claimscope.codebook.loading import load_codebook, read_sheet
-from claimscope.codebook.storage import SHEET, is_synced, sheet_bytes
+from claimscope.codebook.storage import is_synced, load_codebook, read_sheet, sheet_bytes
 from claimscope.estimates.counting import TracedNews
 from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.schema import ARTICLES, CODEBOOK, NEAR_MISSES, TRACED_CLAIMS
 from claimscope.validation.sampling import UNIT, chances, verdict
 
-NEAR_MISSES = "coding/near_misses.parquet"
 # What names a pair for good, whatever the order of the articles or the ids of the claims.
 IDENTITY = ("article", "start", "end", "statement")
 MOST_NEAR_MISSES = 3_000_000
@@ -33,14 +32,14 @@ class Candidates:
     @cached_property
     def claims(self) -> pl.DataFrame:
         """The traced claims that the codebook still words as they were traced."""
-        traced = self.draft.scan("traced_claims.parquet").collect()
+        traced = self.draft.scan(TRACED_CLAIMS).collect()
         current = traced.filter(pl.col("statement").is_in(current_statements(self.draft)))
         return current.unique("statement", keep="first", maintain_order=True)
 
     @cached_property
     def articles(self) -> pl.DataFrame:
         """Each used ``row`` and its ``article`` key, which exact copies number in turn."""
-        texts, rows = self.draft.scan("articles.parquet").select("text"), self.news.articles["row"]
+        texts, rows = self.draft.scan(ARTICLES).select("text"), self.news.articles["row"]
         keys = pl.concat(
             pl.Series("key", text_keys(texts.slice(first, _BATCH_ARTICLES).collect()["text"]))
             for first in range(0, rows[-1] + 1, _BATCH_ARTICLES)
@@ -116,7 +115,7 @@ class Candidates:
         settings = self.draft.manifest["trace"]["settings"]
         chosen = [self.seed, settings["threshold"], settings["window"]]
         digest = hashlib.sha256(json.dumps(chosen).encode())
-        digest.update(self.draft.file("traced_claims.parquet").read_bytes())
+        digest.update(self.draft.file(TRACED_CLAIMS).read_bytes())
         for column in self.articles:
             digest.update(column.to_numpy().tobytes())
         return digest.hexdigest()
@@ -125,9 +124,9 @@ class Candidates:
 def current_statements(study: StudyFolder) -> list[str]:
     """The codebook's statements, with any rewording in the spreadsheet that is not yet applied."""
     applied = load_codebook(study)["statement"].to_list()
-    if not study.has(SHEET) or is_synced(study, sheet_bytes(study)):
+    if not study.has(CODEBOOK) or is_synced(study, sheet_bytes(study)):
         return applied
-    sheet = read_sheet(study.file(SHEET))
+    sheet = read_sheet(study.file(CODEBOOK))
     if "statement" not in sheet.columns:
         return applied
     typed = {" ".join(statement.split()) for statement in sheet["statement"].drop_nulls()}

@@ -8,11 +8,10 @@ import polars as pl
 
 from claimscope.estimates.counting import TracedNews
 from claimscope.study.folder import Draft
+from claimscope.study.schema import DRAW_PROBABILITIES, DRAWN_ITEMS, DrawRecord
 from claimscope.validation.accuracy import accuracy, best_threshold, calibrated
 from claimscope.validation.correction import LEAST_REACH, Correction, correction_from
 from claimscope.validation.draws import (
-    ITEMS,
-    PROBABILITIES,
     Reach,
     reach_of,
     read_coding,
@@ -43,7 +42,7 @@ class CodedMatches:
                 code=pl.when(pl.len() == 1).then(code.first()),
             )
         )
-        items = read_coding(self.draft, ITEMS)
+        items = read_coding(self.draft, DRAWN_ITEMS)
         return items.join(decided, on="item", how="left", maintain_order="left")
 
     @cached_property
@@ -51,7 +50,7 @@ class CodedMatches:
         return self.items.drop_nulls("truth")
 
     @cached_property
-    def draws(self) -> list[dict[str, Any]]:
+    def draws(self) -> list[DrawRecord]:
         """A sheet that has not come back reaches nothing."""
         return [record for record in read_draws(self.draft) if record["draw"] in self.coded["draw"]]
 
@@ -72,11 +71,11 @@ class CodedMatches:
     def drawn(self) -> pl.DataFrame:
         """The items that the sample's design still covers, coded or not."""
         last = self.draws[-1]["draw"]
-        chances = read_coding(self.draft, PROBABILITIES).filter(pl.col("draw") <= last)
-        chances = chances.group_by("item").agg(pl.max("probability"))
+        probabilities = read_coding(self.draft, DRAW_PROBABILITIES).filter(pl.col("draw") <= last)
+        probabilities = probabilities.group_by("item").agg(pl.max("probability"))
         then = self.items.select("item", "draw", "truth", "denial", "code", "agreement", "stance")
         now = self.candidates.located(self.items).filter(self.reach.holds())
-        drawn = now.join(then, on="item", suffix="_then").join(chances, on="item")
+        drawn = now.join(then, on="item", suffix="_then").join(probabilities, on="item")
         scores = (pl.coalesce(name, f"{name}_then") for name in ("agreement", "stance"))
         return drawn.with_columns(scores).sort("item")
 

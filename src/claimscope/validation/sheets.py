@@ -10,11 +10,11 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from claimscope.corpus.writers import check_output, new_workbook, write_table
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.files import replacing
-from claimscope.validation.sampling import share_out
 
 Coders = int | str | Sequence[str]
 
@@ -82,7 +82,7 @@ class Sheets:
         random = np.random.default_rng(seed)
         rows = rows.sort("item")[random.permutation(rows.height)]
         rows = rows.with_columns(code=pl.lit(None, pl.String))
-        shares = share_out(rows.height, len(self.paths), self.overlap)
+        shares = _share_out(rows.height, len(self.paths), self.overlap)
         for path, share in zip(self.paths, shares, strict=True):
             # Shuffled again, so that the common items cannot be told and are not coded first.
             sheet = rows[random.permutation(share)]
@@ -97,9 +97,11 @@ class Sheets:
 def plan_sheets(output: str | PathLike[str], n: int, coders: Coders, overlap: float) -> Sheets:
     """Check the request before any work, and never take the name of a file that exists."""
     if n not in range(1, MOST_ITEMS + 1):
-        raise ClaimscopeError(f"-n is a number of items from 1 to {MOST_ITEMS:,}, not {n}.")
+        raise ClaimscopeError(f"The number of items must be from 1 to {MOST_ITEMS:,}, not {n}.")
     if not 0 <= overlap <= 1:
-        raise ClaimscopeError(f"--overlap is a share from 0 to 1, such as 0.2, not {overlap}.")
+        raise ClaimscopeError(
+            f"{option('overlap')} is a share from 0 to 1, such as 0.2, not {overlap}."
+        )
     path = Path(output).expanduser()
     extension = path.name[-len(check_output(path)) :]
     stem, names = path.name.removesuffix(extension), _coder_names(coders)
@@ -108,6 +110,13 @@ def plan_sheets(output: str | PathLike[str], n: int, coders: Coders, overlap: fl
     if taken := [path for path in paths if path.exists()]:
         raise ClaimscopeError(f"{taken[0]} exists, and may hold codes. Choose another name.")
     return Sheets(paths, overlap)
+
+
+def _share_out(items: int, coders: int, overlap: float) -> list[NDArray[np.intp]]:
+    """Which of some shuffled items each coder gets: a common part, and a part of the rest."""
+    common = int(np.ceil(items * overlap)) if coders > 1 else 0
+    own = np.arange(common, items)
+    return [np.concatenate([np.arange(common), own[turn::coders]]) for turn in range(coders)]
 
 
 def _coder_names(coders: Coders) -> list[str]:
@@ -119,8 +128,8 @@ def _coder_names(coders: Coders) -> list[str]:
     plain = all(re.fullmatch(r"\w[\w .'-]*", name) for name in names)
     if not (distinct and plain and 0 < len(names) <= _MOST_CODERS):
         raise ClaimscopeError(
-            f"--coders is a number up to {_MOST_CODERS}, or different names such as ana,ben; "
-            f"not '{coders}'."
+            f"{option('coders')} is a number up to {_MOST_CODERS}, or different names such as "
+            f"ana,ben; not '{coders}'."
         )
     return names
 

@@ -7,15 +7,15 @@ import polars as pl
 
 from claimscope.errors import ClaimscopeError
 from claimscope.estimates.counting import TracedNews
-from claimscope.estimates.estimate import Checked
+from claimscope.estimates.estimate import ValidationResult
 from claimscope.study.folder import Draft, StudyFolder, StudyPath
-from claimscope.validation.code_log import CODES, latest_codes
+from claimscope.study.schema import ASSIGNMENTS, CODES, VALIDATION, CorrectionRecord
+from claimscope.validation.code_log import latest_codes
 from claimscope.validation.correction import LEAST_REACH, uncorrected
 from claimscope.validation.intrusion import intrusion_record
 from claimscope.validation.scoring import CodedMatches
 from claimscope.validation.sheets import INTRUSION, MATCHING
 
-VALIDATION = "validation.json"
 _RELIABLE = 0.667
 _FEW_CODES = 100
 _FEW_SHARED = 20
@@ -40,9 +40,9 @@ def read_validation(study: StudyPath) -> dict[str, Any] | None:
         ) from error
 
 
-def write_validation(draft: Draft, news: TracedNews | None, unit: str) -> Checked:
+def write_validation(draft: Draft, news: TracedNews | None, unit: str) -> ValidationResult:
     """Score the study as it now is against every code that it has."""
-    checked, codes = Checked(), latest_codes(draft) if draft.has(CODES) else None
+    checked, codes = ValidationResult(), latest_codes(draft) if draft.has(CODES) else None
     if codes is None or codes.is_empty():
         draft.remove(VALIDATION)
         draft.manifest.pop("validation", None)
@@ -54,16 +54,19 @@ def write_validation(draft: Draft, news: TracedNews | None, unit: str) -> Checke
     if news and of_matches.height:
         coded = CodedMatches(draft, news, of_matches)
         matches, correction = coded.record(), coded.correction(unit)
-        checked = Checked(correction or uncorrected, notes=_reach_notes(matches, bool(correction)))
+        checked = ValidationResult(
+            correction or uncorrected, notes=_reach_notes(matches, bool(correction))
+        )
         if correction:
             checked.correction = {"codes": matches["used"], "pooled": _pooled(matches, unit)}
-    if of_claims.height and draft.has("assignments.parquet"):
+    if of_claims.height and draft.has(ASSIGNMENTS):
         intrusion = intrusion_record(draft, of_claims)
     coders = codes.group_by(name="coder", kind="kind").len("codes").sort("name", "kind")
+    labelled_by = _LABELS.get(frozenset(coders["kind"]), "coder not stated")
     record = {
         "format_version": 1,
         "coders": coders.to_dicts(),
-        "labelled_by": _LABELS.get(frozenset(coders["kind"]), "coder not stated"),
+        "labelled_by": labelled_by,
         "matches": matches,
         "intrusion": intrusion,
     }
@@ -71,7 +74,7 @@ def write_validation(draft: Draft, news: TracedNews | None, unit: str) -> Checke
     record["methods"] = _methods(record, checked.correction)
     text = json.dumps(_rounded(record), indent=2, ensure_ascii=False, allow_nan=False)
     draft.new_file(VALIDATION).write_text(text + "\n", encoding="utf-8")
-    draft.manifest["validation"] = {"codes": codes.height, "labelled_by": record["labelled_by"]}
+    draft.manifest["validation"] = {"codes": codes.height, "labelled_by": labelled_by}
     return checked
 
 
@@ -147,7 +150,7 @@ def _notes(matches: dict[str, Any] | None, intrusion: dict[str, Any] | None) -> 
     return notes
 
 
-def _methods(record: dict[str, Any], correction: dict[str, Any] | None) -> str:
+def _methods(record: dict[str, Any], correction: CorrectionRecord | None) -> str:
     sentences, by = [], record["labelled_by"]
     if matches := record["matches"]:
         sentences.append(

@@ -1,0 +1,116 @@
+"""A study of an older format is read as it lies, and converted by its next update."""
+
+import gc
+import json
+
+import polars as pl
+import pytest
+
+import claimscope
+from claimscope import ClaimscopeError
+from claimscope.study.folder import updating
+from claimscope.study.migrations import MIGRATIONS
+from claimscope.study.schema import FORMAT_VERSION
+
+OLDEST = FORMAT_VERSION - 2
+
+
+def rename_file(files, manifest):
+    files.new_file("matches.parquet").write_bytes(files.file("hits.parquet").read_bytes())
+    files.remove("hits.parquet")
+    manifest["tracing"] = manifest.pop("search")
+
+
+def rename_column(files, manifest):
+    matches = pl.read_parquet(files.file("matches.parquet")).rename({"cosine": "similarity"})
+    matches.write_parquet(files.new_file("matches.parquet"))
+    manifest["trace"] = manifest.pop("tracing")
+
+
+def contents(folder):
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder): file.read_bytes() for file in files}
+
+
+def stored_manifest(study):
+    return json.loads((study / "study.json").read_text("utf-8"))
+
+
+@pytest.fixture
+def current(simulated):
+    study = claimscope.Study(simulated)
+    return study.matches, study.manifest
+
+
+@pytest.fixture
+def older(simulated, current, monkeypatch):
+    """The simulated study as two invented earlier formats would have had it."""
+    current[0].rename({"similarity": "cosine"}).write_parquet(simulated / "hits.parquet")
+    (simulated / "matches.parquet").unlink()
+    manifest = stored_manifest(simulated) | {"format_version": OLDEST}
+    manifest["search"] = manifest.pop("trace")
+    (simulated / "study.json").write_text(json.dumps(manifest))
+    monkeypatch.setitem(MIGRATIONS, OLDEST, rename_file)
+    monkeypatch.setitem(MIGRATIONS, OLDEST + 1, rename_column)
+    return simulated
+
+
+def test_reading_migrates_in_order_and_leaves_the_folder_alone(older, current):
+    before = contents(older)
+    study = claimscope.Study(older)
+    assert study.matches.equals(current[0])
+    assert study.manifest == current[1]
+    assert not study.has("hits.parquet")
+    assert contents(older) == before
+    converted = study.file("matches.parquet")
+    del study
+    gc.collect()
+    assert not converted.parent.exists()
+
+
+def test_updating_commits_the_new_format_once(older, current, monkeypatch):
+    claimscope.estimate(older)
+    assert stored_manifest(older)["format_version"] == FORMAT_VERSION
+    assert not (older / "hits.parquet").exists()
+    monkeypatch.delitem(MIGRATIONS, OLDEST)
+    monkeypatch.delitem(MIGRATIONS, OLDEST + 1)
+    study = claimscope.Study(older)
+    assert study.matches.equals(current[0])
+    assert study.manifest["trace"] == current[1]["trace"]
+
+
+def test_a_failed_update_or_migration_leaves_the_older_format(older, monkeypatch):
+    before = contents(older)
+    with pytest.raises(KeyboardInterrupt), updating(older):
+        raise KeyboardInterrupt
+    assert contents(older) == before
+    monkeypatch.setitem(MIGRATIONS, OLDEST + 1, lambda files, manifest: manifest["absent"])
+    with pytest.raises(KeyError):
+        claimscope.estimate(older)
+    assert contents(older) == before
+
+
+def test_a_format_that_never_existed_is_damage(older, monkeypatch):
+    monkeypatch.delitem(MIGRATIONS, OLDEST + 1)
+    with pytest.raises(ClaimscopeError, match=r"study\.json is damaged"):
+        claimscope.Study(older)
+
+
+def test_every_released_format_has_a_migration():
+    assert sorted(MIGRATIONS) == list(range(1, FORMAT_VERSION))
+
+
+@pytest.mark.parametrize("first_release", [False, True])
+def test_notes_on_the_size_of_the_trends_are_not_cautions(simulated, first_release):
+    estimates = claimscope.estimate(simulated, max_rows=60).manifest["estimates"]
+    note = estimates["size_notes"][0]
+    assert note in estimates["notes"]
+    if first_release:
+        note = "In trends.csv the groups go by month. Raise --max-rows to have them by week."
+        manifest = stored_manifest(simulated)
+        manifest["estimates"]["notes"] = [note]
+        del manifest["estimates"]["size_notes"]
+        (simulated / "study.json").write_text(json.dumps(manifest))
+    page = claimscope.report(simulated, figures="none").path.read_text("utf-8")
+    assert f'<p class="note">{note}</p>' in page
+    assert f"<li>{note}</li>" not in page
