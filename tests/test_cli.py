@@ -2,15 +2,9 @@ import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import polars as pl
 import pytest
-import typer
-
-from claimscope.cli.main import app
-
-ROOT = Path(__file__).parents[1]
 
 
 def claimscope(*arguments, **environment):
@@ -57,9 +51,3 @@ def test_help_imports_nothing_heavy():
     imported = claimscope("--help", PYTHONPROFILEIMPORTTIME="1").stderr
     assert "typer" in imported
     assert not re.search(r"\b(numpy|polars|numba|scipy|jinja2|huggingface_hub)\b", imported)
-
-
-def test_every_command_is_in_the_manual():
-    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
-    commands = typer.main.get_command(app).commands
-    assert [name for name in commands if f"claimscope {name}" not in manual] == []

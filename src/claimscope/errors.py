@@ -3,9 +3,11 @@
 import importlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from types import ModuleType
 
 _as_flags = False  # Not a ContextVar, since worker threads raise errors too.
+_prefix = ContextVar("prefix", default="")
 
 
 class ClaimscopeError(Exception):
@@ -21,6 +23,7 @@ def option(keyword: str, value: object = ...) -> str:
     ...     option("keep_all"), option("stance", False), option("reduce", "umap")
     ('--keep-all', '--no-stance', '--reduce umap')
     """
+    keyword = _prefix.get() + keyword
     if not _as_flags:
         return f"`{keyword}`" if value is ... else f"{keyword}={value!r}"
     flag = keyword.replace("_", "-")
@@ -38,6 +41,13 @@ def naming_flags() -> Iterator[None]:
         yield
     finally:
         _as_flags = before
+
+
+@contextmanager
+def prefixing_options(prefix: str) -> Iterator[None]:
+    """Inside this block, messages put a prefix such as ``posts_`` on each option."""
+    with _prefix.set(prefix):
+        yield
 
 
 def import_extra(module: str, extra: str, purpose: str) -> ModuleType:

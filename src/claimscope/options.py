@@ -1,31 +1,147 @@
 """Keyword options shared by the Python functions and the command line.
 
-A group of options is a frozen dataclass whose fields are ``Annotated[type, "help"]``. Its
-module imports nothing heavy, because ``--help`` loads it.
+A group of options is a frozen dataclass whose fields are ``Annotated[type, "meaning"]``. Where
+Python accepts more than a command line can spell, a further item gives the command line's type;
+a ``Flag`` changes the spelling. A group's module imports nothing heavy, because ``--help`` loads
+it: heavy types go behind a ``type`` alias and a ``lazy`` import.
 """
 
-from collections.abc import Mapping
-from dataclasses import fields
+import inspect
+import os
+import re
+import textwrap
+from annotationlib import Format, ForwardRef, type_repr
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from difflib import get_close_matches
-from typing import Any, SupportsIndex, TypeVar
+from functools import wraps
+from inspect import Parameter
+from typing import Annotated, Any, SupportsIndex, get_args, get_origin, get_type_hints
 
-from claimscope.errors import ClaimscopeError, option
+from claimscope.errors import ClaimscopeError, option, prefixing_options
 
-Group = TypeVar("Group")
-
-
-def take_options[Group](options: dict[str, Any], group: type[Group], prefix: str = "") -> Group:
-    """Remove the group's keywords from ``options`` and build the group from them."""
-    names = [field.name for field in fields(group)]  # type: ignore[arg-type]
-    return group(**{name: options.pop(prefix + name) for name in names if prefix + name in options})
+type File = str | os.PathLike[str]
 
 
-def refuse_unknown(options: dict[str, Any], *groups: type) -> None:
-    """Fail on any keyword that ``take_options`` has left over."""
-    known = [field.name for group in groups for field in fields(group)]
-    for name in options:
-        hint = "".join(f" Did you mean '{near}'?" for near in get_close_matches(name, known, 1))
-        raise ClaimscopeError(f"There is no option '{name}'.{hint}")
+@dataclass(frozen=True)
+class Flag:
+    """How the command line shows an option, where its keyword does not say it all."""
+
+    names: tuple[str, ...] = ()
+    metavar: str | None = None
+
+
+@dataclass(frozen=True)
+class Option:
+    """One field of a group, as the keyword of a function."""
+
+    parameter: Parameter
+    meaning: str
+    command_line_type: Any
+    flag: Flag
+
+
+def options_of(group: type, prefix: str = "") -> dict[str, Option]:
+    """The group's options, by keyword."""
+    hints, options = get_type_hints(group, include_extras=True), {}
+    for field in fields(group):
+        kind, meaning, *more = get_args(hints[field.name])
+        default = Parameter.empty if field.default is MISSING else field.default
+        options[prefix + field.name] = Option(
+            Parameter(
+                prefix + field.name, Parameter.KEYWORD_ONLY, default=default, annotation=kind
+            ),
+            meaning,
+            next((item for item in more if not isinstance(item, Flag)), kind),
+            next((item for item in more if isinstance(item, Flag)), Flag()),
+        )
+    return options
+
+
+def with_options[Result](function: Callable[..., Result]) -> Callable[..., Result]:
+    """Replace each keyword-only parameter that is a group by that group's options.
+
+    ``Annotated[Group, "posts_"]`` puts a prefix on the keywords. Groups that share a keyword all
+    get its value. The signature and docstring show every option, and ``make stubs`` copies them
+    to ``__init__.pyi`` for editors and type checkers.
+    """
+    declared = inspect.signature(function, annotation_format=Format.FORWARDREF)
+    groups = {name: group for name, p in declared.parameters.items() if (group := _group_in(p))}
+    options = {key: o for group in groups.values() for key, o in options_of(*group).items()}
+    own = [parameter for name, parameter in declared.parameters.items() if name not in groups]
+    returned = declared.return_annotation  # A method's own class does not exist yet.
+    signature = inspect.Signature(
+        [*own, *(each.parameter for each in options.values())],
+        return_annotation=returned.__forward_arg__
+        if isinstance(returned, ForwardRef)
+        else returned,
+    )
+
+    @wraps(function)
+    def with_keywords(*arguments: Any, **keywords: Any) -> Result:
+        _refuse_unknown(keywords, signature.parameters)
+        signature.bind(*arguments, **keywords)
+        built = {name: _build(*group, keywords) for name, group in groups.items()}
+        others = {name: value for name, value in keywords.items() if name not in options}
+        return function(*arguments, **others, **built)
+
+    set_signature(with_keywords, signature)
+    listed = "\n".join(map(_described, options.values()))
+    with_keywords.__doc__ = f"{inspect.getdoc(function)}\n\nParameters\n----------\n{listed}"
+    return with_keywords
+
+
+def set_signature(function: Callable[..., object], signature: inspect.Signature) -> None:
+    function.__signature__ = signature  # type: ignore[attr-defined]
+    annotations = {name: parameter.annotation for name, parameter in signature.parameters.items()}
+    annotations["return"] = signature.return_annotation
+    function.__annotations__ = {
+        name: kind for name, kind in annotations.items() if kind is not Parameter.empty
+    }
+
+
+def type_name(kind: object) -> str:
+    """A type as source code has it, without the names of modules."""
+    name = kind if isinstance(kind, str) else type_repr(kind)
+    return re.sub(r"\b(?:[A-Za-z_]\w*\.)+(?=[A-Za-z_])", "", name)
+
+
+def _group_in(parameter: Parameter) -> tuple[type, str] | None:
+    kind = parameter.annotation
+    group, prefix = get_args(kind) if get_origin(kind) is Annotated else (kind, "")
+    is_group = parameter.kind is Parameter.KEYWORD_ONLY and is_dataclass(group)
+    return (group, prefix) if is_group else None
+
+
+def _build(group: type, prefix: str, keywords: Mapping[str, Any]) -> object:
+    given = (field.name for field in fields(group) if prefix + field.name in keywords)
+    with prefixing_options(prefix):
+        return group(**{name: keywords[prefix + name] for name in given})
+
+
+def _refuse_unknown(keywords: Iterable[str], known: Mapping[str, Parameter]) -> None:
+    for name in keywords:
+        if name not in known:
+            near = get_close_matches(name, known, 1)
+            hint = f" Did you mean '{near[0]}'?" if near else ""
+            raise ClaimscopeError(f"There is no option '{name}'.{hint}")
+
+
+def _described(described: Option) -> str:
+    parameter = described.parameter
+    default = (
+        "required" if parameter.default is Parameter.empty else f"default {parameter.default!r}"
+    )
+    meaning = textwrap.indent(textwrap.fill(described.meaning, 84), "    ")
+    return f"{parameter.name} : {type_name(parameter.annotation)}, {default}\n{meaning}"
+
+
+def check_choices(group: object, **choices: Any) -> None:
+    """Each of these options has its default, or one of the values of its ``Literal``."""
+    for name, literal in choices.items():
+        value, allowed = getattr(group, name), get_args(literal)
+        if value not in (*allowed, getattr(type(group), name)):
+            raise ClaimscopeError(f"{option(name)} is one of {', '.join(allowed)}, not '{value}'.")
 
 
 def settle_stages(

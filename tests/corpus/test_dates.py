@@ -63,7 +63,7 @@ def test_whatever_strftime_writes_is_read_back(spelling):
 def test_one_row_settles_the_order_for_the_whole_column():
     assert dates_of("03/04/2019", "25/04/2019")[0] == "2019-04-03 00:00"
     assert dates_of("03/04/2019", "04/25/2019")[0] == "2019-03-04 00:00"
-    with pytest.raises(ClaimscopeError, match=r"'03/04/2019' \(row 2\).*--date-order dmy"):
+    with pytest.raises(ClaimscopeError, match=r"'03/04/2019' \(row 2\).*date_order='dmy'"):
         dates_of("04/04/2019", "03/04/2019")
     assert dates_of("03/04/2019", date_order="mdy") == ["2019-03-04 00:00"]
     assert dates_of("19/04/03", date_order="ymd") == ["2019-04-03 00:00"]

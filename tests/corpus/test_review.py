@@ -84,7 +84,7 @@ def test_filters_set_rows_aside_and_account_for_all(options, kept):
         ({"where": "date=3 May"}, "holds dates"),
         ({"encoding": "utf-9"}, "no encoding 'utf-9'"),
         ({"language": "klingon"}, "two-letter codes"),
-        ({"copies": "twice"}, "'each' or 'once'"),
+        ({"copies": "twice"}, "each, once"),
         ({"aliases": {"a": "b", "b": "a"}}, "circle"),
         ({"sinse": "2020"}, "Did you mean 'since'"),
     ],

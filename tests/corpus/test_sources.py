@@ -88,14 +88,14 @@ def test_usual_names(columns, found):
 
 def test_two_candidates_are_a_question_unless_the_column_is_not_needed():
     texts = [{"text": "one two three", "tweet": "four five six"}]
-    with pytest.raises(ClaimscopeError, match=r"'text', 'tweet'.*--posts-text"):
-        read_corpus(texts, option_prefix="posts-")
+    with pytest.raises(ClaimscopeError, match=r"'text', 'tweet'.*`posts_text`"):
+        read_corpus(texts, option_prefix="posts_")
     assert read(texts, text="TWEET").table["text_original"].to_list() == ["one two three"]
     with pytest.raises(ClaimscopeError, match=r"no column 'twet'\. Did you mean 'tweet'"):
         read(texts, text="twet")
 
     dates = [{"text": "a &amp; b", "date": "03/04/2019", "published": "2018-01-01"}]
-    with pytest.raises(ClaimscopeError, match=r"'date', 'published'.*--date"):
+    with pytest.raises(ClaimscopeError, match=r"'date', 'published'.*`date`"):
         read(dates)
     assert read_texts(dates).row(0) == ("1", "a &amp; b", "03/04/2019", "2018-01-01")
     assert read_texts(dates, TextOptions(date="published"))["date"][0].year == 2018

@@ -135,7 +135,7 @@ def test_a_workbook_is_searched_for_its_table(tmp_path):
 
     book.copy_worksheet(sheet).title = "More"
     book.save(tmp_path / "a.xlsx")
-    with pytest.raises(ClaimscopeError, match=r"'Posts', 'More'.*--sheet"):
+    with pytest.raises(ClaimscopeError, match=r"'Posts', 'More'.*`sheet`"):
         read(tmp_path / "a.xlsx")
     assert len(read(tmp_path / "a.xlsx", sheet="more")) == 1
 

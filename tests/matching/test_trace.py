@@ -123,7 +123,7 @@ def test_a_bag_of_words_is_kept_for_tracing(tmp_path, encoder):
         ("missing.csv", {}, "missing.csv"),
         (NEWS, {"text": "body"}, "body"),
         (["", " "], {}, "articles"),
-        (NEWS, {"threshold": 70}, "--threshold"),
+        (NEWS, {"threshold": 70}, "`threshold`"),
         (NEWS, {"treshold": 0.7}, "Did you mean 'threshold'"),
         (NEWS, {"stance_model": "./nli"}, "no model folder"),
     ],

@@ -5,11 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from claimscope.charts.exporting import export
+from claimscope.charts.figure import FORMATS, Figure
 from claimscope.corpus.writers import check_output, write_table
-from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
-from claimscope.reporting.figures import Figure
-from claimscope.reporting.options import FORMATS
 
 
 def is_figure(path: Path) -> bool:
@@ -17,13 +15,7 @@ def is_figure(path: Path) -> bool:
 
 
 def check_figure_output(path: Path, inputs: object = ()) -> None:
-    if path.is_dir() or not is_figure(path):
-        try:
-            check_output(path, inputs)
-        except ClaimscopeError as error:
-            raise ClaimscopeError(
-                str(error).replace(" in .csv", " in .svg, .png, .pdf, .csv")
-            ) from None
+    check_output(path, inputs, also=[f".{name}" for name in FORMATS])
 
 
 def save_figure_or_table(figure: Figure, table: pl.DataFrame, path: Path) -> None:

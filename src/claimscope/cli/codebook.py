@@ -8,22 +8,25 @@ import typer
 import claimscope
 from claimscope.cli.options import Files, Output, StudyArgument, takes
 from claimscope.corpus.options import ReadOptions
+lazy from claimscope.study import schema
 
 codebook = typer.Typer(
     help="Edit a study's claims, list their levels, or assign new posts.", no_args_is_help=True
 )
 
-ClaimId = Annotated[int, typer.Argument(metavar="ID", help="A claim_id from claims.csv.")]
-ClaimIds = Annotated[list[int], typer.Argument(metavar="ID...", help="claim_ids from claims.csv.")]
+ClaimId = Annotated[int, typer.Argument(metavar="ID", help="A claim_id from the codebook.")]
+ClaimIds = Annotated[
+    list[int], typer.Argument(metavar="ID...", help="claim_ids from the codebook.")
+]
 Statement = Annotated[str, typer.Argument(help="The claim, as one short sentence.")]
 
 
 @codebook.command()
 def apply(study: StudyArgument) -> None:
-    """Apply the edits saved in claims.csv to the posts. `trace` does this by itself."""
+    """Apply the edits saved in the codebook to the posts. `trace` does this by itself."""
     with claimscope.edit_codebook(study):
         pass
-    typer.echo("The study follows claims.csv.")
+    typer.echo(f"The study follows {schema.CODEBOOK}.")
 
 
 @codebook.command()

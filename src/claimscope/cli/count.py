@@ -17,11 +17,7 @@ MatrixFile = Annotated[
 ]
 
 
-@takes(ReadOptions)
-@takes(SimilarityOptions)
-@takes(MatrixOptions)
-@takes(TrimOptions)
-@takes(TermOptions)
+@takes(TermOptions, TrimOptions, MatrixOptions, SimilarityOptions, ReadOptions)
 def count(files: Files, output: MatrixFile, **options: Any) -> None:
     """Make a document-term matrix, raw or weighted."""
     typer.echo(f"{claimscope.count(files, output, **options)}: {output}")

@@ -8,14 +8,13 @@ import claimscope
 from claimscope.cli.options import Files, NewStudy, takes
 from claimscope.corpus.options import ReadOptions
 from claimscope.discovery.options import DiscoverSettings
-from claimscope.matching.options import ClusterOptions
+from claimscope.encoders.options import ClusterOptions
+lazy from claimscope.study import schema
 
 _SHOWN = 10
 
 
-@takes(ClusterOptions)
-@takes(ReadOptions)
-@takes(DiscoverSettings)
+@takes(DiscoverSettings, ReadOptions, ClusterOptions)
 def discover(files: Files, output: NewStudy, **options: Any) -> None:
     """Find the claims in posts, and write a codebook that you can edit."""
     study = claimscope.discover(files, output, **options)
@@ -31,4 +30,4 @@ def discover(files: Files, output: NewStudy, **options: Any) -> None:
     typer.echo("\n   id    posts  statement")
     for claim in study.claims.head(_SHOWN).iter_rows(named=True):
         typer.echo(f"{claim['claim_id']:>5} {claim['size']:>8,}  {claim['statement'][:120]}")
-    typer.echo(f"\nRead and edit the codebook: {output / 'claims.csv'}")
+    typer.echo(f"\nRead and edit the codebook: {output / schema.CODEBOOK}")

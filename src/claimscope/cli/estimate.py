@@ -9,6 +9,8 @@ import claimscope
 from claimscope.cli.options import StudyArgument, takes
 from claimscope.cli.terminal import plain
 from claimscope.estimates.options import EstimateSettings
+lazy from claimscope.estimates.estimate import read_estimates
+lazy from claimscope.study import schema
 
 _SHOWN = 5
 _NO_FINDING = (None, "unclear", "too little data")
@@ -17,8 +19,6 @@ _NO_FINDING = (None, "unclear", "too little data")
 @takes(EstimateSettings)
 def estimate(study: StudyArgument, **options: Any) -> None:
     """Estimate again with another period, unit or event. The study keeps the settings."""
-    from claimscope.estimates.estimate import read_estimates
-
     result = claimscope.estimate(study, **options)
     for name, corpus in result.manifest["estimates"]["corpora"].items():
         by = f" by {corpus['period']}" if corpus["period"] else ""
@@ -34,7 +34,7 @@ def estimate(study: StudyArgument, **options: Any) -> None:
                 statement = plain(statements.get(row["claim_id"], ""))[:70]
                 typer.echo(f"  {row['claim_id']:>5}  {_described(row)}: {statement}")
     typer.echo("\nThese are associations, not causes.")
-    typer.echo(f"Tables: {result.file('trends.csv')} and {result.file('estimates')}")
+    typer.echo(f"Tables: {result.file(schema.TRENDS)} and {result.file(schema.ESTIMATES)}")
 
 
 def _described(row: dict[str, Any]) -> str:

@@ -7,42 +7,20 @@ import typer
 
 import claimscope
 from claimscope.cli.options import takes
-from claimscope.nlp.tuning.options import ExampleOptions, TuneSettings
+from claimscope.nlp.tuning.options import ExampleOptions, TuneInputs, TuneSettings
 
 
-@takes(ExampleOptions)
-@takes(TuneSettings)
+@takes(TuneInputs, TuneSettings, ExampleOptions)
 def finetune(
     pairs: Annotated[
         list[Path],
         typer.Argument(metavar="PAIRS...", help="Tables of pairs or triplets, or a coded study."),
     ],
     output: Annotated[Path, typer.Option("-o", "--output", help="A new folder for the model.")],
-    encoder: Annotated[
-        str | None, typer.Option(help="The model to start from: a hub name or a folder.")
-    ] = None,
-    dev: Annotated[
-        Path | None, typer.Option(help="Examples to score on, in place of a held-out share.")
-    ] = None,
-    masked_words: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="FILE", help="First learn to fill in masked words of this corpus."),
-    ] = None,
-    masked_text: Annotated[
-        str | None, typer.Option(help="That corpus's column of texts, if it has no usual name.")
-    ] = None,
     **options: Any,
 ) -> None:
     """Fine-tune a sentence encoder on your own examples, for use with --encoder."""
-    record = claimscope.finetune(
-        pairs if len(pairs) > 1 else pairs[0],
-        output,
-        encoder=encoder,
-        dev=dev,
-        masked_words=masked_words or None,
-        masked_text=masked_text,
-        **options,
-    )
+    record = claimscope.finetune(pairs if len(pairs) > 1 else pairs[0], output, **options)
     if masked := record.get("masked_words"):
         before, after = masked["loss_before"], masked["loss_after"]
         typer.echo(f"Masked-word loss: {before:.2f} before, {after:.2f} after")

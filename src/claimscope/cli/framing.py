@@ -6,22 +6,15 @@ from typing import Annotated, Any
 import typer
 
 import claimscope
-from claimscope.cli.options import Files, Output, takes
-from claimscope.cli.read import MaybeOutput
+from claimscope.cli.options import Files, MaybeOutput, Output, takes
 from claimscope.cli.terminal import plain
 from claimscope.corpus.options import ReadOptions, TextOptions
-from claimscope.nlp.framing.options import (
-    MENTIONS_HELP,
-    ComparisonOptions,
-    MetaphorOptions,
-    SentimentOptions,
-)
+from claimscope.nlp.framing.options import ComparisonOptions, MetaphorOptions, SentimentOptions
 
 _GROUPS_SHOWN = 6
 
 
-@takes(TextOptions)
-@takes(SentimentOptions)
+@takes(SentimentOptions, TextOptions)
 def sentiment(files: Files, output: Output, **options: Any) -> None:
     """Score each text from -1, most negative, to 1, most positive."""
     scores = claimscope.sentiment(files, output, **options)["sentiment"]
@@ -46,17 +39,10 @@ def sentiment_audit(
             typer.echo(f"  {mean:+.3f}  {plain(group)} ({count:,} names)")
 
 
-@takes(ReadOptions)
-@takes(ComparisonOptions)
-@takes(MetaphorOptions)
-def metaphors(
-    files: Files,
-    output: Output,
-    mentions: Annotated[list[str], typer.Option(metavar="WORDS", help=MENTIONS_HELP)],
-    **options: Any,
-) -> None:
+@takes(MetaphorOptions, ComparisonOptions, ReadOptions)
+def metaphors(files: Files, output: Output, **options: Any) -> None:
     """Score how far mentions of a group read as animals, cargo, disease, floods and the like."""
-    found = claimscope.metaphors(files, output, mentions=mentions, **options)
+    found = claimscope.metaphors(files, output, **options)
     for name in found.categories:
         mean = found.mentions[name].mean()
         typer.echo(f"{plain(name)}: mean probability {mean:.5f}")  # type: ignore[str-bytes-safe]

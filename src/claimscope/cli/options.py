@@ -2,11 +2,13 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import MISSING, fields
+from inspect import Parameter
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import Annotated, Any, get_args, get_origin
 
 import typer
+
+from claimscope.options import Option, options_of, set_signature
 
 Command = Callable[..., None]
 
@@ -16,34 +18,32 @@ NewStudy = Annotated[Path, typer.Option("-o", "--output", help="The study folder
 Output = Annotated[
     Path, typer.Option("-o", "--output", help="File to write; its extension picks the format.")
 ]
+MaybeOutput = Annotated[
+    Path | None,
+    typer.Option("-o", "--output", help="File to write; its extension picks the format."),
+]
+Table = Annotated[Path | None, typer.Option("-o", "--output", help="Save as a table.")]
 
 
-def takes(group: type, prefix: str = "") -> Callable[[Command], Command]:
-    """Give a command one option per field of ``group``; they arrive in its ``**options``.
-
-    A field is ``Annotated[type, "help"]``. Where Python accepts more than a command line can
-    spell, such as a user's own object, a third item gives the command line's type.
-    """
+def takes(*groups: type, prefix: str = "") -> Callable[[Command], Command]:
+    """Give a command a flag for each option of the groups; they arrive in its ``**options``."""
 
     def decorate(command: Command) -> Command:
         signature = inspect.signature(command)
-        parameters = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-        hints = get_type_hints(group, include_extras=True)
-        for field in fields(group):
-            if prefix + field.name in signature.parameters:
-                continue
-            kind, help_text, *spelled = get_args(hints[field.name])
-            option: Any = typer.Option(help=help_text)
-            parameters.append(
-                inspect.Parameter(
-                    prefix + field.name,
-                    inspect.Parameter.KEYWORD_ONLY,
-                    default=... if field.default is MISSING else field.default,
-                    annotation=Annotated[spelled[0] if spelled else kind, option],
-                )
-            )
-        command.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {p.name: p.annotation for p in parameters}
+        own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
+        options = {key: o for group in groups for key, o in options_of(group, prefix).items()}
+        set_signature(command, signature.replace(parameters=[*own, *map(_flag, options.values())]))
         return command
 
     return decorate
+
+
+def _flag(option: Option) -> Parameter:
+    kind = option.command_line_type
+    repeats = any(get_origin(part) is list for part in (kind, *get_args(kind)))
+    shown: Any = typer.Option(
+        *option.flag.names,
+        metavar=option.flag.metavar,
+        help=option.meaning + " Repeatable." * repeats,
+    )
+    return option.parameter.replace(annotation=Annotated[kind, shown])

@@ -2,30 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Any
 
 import typer
 
 import claimscope
-from claimscope.cli.options import Files, takes
+from claimscope.cli.options import Files, MaybeOutput, takes
 from claimscope.cli.terminal import plain
 from claimscope.corpus.options import ReadOptions
-
-if TYPE_CHECKING:
-    from claimscope.corpus.corpus import Corpus
-
-MaybeOutput = Annotated[
-    Path | None,
-    typer.Option("-o", "--output", help="File to write; its extension picks the format."),
-]
+lazy from claimscope.corpus.writers import check_output
 
 
 @takes(ReadOptions)
 def read(files: Files, output: MaybeOutput = None, **options: Any) -> None:
     """Show how files are understood, and write them as one table."""
-    from claimscope.corpus.writers import check_output
-
     if output:
         check_output(output, inputs=files)
     corpus = claimscope.read(files, **options)
@@ -37,7 +27,7 @@ def read(files: Files, output: MaybeOutput = None, **options: Any) -> None:
         typer.echo(f"{'Wrote':<10}{output}")
 
 
-def _facts(corpus: Corpus) -> Iterator[tuple[str, str]]:
+def _facts(corpus: claimscope.Corpus) -> Iterator[tuple[str, str]]:
     account = corpus.account
     # With no row left, all are described, since that shows what the filters missed.
     table = corpus.used if account["rows_used"] else corpus.table

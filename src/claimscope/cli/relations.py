@@ -10,8 +10,7 @@ from claimscope.corpus.options import TextOptions
 from claimscope.nlp.relations.options import RelationOptions
 
 
-@takes(TextOptions)
-@takes(RelationOptions)
+@takes(RelationOptions, TextOptions)
 def relations(files: Files, output: Output, **options: Any) -> None:
     """Extract (subject, relation, object) statements, each with who says it."""
     found = claimscope.extract_relations(files, output, **options)

@@ -12,12 +12,11 @@ from claimscope.reporting.options import ReportSettings
 
 Copy = Annotated[
     Path | None,
-    typer.Option("-o", "--output", help="Write this HTML file, not the study's report.html."),
+    typer.Option("-o", "--output", help="Write this HTML file, not the study's own report."),
 ]
 
 
-@takes(EstimateSettings)
-@takes(ReportSettings)
+@takes(ReportSettings, EstimateSettings)
 def report(study: StudyArgument, output: Copy = None, **options: Any) -> None:
     """Write the study's report as one offline page, and its figures as files."""
     written = claimscope.report(study, output, **options)

@@ -10,22 +10,20 @@ from claimscope.cli.options import NewStudy, takes
 from claimscope.cli.trace import print_matches
 from claimscope.corpus.options import ReadOptions
 from claimscope.discovery.options import DiscoverSettings
+from claimscope.encoders.options import ClusterOptions
 from claimscope.enrichment.options import EnrichSettings
 from claimscope.estimates.options import EstimateSettings
-from claimscope.matching.options import ClusterOptions, TraceSettings
+from claimscope.matching.options import TraceSettings
 from claimscope.reporting.options import ReportSettings
+lazy from claimscope.study import schema
 
 _SIDE = "a file, folder or glob. Repeat for more."
 
 
 @takes(ClusterOptions)
-@takes(ReadOptions, "news_")
-@takes(ReadOptions, "posts_")
-@takes(ReportSettings)
-@takes(EstimateSettings)
-@takes(EnrichSettings)
-@takes(TraceSettings)
-@takes(DiscoverSettings)
+@takes(ReadOptions, prefix="news_")
+@takes(ReadOptions, prefix="posts_")
+@takes(DiscoverSettings, TraceSettings, EnrichSettings, EstimateSettings, ReportSettings)
 def run(
     posts: Annotated[list[Path], typer.Option(metavar="FILE", help=f"The posts: {_SIDE}")],
     news: Annotated[list[Path], typer.Option(metavar="FILE", help=f"The articles: {_SIDE}")],
@@ -45,4 +43,4 @@ def _print_result(study: claimscope.Study) -> None:
     found = study.manifest["discover"]
     typer.echo(f"Found {found['claims']:,} claims in {found['posts']['rows_used']:,} posts.")
     print_matches(study)
-    typer.echo(f"Codebook: {study.file('claims.csv')}\nReport: {study.file('report.html')}")
+    typer.echo(f"Codebook: {study.file(schema.CODEBOOK)}\nReport: {study.file(schema.REPORT)}")

@@ -1,40 +1,31 @@
 """``claimscope search``."""
 
 import textwrap
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import claimscope
-from claimscope.cli.options import StudyArgument, takes
+from claimscope.cli.options import StudyArgument, Table, takes
 from claimscope.cli.terminal import plain
 from claimscope.corpus.options import ReadOptions
-from claimscope.matching.options import ModelOptions
+from claimscope.matching.options import SearchOptions
 
 
-@takes(ReadOptions)
-@takes(ModelOptions)
+@takes(SearchOptions, ReadOptions)
 def search(
     study: StudyArgument,
     wording: Annotated[str, typer.Argument(metavar="TEXT", help="A claim, or a question.")],
-    top: Annotated[int, typer.Option("--top", "-n", help="How many passages to show.")] = 10,
-    stance: Annotated[bool, typer.Option(help="Judge each passage's stance.")] = True,
-    news: Annotated[
-        list[Path] | None, typer.Option(metavar="FILE", help="Articles, if none are traced yet.")
-    ] = None,
-    output: Annotated[Path | None, typer.Option("-o", "--output", help="Save as a table.")] = None,
+    output: Table = None,
     **options: Any,
 ) -> None:
     """Show the study's best passages for any wording, with context and stance."""
-    found = claimscope.search(
-        study, wording, output, top=top, stance=stance, news=news or None, **options
-    )
+    found = claimscope.search(study, wording, output, **options)
     for rank, hit in enumerate(found.iter_rows(named=True), 1):
         scores = f"cosine {hit['similarity']:.2f}"
         if hit["stance"]:
-            chances = f"agree {hit['agreement']:.2f}, disagree {hit['disagreement']:.2f}"
-            scores = f"{hit['stance'].upper()} ({chances}), {scores}"
+            sides = f"agree {hit['agreement']:.2f}, disagree {hit['disagreement']:.2f}"
+            scores = f"{hit['stance'].upper()} ({sides}), {scores}"
         about = (hit["date"] and hit["date"].date(), hit["group"], hit.get("headline") or hit["id"])
         typer.secho(f"{rank}. {scores}", bold=True)
         typer.secho("   " + " | ".join(plain(part) for part in about if part), dim=True)

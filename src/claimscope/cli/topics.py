@@ -10,7 +10,7 @@ import claimscope
 from claimscope.cli.options import Files, takes
 from claimscope.cli.terminal import plain
 from claimscope.corpus.options import ReadOptions
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.terms.options import TrimOptions
 from claimscope.nlp.topics.options import TopicSettings, TopicTermOptions
 
@@ -24,10 +24,7 @@ Saved = Annotated[
 ]
 
 
-@takes(ReadOptions)
-@takes(TrimOptions)
-@takes(TopicTermOptions)
-@takes(TopicSettings)
+@takes(TopicSettings, TopicTermOptions, TrimOptions, ReadOptions)
 def topics(
     files: Files, output: Folder, k: Number = None, model: Saved = None, **options: Any
 ) -> None:
@@ -50,7 +47,7 @@ def _drop_fitting_options(options: dict[str, Any], k: str | None) -> None:
     changed = ["-k"] if k else []
     for field in (*fields(TopicSettings), *fields(TopicTermOptions), *fields(TrimOptions)):
         if str(options.pop(field.name, field.default)) != str(field.default):
-            changed.append("--" + field.name.replace("_", "-"))
+            changed.append(option(field.name))
     if changed:
         raise ClaimscopeError(
             f"{changed[0]} is for fitting topics; --model keeps its own settings."

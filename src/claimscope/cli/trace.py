@@ -9,32 +9,27 @@ import claimscope
 from claimscope.cli.options import StudyArgument, takes
 from claimscope.cli.terminal import plain
 from claimscope.corpus.options import ReadOptions
+from claimscope.encoders.options import ClusterOptions
 from claimscope.enrichment.options import EnrichSettings
 from claimscope.estimates.options import EstimateSettings
-from claimscope.matching.options import ClusterOptions, TraceSettings
+from claimscope.matching.options import CodebookOptions, TraceSettings
+lazy from claimscope.study import schema
 
 _SHOWN = 10
 News = Annotated[
     list[Path] | None,
     typer.Argument(metavar="[FILE...]", help="The articles. Without them, those last traced."),
 ]
-Codebook = Annotated[
-    Path | None, typer.Option(help="A table of your own claims, with a 'statement' column.")
-]
 
 
-@takes(ClusterOptions)
-@takes(ReadOptions)
-@takes(EstimateSettings)
-@takes(EnrichSettings)
-@takes(TraceSettings)
-def trace(
-    study: StudyArgument, files: News = None, codebook: Codebook = None, **options: Any
-) -> None:
+@takes(
+    CodebookOptions, TraceSettings, EnrichSettings, EstimateSettings, ReadOptions, ClusterOptions
+)
+def trace(study: StudyArgument, files: News = None, **options: Any) -> None:
     """Find the passages of the news that repeat or deny each claim."""
-    traced = claimscope.trace(study, files or None, codebook=codebook, **options)
+    traced = claimscope.trace(study, files or None, **options)
     print_matches(traced)
-    typer.echo(f"Matches: {traced.file('matches.parquet')}\nTrends: {traced.file('trends.csv')}")
+    typer.echo(f"Matches: {traced.file(schema.MATCHES)}\nTrends: {traced.file(schema.TRENDS)}")
 
 
 def print_matches(study: claimscope.Study) -> None:

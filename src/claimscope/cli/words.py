@@ -8,105 +8,86 @@ from typing import Annotated, Any
 import typer
 
 import claimscope
-from claimscope.cli.options import Files, Output, takes
+from claimscope.cli.options import Files, Output, Table, takes
 from claimscope.cli.terminal import plain
 from claimscope.corpus.options import TextOptions
-from claimscope.nlp.words.options import VECTORS_HELP, GloveOptions, WindowOptions, WordOptions
+from claimscope.nlp.words.options import GloveOptions, WindowOptions, WordOptions
+from claimscope.toolkit.options import (
+    BenchmarkOptions,
+    CompareOptions,
+    ContextOptions,
+    NeighbourOptions,
+    QueryOptions,
+    RatioOptions,
+    SenseOptions,
+    VectorOptions,
+)
 
 words = typer.Typer(
     help="Train GloVe vectors, query any word vectors, or tell a word's senses apart.",
     no_args_is_help=True,
 )
 
-VectorsOption = Annotated[str | None, typer.Option(help=VECTORS_HELP)]
 VectorsFile = Annotated[
     Path,
     typer.Option(
         "-o", "--output", help=".txt (GloVe), .vec or .bin (word2vec), .zip, .csv or .parquet."
     ),
 ]
-Table = Annotated[Path | None, typer.Option("-o", "--output", help="Save as a table.")]
 FigureOrTable = Annotated[
     Path | None, typer.Option("-o", "--output", help="The figure (.svg, .png, .pdf) or a table.")
 ]
-Top = Annotated[int, typer.Option("--top", "-n", help="How many words to list.")]
-Among = Annotated[int | None, typer.Option(help="Look only among this many of the first words.")]
-Model = Annotated[str | None, typer.Option(help="A BERT-like model's hub name or folder; or bert.")]
 
 
 @words.command()
-@takes(TextOptions)
-@takes(WordOptions)
-@takes(WindowOptions)
-@takes(GloveOptions)
+@takes(GloveOptions, WindowOptions, WordOptions, TextOptions)
 def train(files: Files, output: VectorsFile, **options: Any) -> None:
     """Train GloVe vectors on the texts."""
     typer.echo(f"Wrote {claimscope.train_word_vectors(files, output, **options)} to {output}")
 
 
 @words.command()
+@takes(NeighbourOptions)
 def near(
     asked: Annotated[list[str], typer.Argument(metavar="WORD...")],
-    vectors: VectorsOption = None,
-    top: Top = 10,
-    together: Annotated[bool, typer.Option(help="Neighbours of the words' mean.")] = False,
-    among: Among = None,
     output: Table = None,
+    **options: Any,
 ) -> None:
     """List the words nearest to each word, by cosine."""
-    found = claimscope.nearest_words(
-        asked, output, vectors=vectors, top=top, together=together, among=among
-    )
+    found = claimscope.nearest_words(asked, output, **options)
     _show(found if found["query"].n_unique() > 1 else found.drop("query"))
 
 
 @words.command()
-def analogy(
-    a: str,
-    b: str,
-    c: str,
-    vectors: VectorsOption = None,
-    top: Top = 10,
-    among: Among = None,
-    output: Table = None,
-) -> None:
+@takes(QueryOptions)
+def analogy(a: str, b: str, c: str, output: Table = None, **options: Any) -> None:
     """A is to B as C is to what? For example: man king woman."""
-    _show(claimscope.analogy(a, b, c, output, vectors=vectors, top=top, among=among))
+    _show(claimscope.analogy(a, b, c, output, **options))
 
 
 @words.command()
-def evaluate(
-    benchmarks: Files, vectors: VectorsOption = None, among: Among = 30_000, output: Table = None
-) -> None:
+@takes(BenchmarkOptions)
+def evaluate(benchmarks: Files, output: Table = None, **options: Any) -> None:
     """Score the vectors on files of analogies, or of word pairs with ratings."""
-    _show(claimscope.evaluate_word_vectors(benchmarks, output, vectors=vectors, among=among or 0))
+    _show(claimscope.evaluate_word_vectors(benchmarks, output, **options))
 
 
 @words.command()
+@takes(VectorOptions)
 def offsets(
     pairs: Annotated[list[str], typer.Argument(metavar="A:B...", help="Such as man:woman.")],
-    vectors: VectorsOption = None,
     output: FigureOrTable = None,
+    **options: Any,
 ) -> None:
     """Plot pairs of words as arrows, and say how far their offsets agree."""
-    _show(claimscope.word_offsets(pairs, output, vectors=vectors).select("a", "b", "agreement"))
+    _show(claimscope.word_offsets(pairs, output, **options).select("a", "b", "agreement"))
 
 
 @words.command()
-@takes(TextOptions)
-@takes(WordOptions)
-@takes(WindowOptions)
-def ratios(
-    a: str,
-    b: str,
-    files: Files,
-    probes: Annotated[str | None, typer.Option(help="The words k, with commas.")] = None,
-    top: Top = 10,
-    output: Table = None,
-    **options: Any,
-) -> None:
+@takes(RatioOptions, WindowOptions, WordOptions, TextOptions)
+def ratios(a: str, b: str, files: Files, output: Table = None, **options: Any) -> None:
     """Show which words k tell A from B in the texts, by P(k|A) / P(k|B)."""
-    table = claimscope.cooccurrence_ratios(files, a, b, output, probes=probes, top=top, **options)
+    table = claimscope.cooccurrence_ratios(files, a, b, output, **options)
     rows = (
         (word, f"{p_a:.1e}", f"{p_b:.1e}", "-" if ratio is None else f"{ratio:.3g}")
         for word, p_a, p_b, ratio in table.select("word", "p_a", "p_b", "ratio").iter_rows()
@@ -115,42 +96,30 @@ def ratios(
 
 
 @words.command()
-def convert(output: VectorsFile, vectors: VectorsOption = None) -> None:
+@takes(VectorOptions)
+def convert(output: VectorsFile, **options: Any) -> None:
     """Write word vectors in another format."""
-    typer.echo(f"Wrote {claimscope.load_word_vectors(vectors, output)} to {output}")
+    typer.echo(f"Wrote {claimscope.load_word_vectors(options['vectors'], output)} to {output}")
 
 
 @words.command()
-@takes(TextOptions)
-def context(
-    files: Files,
-    output: Output,
-    words: Annotated[str | None, typer.Option(help="Only these words, with commas.")] = None,
-    encoder: Model = None,
-    **options: Any,
-) -> None:
+@takes(ContextOptions, TextOptions)
+def context(files: Files, output: Output, **options: Any) -> None:
     """Write a vector for each word of each text, in its context, with its offsets."""
-    table = claimscope.contextual_vectors(files, output, words=words, encoder=encoder, **options)
+    table = claimscope.contextual_vectors(files, output, **options)
     typer.echo(f"Wrote {len(table):,} vectors to {output}")
 
 
 @words.command()
-@takes(TextOptions)
+@takes(SenseOptions, TextOptions)
 def senses(
     word: Annotated[str, typer.Argument(help="A word, or its forms with commas: bank,banks.")],
     files: Files,
-    senses: Annotated[
-        int | None, typer.Option("--senses", "-k", help="How many. Default: the clearest number.")
-    ] = None,
-    encoder: Model = None,
-    seed: Annotated[int, typer.Option(help="Seed for the grouping.")] = 0,
     output: Table = None,
     **options: Any,
 ) -> None:
     """Group the uses of a word by sense, and show the most typical of each."""
-    table = claimscope.word_senses(
-        files, word, output, senses=senses, encoder=encoder, seed=seed, **options
-    )
+    table = claimscope.word_senses(files, word, output, **options)
     for uses in table.sort("sense", "similarity", descending=[False, True]).partition_by("sense"):
         size = f"{len(uses):,} of {len(table):,} uses"
         typer.secho(f"Sense {uses['sense'][0]}, {size}: {plain(uses['keywords'][0])}", bold=True)
@@ -160,23 +129,10 @@ def senses(
             typer.echo(f"  {left[-48:]:>48}{plain(']]' + after)[:48]}")
 
 
-@takes(TextOptions)
-def compare(
-    files: Files,
-    output: FigureOrTable = None,
-    encoder: Annotated[
-        list[str] | None, typer.Option(help="Repeat for each encoder. Default: one of every kind.")
-    ] = None,
-    vectors: VectorsOption = None,
-    background: Annotated[
-        Path | None, typer.Option(help="Texts to fit encoders on and to measure anisotropy on.")
-    ] = None,
-    **options: Any,
-) -> None:
+@takes(CompareOptions, TextOptions)
+def compare(files: Files, output: FigureOrTable = None, **options: Any) -> None:
     """Show a few texts' similarity matrices under each kind of encoder, and its anisotropy."""
-    result = claimscope.compare(
-        files, output, encoder=encoder, vectors=vectors, background=background, **options
-    )
+    result = claimscope.compare(files, output, **options)
     numbers = [str(number) for number in range(1, len(result.texts) + 1)]
     for number, text in zip(numbers, result.texts, strict=True):
         typer.echo(f"{number:>2}  {textwrap.shorten(plain(text), 96, placeholder='…')}")

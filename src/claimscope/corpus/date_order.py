@@ -22,10 +22,10 @@ def settle_dates(files: Sequence[tuple[str, pl.DataFrame]], request: Request) ->
     for (name, readings), order in zip(files, orders, strict=True):
         order = order or (next(iter(shown)) if len(shown) == 1 else None)
         if order is None and (open_case := _first(readings, _DAY_FIRST & _MONTH_FIRST)):
-            flag = request.flag("date_order")
+            day, month = (request.option("date_order", first) for first in ("dmy", "mdy"))
             raise ClaimscopeError(
                 f"In {name}, {open_case} could have the day or the month first, and no row "
-                f"settles it. Give {flag} dmy or {flag} mdy."
+                f"settles it. Give {day} or {month}."
             )
         dates = readings[order or "dmy"].alias("date").to_frame()
         written = readings["written"]
@@ -56,7 +56,7 @@ def _order(name: str, readings: pl.DataFrame, request: Request) -> str | None:
     if request.options.date_order is None and _may_be_year_first(readings["written"]):
         raise ClaimscopeError(
             f"In {name}, dates such as {_first(readings, _DAY_FIRST | _MONTH_FIRST)} may have the "
-            f"year first. Give {request.flag('date_order')} ymd, dmy or mdy."
+            f"year first. Give {request.option('date_order', 'ymd')}, dmy or mdy."
         )
     proofs = {
         "dmy": _first(readings, _DAY_FIRST & ~_MONTH_FIRST),
@@ -65,7 +65,7 @@ def _order(name: str, readings: pl.DataFrame, request: Request) -> str | None:
     if proofs["dmy"] and proofs["mdy"]:
         raise ClaimscopeError(
             f"In {name}, {proofs['dmy']} has the day first and {proofs['mdy']} the month. "
-            f"Write the dates one way, or give {request.flag('date')} none."
+            f"Write the dates one way, or give {request.option('date', 'none')}."
         )
     # The option is for files that do not show their order, so a file that does overrules it.
     proven = next((order for order, proof in proofs.items() if proof), None)
@@ -81,7 +81,7 @@ def _report_failures(name: str, written: pl.Series, parsed: int, request: Reques
     if written.count() > parsed:
         raise ClaimscopeError(
             f"In {name}, most dates cannot be read, such as {example}. Write them as 2019-04-25, "
-            f"or give {request.flag('date')} another column or none."
+            f"or give {request.option('date')} another column or none."
         )
     log.warning(
         "In %s, %s of the dates cannot be read, such as %s. Those rows have no date.",

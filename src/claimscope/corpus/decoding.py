@@ -20,7 +20,7 @@ def as_utf8(file: InputFile, request: Request) -> Path:
     """The file itself if it is UTF-8, else a copy that is."""
     encoding = request.options.encoding
     # The commands that read a codebook, sheet or list have no option for its encoding.
-    advice = "save it as UTF-8" if request.any_table else f"give {request.flag('encoding')}"
+    advice = "save it as UTF-8" if request.any_table else f"give {request.option('encoding')}"
     if encoding is None:
         if (sample := _first_block_not_utf8(file)) is None:
             return file.path

@@ -43,7 +43,7 @@ def period(value: str | date, option: str, request: Request) -> tuple[datetime, 
     starts = {readings[key] for key in ([order] if order in readings else ["dmy", "mdy"])} - {None}
     if len(starts) != 1:
         raise ClaimscopeError(
-            f"{request.flag(option)} '{text}' is unclear. Write 2019-04-25, 2019-04 or 2019."
+            f"{request.option(option)} '{text}' is unclear. Write 2019-04-25, 2019-04 or 2019."
         )
     start = starts.pop().astimezone(ZoneInfo(zone)).replace(tzinfo=None)
     start = start.replace(year=9998) if start.year == 9999 else start  # Leave room for a next.
@@ -83,8 +83,8 @@ def language_codes(languages: Sequence[str], request: Request) -> list[str]:
     names = [name.strip().lower() for given in languages for name in given.split(",")]
     for name in names:
         if not re.fullmatch(r"[a-z]{2}([-_]\w+)?", _CODES.get(name, name)):
-            flag = request.flag("language")
-            raise ClaimscopeError(f"{flag} takes two-letter codes such as en or de, not '{name}'.")
+            named = request.option("language")
+            raise ClaimscopeError(f"{named} takes two-letter codes such as en or de, not '{name}'.")
     return [_CODES.get(name, name)[:2] for name in names]
 
 
@@ -159,7 +159,9 @@ class Condition:
             )
 
 
-def conditions(where: str | Sequence[str] | Mapping[str, Any] | None, flag: str) -> list[Condition]:
+def conditions(
+    where: str | Sequence[str] | Mapping[str, Any] | None, named: str
+) -> list[Condition]:
     if isinstance(where, Mapping):
         return [
             Condition(
@@ -171,7 +173,7 @@ def conditions(where: str | Sequence[str] | Mapping[str, Any] | None, flag: str)
     for text in as_list(where):
         if not (match := re.fullmatch(r"([^=!<>~]+)(!=|>=|<=|==?|>|<|~)(.*)", text, re.DOTALL)):
             raise ClaimscopeError(
-                f"{flag} '{text}' is not a condition. Write a column, one of = != > >= < <= ~, "
+                f"{named} '{text}' is not a condition. Write a column, one of = != > >= < <= ~, "
                 "and a value, such as party=D."
             )
         values = [value.strip().strip("'\"") for value in match[3].split("|")]

@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 
 from claimscope.corpus.options import TextOptions
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 
 Batches = Iterator[pl.DataFrame]
 BATCH_BYTES = 16 * 2**20
@@ -30,9 +30,9 @@ class Request:
     streaming: bool = False  # Whether memory must stay flat, whatever the size of the file.
     any_table: bool = False  # Whether a table is wanted, with or without texts.
 
-    def flag(self, option: str) -> str:
-        """An option as the command line spells it."""
-        return f"--{self.option_prefix}{option.replace('_', '-')}"
+    def option(self, keyword: str, value: object = ...) -> str:
+        """A reading option as the user would write it, for a message."""
+        return option(self.option_prefix + keyword, value)
 
 
 @dataclass

@@ -65,11 +65,11 @@ def detect_languages(texts: Iterable[str]) -> list[str | None]:
 
 def _guess(text: str) -> str | None:
     ranking = _identifier().rank(text)
-    code, chance = ranking[0]
+    code, probability = ranking[0]
     # Taking English for another language does the most harm, so that needs the best evidence.
-    if code != "en" and chance < 100 * dict(ranking)["en"]:
+    if code != "en" and probability < 100 * dict(ranking)["en"]:
         return None
-    return str(code) if chance >= 0.3 else None
+    return str(code) if probability >= 0.3 else None
 
 
 @cache

@@ -11,7 +11,7 @@ from claimscope.corpus.inputs import PROBLEM, Request
 from claimscope.errors import ClaimscopeError
 
 ADDED = ("copy_of", "set_aside")
-# With --group file, where no column has that name.
+# With group="file", where no column has that name.
 _FILE_NAME = "\0file"
 
 
@@ -112,13 +112,13 @@ def find_layout(name: str, sample: pl.DataFrame, request: Request, whole: bool) 
             if len(choices) > 1 and role != "headline" and (whole or role == "text"):
                 raise ClaimscopeError(
                     f"In {name}, the {role} could be any of the columns {listed(choices)}. "
-                    f"Choose one with {request.flag(role)}."
+                    f"Choose one with {request.option(role)}."
                 )
             roles[role] = choices[0] if len(choices) == 1 else None
     if roles["text"] is None:
         raise ClaimscopeError(
             f"Found no column of texts in {name}, which has {listed(sample.columns)}. "
-            f"Name one with {request.flag('text')}."
+            f"Name one with {request.option('text')}."
         )
     order = ("id", "text", "date", "group", "headline")
     by_year = asked["date"] is None and plain_name(roles.get("date") or "") == "year"
@@ -134,4 +134,4 @@ def _named(name: str, sample: pl.DataFrame, role: str, column: str, request: Req
         return None
     if plain_name(column) == "file" and role == "group":
         return _FILE_NAME
-    raise ClaimscopeError(f"{request.flag(role)}: {no_such_column(name, column, columns)}")
+    raise ClaimscopeError(f"{request.option(role)}: {no_such_column(name, column, columns)}")

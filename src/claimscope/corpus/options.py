@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import date as Day
 from typing import Annotated, Any, Literal, Protocol
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
+from claimscope.options import check_choices
 
 
 class ArrowStream(Protocol):
@@ -24,6 +25,10 @@ class Lazy(Protocol):
 # A path, folder or glob, or several; texts; records; or a table, which a Corpus is too.
 type Source = str | os.PathLike[str] | Iterable[Any] | ArrowStream | Lazy
 
+TextPer = Literal["line", "file"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+Copies = Literal["each", "once"]
+
 
 @dataclass(frozen=True)
 class TextOptions:
@@ -35,26 +40,24 @@ class TextOptions:
     group: Annotated[str | None, "Column to compare by, such as outlet or party; or 'none'."] = None
     sheet: Annotated[str | None, "Worksheet to read, by name."] = None
     text_per: Annotated[
-        Literal["line", "file"] | None,
+        TextPer | None,
         "What one text is in plain text files. Default: file in a folder or glob, else line.",
     ] = None
     encoding: Annotated[str | None, "Text encoding, such as cp1251. Detected if not given."] = None
     date_order: Annotated[
-        Literal["dmy", "mdy", "ymd"] | None, "Order in dates like 03/04/19, if no row settles it."
+        DateOrder | None, "Order in dates like 03/04/19, if no row settles it."
     ] = None
     timezone: Annotated[str, "Zone of date filters, and of times that state none."] = "UTC"
 
     def __post_init__(self) -> None:
-        if self.date_order not in (None, "dmy", "mdy", "ymd"):
-            raise ClaimscopeError(f"date_order is dmy, mdy or ymd, not '{self.date_order}'.")
+        check_choices(self, date_order=DateOrder, text_per=TextPer)
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError:
             raise ClaimscopeError(
-                f"There is no encoding '{self.encoding}'. Try utf-8 or cp1252."
+                f"There is no encoding '{self.encoding}'. "
+                f"Try {option('encoding', 'utf-8')} or cp1252."
             ) from None
-        if self.text_per not in (None, "line", "file"):
-            raise ClaimscopeError(f"text_per is 'line' or 'file', not '{self.text_per}'.")
 
 
 @dataclass(frozen=True)
@@ -68,22 +71,19 @@ class ReadOptions(TextOptions):
     ] = None
     keyword: Annotated[
         str | Sequence[str] | None,
-        "Keep texts with this word or phrase; climat* matches any ending. Repeat for others.",
+        "Keep texts with this word or phrase; climat* matches any ending.",
         list[str] | None,
     ] = None
     where: Annotated[
         str | Sequence[str] | Mapping[str, Any] | None,
-        "Keep rows by a column: party=D, section!=sport|film, 'likes>=10'. Repeatable.",
+        "Keep rows by a column: party=D, section!=sport|film, 'likes>=10'.",
         list[str] | None,
     ] = None
     aliases: Annotated[
         Source | None, "Table of two columns: a group's spelling, and the name to use.", str | None
     ] = None
-    copies: Annotated[
-        Literal["each", "once"], "Count retweets and syndicated copies each time, or once."
-    ] = "each"
+    copies: Annotated[Copies, "Count retweets and syndicated copies each time, or once."] = "each"
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.copies not in ("each", "once"):
-            raise ClaimscopeError(f"copies is 'each' or 'once', not '{self.copies}'.")
+        check_choices(self, copies=Copies)

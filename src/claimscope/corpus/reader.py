@@ -11,22 +11,21 @@ from claimscope.corpus.intake import Intake
 from claimscope.corpus.options import ReadOptions, Source, TextOptions
 from claimscope.corpus.review import Review
 from claimscope.files import replacing
-from claimscope.options import refuse_unknown, take_options
+from claimscope.options import with_options
 
 _ROW_GROUP_BYTES = 8 * 2**20
 
 
-def read(source: Source, **options: Any) -> Corpus:
+@with_options
+def read(source: Source, *, chosen: ReadOptions) -> Corpus:
     """Read posts, articles or any texts.
 
     ``source`` is a file, folder or glob, a list of those, a list of texts or records, or a pandas,
-    Polars or Arrow table. The options are the fields of ``ReadOptions``.
+    Polars or Arrow table.
 
     >>> read(["Ban coal now", "RT @ann: Ban coal now", ""], copies="once").account["set_aside"]
     {'copy': 1, 'empty text': 1}
     """
-    chosen = take_options(options, ReadOptions)
-    refuse_unknown(options, ReadOptions)
     return read_corpus(source, chosen)
 
 

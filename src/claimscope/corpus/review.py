@@ -33,11 +33,11 @@ class Review:
         self._since = options.since and filters.period(options.since, "since", request)[0]
         self._until = options.until and filters.period(options.until, "until", request)[1]
         if self._since and self._until and self._since >= self._until:
-            raise ClaimscopeError(f"{request.flag('since')} is after {request.flag('until')}.")
+            raise ClaimscopeError(f"{request.option('since')} is after {request.option('until')}.")
         keywords = filters.as_list(options.keyword)
         self._keywords = filters.keyword_pattern(keywords) if keywords else None
         self._languages = filters.language_codes(filters.as_list(options.language), request)
-        self._conditions = filters.conditions(options.where, request.flag("where"))
+        self._conditions = filters.conditions(options.where, request.option("where"))
         self._aliases = load_aliases(options.aliases)
         self._copies = Copies()
         self._notes: list[pl.DataFrame] = []
@@ -112,8 +112,8 @@ class Review:
         rows = rows.with_columns(filters.local_clock(rows["date"], self._options.timezone))
         if self._since or self._until:
             if not rows["date"].count():
-                flag = request.flag("date")
-                raise ClaimscopeError(f"There are no dates to filter by. Name them with {flag}.")
+                named = request.option("date")
+                raise ClaimscopeError(f"There are no dates to filter by. Name them with {named}.")
             reason = _add(reason, rows["date"].is_null(), "no date")
         if self._since:
             reason = _add(reason, rows["date"] < self._since, f"before {self._options.since}")
@@ -122,7 +122,7 @@ class Review:
         for place, condition in enumerate(self._conditions):
             if (name := self._tested.get(condition.column)) is None:
                 problem = no_such_column("The corpus", condition.column, self._intake.names)
-                raise ClaimscopeError(f"{request.flag('where')}: {problem}")
+                raise ClaimscopeError(f"{request.option('where')}: {problem}")
             holds = notes[f"test {place}"]
             if holds.has_nulls():
                 holds = holds.fill_null(

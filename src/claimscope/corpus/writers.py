@@ -2,7 +2,7 @@
 
 import gzip
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
@@ -28,19 +28,21 @@ def write_table(frame: pl.DataFrame | pl.LazyFrame, path: str | Path) -> None:
         write(frame.lazy(), temporary)
 
 
-def check_output(path: str | Path, inputs: object = ()) -> str:
+def check_output(path: str | Path, inputs: object = (), also: Sequence[str] = ()) -> str:
     """The extension that picks the format; an error if no table can be written there.
 
-    ``inputs`` is the source of the table, whose files must not be overwritten.
+    ``inputs`` is the source of the table, whose files must not be overwritten. ``also`` has the
+    extensions of other formats, which the caller writes itself.
     """
     path = Path(path).expanduser()
     if path.is_dir():
         raise ClaimscopeError(f"{path} is a folder. Name a file, such as {path / 'out.csv'}.")
     protect_inputs(path, inputs)
-    for extension in _WRITERS:
+    extensions = (*also, *_WRITERS)
+    for extension in extensions:
         if path.name.lower().endswith(extension):
             return extension
-    raise ClaimscopeError(f"Cannot write {path.name}. End its name in {', '.join(_WRITERS)}.")
+    raise ClaimscopeError(f"Cannot write {path.name}. End its name in {', '.join(extensions)}.")
 
 
 def protect_inputs(path: Path, *sources: object) -> None:

@@ -1,12 +1,13 @@
 """The options of ``discover``."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol
 
-from claimscope.codebook.options import KeywordSettings
-from claimscope.errors import ClaimscopeError
+from claimscope.codebook.options import KeywordSettings, Transformer
+from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.options import ModelOptions
-from claimscope.options import check_whole_numbers, recorded_value, settle_stages
+from claimscope.options import File, check_whole_numbers, recorded_value, settle_stages
 
 _STAGES = {
     "method": (("claims", "kmeans", "dbscan", "hdbscan", "birch"), ("fit_predict", "fit")),
@@ -15,11 +16,33 @@ _STAGES = {
 _SPELLINGS = {"default": "claims", "truncatedsvd": "svd"}
 
 
+class Clusterer(Protocol):
+    """A scikit-learn clusterer, or anything else that labels rows."""
+
+    def fit_predict(self, rows: Any, /) -> Any: ...
+
+
+class Predictor(Protocol):
+    """A clusterer that labels rows once it is fitted."""
+
+    def fit(self, rows: Any, /) -> Any: ...
+
+    def predict(self, rows: Any, /) -> Any: ...
+
+
+class Labeller(Protocol):
+    """A clusterer that leaves its result in ``labels_``."""
+
+    labels_: Any
+
+    def fit(self, rows: Any, /) -> Any: ...
+
+
 @dataclass(frozen=True)
 class DiscoverSettings(KeywordSettings, ModelOptions):
     claims: Annotated[int | None, "How many claims to find. By default the method decides."] = None
     method: Annotated[
-        Any,
+        str | Clusterer | Predictor | Labeller,
         "claims (reads stance), or plain clustering: kmeans, dbscan, hdbscan, birch.",
         str,
     ] = "claims"
@@ -27,16 +50,18 @@ class DiscoverSettings(KeywordSettings, ModelOptions):
     effort: Annotated[float, "Multiplies the judgements spent on finding and assigning."] = 1.0
     min_size: Annotated[int | None, "The fewest posts that make a claim."] = None
     radius: Annotated[float | None, "The neighbourhood of dbscan, or threshold of birch."] = None
-    reduce: Annotated[Any, "Reduce vectors before clustering: none, pca, svd, umap.", str] = "none"
+    reduce: Annotated[
+        str | Transformer, "Reduce vectors before clustering: none, pca, svd, umap.", str
+    ] = "none"
     dimensions: Annotated[int | None, "Dimensions after reducing: 50, or 5 for umap."] = None
     writer: Annotated[
-        Any,
+        File | Callable[[list[dict[str, str]]], str] | None,
         "A language model that writes the statements: a hub name, a folder, or its name "
-        "on the server at --writer-url.",
+        "on the writer's server.",
         str | None,
     ] = None
     writer_url: Annotated[
-        str | None, "An OpenAI-compatible server, which is sent each claim's examples."
+        str | None, "The writer's OpenAI-compatible server, which is sent each claim's examples."
     ] = None
 
     def __post_init__(self) -> None:
@@ -44,18 +69,25 @@ class DiscoverSettings(KeywordSettings, ModelOptions):
         settle_stages(self, _STAGES, _SPELLINGS)
         check_whole_numbers(self, claims=1, dimensions=1, min_size=1)
         if not 0 < self.effort <= 1000:
-            raise ClaimscopeError(f"--effort must be above 0 and at most 1000, not {self.effort}.")
+            raise ClaimscopeError(
+                f"{option('effort')} must be above 0 and at most 1000, not {self.effort}."
+            )
         if self.radius is not None and not self.radius > 0:
-            raise ClaimscopeError(f"--radius must be above 0, not {self.radius}.")
+            raise ClaimscopeError(f"{option('radius')} must be above 0, not {self.radius}.")
         if self.radius is not None and self.method not in ("dbscan", "birch"):
-            raise ClaimscopeError("--radius applies only to --method dbscan or birch.")
+            raise ClaimscopeError(
+                f"{option('radius')} applies only to {option('method', 'dbscan')} or birch."
+            )
         if self.claims is not None and self.method not in ("claims", "kmeans", "birch"):
             raise ClaimscopeError(
                 f"The method {recorded_value(self.method)} chooses its own number of claims. "
-                "Leave out --claims, or use --method claims, kmeans or birch."
+                f"Leave out {option('claims')}, "
+                f"or use {option('method', 'claims')}, kmeans or birch."
             )
         if self.writer_url and not isinstance(self.writer, str):
-            raise ClaimscopeError("--writer-url needs --writer, the model's name on that server.")
+            raise ClaimscopeError(
+                f"{option('writer_url')} needs {option('writer')}, the model's name on that server."
+            )
 
     @property
     def reads_stance(self) -> bool:

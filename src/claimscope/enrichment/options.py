@@ -1,7 +1,10 @@
 """What a study adds to its matches: the options of ``enrich``, which ``trace`` takes too."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
+
+from claimscope.nlp.framing.options import Lists, Mentions
+from claimscope.options import File
 
 
 @dataclass(frozen=True)
@@ -13,13 +16,13 @@ class EnrichSettings:
     ] = None
     sentiment: Annotated[bool | None, "Score the sentiment of each match. Off at first."] = None
     mentions: Annotated[
-        Any,
+        Mentions | None,
         "Score metaphors in the matches for these words, such as 'migrant*,refugee*'; or 'none'.",
         str | None,
     ] = None
     metaphor_categories: Annotated[
-        Any, "A table of your own categories and words for --mentions.", str | None
+        Lists | None, "A table of your own categories and words for metaphors.", str | None
     ] = None
     metaphor_model: Annotated[
-        Any, "The masked language model for --mentions: a hub name or folder.", str | None
+        File | None, "The masked language model for metaphors: a hub name or folder.", str | None
     ] = None

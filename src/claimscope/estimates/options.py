@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
+from claimscope.options import check_choices
 
 Period = Literal["auto", "day", "week", "month", "quarter", "year"]
 Unit = Literal["articles", "passages"]
@@ -24,26 +25,22 @@ class EstimateSettings:
     ] = None
     event: Annotated[
         str | date | Sequence[str | date] | None,
-        "Compare before and after this date, such as 2019-04-15. Repeatable; 'none' clears.",
+        "Compare before and after this date, such as 2019-04-15. 'none' clears.",
         list[str] | None,
     ] = None
     event_days: Annotated[
         int | None, "Days on each side of an event. At first, or with 0: chosen from the dates."
     ] = None
     max_rows: Annotated[
-        int | None, f"Rows of trends.csv past which small groups are left out: {MAX_ROWS:,}."
+        int | None, f"Rows of the trends past which small groups are left out: {MAX_ROWS:,}."
     ] = None
 
     def __post_init__(self) -> None:
-        for name, kind in (("period", Period), ("unit", Unit)):
-            if (value := getattr(self, name)) not in (None, *get_args(kind)):
-                raise ClaimscopeError(
-                    f"--{name} is one of {', '.join(get_args(kind))}, not '{value}'."
-                )
+        check_choices(self, period=Period, unit=Unit)
         for name, most in (("event_days", _LONGEST_EVENT_WINDOW), ("max_rows", _MOST_ROWS)):
             if (value := getattr(self, name)) is not None and value not in range(most + 1):
                 raise ClaimscopeError(
-                    f"--{name.replace('_', '-')} is a whole number from 0 to {most:,}, not {value}."
+                    f"{option(name)} is a whole number from 0 to {most:,}, not {value}."
                 )
         if self.event is not None:
             one = isinstance(self.event, str | date)
@@ -68,6 +65,8 @@ def _iso_days(events: object) -> list[str]:
         found = {readings[order].date().isoformat() for order in ("dmy", "mdy") if readings[order]}
         if len(found) != 1 or len(written) < len("1/1/2019") or min(found) < "1000":
             problem = f"could be {' or '.join(sorted(found))}" if len(found) > 1 else "is not a day"
-            raise ClaimscopeError(f"--event '{written}' {problem}. Write it like 2019-04-15.")
+            raise ClaimscopeError(
+                f"{option('event')} '{written}' {problem}. Write it like 2019-04-15."
+            )
         days |= found
     return sorted(days)

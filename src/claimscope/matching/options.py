@@ -1,31 +1,40 @@
-"""The options of ``trace``."""
+"""The options of ``trace`` and ``search``."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from pathlib import Path
+from typing import Annotated
 
-from claimscope.errors import ClaimscopeError
+from claimscope.corpus.options import Source
+from claimscope.encoders.options import EncoderOptions
+from claimscope.errors import ClaimscopeError, option
+from claimscope.options import File, Flag
 
 # For the default encoder; docs/benchmarks.md gives the evidence.
 STANCE_THRESHOLD = 0.5
 PLAIN_THRESHOLD = 0.7
 _LARGEST_WINDOW = 20
 
-ENCODER_HELP = (
-    "A sentence encoder's hub name or folder; counts, tfidf or lsa; bert; or mean:FILE or sum:FILE "
-    "for word vectors."
-)
+
+@dataclass(frozen=True)
+class ModelOptions(EncoderOptions):
+    stance_model: Annotated[
+        File | None, "An entailment model's hub name or folder.", str | None
+    ] = None
 
 
 @dataclass(frozen=True)
-class ModelOptions:
-    encoder: Annotated[Any, ENCODER_HELP, str | None] = None
-    stance_model: Annotated[Any, "An entailment model's hub name or folder.", str | None] = None
+class CodebookOptions:
+    codebook: Annotated[
+        Source | None, "A table of your own claims, with a 'statement' column.", Path | None
+    ] = None
 
 
 @dataclass(frozen=True)
-class ClusterOptions:
-    cluster: Annotated[
-        Any, "Embed and judge on the Dask scheduler at this address, tcp://HOST:PORT.", str | None
+class SearchOptions(ModelOptions):
+    top: Annotated[int, "How many passages to show.", Flag(("--top", "-n"))] = 10
+    stance: Annotated[bool, "Judge each passage's stance."] = True
+    news: Annotated[
+        Source | None, "Articles, if none are traced yet.", list[Path] | None, Flag(metavar="FILE")
     ] = None
 
 
@@ -34,7 +43,7 @@ class TraceSettings(ModelOptions):
     threshold: Annotated[
         float | None,
         f"The least cosine between passage and claim: {STANCE_THRESHOLD}, "
-        f"or {PLAIN_THRESHOLD} with --no-stance.",
+        f"or {PLAIN_THRESHOLD} without stance.",
     ] = None
     window: Annotated[int, "Sentences in a passage."] = 2
     stance: Annotated[bool, "Judge whether each passage agrees with its claim."] = True
@@ -42,9 +51,10 @@ class TraceSettings(ModelOptions):
     def __post_init__(self) -> None:
         if self.threshold is not None and not 0 < self.threshold <= 1:
             raise ClaimscopeError(
-                f"--threshold is a cosine, above 0 and at most 1, not {self.threshold}."
+                f"{option('threshold')} is a cosine, above 0 and at most 1, not {self.threshold}."
             )
         if self.window not in range(1, _LARGEST_WINDOW + 1):
             raise ClaimscopeError(
-                f"--window is a number of sentences from 1 to {_LARGEST_WINDOW}, not {self.window}."
+                f"{option('window')} is a number of sentences from 1 to {_LARGEST_WINDOW}, "
+                f"not {self.window}."
             )

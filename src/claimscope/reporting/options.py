@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
 
-from claimscope.errors import ClaimscopeError
-
-FORMATS = ("svg", "pdf", "png")
+from claimscope.charts.figure import FORMATS
+from claimscope.errors import ClaimscopeError, option
 
 
 @dataclass(frozen=True)
@@ -31,12 +30,14 @@ class ReportSettings:
         for name in _items(self.figures):
             if name not in (*FORMATS, "all", "none"):
                 raise ClaimscopeError(
-                    f"--figures cannot be '{name}'. Choose from svg, pdf, png, all or none."
+                    f"{option('figures')} cannot be '{name}'. "
+                    "Choose from svg, pdf, png, all or none."
                 )
         for claim_id in _items(self.figure_claims):
             if not claim_id.isdecimal():
                 raise ClaimscopeError(
-                    f"--figure-claims takes claim ids, such as 3,17, and '{claim_id}' is not one."
+                    f"{option('figure_claims')} takes claim ids, such as 3,17, "
+                    f"and '{claim_id}' is not one."
                 )
 
     @property

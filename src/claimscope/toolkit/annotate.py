@@ -4,7 +4,6 @@ import os
 from collections import Counter, deque
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -16,30 +15,31 @@ from claimscope.nlp.syntax.grammar import MOST_WORDS, Grammar, load_grammar
 from claimscope.nlp.syntax.model import DEFAULT_LAYERS, load_syntax_model
 from claimscope.nlp.syntax.options import AnnotateOptions
 from claimscope.nlp.syntax.sentence import Sentence
-from claimscope.options import refuse_unknown, take_options
+from claimscope.options import with_options
 from claimscope.progress import log, task
 from claimscope.toolkit.annotate_files import output_format, write_annotations
 from claimscope.toolkit.annotate_results import Annotations
+lazy from claimscope.nlp.syntax.tagger import load_tagger
 
 
+@with_options
 def annotate(
     source: Source,
     output: str | os.PathLike[str] | None = None,
     *,
     keep: bool = True,
-    **options: Any,
+    chosen: AnnotateOptions,
+    reading: TextOptions,
 ) -> Annotations:
     """Parts of speech, named entities and dependency trees of English texts.
 
     ``output`` is CoNLL-U, a table, bracketed trees (``.ptb``) or a picture. With ``keep=False``
     each batch is written and dropped, so the result holds only counts. CoNLL-U input keeps its
-    tokens. The options are the fields of ``TextOptions`` and ``AnnotateOptions``.
+    tokens.
 
     >>> annotate(["Ann Lee left Paris."]).table("entities")["type"].to_list()
     ['per', 'gpe']
     """
-    reading, chosen = take_options(options, TextOptions), take_options(options, AnnotateOptions)
-    refuse_unknown(options, TextOptions, AnnotateOptions)
     if output is None and not keep:
         raise ClaimscopeError("With keep=False, name an output file to hold the annotations.")
     shows_phrases = output is not None and output_format(Path(output), source) == ".ptb"
@@ -58,14 +58,15 @@ class _Annotator:
     """The shipped model, then the user's own tagger and grammar in place of its layers."""
 
     def __init__(self, options: AnnotateOptions, phrases: bool) -> None:
-        grammar, self._tagger = options.grammar, options.tagger
+        grammar, tagger = options.grammar, options.tagger
         self._grammar: Grammar | None = (
             grammar if grammar is None or isinstance(grammar, Grammar) else load_grammar(grammar)
         )
-        if isinstance(self._tagger, str | os.PathLike):
-            from claimscope.nlp.syntax.tagger import load_tagger
-
-            self._tagger = load_tagger(self._tagger, options.vectors)
+        self._tagger = (
+            load_tagger(tagger, options.vectors)
+            if isinstance(tagger, str | os.PathLike)
+            else tagger
+        )
         self._layers = (*DEFAULT_LAYERS, "phrases") if phrases and not grammar else DEFAULT_LAYERS
         self._parses: Counter[int] = Counter()  # Sentences with no tree, one, and several.
 

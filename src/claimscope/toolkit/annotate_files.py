@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 import polars as pl
 
 from claimscope.corpus.writers import check_output, write_table
-from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
 from claimscope.nlp.syntax.conllu import conllu_text
 from claimscope.nlp.syntax.documents import Document
@@ -27,16 +26,7 @@ _OWN_FORMATS = (".conllu", ".conllu.gz", ".ptb", *PICTURES)
 
 def output_format(path: Path, inputs: object = ()) -> str:
     """The extension that picks the format; an error if nothing can be written there."""
-    try:
-        return check_output(path, inputs)
-    except ClaimscopeError as error:
-        if not str(error).startswith("Cannot write"):
-            raise
-        for extension in _OWN_FORMATS:
-            if path.name.lower().endswith(extension):
-                return extension
-        choices = f" in {', '.join(_OWN_FORMATS)}, .csv"
-        raise ClaimscopeError(str(error).replace(" in .csv", choices)) from None
+    return check_output(path, inputs, also=_OWN_FORMATS)
 
 
 def write_annotations(batches: Batches, path: Path, rows: str, drawn: str) -> None:
@@ -47,19 +37,19 @@ def write_annotations(batches: Batches, path: Path, rows: str, drawn: str) -> No
         return
     documents = chain.from_iterable(batches)
     if extension in PICTURES:
-        pieces: Iterable[str] = [_picture(_first_sentences(documents), extension, drawn)]
+        chunks: Iterable[str] = [_picture(_first_sentences(documents), extension, drawn)]
     elif extension == ".ptb":
-        pieces = (
+        chunks = (
             f"{sentence.tree or '()'}\n"
             for document in documents
             for sentence in document.sentences
         )
     else:
-        pieces = _conllu(documents)
+        chunks = _conllu(documents)
     with replacing(path) as temporary, temporary.open("wb") as file:
         packed = extension.endswith(".gz")
         with gzip.GzipFile("", "wb", 4, file, mtime=0) if packed else nullcontext(file) as stream:
-            stream.writelines(map(str.encode, pieces))
+            stream.writelines(map(str.encode, chunks))
 
 
 def _conllu(documents: Iterable[Document]) -> Iterator[str]:

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from claimscope.charts.exporting import export
+from claimscope.charts.figure import Figure
 from claimscope.charts.figure_files import check_figure_output, save_figure_or_table
 from claimscope.charts.similarity_grid import similarity_figure
 from claimscope.corpus.options import Source, TextOptions
@@ -24,9 +25,9 @@ from claimscope.encoders.loading import (
 from claimscope.encoders.names import POOLING_METHODS, WORD_METHODS, parse_name, source_of
 from claimscope.encoders.protocol import Encoder, Vectors, encode_checked
 from claimscope.errors import ClaimscopeError
-from claimscope.options import refuse_unknown, take_options
+from claimscope.options import with_options
 from claimscope.progress import log
-from claimscope.reporting.figures import Figure
+from claimscope.toolkit.options import CompareOptions
 from claimscope.transformer.runtime import calibration_texts
 
 MOST_TEXTS = 50
@@ -80,24 +81,22 @@ class Comparison:
         return similarity_figure(self.texts, self.matrices, self.anisotropy)
 
 
+@with_options
 def compare(
     source: Source,
     output: str | PathLike[str] | None = None,
     *,
-    encoder: Any = None,
-    vectors: Any = None,
-    background: Source | None = None,
-    **options: Any,
+    chosen: CompareOptions,
+    reading: TextOptions,
 ) -> Comparison:
     """The cosines between 2 to 50 texts under each encoder, and each encoder's anisotropy.
 
     ``encoder`` is one encoder, a list, or a mapping from labels to encoders; by default, one of
     every kind. ``vectors`` are the word vectors for methods that name none. ``background`` is a
     corpus to measure anisotropy on, in place of the bundled unrelated sentences; encoders that
-    are fitted then learn from it too. The options are those of ``TextOptions``.
+    are fitted then learn from it too.
     """
-    reading = take_options(options, TextOptions)
-    refuse_unknown(options, TextOptions)
+    encoder, vectors, background = chosen.encoder, chosen.vectors, chosen.background
     if output is not None:
         for given in (source, background, *map(source_of, [vectors, *_labelled(encoder).values()])):
             check_figure_output(Path(output), given)

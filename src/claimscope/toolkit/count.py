@@ -3,7 +3,6 @@
 from dataclasses import asdict, replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -13,39 +12,47 @@ from claimscope.corpus.layout import ADDED
 from claimscope.corpus.options import ReadOptions, Source, TextOptions
 from claimscope.corpus.reader import read_corpus, read_texts
 from claimscope.corpus.writers import check_output, protect_inputs, write_table
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.terms.counting import count_terms
 from claimscope.nlp.terms.matrix import TermMatrix
 from claimscope.nlp.terms.matrix_files import matrix_files, write_matrix
 from claimscope.nlp.terms.options import MatrixOptions, SimilarityOptions, TrimOptions
 from claimscope.nlp.text.options import TermOptions
 from claimscope.nlp.text.term_rules import TermRules
-from claimscope.options import refuse_unknown, take_options
+from claimscope.options import with_options
 from claimscope.progress import log
 
 
-def count(source: Source, output: str | PathLike[str] | None = None, **options: Any) -> TermMatrix:
+@with_options
+def count(
+    source: Source,
+    output: str | PathLike[str] | None = None,
+    *,
+    splitting: TermOptions,
+    limits: TrimOptions,
+    shape: MatrixOptions,
+    pairs: SimilarityOptions,
+    filters: ReadOptions,
+    reading: TextOptions,
+) -> TermMatrix:
     """Count the terms of each text; then trim them, add up groups, and weight, as asked.
 
-    The options are the fields of ``ReadOptions``, ``TermOptions``, ``TrimOptions``,
-    ``MatrixOptions`` and ``SimilarityOptions``. ``output`` is a table, ``.mtx`` or ``.npz``.
+    ``output`` is a table, ``.mtx`` or ``.npz``.
     Rows that a filter or an earlier ``read`` has set aside are left out.
 
     >>> counted = count(["No new coal", "New wind, new jobs"])
     >>> counted.terms, counted.matrix.toarray().tolist()
     (['coal', 'jobs', 'new', 'no', 'wind'], [[1, 0, 1, 1, 0], [0, 1, 2, 0, 1]])
     """
-    reading, filters = take_options(options, TextOptions), take_options(options, ReadOptions)
-    rules = TermRules(take_options(options, TermOptions))
-    limits, shape = take_options(options, TrimOptions), take_options(options, MatrixOptions)
-    pairs = take_options(options, SimilarityOptions)
-    refuse_unknown(options, ReadOptions, TermOptions, TrimOptions, MatrixOptions, SimilarityOptions)
+    rules = TermRules(splitting)
     written = [] if output is None else matrix_files(Path(output).expanduser())
     if pairs.similarity is not None:
         written.append(Path(pairs.similarity).expanduser())
         check_output(written[-1])
     elif pairs.against is not None:
-        raise ClaimscopeError("--against needs --similarity, the file to write the nearest to.")
+        raise ClaimscopeError(
+            f"{option('against')} needs {option('similarity')}, the file to write the nearest to."
+        )
     for path in written:
         protect_inputs(path, source, pairs.against, filters.aliases, *rules.word_lists)
     table, roles = _rows_to_count(source, reading, filters)
@@ -75,12 +82,12 @@ def _rows_to_count(
 
     Only a filter needs the whole reader, which takes longer than the counting.
     """
-    if filters == ReadOptions():
+    if filters == ReadOptions(**asdict(reading)):
         table = read_texts(source, reading)
         names = source.account["columns"] if isinstance(source, Corpus) else {}
         names = names | {role: name for role in ROLES if (name := getattr(reading, role))}
     else:
-        corpus = read_corpus(source, replace(filters, **asdict(reading)))
+        corpus = read_corpus(source, filters)
         corpus.require_used()
         table, names = corpus.table, corpus.account["columns"]
     if set(ADDED) <= set(table.columns):
@@ -94,8 +101,8 @@ def trimmed_counts(table: pl.DataFrame, rules: TermRules, limits: TrimOptions) -
     counts, terms = count_terms(table["text"], rules)
     if not terms:
         raise ClaimscopeError(
-            f"The {table.height:,} texts have no terms to count. Check --text, and what "
-            "--stop-words, --drop and --min-length leave out."
+            f"The {table.height:,} texts have no terms to count. Check {option('text')}, and what "
+            f"{option('stop_words')}, {option('drop')} and {option('min_length')} leave out."
         )
     return trimmed(TermMatrix(counts, terms, table.drop("text"), rules), limits)
 
@@ -104,7 +111,7 @@ def trimmed(counted: TermMatrix, limits: TrimOptions) -> TermMatrix:
     kept = counted.trim(**asdict(limits))
     if not kept.terms:
         raise ClaimscopeError(
-            f"None of the {len(counted.terms):,} terms is within the limits. Lower --min-docs or "
-            "--min-count, or raise --max-share."
+            f"None of the {len(counted.terms):,} terms is within the limits. Lower "
+            f"{option('min_docs')} or {option('min_count')}, or raise {option('max_share')}."
         )
     return kept

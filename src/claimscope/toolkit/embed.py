@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -20,36 +19,31 @@ from claimscope.encoders.loading import load_encoder
 from claimscope.encoders.names import source_of
 from claimscope.encoders.protocol import Vectors, unit_rows
 from claimscope.encoders.raw import raw_vectors
-from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
-from claimscope.options import refuse_unknown, take_options
+from claimscope.options import with_options
 from claimscope.progress import log
+from claimscope.toolkit.options import EmbedOptions
 
 
+@with_options
 def embed(
     texts: Source,
     output: str | os.PathLike[str] | None = None,
     *,
-    encoder: Any = None,
-    raw: bool = False,
-    cluster: Any = None,
-    **options: Any,
+    chosen: EmbedOptions,
+    reading: TextOptions,
 ) -> Vectors:
     """One unit vector for each row, in order, of the text as given.
 
     ``output`` is a ``.npy`` array, or a table of ``id`` and the vector: one list column in
-    Parquet, and a column per dimension in CSV. ``raw`` leaves the vectors at their own lengths.
-    ``cluster`` is a Dask client or a scheduler's address. The options are those of ``TextOptions``.
+    Parquet, and a column per dimension in CSV.
     """
-    reading = take_options(options, TextOptions)
-    refuse_unknown(options, TextOptions)
-    if raw and cluster is not None:
-        raise ClaimscopeError("--raw vectors are made on this machine. Leave out --cluster.")
+    encoder = chosen.encoder
     path = None if output is None else _checked(Path(output).expanduser(), texts, encoder)
     table = read_texts(texts, reading)
     given = table["text"].to_list()
-    with on_cluster(cluster), _resumable(path, len(given)) as shards:
-        if raw:
+    with on_cluster(chosen.cluster), _resumable(path, len(given)) as shards:
+        if chosen.raw:
             vectors, cut = raw_vectors(encoder, given)
         else:
             cache = VectorCache(shards, load_encoder(encoder, given))
@@ -88,13 +82,9 @@ def _resumable(output: Path | None, texts: int) -> Iterator[Path | None]:
     shutil.rmtree(shards, ignore_errors=True)
 
 
-def _checked(path: Path, texts: Source, encoder: Any) -> Path:
+def _checked(path: Path, texts: Source, encoder: object) -> Path:
     protect_inputs(path, texts, source_of(encoder))
-    if path.suffix.lower() != ".npy" or path.is_dir():
-        try:
-            check_output(path)
-        except ClaimscopeError as error:
-            raise ClaimscopeError(str(error).replace(" in .csv", " in .npy, .csv")) from None
+    check_output(path, also=[".npy"])
     return path
 
 

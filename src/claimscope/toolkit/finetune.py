@@ -12,50 +12,46 @@ from claimscope import __version__
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
 from claimscope.encoders.loading import BAG_OF_WORDS, DEFAULT_ENCODER
-from claimscope.errors import ClaimscopeError, import_extra
+from claimscope.errors import ClaimscopeError, import_extra, option
 from claimscope.nlp.tuning.examples import Examples, Kind, read_examples
 from claimscope.nlp.tuning.folder import FORMAT_VERSION, check_free, new_folder, write_record
-from claimscope.nlp.tuning.options import ExampleOptions, TuneSettings
+from claimscope.nlp.tuning.options import ExampleOptions, TuneInputs, TuneSettings
 from claimscope.nlp.tuning.passages import passages_of
 from claimscope.nlp.tuning.scores import compare, row_values
 from claimscope.nlp.tuning.split import Split, hold_apart, hold_out
-from claimscope.options import refuse_unknown, take_options
+from claimscope.options import with_options
 from claimscope.progress import log
-from claimscope.study.folder import MANIFEST, StudyFolder
+from claimscope.study.folder import StudyFolder
+from claimscope.study.schema import MANIFEST
 from claimscope.transformer.hub import ModelFiles
 from claimscope.validation.code_log import latest_codes
 from claimscope.validation.draws import ITEMS, read_coding
 from claimscope.validation.reliability import consensus
 
 
+@with_options
 def finetune(
     pairs: Source,
     output: str | os.PathLike[str],
     *,
-    encoder: str | os.PathLike[str] | None = None,
-    dev: Source | None = None,
-    masked_words: Source | None = None,
-    masked_text: str | None = None,
-    **options: Any,
+    inputs: TuneInputs,
+    settings: TuneSettings,
+    reading: ExampleOptions,
 ) -> dict[str, Any]:
     """Train ``encoder`` on pairs, triplets or a study's codes, and save it in a new folder.
 
-    ``dev`` gives examples to score on, in place of a held-out share. ``masked_words`` is a corpus
-    to learn from first, and ``masked_text`` its column. The other options are those of
-    ``ExampleOptions`` and ``TuneSettings``. Returns ``finetune.json``, which has the ``scores``.
+    Returns ``finetune.json``, which has the ``scores``.
     """
-    reading = take_options(options, ExampleOptions)
-    settings = take_options(options, TuneSettings)
-    refuse_unknown(options, ExampleOptions, TuneSettings)
     folder = Path(output).expanduser()
     check_free(folder)
     examples = _read(pairs, reading)
-    split = _split(examples, None if dev is None else _read(dev, reading), settings)
+    split = _split(examples, None if inputs.dev is None else _read(inputs.dev, reading), settings)
     passages = None
-    if masked_words is not None:
-        corpus = read_texts(masked_words, TextOptions(text=masked_text), option_prefix="masked-")
+    if inputs.masked_words is not None:
+        column = TextOptions(text=inputs.masked_text)
+        corpus = read_texts(inputs.masked_words, column, option_prefix="masked_")
         passages = passages_of(corpus["text"], split.held)
-    base = _base_model(encoder, _as_study(pairs))
+    base = _base_model(inputs.encoder, _as_study(pairs))
     for module in ("sentence_transformers", "datasets", "accelerate"):
         import_extra(module, "torch", "Fine-tuning")
     files = ModelFiles(base)
@@ -140,7 +136,9 @@ def _read(source: Source, options: ExampleOptions) -> Examples:
 
 def _split(examples: Examples, dev: Examples | None, settings: TuneSettings) -> Split:
     if dev is not None and dev.kind != examples.kind:
-        raise ClaimscopeError(f"The examples are {examples.kind}, but --dev has {dev.kind}.")
+        raise ClaimscopeError(
+            f"The examples are {examples.kind}, but {option('dev')} has {dev.kind}."
+        )
     table = examples.table
     if dev is None:
         split = hold_out(table, settings.held_out, settings.seed)
@@ -167,7 +165,7 @@ def _base_model(encoder: Any, study: StudyFolder | None) -> str | os.PathLike[st
         if used["source"] != "hub":
             raise ClaimscopeError(
                 f"This study uses the encoder '{used['name']}'. Name the model to start from with "
-                "--encoder."
+                f"{option('encoder')}."
             )
         return f"{used['name']}@{used['revision']}"
     encoder = DEFAULT_ENCODER if encoder is None else encoder

@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import polars as pl
 
@@ -18,36 +17,33 @@ from claimscope.encoders.forecast import LONG, announce, embedding_texts, judgin
 from claimscope.encoders.loading import load_encoder
 from claimscope.matching.stance import STANCE_COLUMNS, load_judge, pair_cosines
 from claimscope.nlp.text.cleaning import clean
+from claimscope.options import with_options
 from claimscope.progress import log
+from claimscope.toolkit.options import PairOptions
 
 
+@with_options
 def match(
-    pairs: Source,
-    output: str | os.PathLike[str] | None = None,
-    *,
-    claim: str | None = None,
-    text: str | None = None,
-    encoder: Any = None,
-    stance_model: Any = None,
-    cluster: Any = None,
+    pairs: Source, output: str | os.PathLike[str] | None = None, *, chosen: PairOptions
 ) -> pl.DataFrame:
     """Add ``similarity``, ``agreement``, ``disagreement`` and ``stance`` to a table of pairs.
 
-    ``claim`` and ``text`` name its columns, if they are called something else. A pair with an
-    empty side, or in a language that the stance model does not know, gets no stance.
-    ``cluster`` is a Dask client or a scheduler's address.
+    A pair with an empty side, or in a language that the stance model does not know, gets no stance.
     """
     if output is not None:
         check_output(Path(output), inputs=pairs)
+    claim, text = chosen.claim, chosen.text
     names = [claim] if claim else ["claim", "statement"], [text] if text else ["text", "passage"]
     table = read_table(pairs, expected=[*names[0], *names[1]])
     where = os.fspath(pairs) if isinstance(pairs, str | os.PathLike) else "The table"
     columns = (find_column(table.columns, *side, required=True, where=where) for side in names)
     claims, texts = (clean(table[str(name)].cast(pl.String)).to_list() for name in columns)
     # The judge needs the same vectors, so they share a cache.
-    with on_cluster(cluster), TemporaryDirectory() as folder:
-        vectors = VectorCache(Path(folder) / "vectors", load_encoder(encoder, claims + texts))
-        judge = load_judge(stance_model, Path(folder))
+    with on_cluster(chosen.cluster), TemporaryDirectory() as folder:
+        vectors = VectorCache(
+            Path(folder) / "vectors", load_encoder(chosen.encoder, claims + texts)
+        )
+        judge = load_judge(chosen.stance_model, Path(folder))
         if len(texts) >= LONG // 4:  # A pair takes several times as long as a text.
             embedding = embedding_texts(vectors, claims + texts, "texts")
             announce(Path(folder), [embedding, judging(judge, claims, texts, len(texts))])

@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -11,11 +10,11 @@ from claimscope.corpus.layout import free_name
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import read_corpus
 from claimscope.corpus.writers import check_output, write_table
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.framing.mentions import find_mentions, mention_pattern
 from claimscope.nlp.framing.metaphor_scores import MetaphorScorer
-from claimscope.nlp.framing.options import ComparisonOptions, Mentions, MetaphorOptions
-from claimscope.options import refuse_unknown, take_options
+from claimscope.nlp.framing.options import ComparisonOptions, MetaphorOptions
+from claimscope.options import with_options
 from claimscope.toolkit.metaphors_tables import Comparisons, unit_column
 
 SIDE_TABLES = ("top", "groups", "periods", "trends")
@@ -43,21 +42,20 @@ class Metaphors:
         return f"Metaphors: {len(self.mentions):,} mentions, for {', '.join(self.categories)}"
 
 
+@with_options
 def metaphors(
     source: Source,
     output: str | os.PathLike[str] | None = None,
     *,
-    mentions: Mentions,
-    **options: Any,
+    chosen: MetaphorOptions,
+    comparing: ComparisonOptions,
+    reading: ReadOptions,
 ) -> Metaphors:
     """Mask each of the ``mentions``, and sum a language model's probabilities by category.
 
     ``output`` gets the mentions, and the other tables go beside it as ``NAME.top.csv`` and so on.
-    The options are the fields of ``MetaphorOptions``, ``ComparisonOptions`` and ``ReadOptions``.
     """
-    reading, chosen = take_options(options, ReadOptions), take_options(options, MetaphorOptions)
-    comparing = take_options(options, ComparisonOptions)
-    refuse_unknown(options, ReadOptions, MetaphorOptions, ComparisonOptions)
+    mentions = chosen.mentions
     paths = {} if output is None else _paths(Path(output), source, mentions, chosen.categories)
     pattern = mention_pattern(mentions)
     corpus = read_corpus(source, reading)
@@ -66,8 +64,8 @@ def metaphors(
     found = find_mentions(texts["text"], pattern)
     if found.is_empty():
         raise ClaimscopeError(
-            f"None of the {len(texts):,} texts mentions the group. --mentions matches whole "
-            "words; end one with * to match any ending."
+            f"None of the {len(texts):,} texts mentions the group. {option('mentions')} matches "
+            "whole words; end one with * to match any ending."
         )
     about = texts.drop("text", "copy_of", "set_aside")[found["row"]]
     unit = unit_column(about, comparing.unit, corpus.account["columns"])

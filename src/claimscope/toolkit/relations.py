@@ -18,23 +18,24 @@ from claimscope.nlp.relations.patterns import by_seeds
 from claimscope.nlp.relations.table import statement_table
 from claimscope.nlp.syntax.documents import document_batches
 from claimscope.nlp.syntax.model import load_syntax_model
-from claimscope.options import refuse_unknown, take_options
+from claimscope.options import with_options
 from claimscope.progress import task
 
 
+@with_options
 def extract_relations(
-    source: Source, output: str | os.PathLike[str] | None = None, **options: Any
+    source: Source,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    chosen: RelationOptions,
+    reading: TextOptions,
 ) -> pl.DataFrame:
     """A row for each simple statement in English texts, with who says it and on what condition.
-
-    The options are the fields of ``TextOptions`` and ``RelationOptions``.
 
     >>> found = extract_relations(["Officials once believed that the river was safe."])
     >>> found.select("subject", "relation", "object", "source", "source_verb").row(-1)
     ('the river', 'was', 'safe', 'Officials', 'believed')
     """
-    reading, chosen = take_options(options, TextOptions), take_options(options, RelationOptions)
-    refuse_unknown(options, TextOptions, RelationOptions)
     if output is not None:
         for given in (source, chosen.seeds):
             check_output(Path(output), inputs=given)

@@ -2,7 +2,6 @@
 
 import os
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -13,19 +12,21 @@ from claimscope.corpus.writers import check_output, write_table
 from claimscope.nlp.framing.audit import Scorer, audit_names
 from claimscope.nlp.framing.options import Lists, SentimentOptions
 from claimscope.nlp.framing.word_lists import labelled_lists, shipped_lists
-from claimscope.options import refuse_unknown, take_options
+from claimscope.options import with_options
 
 
+@with_options
 def sentiment(
-    source: Source, output: str | os.PathLike[str] | None = None, **options: Any
+    source: Source,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    chosen: SentimentOptions,
+    reading: TextOptions,
 ) -> pl.DataFrame:
     """Every row of the input, with its ``sentiment`` from -1 to 1.
 
-    A text that is empty, or that the model cannot read, gets null. The options are the fields of
-    ``SentimentOptions`` and ``TextOptions``.
+    A text that is empty, or that the model cannot read, gets null.
     """
-    reading, chosen = take_options(options, TextOptions), take_options(options, SentimentOptions)
-    refuse_unknown(options, TextOptions, SentimentOptions)
     if output is not None:
         for inputs in (source, chosen.lexicon, chosen.vectors):
             check_output(Path(output), inputs)
@@ -39,16 +40,18 @@ def sentiment(
     return table
 
 
+@with_options
 def sentiment_audit(
-    names: Lists | None = None, output: str | os.PathLike[str] | None = None, **options: Any
+    names: Lists | None = None,
+    output: str | os.PathLike[str] | None = None,
+    *,
+    chosen: SentimentOptions,
 ) -> pl.DataFrame:
     """Mean scores of each group's names, alone and in sentences, with the ``gap`` between groups.
 
     ``names`` is a table of ``group`` and ``name``, or a mapping; by default, five lists of first
-    names that no shipped model was trained on. The options are those of ``SentimentOptions``.
+    names that no shipped model was trained on.
     """
-    chosen = take_options(options, SentimentOptions)
-    refuse_unknown(options, SentimentOptions)
     if output is not None:
         for inputs in (names, chosen.lexicon, chosen.vectors):
             check_output(Path(output), inputs)

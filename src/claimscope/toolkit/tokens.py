@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -16,37 +15,38 @@ from claimscope.nlp.text.options import TokenOptions
 from claimscope.nlp.text.stems import stem_words
 from claimscope.nlp.text.term_rules import TermRules
 from claimscope.nlp.text.token_table import token_table
-from claimscope.options import refuse_unknown, take_options
+from claimscope.options import with_options
+from claimscope.toolkit.options import SubwordOptions
 
 
+@with_options
 def tokens(
     source: Source,
     output: str | PathLike[str] | None = None,
     *,
-    pieces: bool = False,
-    encoder: str | PathLike[str] | None = None,
-    **options: Any,
+    subwords: SubwordOptions,
+    splitting: TokenOptions,
+    reading: TextOptions,
 ) -> pl.DataFrame:
     """A row per token: ``id``, ``position``, ``token``, ``start``, ``end``, ``kind``, ``term``.
 
     ``token`` is ``text[start:end]``, and ``term`` is what would be counted: in lower case, and
     stemmed if asked. With ``pieces`` or ``encoder``, the rows are that model's subword pieces.
-    The options are the fields of ``TextOptions`` and ``TokenOptions``.
 
     >>> tokens(["Dr. Ng's mice ran."], stem="english")["term"].to_list()
     ['dr.', 'ng', 'mice', 'ran', '.']
     """
-    reading, splitting = take_options(options, TextOptions), take_options(options, TokenOptions)
-    refuse_unknown(options, TextOptions, TokenOptions)
-    rules = TermRules(splitting)
-    if (pieces or encoder) and rules.record() != TermRules(TokenOptions()).record():
+    rules, by_model = TermRules(splitting), subwords.pieces or subwords.encoder
+    if by_model and rules.record() != TermRules(TokenOptions()).record():
         raise ClaimscopeError("A model cuts its own pieces, so the options for words do not apply.")
     if output is not None:
         check_output(Path(output))
         protect_inputs(Path(output).expanduser(), source, *rules.word_lists)
     texts = read_texts(source, reading)
     found = (
-        _pieces(texts["text"], encoder) if pieces or encoder else token_table(texts["text"], rules)
+        _subword_tokens(texts["text"], subwords.encoder)
+        if by_model
+        else token_table(texts["text"], rules)
     )
     place = pl.int_range(1, pl.len() + 1, dtype=pl.UInt32)
     first = pl.when(pl.col("row").diff().ne_missing(0)).then(place).forward_fill()
@@ -73,7 +73,7 @@ def stem(
     return stem_words(listed, algorithm, rules.exceptions).to_list()
 
 
-def _pieces(texts: pl.Series, encoder: str | PathLike[str] | None) -> pl.DataFrame:
+def _subword_tokens(texts: pl.Series, encoder: str | PathLike[str] | None) -> pl.DataFrame:
     from claimscope.encoders.loading import DEFAULT_ENCODER
     from claimscope.transformer.hub import ModelFiles
     from claimscope.transformer.tokenizer import load_tokenizer

@@ -4,7 +4,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from os import PathLike
-from typing import Any
 
 import numpy as np
 
@@ -12,27 +11,28 @@ from claimscope.corpus.options import ReadOptions, Source
 from claimscope.nlp.terms.options import TrimOptions
 from claimscope.nlp.topics.fitting import fit_model
 from claimscope.nlp.topics.options import TopicSettings, TopicTermOptions, topic_numbers
-from claimscope.options import refuse_unknown, take_options
+from claimscope.options import with_options
 from claimscope.toolkit.topics_input import all_terms
 from claimscope.toolkit.topics_model import TopicModel, check_folder, describe
 
 
+@with_options
 def fit_topics(
     source: Source,
     k: int | str | Sequence[int],
     output: str | PathLike[str] | None = None,
-    **options: Any,
+    *,
+    settings: TopicSettings,
+    splitting: TopicTermOptions,
+    limits: TrimOptions,
+    reading: ReadOptions,
 ) -> TopicModel:
     """Fit ``k`` topics by LDA or LSA, and save them in the folder ``output`` if one is given.
 
     ``source`` is texts in any form that ``read`` takes, or counts: the result of ``count``, an
     array, or a ``.mtx``, ``.npz`` or ``.ldac`` file. Several values of ``k`` are compared, and the
-    most coherent is kept. The options are the fields of ``TopicSettings``, ``TopicTermOptions``,
-    ``TrimOptions`` and ``ReadOptions``.
+    most coherent is kept.
     """
-    reading, splitting = take_options(options, ReadOptions), take_options(options, TopicTermOptions)
-    limits, settings = take_options(options, TrimOptions), take_options(options, TopicSettings)
-    refuse_unknown(options, ReadOptions, TopicTermOptions, TrimOptions, TopicSettings)
     numbers = topic_numbers(k)
     if output is not None:
         check_folder(output)

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array, issparse
 from claimscope.corpus.columns import find_column
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import read_corpus
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.terms.counting import count_terms
 from claimscope.nlp.terms.matrix import TermMatrix, with_terms
 from claimscope.nlp.terms.matrix_files import READ, named_counts, read_matrix
@@ -77,7 +77,9 @@ def _counted(source: Any, reading: ReadOptions) -> TermMatrix | None:
     if not isinstance(source, TermMatrix):
         return None
     if replace(reading, group=None) != ReadOptions():
-        raise ClaimscopeError("Of the options for reading, only --group applies to counted terms.")
+        raise ClaimscopeError(
+            f"Of the options for reading, only {option('group')} applies to counted terms."
+        )
     if not source.counts.nnz:
         raise ClaimscopeError("The matrix has no counts.")
     if reading.group is None:

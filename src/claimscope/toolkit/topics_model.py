@@ -1,6 +1,7 @@
 """A fitted topic model with its results: using it again, saving it and loading it."""
 
 import json
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -24,7 +25,7 @@ from claimscope.nlp.topics.description import Model, document_table, topic_table
 from claimscope.nlp.topics.lda import LdaModel
 from claimscope.nlp.topics.lsa import LsaModel
 from claimscope.nlp.topics.summary import TopicTables
-from claimscope.options import refuse_unknown, take_options
+from claimscope.options import with_options
 from claimscope.toolkit.topics_input import Documents, known_terms
 from claimscope.toolkit.topics_page import topic_page
 from claimscope.toolkit.topics_shares import share_table
@@ -64,9 +65,15 @@ class TopicModel(TopicTables):
         """Documents by topics: shares for LDA, and coordinates for LSA."""
         return self.documents.select(r"^topic_\d+$").to_numpy()
 
-    def infer(self, source: Source, period: str | None = None, **options: Any) -> TopicModel:
-        """The same topics, with tables that describe other texts. Options are ``ReadOptions``."""
-        documents = self._read(source, options)
+    @with_options
+    def infer(
+        self, source: Source, period: str | None = None, *, reading: ReadOptions
+    ) -> TopicModel:
+        """The same topics, with tables that describe other texts.
+
+        ``period`` is the calendar period of their shares; by default, the model's own.
+        """
+        documents = known_terms(source, reading, self.terms, self.rules)
         record = self.record | {"fitted_on": self.record.get("fitted_on", self.record["input"])}
         record |= {"perplexity": None, "log_likelihood_per_token": None}
         if isinstance(self.model, LdaModel) and documents.counts.sum() >= _LEAST_SCORED:
@@ -74,11 +81,12 @@ class TopicModel(TopicTables):
         record["settings"] = record["settings"] | ({"period": period} if period else {})
         return describe(self.model, documents, record)
 
-    def perplexity(self, source: Source, **options: Any) -> float:
+    @with_options
+    def perplexity(self, source: Source, *, reading: ReadOptions) -> float:
         """Perplexity on other texts: half of each one's tokens predict the other half."""
         if not isinstance(self.model, LdaModel):
             raise ClaimscopeError("LSA gives no probabilities, so it has no perplexity.")
-        return self.model.perplexity(self._read(source, options).counts)
+        return self.model.perplexity(known_terms(source, reading, self.terms, self.rules).counts)
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the tables, the model and the page. Returns the page's path."""
@@ -121,11 +129,6 @@ class TopicModel(TopicTables):
         lines += [f"{name}: {value:,.3f}" for name, value in scores.items() if value is not None]
         return "\n".join(lines)
 
-    def _read(self, source: Source, options: dict[str, Any]) -> Documents:
-        reading = take_options(options, ReadOptions)
-        refuse_unknown(options, ReadOptions)
-        return known_terms(source, reading, self.terms, self.rules)
-
 
 def describe(
     model: Model,
@@ -156,7 +159,9 @@ def describe(
     return TopicModel(*tables, record, model, documents.terms, documents.rules)
 
 
-def load_topics(folder: str | PathLike[str], tokenizer: Any = None) -> TopicModel:
+def load_topics(
+    folder: str | PathLike[str], tokenizer: Callable[[str], Iterable[str]] | str | None = None
+) -> TopicModel:
     """Open what ``fit_topics`` saved. A model made with your own ``tokenizer`` needs it again."""
     folder = Path(folder).expanduser()
     with opened_model(folder / MODEL_FILE, "topic model") as (arrays, details):

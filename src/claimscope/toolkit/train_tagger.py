@@ -2,45 +2,31 @@
 
 import os
 import re
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.syntax.conllu import read_conllu
+from claimscope.nlp.syntax.options import TaggerOptions, Treebank
 from claimscope.nlp.syntax.scores import accuracy, entity_f1
 from claimscope.nlp.syntax.sentence import Sentence, iob2_tags
 from claimscope.nlp.syntax.tagger import Tagger
-from claimscope.nlp.words.options import check_range
-
-Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+from claimscope.options import with_options
 
 
+@with_options
 def train_tagger(
-    treebank: Paths,
-    output: str | os.PathLike[str] | None = None,
-    *,
-    vectors: Any = None,
-    test: Paths | None = None,
-    epochs: int = 6,
-    seed: int = 0,
+    treebank: Treebank, output: str | os.PathLike[str] | None = None, *, chosen: TaggerOptions
 ) -> Tagger:
-    """Learn the XPOS column, or UPOS where that is empty, and any ``NER=`` tags in MISC.
-
-    ``vectors`` is anything that ``load_word_vectors`` takes. By default they are the shipped
-    English model's, which depend on context. ``test`` is a treebank to score the result on.
-    """
-    check_range("epochs", epochs, 1, 1_000)
-    check_range("seed", seed, 0)
+    """Learn the XPOS column, or UPOS where that is empty, and any ``NER=`` tags in MISC."""
     if output is not None and (Path(output).suffix != ".safetensors" or Path(output).is_dir()):
         raise ClaimscopeError(f"A tagger is saved as a .safetensors file, not as {output}.")
-    sentences, held_out = _read(treebank), _read(test) if test else []
+    sentences, held_out = _read(treebank), _read(chosen.test) if chosen.test else []
     if all(tag == "_" for sentence in sentences for tag in sentence.tags):
         for sentence in sentences + held_out:
             sentence.tags = sentence.universal_tags
     if all(tag == "_" for sentence in sentences for tag in sentence.tags):
         raise ClaimscopeError("The treebank has no tags to learn, in XPOS or in UPOS.")
-    tagger = Tagger.fit(sentences, vectors, epochs, seed)
+    tagger = Tagger.fit(sentences, chosen.vectors, chosen.epochs, chosen.seed)
     if held_out:
         found = tagger.tag(Sentence.of_words(sentence.words) for sentence in held_out)
         pairs = list(zip(held_out, found, strict=True))
@@ -52,7 +38,7 @@ def train_tagger(
     return tagger
 
 
-def _read(paths: Paths) -> list[Sentence]:
+def _read(paths: Treebank) -> list[Sentence]:
     listed = [paths] if isinstance(paths, str | os.PathLike) else paths
     sentences = list(read_conllu(*listed))
     if not sentences:

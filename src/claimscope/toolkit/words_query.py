@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,66 +11,56 @@ from claimscope.corpus.writers import check_output, write_table
 from claimscope.encoders.word_vectors import load_word_vectors
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.words.evaluation import Score, score_files
-from claimscope.nlp.words.options import check_range, word_list
+from claimscope.nlp.words.options import word_list
 from claimscope.nlp.words.queries import nearest, offset_targets
 from claimscope.nlp.words.vectors import WordVectors
+from claimscope.options import File, with_options
+from claimscope.toolkit.options import (
+    BenchmarkOptions,
+    NeighbourOptions,
+    QueryOptions,
+    VectorOptions,
+)
 from claimscope.transformer.tensors import unit_rows
 
-File = str | PathLike[str]
 
-
+@with_options
 def nearest_words(
-    words: str | Sequence[str],
-    output: File | None = None,
-    *,
-    vectors: Any = None,
-    top: int = 10,
-    together: bool = False,
-    among: int | None = None,
+    words: str | Sequence[str], output: File | None = None, *, chosen: NeighbourOptions
 ) -> pl.DataFrame:
     """``query``, ``word`` and ``similarity`` (the cosine) of each word's ``top`` neighbours.
 
     ``together`` gives those of the words' mean instead, which suits growing a dictionary.
-    ``among`` looks only at that many words from the start of the table, the commonest.
     """
     if not (asked := word_list(words)):
         raise ClaimscopeError("Give a word to find the neighbours of.")
-    table = _opened(vectors, output, top, among)
+    table = _opened(chosen, output)
     found = unit_rows(table.require(asked))
-    groups = [list(range(len(asked)))] if together else [[n] for n in range(len(asked))]
+    groups = [list(range(len(asked)))] if chosen.together else [[n] for n in range(len(asked))]
     answers = []
     for group in groups:
         own = [asked[number] for number in group]
-        answer = nearest(table, found[group].mean(axis=0), own, top, among)
+        answer = nearest(table, found[group].mean(axis=0), own, chosen.top, chosen.among)
         answers.append(answer.insert_column(0, pl.lit(", ".join(own)).alias("query")))
     return _written(pl.concat(answers), output)
 
 
+@with_options
 def analogy(
-    a: str,
-    b: str,
-    c: str,
-    output: File | None = None,
-    *,
-    vectors: Any = None,
-    top: int = 10,
-    among: int | None = None,
+    a: str, b: str, c: str, output: File | None = None, *, chosen: QueryOptions
 ) -> pl.DataFrame:
     """``a`` is to ``b`` as ``c`` is to which ``word``? ``similarity`` is its cosine to b - a + c.
 
     The three vectors are first scaled to length one, and their words are no answers.
     """
-    table = _opened(vectors, output, top, among)
+    table = _opened(chosen, output)
     target = offset_targets(*table.require([a, b, c])[:, None])[0]
-    return _written(nearest(table, target, [a, b, c], top, among), output)
+    return _written(nearest(table, target, [a, b, c], chosen.top, chosen.among), output)
 
 
+@with_options
 def evaluate_word_vectors(
-    benchmarks: File | Iterable[File],
-    output: File | None = None,
-    *,
-    vectors: Any = None,
-    among: int = 30_000,
+    benchmarks: File | Iterable[File], output: File | None = None, *, chosen: BenchmarkOptions
 ) -> pl.DataFrame:
     """``benchmark``, ``section``, ``measure``, ``score``, ``covered`` and ``items``.
 
@@ -82,14 +71,15 @@ def evaluate_word_vectors(
     paths = [benchmarks] if isinstance(benchmarks, str | PathLike) else list(benchmarks)
     if output is not None:
         check_output(Path(output), paths)
-    scores = list(score_files(_opened(vectors, output, 1, among), paths, among))
+    scores = list(score_files(_opened(chosen, output), paths, chosen.among))
     kinds = (pl.String, pl.String, pl.String, pl.Float64, pl.Int64, pl.Int64)
     schema = dict(zip(Score._fields, kinds, strict=True))
     return _written(pl.DataFrame(scores, schema, orient="row"), output)
 
 
+@with_options
 def word_offsets(
-    pairs: Iterable[Sequence[str]], output: File | None = None, *, vectors: Any = None
+    pairs: Iterable[Sequence[str]], output: File | None = None, *, chosen: VectorOptions
 ) -> pl.DataFrame:
     """How alike the steps from ``a`` to ``b`` are, for pairs such as ``("man", "woman")``.
 
@@ -107,8 +97,8 @@ def word_offsets(
     if not 2 <= len(listed) <= MOST_PAIRS:
         raise ClaimscopeError(f"Give from 2 to {MOST_PAIRS} pairs of words, not {len(listed):,}.")
     if output is not None:
-        check_figure_output(Path(output), vectors)
-    table = load_word_vectors(vectors)
+        check_figure_output(Path(output), chosen.vectors)
+    table = load_word_vectors(chosen.vectors)
     points = unit_rows(table.require([word for pair in listed for word in pair]))
     offsets = unit_rows(points[1::2] - points[::2])
     agreement = (offsets * unit_rows(offsets.sum(axis=0) - offsets)).sum(axis=1)
@@ -125,13 +115,10 @@ def word_offsets(
     return result
 
 
-def _opened(vectors: Any, output: File | None, top: int, among: int | None) -> WordVectors:
-    check_range("top", top, 1)
-    if among is not None:
-        check_range("among", among, 1)
+def _opened(chosen: VectorOptions, output: File | None) -> WordVectors:
     if output is not None:
-        check_output(Path(output), vectors)
-    return load_word_vectors(vectors)
+        check_output(Path(output), chosen.vectors)
+    return load_word_vectors(chosen.vectors)
 
 
 def _written(table: pl.DataFrame, output: File | None) -> pl.DataFrame:

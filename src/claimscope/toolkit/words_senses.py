@@ -1,9 +1,7 @@
 """Words in their contexts: a vector for each use, and one word's uses grouped by sense."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
@@ -20,48 +18,42 @@ from claimscope.nlp.terms.counting import count_terms
 from claimscope.nlp.text.options import TermOptions
 from claimscope.nlp.text.stop_words import STOP_WORDS
 from claimscope.nlp.words.options import check_range, word_list
-from claimscope.options import refuse_unknown, take_options
+from claimscope.options import File, with_options
 from claimscope.toolkit.embed import write_vector_table
+from claimscope.toolkit.options import ContextOptions, SenseOptions
 from claimscope.toolkit.words_sense_groups import MOST_SENSES, group_senses
 from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.word_states import WordStates
 
-File = str | PathLike[str]
-
 _KEYWORDS = 6
 
 
+@with_options
 def contextual_vectors(
-    source: Source,
-    output: File | None = None,
-    *,
-    words: str | Sequence[str] | None = None,
-    encoder: File | None = None,
-    **options: Any,
+    source: Source, output: File | None = None, *, chosen: ContextOptions, reading: TextOptions
 ) -> pl.DataFrame:
     """``id``, ``word``, ``start``, ``end`` and ``vector`` for every word, or each use of ``words``.
 
-    ``word`` is ``text[start:end]``. Its vector is the mean of its pieces' states in the last
-    layer of ``encoder``, scaled to length one. The options are those of ``TextOptions``.
+    ``word`` is ``text[start:end]``. Its vector is the mean of its tokens' states in the last
+    layer of ``encoder``, scaled to length one.
     """
-    texts, uses = _read_uses(source, output, word_list(words), options)
-    vectors = use_vectors(uses, _states(encoder))
+    texts, uses = _read_uses(source, output, word_list(chosen.words), reading)
+    vectors = use_vectors(uses, _states(chosen.encoder))
     table = uses.select(texts["id"].gather(uses["row"]), "word", "start", "end")
     if output is not None:
         write_vector_table(table, vectors, Path(output))
     return table.with_columns(vector=vectors)
 
 
+@with_options
 def word_senses(
     source: Source,
     word: str | Sequence[str],
     output: File | None = None,
     *,
-    senses: int | None = None,
-    encoder: File | None = None,
-    seed: int = 0,
-    **options: Any,
+    chosen: SenseOptions,
+    reading: TextOptions,
 ) -> pl.DataFrame:
     """A row for each use of ``word``, or of its forms (``"bank,banks"``), with its ``sense``.
 
@@ -72,14 +64,15 @@ def word_senses(
     """
     if not (forms := word_list(word)):
         raise ClaimscopeError("Give the word whose senses you want.")
-    if senses is not None:
-        check_range("senses", senses, 1, MOST_SENSES)
-    check_range("seed", seed, 0)
-    texts, uses = _read_uses(source, output, forms, options)
+    if chosen.senses is not None:
+        check_range("senses", chosen.senses, 1, MOST_SENSES)
+    check_range("seed", chosen.seed, 0)
+    texts, uses = _read_uses(source, output, forms, reading)
     # All forms are read as the first, or singular and plural would pass for two senses.
     respelled = pl.element().replace(uses["word"].unique().to_list(), forms[0])
     alike = uses.with_columns(pl.col("context").str.split(" ").list.eval(respelled).list.join(" "))
-    labels, cosines = group_senses(use_vectors(alike, _states(encoder)), senses, seed)
+    vectors = use_vectors(alike, _states(chosen.encoder))
+    labels, cosines = group_senses(vectors, chosen.senses, chosen.seed)
     whole = {row: texts["text"][row] for row in uses["row"].unique()}
     spans = uses.select("row", "context_start", "start", "end", "context_end").iter_rows()
     sides = [(whole[row][a:b], whole[row][c:d]) for row, a, b, c, d in spans]
@@ -101,10 +94,8 @@ def word_senses(
 
 
 def _read_uses(
-    source: Source, output: File | None, words: list[str], options: dict[str, Any]
+    source: Source, output: File | None, words: list[str], reading: TextOptions
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    reading = take_options(options, TextOptions)
-    refuse_unknown(options, TextOptions)
     if output is not None:
         check_output(Path(output), source)
     texts = read_texts(source, reading)

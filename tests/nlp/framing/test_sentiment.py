@@ -147,7 +147,7 @@ def test_a_lexicon_of_two_lists(tmp_path):
         ({"lexicon": "missing.csv"}, "missing.csv"),
         ({"lexicon": pl.DataFrame({"word": ["good"]})}, "no column 'score'"),
         ({"method": "sentence", "neutral": False}, "word model"),
-        ({"method": "vader"}, "method is"),
+        ({"method": "vader"}, "`method` is"),
     ],
 )
 def test_mistakes_are_named(options, message):

@@ -161,7 +161,7 @@ def test_lda_c_files(tmp_path):
         ({"weight": "idf"}, "bm25"),
         ({"by": "party"}, "party"),
         ({"output": "m.rds"}, ".mtx"),
-        ({"against": TEXTS}, "--similarity"),
+        ({"against": TEXTS}, "`similarity`"),
     ],
 )
 def test_bad_options_name_the_choices(options, message):

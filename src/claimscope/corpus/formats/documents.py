@@ -96,7 +96,7 @@ def _document(file: InputFile, text: str) -> pl.DataFrame:
 
 
 def _alone(file: InputFile, table: pl.DataFrame, request: Request) -> pl.DataFrame:
-    # With --group file, each file's rows must be told from the next file's.
+    # With group="file", each file's rows must be told from the next file's.
     file.is_one_text = file.collected and table.height == 1 and request.options.group != "file"
     return table
 

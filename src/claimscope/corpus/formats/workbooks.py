@@ -1,14 +1,16 @@
 """Excel and OpenDocument workbooks."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
+from zipfile import ZipFile, is_zipfile
 
 import polars as pl
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from claimscope.corpus import limits
 from claimscope.corpus.columns import find_column, listed, plain_name, usual_names
-from claimscope.corpus.formats.sheet_extent import check_extent
 from claimscope.corpus.headers import ROWS_SEARCHED, find_header, header_score, tidy, unique_names
 from claimscope.corpus.inputs import Batches, InputFile, Request, reading
 from claimscope.errors import ClaimscopeError
@@ -17,7 +19,7 @@ from claimscope.errors import ClaimscopeError
 def read(file: InputFile, request: Request) -> Batches:
     file.untyped = True
     with reading(file), file.path.open("rb") as stream:
-        check_extent(file)
+        _check_extent(file)
         book = CalamineWorkbook.from_filelike(stream)
         sheets = {name: _Sheet(book, name, request) for name in _candidates(file, book, request)}
         sheet = sheets[_choose(file, sheets, request)] if sheets else None
@@ -77,6 +79,27 @@ def _choose(file: InputFile, sheets: dict[str, _Sheet], request: Request) -> str
     best = max(map(merit, sheets.values()))
     names = [name for name, sheet in sheets.items() if merit(sheet) == best]
     if len(names) > 1 and all(best):
-        advice = "Keep one" if request.any_table else f"Choose one with {request.flag('sheet')}"
+        advice = "Keep one" if request.any_table else f"Choose one with {request.option('sheet')}"
         raise ClaimscopeError(f"{file.name} has such a table on sheets {listed(names)}. {advice}.")
     return names[0]
+
+
+def _check_extent(file: InputFile) -> None:
+    """Refuse a workbook whose few cells lie so far apart that their grid would fill the memory."""
+    if not is_zipfile(file.path):
+        return
+    with ZipFile(file.path) as archive:
+        for name in archive.namelist():
+            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+                continue
+            with archive.open(name) as sheet:
+                corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,8})"', sheet.read(4096))
+            if not corner:
+                continue
+            columns = sum((letter - 64) * 26**i for i, letter in enumerate(corner[1][::-1]))
+            if columns * int(corner[2]) > limits.SHEET_CELLS:
+                raise ClaimscopeError(
+                    f"A sheet in {file.name} reaches to cell {(corner[1] + corner[2]).decode()}, "
+                    f"over the limit of {limits.SHEET_CELLS:,} cells. Delete the stray cells, or "
+                    "save the table as CSV."
+                )

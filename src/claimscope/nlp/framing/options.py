@@ -3,25 +3,26 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from claimscope.corpus.options import Source
-from claimscope.errors import ClaimscopeError
-from claimscope.nlp.words.options import VECTORS_HELP
+from claimscope.errors import ClaimscopeError, option
+from claimscope.nlp.words.options import VectorsOption
+from claimscope.options import Flag, check_choices
 
 type Lists = Mapping[str, Iterable[str]] | Source
 type Mentions = str | PathLike[str] | Iterable[str]
 
 DEFAULT_MASKED_MODEL = "google-bert/bert-base-uncased"
-MENTIONS_HELP = (
-    "Words or phrases for the group, with commas; migrant* matches any ending. Or a file of them."
-)
+
+Method = Literal["sentence", "words"]
+Period = Literal["day", "week", "month", "quarter", "year"]
 
 
 @dataclass(frozen=True)
 class SentimentOptions:
     method: Annotated[
-        Literal["sentence", "words"] | None,
+        Method | None,
         "Read whole sentences (the default), or average the scores of words.",
     ] = None
     lexicon: Annotated[
@@ -30,15 +31,15 @@ class SentimentOptions:
         "negative list.",
         str | None,
     ] = None
-    vectors: Annotated[Any, VECTORS_HELP, str | None] = None
+    vectors: VectorsOption = None
     neutral: Annotated[bool, "Teach your word model to score names and neutral words 0."] = True
 
     def __post_init__(self) -> None:
-        if self.method not in (None, "sentence", "words"):
-            raise ClaimscopeError(f"method is 'sentence' or 'words', not '{self.method}'.")
+        check_choices(self, method=Method)
         if self.method == "sentence" and self.learns:
             raise ClaimscopeError(
-                "--lexicon, --vectors and --no-neutral make a word model. Leave out --method."
+                f"{option('lexicon')}, {option('vectors')} and {option('neutral', False)} make a "
+                f"word model. Leave out {option('method')}."
             )
 
     @property
@@ -48,6 +49,13 @@ class SentimentOptions:
 
 @dataclass(frozen=True)
 class MetaphorOptions:
+    mentions: Annotated[
+        Mentions,
+        "Words or phrases for the group, with commas; migrant* matches any ending. "
+        "Or a file of them.",
+        list[str],
+        Flag(metavar="WORDS"),
+    ]
     categories: Annotated[
         Lists | None, "Your own word lists: a table of category and word.", str | None
     ] = None
@@ -62,7 +70,7 @@ class MetaphorOptions:
 class ComparisonOptions:
     top: Annotated[int, "Passages to list for each category."] = 10
     period: Annotated[
-        Literal["day", "week", "month", "quarter", "year"] | None,
+        Period | None,
         "Period to compare by. Default: one that suits the dates and the number of mentions.",
     ] = None
     unit: Annotated[
@@ -74,11 +82,10 @@ class ComparisonOptions:
     seed: Annotated[int, "Seed of the shuffles."] = 0
 
     def __post_init__(self) -> None:
-        if self.period not in (None, "day", "week", "month", "quarter", "year"):
-            raise ClaimscopeError(
-                f"period is day, week, month, quarter or year, not '{self.period}'."
-            )
+        check_choices(self, period=Period)
         if self.top < 0 or self.seed < 0:
-            raise ClaimscopeError("top and seed cannot be negative.")
+            raise ClaimscopeError(f"{option('top')} and {option('seed')} cannot be negative.")
         if not 1 <= self.permutations <= 1_000_000:
-            raise ClaimscopeError(f"permutations is 1 to 1,000,000, not {self.permutations:,}.")
+            raise ClaimscopeError(
+                f"{option('permutations')} is 1 to 1,000,000, not {self.permutations:,}."
+            )

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
-from claimscope.errors import ClaimscopeError
+from claimscope.corpus.options import Source
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.syntax.sentence import ENTITY_TYPES
 
 _TYPES = ", ".join(ENTITY_TYPES)
@@ -17,19 +18,21 @@ class RelationOptions:
     entities: Annotated[bool, "Keep only relations between two named entities."] = False
     subject_type: Annotated[
         str | Sequence[str] | None,
-        f"Keep subjects of these types, with commas: {_TYPES}. Implies --entities.",
+        f"Keep subjects of these types, with commas: {_TYPES}. Implies named entities.",
         str | None,
     ] = None
     object_type: Annotated[str | Sequence[str] | None, "The same for objects.", str | None] = None
     seeds: Annotated[
-        Any,
+        Source | None,
         "A table of pairs, in columns subject and object. Finds more pairs of the same relation.",
         str | None,
     ] = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_confidence <= 1:
-            raise ClaimscopeError(f"--min-confidence is from 0 to 1, not {self.min_confidence}.")
+            raise ClaimscopeError(
+                f"{option('min_confidence')} is from 0 to 1, not {self.min_confidence}."
+            )
         for name in (*_names(self.subject_type), *_names(self.object_type)):
             if name not in ENTITY_TYPES:
                 raise ClaimscopeError(f"There is no entity type '{name}'. Choose from {_TYPES}.")

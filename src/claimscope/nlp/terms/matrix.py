@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -18,6 +18,7 @@ from claimscope.nlp.terms.counting import count_terms
 from claimscope.nlp.terms.options import Scheme, TrimOptions
 from claimscope.nlp.terms.weights import Weighting, document_frequencies, unit_length
 from claimscope.nlp.text.term_rules import TermRules
+from claimscope.options import with_options
 
 _MOST_DENSE_CELLS = 500_000_000
 _BLOCK_CELLS = 4_000_000
@@ -44,14 +45,15 @@ class TermMatrix:
     def scheme(self) -> Scheme:
         return self.weighting.scheme if self.weighting else "count"
 
-    def trim(self, **limits: Any) -> TermMatrix:
-        """Drop rare and common terms: ``min_count``, ``min_docs``, ``max_share``, ``max_terms``."""
-        kept = kept_terms(self.counts, TrimOptions(**limits))
+    @with_options
+    def trim(self, *, limits: TrimOptions) -> Self:
+        """Drop rare and common terms."""
+        kept = kept_terms(self.counts, limits)
         if len(kept) == len(self.terms):
             return self
         return self._with(self.counts[:, kept], terms=[self.terms[i] for i in kept.tolist()])
 
-    def group(self, *columns: str) -> TermMatrix:
+    def group(self, *columns: str) -> Self:
         """Add up the rows that agree in these columns; ``documents`` counts their ``texts``."""
         names = [
             str(find_column(self.documents.columns, name, required=True, where="The input"))
@@ -73,13 +75,14 @@ class TermMatrix:
         documents = keys.with_columns(id=label, texts=sizes).select("id", pl.exclude("id"))
         return self._with(counts, documents=documents)
 
-    def weight(self, scheme: Scheme = "tfidf", *, k1: float = 1.2, b: float = 0.75) -> TermMatrix:
+    def weight(self, scheme: Scheme = "tfidf", *, k1: float = 1.2, b: float = 0.75) -> Self:
         """The same counts under a scheme of ``Weighting``."""
         return replace(self, weighting=Weighting.fit(self.counts, scheme, k1=k1, b=b))
 
-    def transform(self, source: Source, **options: Any) -> TermMatrix:
-        """Other texts with this matrix's terms and weights. The options say how to read them."""
-        table = read_texts(source, TextOptions(**options))
+    @with_options
+    def transform(self, source: Source, *, reading: TextOptions) -> Self:
+        """Other texts with this matrix's terms and weights."""
+        table = read_texts(source, reading)
         counts = count_terms(table["text"], self.rules, self.terms).matrix
         return replace(self, counts=counts, documents=table.drop("text"))
 
@@ -142,7 +145,7 @@ class TermMatrix:
         rows, columns = self.counts.shape
         return f"{rows:,} documents by {columns:,} terms ({self.scheme}), {self.matrix.nnz:,} cells"
 
-    def _with(self, counts: csr_array, **changes: Any) -> TermMatrix:
+    def _with(self, counts: csr_array, **changes: Any) -> Self:
         changed, old = replace(self, counts=counts, weighting=None, **changes), self.weighting
         return changed.weight(old.scheme, k1=old.k1, b=old.b) if old else changed
 

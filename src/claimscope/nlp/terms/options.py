@@ -6,7 +6,7 @@ from os import PathLike
 from typing import Annotated, Literal
 
 from claimscope.corpus.options import Source
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 
 Scheme = Literal["count", "binary", "share", "tfidf", "smooth", "bm25"]
 
@@ -22,17 +22,19 @@ class TrimOptions:
 
     def __post_init__(self) -> None:
         if not 0 < self.max_share <= 1:
-            raise ClaimscopeError(f"max_share must be above 0 and at most 1, not {self.max_share}.")
+            raise ClaimscopeError(
+                f"{option('max_share')} must be above 0 and at most 1, not {self.max_share}."
+            )
         for name in ("min_count", "min_docs", "max_terms"):
             if (value := getattr(self, name)) is not None and value < 1:
-                raise ClaimscopeError(f"{name} must be 1 or more, not {value}.")
+                raise ClaimscopeError(f"{option(name)} must be 1 or more, not {value}.")
 
 
 @dataclass(frozen=True)
 class MatrixOptions:
     by: Annotated[
         str | Sequence[str] | None,
-        "Add up the texts that share a value of this column. Repeat for others.",
+        "Add up the texts that share a value of this column.",
         list[str] | None,
     ] = None
     weight: Annotated[

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Annotated
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 
 KINDS = (
     "word",
@@ -57,7 +57,7 @@ class TermOptions:
     ] = 1
     tokenizer: Annotated[
         Callable[[str], Iterable[str]] | str | None,
-        "Your own function from a text to its tokens, as module:function.",
+        "Your own function from a text to its tokens, or its name as module:function.",
         str | None,
     ] = None
 
@@ -69,7 +69,7 @@ class TermOptions:
             if 1 <= shortest <= longest <= LONGEST_NGRAM:
                 return range(shortest, longest + 1)
         raise ClaimscopeError(
-            f"ngrams must be a size from 1 to {LONGEST_NGRAM}, or a range such as 2-3, "
+            f"{option('ngrams')} must be a size from 1 to {LONGEST_NGRAM}, or a range such as 2-3, "
             f"not '{written}'."
         )
 

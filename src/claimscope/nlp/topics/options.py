@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.text.options import Drop, MinLength, StopWords, TermOptions
+from claimscope.options import check_choices
 
 Method = Literal["gibbs", "variational", "lsa"]
 Period = Literal["auto", "day", "week", "month", "quarter", "year"]
@@ -50,16 +51,19 @@ class TopicSettings:
         return self.iterations or _DEFAULT_ITERATIONS[self.method]
 
     def __post_init__(self) -> None:
-        for name, choices in (("method", get_args(Method)), ("period", get_args(Period))):
-            if (value := getattr(self, name)) not in choices:
-                raise ClaimscopeError(f"{name} is one of {', '.join(choices)}, not '{value}'.")
+        check_choices(self, method=Method, period=Period)
         for name, least in (("iterations", 1), ("seed", 0)):
             if (value := getattr(self, name)) is not None and value < least:
-                raise ClaimscopeError(f"{name} must be {least} or more, not {value}.")
+                raise ClaimscopeError(f"{option(name)} must be {least} or more, not {value}.")
         if not 0 <= self.held_out < 1:
-            raise ClaimscopeError(f"held_out is a share, from 0 to below 1, not {self.held_out}.")
+            raise ClaimscopeError(
+                f"{option('held_out')} is a share, from 0 to below 1, not {self.held_out}."
+            )
         if self.method == "lsa" and (self.held_out or self.optimize or self.iterations):
-            raise ClaimscopeError("iterations, optimize and held_out are for LDA, not for LSA.")
+            raise ClaimscopeError(
+                f"{option('iterations')}, {option('optimize')} and {option('held_out')} are for "
+                "LDA, not for LSA."
+            )
 
 
 def topic_numbers(k: int | str | Sequence[int]) -> list[int]:

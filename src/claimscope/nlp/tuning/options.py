@@ -3,12 +3,38 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Literal
 
-from claimscope.errors import ClaimscopeError
+from claimscope.corpus.options import Source
+from claimscope.errors import ClaimscopeError, option
+from claimscope.options import File, Flag, check_choices
+
+Denials = Literal["near", "far"]
 
 _NUMBER = r"\s*(-?\d+(?:\.\d+)?)\s*"
 _MOST_DIMENSIONS = 8192
+
+
+@dataclass(frozen=True)
+class TuneInputs:
+    """What there is besides the examples."""
+
+    encoder: Annotated[
+        File | None, "The model to start from: a hub name or a folder.", str | None
+    ] = None
+    dev: Annotated[
+        Source | None, "Examples to score on, in place of a held-out share.", Path | None
+    ] = None
+    masked_words: Annotated[
+        Source | None,
+        "First learn to fill in masked words of this corpus.",
+        list[Path] | None,
+        Flag(metavar="FILE"),
+    ] = None
+    masked_text: Annotated[
+        str | None, "That corpus's column of texts, if it has no usual name."
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -25,7 +51,7 @@ class ExampleOptions:
         str | None, "Scores that mean unrelated and the same, such as 1-5. Default: their range."
     ] = None
     denials: Annotated[
-        Literal["near", "far"] | None,
+        Denials | None,
         "Where a text that denies the other belongs. Default: disagree near, contradiction far.",
     ] = None
     split_by: Annotated[str | None, "Column, such as topic, whose values are held out whole."] = (
@@ -35,14 +61,16 @@ class ExampleOptions:
     encoding: Annotated[str | None, "Text encoding, such as cp1251. Detected if not given."] = None
 
     def __post_init__(self) -> None:
-        if self.denials not in (None, "near", "far"):
-            raise ClaimscopeError(f"denials is 'near' or 'far', not '{self.denials}'.")
+        check_choices(self, denials=Denials)
         if self.columns is not None and not 2 <= len(set(self.named)) == len(self.named) <= 3:
             raise ClaimscopeError(
-                f"--columns takes two or three different names with commas, not '{self.columns}'."
+                f"{option('columns')} takes two or three different names with commas, "
+                f"not '{self.columns}'."
             )
         if self.scale is not None and (self.ends is None or self.ends[0] == self.ends[1]):
-            raise ClaimscopeError(f"--scale is two scores, such as 0-5, not '{self.scale}'.")
+            raise ClaimscopeError(
+                f"{option('scale')} is two scores, such as 0-5, not '{self.scale}'."
+            )
 
     @property
     def named(self) -> list[str]:
@@ -68,7 +96,7 @@ class TuneSettings:
         float | None, "Cosine gap for triplets (default 0.2) or labelled pairs (0.5)."
     ] = None
     dense: Annotated[int | None, "Add a feed-forward layer with this many outputs."] = None
-    masked_epochs: Annotated[float, "Passes over the --masked-words corpus."] = 1.0
+    masked_epochs: Annotated[float, "Passes over the corpus for masked words."] = 1.0
     held_out: Annotated[float, "Share of the examples to leave out and score on."] = 0.2
     seed: Annotated[int, "For the split, the batches and new weights."] = 0
 
@@ -84,14 +112,22 @@ class TuneSettings:
         for name, most in highest.items():
             value = getattr(self, name)
             if value is not None and not (isinstance(value, int | float) and 0 < value <= most):
-                raise ClaimscopeError(f"{name} is above 0 and at most {most:,}, not {value!r}.")
+                raise ClaimscopeError(
+                    f"{option(name)} is above 0 and at most {most:,}, not {value!r}."
+                )
         for name in ("batch_size", "dense", "seed"):
             if not isinstance(getattr(self, name) or 0, int):
-                raise ClaimscopeError(f"{name} is a whole number, not {getattr(self, name)!r}.")
+                raise ClaimscopeError(
+                    f"{option(name)} is a whole number, not {getattr(self, name)!r}."
+                )
         if not 0 <= self.held_out <= 0.5:
-            raise ClaimscopeError(f"held_out is a share from 0 to 0.5, not {self.held_out}.")
+            raise ClaimscopeError(
+                f"{option('held_out')} is a share from 0 to 0.5, not {self.held_out}."
+            )
         if not 0 <= self.seed < 2**32:
-            raise ClaimscopeError(f"seed is a number from 0 to {2**32 - 1:,}, not {self.seed}.")
+            raise ClaimscopeError(
+                f"{option('seed')} is a number from 0 to {2**32 - 1:,}, not {self.seed}."
+            )
 
     def epochs_for(self, examples: int) -> float:
         return self.epochs or round(min(4.0, max(1.0, 32_000 / examples)), 2)

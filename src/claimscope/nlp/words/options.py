@@ -2,16 +2,30 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar, Protocol
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.text.options import Drop, TermOptions
+from claimscope.options import File
+lazy from claimscope.nlp.words.vectors import WordVectors
 
-VECTORS_HELP = (
-    "Word vectors: a GloVe or word2vec file, or a hub repository. Default: the default encoder's."
-)
+
+class KeyedVectors(Protocol):
+    """gensim's word vectors."""
+
+    index_to_key: Any
+    vectors: Any
+
+
+type VectorSource = File | WordVectors | KeyedVectors | Mapping[str, Any]
+
+VectorsOption = Annotated[
+    VectorSource | None,
+    "Word vectors: a GloVe or word2vec file, or a hub repository. Default: the default encoder's.",
+    str | None,
+]
 
 
 def check_range(name: str, value: object, least: float, most: float = math.inf) -> None:
@@ -20,7 +34,9 @@ def check_range(name: str, value: object, least: float, most: float = math.inf) 
     fits = hasattr(value, "__index__") or (isinstance(value, float) and not whole)
     if not (fits and least <= value <= most):  # type: ignore[operator]
         reach = f"from {least:,}" + (f" to {most:,}" if most < math.inf else "")
-        raise ClaimscopeError(f"{name} must be a {'whole ' * whole}number {reach}, not {value!r}.")
+        raise ClaimscopeError(
+            f"{option(name)} must be a {'whole ' * whole}number {reach}, not {value!r}."
+        )
 
 
 def word_list(words: str | Iterable[str] | None) -> list[str]:
