@@ -1,8 +1,9 @@
-"""Files that are either whole or absent, and the per-user cache folder."""
+"""Files and folders that are either whole or absent, and the per-user cache folder."""
 
 import os
+import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -36,7 +37,7 @@ def explaining_full_disk(path: Path) -> Iterator[None]:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path to write; it replaces ``path`` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
+    temporary = path.with_name(_partial_name(path))
     try:
         with explaining_full_disk(path.parent):
             yield temporary
@@ -44,6 +45,51 @@ def replacing(path: Path) -> Iterator[Path]:
             temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_folder(path: Path, replaced: Sequence[str] = ()) -> Iterator[Path]:
+    """Yield a folder to fill, whose files reach ``path`` only if the block succeeds.
+
+    ``path`` must be absent or empty, unless ``replaced`` names every file that the block may
+    write. Those are then replaced in that order, or removed if not written, and others stay.
+    """
+    path = path.resolve()
+    in_place = bool(replaced) and path.is_dir()
+    draft = (path if in_place else path.parent) / _partial_name(path)
+    try:
+        with explaining_full_disk(draft.parent):
+            draft.mkdir(parents=True)
+            yield draft
+            for file in filter(Path.is_file, draft.rglob("*")):
+                flush_to_disk(file)
+            if in_place:
+                _move_files(draft, path, replaced)
+                return
+    except BaseException:
+        shutil.rmtree(draft, ignore_errors=True)
+        raise
+    try:
+        if path.is_dir():
+            path.rmdir()
+        draft.rename(path)
+    except OSError as error:
+        raise ClaimscopeError(
+            f"{path} was taken in the meantime, and is left as it is. The result is in {draft}."
+        ) from error
+
+
+def _move_files(draft: Path, folder: Path, names: Sequence[str]) -> None:
+    for name in names:
+        if (draft / name).exists():
+            (draft / name).replace(folder / name)
+        else:
+            (folder / name).unlink(missing_ok=True)
+    draft.rmdir()
+
+
+def _partial_name(path: Path) -> str:
+    return f".partial-{uuid.uuid4().hex[:8]}-{path.name}"
 
 
 def user_cache() -> Path:

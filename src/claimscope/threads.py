@@ -1,12 +1,14 @@
-"""How many cores to use, and keeping NumPy's own threads out of the way."""
+"""How many cores to use, and the threads that use them: Python's, NumPy's and Numba's."""
 
 import os
-import sys
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 from threadpoolctl import ThreadpoolController
+lazy import numba
 
 from claimscope.errors import ClaimscopeError
 
@@ -17,15 +19,50 @@ def cores() -> int:
         if not asked.isdecimal() or int(asked) < 1:
             raise ClaimscopeError(f"CLAIMSCOPE_THREADS must be a number from 1, not '{asked}'.")
         return int(asked)
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @cache
-def _thread_pools() -> Any:
+def _blas_controller() -> Any:
     return ThreadpoolController()
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """Inside this block a matrix product stays on its caller's thread."""
-    limit: AbstractContextManager[object] = _thread_pools().limit(limits=1, user_api="blas")
+    limit: AbstractContextManager[object] = _blas_controller().limit(limits=1, user_api="blas")
     return limit
+
+
+@contextmanager
+def thread_pool(most: int | None = None) -> Iterator[Executor]:
+    """A thread for each core, up to ``most``, on which matrix products start no more."""
+    with one_blas_thread(), ThreadPoolExecutor(min(cores(), most or cores())) as threads:
+        yield threads
+
+
+def in_parallel[Item, Result](
+    function: Callable[[Item], Result], items: Sequence[Item]
+) -> list[Result]:
+    """The results in order, for work that Polars, NumPy or a kernel does without the GIL."""
+    if len(items) == 1:
+        return [function(items[0])]
+    with ThreadPoolExecutor(cores()) as pool:
+        return list(pool.map(function, items))
+
+
+def parallel_kernel[Kernel: Callable[..., Any]](function: Kernel) -> Kernel:
+    """Compile with only ``prange`` in parallel. Numba would do every array expression too."""
+    loops: Any = {"prange": True, "numpy": False, "setitem": False, "reduction": False}
+    return cast(Kernel, numba.njit(cache=True, parallel=loops, error_model="numpy")(function))
+
+
+@contextmanager
+def kernel_threads(tasks: int) -> Iterator[int]:
+    """Give parallel kernels no more threads than tasks or cores, and yield their number."""
+    before = numba.get_num_threads()
+    threads = max(min(before, cores(), tasks), 1)
+    numba.set_num_threads(threads)
+    try:
+        yield threads
+    finally:
+        numba.set_num_threads(before)

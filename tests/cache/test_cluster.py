@@ -94,7 +94,7 @@ def test_a_study_equals_the_local_one_though_a_worker_is_killed(client, tmp_path
             os.kill(workers.popitem()[1], signal.SIGKILL)
 
     monkeypatch.setattr(RowStore, "_write", write_then_kill)
-    monkeypatch.setattr(runtime.Runtime, "run_pieces", None)  # Nothing may run here.
+    monkeypatch.setattr(runtime.Runtime, "run_tokens", None)  # Nothing may run here.
     study = claimscope.trace(study, news, speakers=False, cluster=client.scheduler.address)
     assert len(workers) == 1
     assert len(study.matches) > 5

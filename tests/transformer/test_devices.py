@@ -14,6 +14,7 @@ from claimscope.matching import stance_model
 from claimscope.transformer import devices
 from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.classifier_head import ClassifierHead, softmax
+from claimscope.transformer.devices import cached_models
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.tokenizer import ModelTokenizer
@@ -111,11 +112,9 @@ def test_the_default_models_are_faithful_in_half_precision(use, few_checks):
     claims, found = ["The fence keeps deer out"] * 3, []
     for setting in [("cpu", "float32"), ("torch-cpu", "auto")]:
         use(*setting)
-        stance_model._load.cache_clear()
         encoder = SentenceEncoder(ModelFiles(DEFAULT_ENCODER))
         judge = stance_model.load_stance_model(None)
         found.append((encoder.encode(TEXTS), softmax(judge.logits(claims, TEXTS[:3]))))
-    stance_model._load.cache_clear()
     assert encoder.precision == judge.precision == HALF
     assert (found[0][0] * found[1][0]).sum(axis=1).min() > 0.9999
     np.testing.assert_allclose(found[0][1], found[1][1], atol=0.01)
@@ -139,3 +138,13 @@ def test_a_model_that_overflows_stays_in_float32(tmp_path, use, size):
     for encoder in (SentenceEncoder(files), TorchEncoder(files, "")):
         assert encoder.precision == (HALF if size == 1 else "float32")
         assert (encoder.encode(TEXTS) * exact).sum(axis=1).min() > 0.9999
+
+
+def test_a_model_is_loaded_once_for_each_precision_and_device(use):
+    load = cached_models(1)(lambda name: object())
+    use("cpu", "auto")
+    assert load("a") is load("a")
+    for setting in [("cpu", "float32"), ("torch-cpu", "float32")]:
+        before = load("a")
+        use(*setting)
+        assert load("a") is not before

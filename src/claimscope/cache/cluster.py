@@ -10,12 +10,12 @@ from typing import Any
 from distributed import Client, KilledWorker, as_completed
 from distributed.deploy import Cluster
 
-from claimscope.cache.job_archive import Parcel, run_on_worker
+from claimscope.cache.job_archive import JobArchive, run_on_worker
 from claimscope.cache.jobs import Done, Job
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.progress import log
 
-_KEPT = "Finished shards are kept, so run the command again to go on."
+_RESUME = "Finished shards are kept, so run the command again to go on."
 # Shards that wait on the scheduler beyond two for each thread, which make an adaptive cluster grow.
 _SPARE_SHARDS = 16
 
@@ -31,14 +31,14 @@ class DaskWorkers:
 
     def run_shards(self, job: Job, shards: Iterable[Any]) -> Iterator[tuple[int, Done]]:
         """Dask runs the shards of a lost worker again on another."""
-        parcel, waiting = self._send(job), enumerate(shards)
+        archive, waiting = self._send(job), enumerate(shards)
         numbers: dict[Any, int] = {}
         finished = as_completed(loop=self._client.loop)
         while True:
             for number, inputs in islice(waiting, self._room(len(numbers))):
                 packed = pickle.dumps(inputs)  # Or Dask would search every text for its own keys.
                 with self._explaining():
-                    shard = self._client.submit(run_on_worker, parcel, packed, pure=False)
+                    shard = self._client.submit(run_on_worker, archive, packed, pure=False)
                 numbers[shard] = number
                 finished.add(shard)
             if not numbers:
@@ -50,10 +50,10 @@ class DaskWorkers:
 
     def withdraw(self) -> None:
         """Take the models off the cluster."""
-        for _, parcel in self._sent:
+        for _, archive in self._sent:
             if self._client.status == "running":
                 with suppress(OSError, KeyError, ValueError):
-                    self._client.unregister_worker_plugin(parcel)
+                    self._client.unregister_worker_plugin(archive)
 
     def _room(self, running: int) -> int:
         return max(2 * self.slots() + _SPARE_SHARDS - running, 0)
@@ -63,14 +63,14 @@ class DaskWorkers:
         for sent, name in self._sent:
             if sent.model is job.model and sent.compute is job.compute:
                 return name
-        parcel = Parcel(job)
-        self._sent.append((job, parcel.name))
+        archive = JobArchive(job)
+        self._sent.append((job, archive.name))
         with self._explaining():
             try:
-                self._client.register_plugin(parcel)
+                self._client.register_plugin(archive)
             except OSError:  # A worker was lost on the way, and the scheduler has now dropped it.
-                self._client.register_plugin(parcel)
-        return parcel.name
+                self._client.register_plugin(archive)
+        return archive.name
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
@@ -78,7 +78,7 @@ class DaskWorkers:
             yield
         except KilledWorker as error:
             raise ClaimscopeError(
-                f"Several workers died on the same shard, most likely for lack of memory. {_KEPT}"
+                f"Several workers died on the same shard, most likely for lack of memory. {_RESUME}"
             ) from error
         except ImportError as error:
             raise ClaimscopeError(
@@ -89,7 +89,7 @@ class DaskWorkers:
             # A client that has lost its scheduler raises errors of many kinds.
             if self._client.status == "running" and not isinstance(error, OSError | CancelledError):
                 raise
-            raise ClaimscopeError(f"The cluster failed ({error}). {_KEPT}") from error
+            raise ClaimscopeError(f"The cluster failed ({error}). {_RESUME}") from error
 
 
 @contextmanager
@@ -110,8 +110,8 @@ def _open(cluster: Any) -> Any:
     # Given no address, Dask would start a cluster of its own.
     if not (isinstance(cluster, Cluster) or (isinstance(cluster, str) and cluster.strip())):
         raise ClaimscopeError(
-            "--cluster is the address of a Dask scheduler, such as tcp://HOST:8786, or in Python "
-            f"a Dask client, not {cluster!r}."
+            f"{option('cluster')} is the address of a Dask scheduler, such as tcp://HOST:8786, "
+            f"or in Python a Dask client, not {cluster!r}."
         )
     try:
         return Client(cluster, set_as_default=False)

@@ -13,7 +13,7 @@ import cloudpickle
 from distributed import WorkerPlugin, get_worker
 
 from claimscope import __version__
-from claimscope.cache.jobs import Done, Job
+from claimscope.cache.jobs import Done, Job, fingerprint_of
 from claimscope.errors import ClaimscopeError
 from claimscope.transformer.devices import float32_demanded, float32_only
 from claimscope.transformer.hub import ModelFiles
@@ -24,13 +24,13 @@ _SETTINGS = {".json", ".txt", ".model", ".md"}
 _building = Lock()
 
 
-class Parcel(WorkerPlugin):  # type: ignore[misc]
+class JobArchive(WorkerPlugin):  # type: ignore[misc]
     """Dask gives a plugin to every worker, including those that join or restart later."""
 
     def __init__(self, job: Job) -> None:
         self.name = f"claimscope-{uuid.uuid4().hex}"
         self._version, self._exact = __version__, float32_only()
-        self._fingerprint = getattr(job.model, "fingerprint", None)
+        self._fingerprint = fingerprint_of(job.model)
         self._job: Job | None = None
         packer = _Packer(pickled := io.BytesIO())
         try:
@@ -71,7 +71,7 @@ class Parcel(WorkerPlugin):  # type: ignore[misc]
                 job: Job = _Unpacker(io.BytesIO(self._pickled), self._folder).load()
             finally:
                 float32_demanded.reset(before)
-            if getattr(job.model, "fingerprint", None) == self._fingerprint:
+            if fingerprint_of(job.model) == self._fingerprint:
                 return job
         raise ClaimscopeError(
             f"A worker's claimscope ({__version__}) would give other results than this one "
@@ -79,8 +79,8 @@ class Parcel(WorkerPlugin):  # type: ignore[misc]
         )
 
 
-def run_on_worker(parcel: str, inputs: bytes) -> Done:
-    return cast(Parcel, get_worker().plugins[parcel]).run(pickle.loads(inputs))
+def run_on_worker(archive: str, inputs: bytes) -> Done:
+    return cast(JobArchive, get_worker().plugins[archive]).run(pickle.loads(inputs))
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]

@@ -4,14 +4,33 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
-from claimscope.errors import import_extra
+from claimscope.errors import import_extra, option
 from claimscope.transformer.devices import FLOAT32
 
 Rows = NDArray[Any]
+
+
+@runtime_checkable
+class Fingerprinted(Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """The same on any machine, and different whenever the results would be. It keys caches."""
+
+
+@runtime_checkable
+class HasPrecision(Protocol):
+    @property
+    def precision(self) -> str:
+        """How the model runs on this machine, in words. A model without one counts as float32."""
+
+
+def fingerprint_of(model: object) -> str:
+    """Empty if the model has none. Unlike ``isinstance``, this sees through a user's proxy."""
+    return str(getattr(model, "fingerprint", "") or "")
 
 
 class Done(NamedTuple):
@@ -29,7 +48,8 @@ class Job(NamedTuple):
 
     @property
     def precision(self) -> str:
-        return str(getattr(self.model, "precision", "") or FLOAT32)
+        stated = self.model.precision if isinstance(self.model, HasPrecision) else ""
+        return str(stated or FLOAT32)
 
     def run(self, inputs: Any) -> Done:
         started = time.perf_counter()
@@ -52,7 +72,7 @@ def on_cluster(cluster: Any) -> Iterator[None]:
     if cluster is None:
         yield
         return
-    import_extra("distributed", "cluster", "--cluster")
+    import_extra("distributed", "cluster", option("cluster"))
     from claimscope.cache.cluster import connect
 
     with connect(cluster) as workers:

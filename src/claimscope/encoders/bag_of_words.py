@@ -10,7 +10,7 @@ from zlib import crc32
 import numpy as np
 from scipy.sparse import csr_array
 
-from claimscope.encoders.loading import BAG_OF_WORDS
+from claimscope.encoders.names import BAG_OF_WORDS
 from claimscope.encoders.protocol import Vectors, unit_rows
 from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
@@ -36,6 +36,8 @@ class BagOfWords:
     its hash, with a random sign (Weinberger et al. 2009). Rare words thus still count, and move
     a cosine by about 0.02. ``lsa`` has up to 200 dimensions.
     """
+
+    fitted, worth_sending = True, False
 
     def __init__(
         self, kind: str, dimensions: int | None = None, options: TermOptions = _TERMS
@@ -95,19 +97,20 @@ class BagOfWords:
         with replacing(Path(path)) as temporary:
             temporary.write_bytes(self._bytes())
 
+    def restore(self, path: Path) -> None:
+        with opened_model(path, "bag-of-words encoder") as (arrays, details):
+            self.name, self.dimensions = details["encoder"], details["dimensions"]
+            self.terms, self._rules = details["terms"], TermRules.from_record(details["rules"])
+            self._model = (
+                LsaModel.from_arrays(arrays)
+                if self.name == "lsa"
+                else Weighting.from_arrays(arrays, "smooth" if self.name == "tfidf" else "count")
+            )
+
     @classmethod
     def load(cls, path: str | PathLike[str]) -> BagOfWords:
-        with opened_model(Path(path), "bag-of-words encoder") as (arrays, details):
-            encoder = cls(details["encoder"], details["dimensions"])
-            encoder.terms, encoder._rules = (
-                details["terms"],
-                TermRules.from_record(details["rules"]),
-            )
-            encoder._model = (
-                LsaModel.from_arrays(arrays)
-                if encoder.name == "lsa"
-                else Weighting.from_arrays(arrays, "smooth" if encoder.name == "tfidf" else "count")
-            )
+        encoder = cls("counts")  # The file says which kind it is.
+        encoder.restore(Path(path))
         return encoder
 
     def _fitted(self) -> Weighting | LsaModel:

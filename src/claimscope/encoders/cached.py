@@ -7,11 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from claimscope.cache.jobs import Job
+from claimscope.cache.jobs import Job, fingerprint_of
 from claimscope.cache.store import Keys, Positions, RowStore, text_keys
-from claimscope.encoders.loading import BAG_OF_WORDS
-from claimscope.encoders.names import WORD_METHODS
-from claimscope.encoders.protocol import Encoder, Vectors, encode_checked
+from claimscope.encoders.protocol import CheapEncoder, Encoder, Vectors, encode_checked
 
 SHARD_TEXTS = 2048
 # Unit vectors are stored as 16-bit fixed point: half the disk, and cosines move by under 1e-4.
@@ -26,12 +24,11 @@ class VectorCache:
 
     def __init__(self, folder: Path | None, encoder: Encoder, fingerprint: str = "") -> None:
         self.encoder = encoder
-        self.fingerprint = fingerprint or getattr(encoder, "fingerprint", "")
+        self.fingerprint = fingerprint or fingerprint_of(encoder)
         name = hashlib.sha256(self.fingerprint.encode()).hexdigest()[:16]
         shards = Path(folder) / name if folder and self.fingerprint else None
-        # Words are quicker to count or add up than to send to a cluster.
-        method = str(getattr(encoder, "name", "")).partition(":")[0]
-        job = Job(encoder, _embed, worth_sending=method not in BAG_OF_WORDS + WORD_METHODS)
+        stays_here = isinstance(encoder, CheapEncoder) and not encoder.worth_sending
+        job = Job(encoder, _embed, worth_sending=not stays_here)
         self.store = RowStore(shards, SHARD_TEXTS, "Embedding", "texts", job)
 
     @property

@@ -2,19 +2,24 @@
 
 import os
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
-from claimscope.encoders.names import WORD_METHODS, parse_name
-from claimscope.encoders.protocol import Encoder
+from claimscope.encoders.names import (
+    BAG_OF_WORDS,
+    DEFAULT_BERT,
+    DEFAULT_ENCODER,
+    WORD_METHODS,
+    parse_name,
+)
+from claimscope.encoders.protocol import Encoder, KeyedVectors
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.words.vectors import WordVectors
-from claimscope.transformer.checkpoint import UnsupportedModel
 from claimscope.transformer.hub import ModelFiles
-
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-DEFAULT_BERT = "google-bert/bert-base-uncased"
-BAG_OF_WORDS = ("counts", "tfidf", "lsa")
+lazy from claimscope.encoders.bag_of_words import BagOfWords
+lazy from claimscope.encoders.pooled import PooledEncoder
+lazy from claimscope.encoders.sentence import load_model
+lazy from claimscope.encoders.word_average import WordAverage
+lazy from claimscope.encoders.word_vectors import load_word_vectors
 
 
 def load_encoder(encoder: Any = None, fit_texts: Sequence[str] = ()) -> Encoder:
@@ -24,15 +29,13 @@ def load_encoder(encoder: Any = None, fit_texts: Sequence[str] = ()) -> Encoder:
     """
     encoder = DEFAULT_ENCODER if encoder is None else encoder
     if kind := bag_of_words(encoder):
-        from claimscope.encoders.bag_of_words import BagOfWords
-
         return BagOfWords(kind).fit(fit_texts)
     if isinstance(encoder, str | os.PathLike):
         method, source = parse_name(encoder)
         if method in WORD_METHODS:
             return load_word_average(source, method, fit_texts)
         return load_pooled(source, method) if method else load_model(ModelFiles(encoder))
-    if isinstance(encoder, WordVectors) or hasattr(encoder, "index_to_key"):
+    if isinstance(encoder, WordVectors | KeyedVectors):
         return load_word_average(encoder, "mean", fit_texts)
     if not isinstance(encoder, Encoder):
         raise ClaimscopeError(
@@ -49,31 +52,10 @@ def bag_of_words(encoder: object) -> str | None:
 
 
 def load_word_average(vectors: Any, method: str, fit_texts: Sequence[str]) -> Encoder:
-    from claimscope.encoders.word_average import WordAverage
-    from claimscope.encoders.word_vectors import load_word_vectors
-
     return WordAverage(load_word_vectors(vectors), method).fit(fit_texts)
 
 
 def load_pooled(
     model: str | os.PathLike[str] | None, method: str, few_texts: bool = False
 ) -> Encoder:
-    from claimscope.encoders.pooled import PooledEncoder
-
     return PooledEncoder(ModelFiles(model or DEFAULT_BERT), method, few_texts)
-
-
-def load_model(files: ModelFiles) -> Encoder:
-    """A sentence encoder, on the built-in runtime if that can run it."""
-    return _load_model(files, os.environ.get("CLAIMSCOPE_PRECISION"))
-
-
-@lru_cache(maxsize=2)
-def _load_model(files: ModelFiles, _precision: str | None) -> Encoder:
-    from claimscope.encoders.sentence import SentenceEncoder
-    from claimscope.encoders.torch_encoder import TorchEncoder
-
-    try:
-        return SentenceEncoder(files)
-    except UnsupportedModel as error:
-        return TorchEncoder(files, str(error))

@@ -1,4 +1,4 @@
-"""Names of encoders that put a method to work on a model or on word vectors: ``METHOD:SOURCE``."""
+"""Names of encoders: the defaults, the bags of words, and ``METHOD:SOURCE``."""
 
 import os
 import re
@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from claimscope.nlp.words.sources import names_a_file, on_disk
 
+DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_BERT = "google-bert/bert-base-uncased"
+BAG_OF_WORDS = ("counts", "tfidf", "lsa")
 WORD_METHODS = ("mean", "sum", "idf-mean", "idf-sum", "sif-mean", "sif-sum")
 POOLING_METHODS = ("bert", "bert-cls")
 

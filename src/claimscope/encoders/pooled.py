@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from claimscope.encoders.protocol import Vectors, unit_rows
 from claimscope.transformer.checkpoint import Checkpoint
+from claimscope.transformer.devices import FLOAT32
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.network import Network
 from claimscope.transformer.runtime import Runtime
@@ -23,8 +24,8 @@ class UnscaledHead(SentenceHead):
             rows = step(rows)
         return rows
 
-    def faithful(self, exact: Floats, rounded: Floats) -> bool:
-        return super().faithful(unit_rows(exact), unit_rows(rounded))
+    def faithful(self, exact: Floats, quantized: Floats) -> bool:
+        return super().faithful(unit_rows(exact), unit_rows(quantized))
 
 
 class MeanHead(UnscaledHead):
@@ -57,11 +58,11 @@ class PooledEncoder:
         self._run: Callable[[Sequence[Tokens]], Floats]
         if few_texts:
             network = Network(checkpoint, limit, head.first_token_only)
-            self._run = lambda pieces: head.finish(network.run(pieces, head.pool, {}))
-            self.precision, self.fingerprint = "float32", self.revision
+            self._run = lambda tokens: head.finish(network.run(tokens, head.pool, {}))
+            self.precision, self.fingerprint = FLOAT32, self.revision
         else:
             runtime = Runtime(checkpoint, self._tokenizer, head)
-            self._run = runtime.run_pieces
+            self._run = runtime.run_tokens
             self.precision, self.fingerprint = runtime.precision, runtime.fingerprint
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -69,15 +70,12 @@ class PooledEncoder:
         return type(self), self._arguments
 
     def encode(self, texts: Sequence[str], /) -> Vectors:
-        return unit_rows(self.encode_raw(texts))
-
-    def encode_raw(self, texts: Sequence[str]) -> Vectors:
-        return self.raw_noting_cuts(texts)[0]
+        return self.encode_noting_cuts(texts)[0]
 
     def encode_noting_cuts(self, texts: Sequence[str]) -> tuple[Vectors, NDArray[np.bool_]]:
         vectors, cut = self.raw_noting_cuts(texts)
         return unit_rows(vectors), cut
 
     def raw_noting_cuts(self, texts: Sequence[str]) -> tuple[Vectors, NDArray[np.bool_]]:
-        pieces = self._tokenizer([self._head.prompt + text for text in texts])
-        return self._run(pieces), np.array([text.cut for text in pieces], bool)
+        tokens = self._tokenizer([self._head.prompt + text for text in texts])
+        return self._run(tokens), np.array([text.cut for text in tokens], bool)

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claimscope.encoders.cached import SHARD_TEXTS
-from claimscope.encoders.loading import DEFAULT_ENCODER, bag_of_words, load_encoder, load_pooled
-from claimscope.encoders.names import parse_name
-from claimscope.encoders.protocol import Vectors, checked_rows
-from claimscope.errors import ClaimscopeError
+from claimscope.encoders.loading import bag_of_words, load_encoder, load_pooled
+from claimscope.encoders.names import DEFAULT_ENCODER, parse_name
+from claimscope.encoders.protocol import RawEncoder, Vectors, checked_rows
+from claimscope.errors import ClaimscopeError, option
 from claimscope.progress import task
 
 
@@ -19,17 +19,19 @@ def raw_vectors(spec: Any, texts: Sequence[str]) -> tuple[Vectors, NDArray[np.bo
     """A row for each text, and whether the text was cut."""
     spec = DEFAULT_ENCODER if spec is None else spec
     if bag_of_words(spec):
-        raise ClaimscopeError(f"{spec} has no --raw vectors. `claimscope count` gives raw counts.")
+        raise ClaimscopeError(
+            f"{spec} has no {option('raw')} vectors. `claimscope count` gives raw counts."
+        )
     is_model = isinstance(spec, str | os.PathLike) and not parse_name(spec).method
-    encoder: Any = load_pooled(spec, "") if is_model else load_encoder(spec, texts)
+    encoder = load_pooled(spec, "") if is_model else load_encoder(spec, texts)
     vectors, cut = np.empty((0, 0), np.float32), np.zeros(len(texts), bool)
     with task("Embedding", len(texts), "texts") as done:
         for start in range(0, len(texts), SHARD_TEXTS):
             shard = slice(start, start + SHARD_TEXTS)
-            if hasattr(encoder, "raw_noting_cuts"):
+            if isinstance(encoder, RawEncoder):
                 rows, cut[shard] = encoder.raw_noting_cuts(texts[shard])
             else:
-                rows = getattr(encoder, "encode_raw", encoder.encode)(texts[shard])
+                rows = encoder.encode(texts[shard])
             rows = checked_rows(encoder, rows, len(texts[shard]))
             if not start:
                 vectors = np.empty((len(texts), rows.shape[1]), np.float32)

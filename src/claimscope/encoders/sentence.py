@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claimscope.encoders.protocol import Vectors
-from claimscope.transformer.checkpoint import Checkpoint
+from claimscope.encoders.torch_encoder import TorchEncoder
+from claimscope.transformer.checkpoint import Checkpoint, UnsupportedModel
+from claimscope.transformer.devices import cached_models
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.sentence_head import SentenceHead
@@ -41,3 +43,12 @@ class SentenceEncoder:
     def encode_query(self, texts: Sequence[str]) -> Vectors:
         """As ``encode``, with the model's prompt for questions if it has one."""
         return self._runtime.run([self._head.query_prompt + text for text in texts])[0]
+
+
+@cached_models(2)
+def load_model(files: ModelFiles) -> SentenceEncoder | TorchEncoder:
+    """A sentence encoder, on the built-in runtime if that can run it."""
+    try:
+        return SentenceEncoder(files)
+    except UnsupportedModel as error:
+        return TorchEncoder(files, str(error))

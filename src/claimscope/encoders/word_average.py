@@ -19,6 +19,7 @@ from claimscope.nlp.terms.weights import document_frequencies
 from claimscope.nlp.text.options import TermOptions
 from claimscope.nlp.text.tokens import split_tokens
 from claimscope.nlp.words.vectors import WordVectors
+from claimscope.transformer.devices import FLOAT32
 
 _TOKENS = TermOptions(lowercase=False, drop="link,email")
 _SIF_SMOOTHING = 1e-3
@@ -36,7 +37,7 @@ class WordAverage:
     left out, and a text with no known word is all zeros.
     """
 
-    precision = "float32"
+    precision, worth_sending = FLOAT32, False
 
     def __init__(self, vectors: WordVectors, method: str = "mean") -> None:
         self._vectors, self._method = vectors, method
@@ -63,17 +64,17 @@ class WordAverage:
         return self
 
     def encode(self, texts: Sequence[str], /) -> Vectors:
-        return unit_rows(self.encode_raw(texts))
+        return unit_rows(self.raw_noting_cuts(texts)[0])
 
-    def encode_raw(self, texts: Sequence[str]) -> Vectors:
-        """The weighted sums; for a mean, divided by the sum of the weights."""
+    def raw_noting_cuts(self, texts: Sequence[str]) -> tuple[Vectors, NDArray[np.bool_]]:
+        """The weighted sums; for a mean, divided by the sum of the weights. No text is cut."""
         counts, words = self._count(texts)
         weights = csr_array(counts @ diags_array(self._weights(words)), dtype=np.float32)
         weights.sort_indices()  # A text's words are then added in one order, whatever its batch.
         sums: Vectors = weights @ self._lookup(words)
         if self._method.endswith("mean"):
             sums /= np.maximum(weights.sum(axis=1), 1e-12)[:, None]
-        return sums
+        return sums, np.zeros(len(texts), bool)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write what ``fit`` has learned, without the vectors."""
@@ -91,9 +92,11 @@ class WordAverage:
         known = self._vectors.knows(tokens)
         parts = [[token] if has else [] for token, has in zip(tokens, known, strict=True)]
         unknown = np.flatnonzero(~known)
-        pieces = _pieces(pl.Series([tokens[number] for number in unknown], dtype=pl.String))
-        for run, piece in pieces.filter(self._vectors.knows(pieces["token"].to_list())).iter_rows():
-            parts[unknown[run]].append(piece)
+        subwords = _subwords(pl.Series([tokens[number] for number in unknown], dtype=pl.String))
+        for run, subword in subwords.filter(
+            self._vectors.knows(subwords["token"].to_list())
+        ).iter_rows():
+            parts[unknown[run]].append(subword)
         return _recount(counts, parts)
 
     def _weights(self, words: list[str]) -> NDArray[np.float64]:
@@ -127,15 +130,15 @@ class WordAverage:
         )
 
 
-def _pieces(tokens: pl.Series) -> pl.DataFrame:
+def _subwords(tokens: pl.Series) -> pl.DataFrame:
     """Each token's position as ``run``, and a row for each part of it."""
     words = tokens.str.strip_chars_start("#@").str.extract_all(r"[^-_]+")
     spread = (
         pl.DataFrame({"word": words}).with_row_index("run").explode("word", empty_as_null=False)
     )
-    pieces = split_tokens(spread["word"], split_contractions=True)
-    pieces = pieces.with_columns(run=spread["run"].gather(pieces["run"]))
-    return pieces.filter(pl.col("token").str.contains(r"\w"))
+    subwords = split_tokens(spread["word"], split_contractions=True)
+    subwords = subwords.with_columns(run=spread["run"].gather(subwords["run"]))
+    return subwords.filter(pl.col("token").str.contains(r"\w"))
 
 
 def _recount(counts: csr_array, parts: list[list[str]]) -> tuple[csr_array, list[str]]:

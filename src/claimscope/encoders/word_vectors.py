@@ -9,15 +9,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from claimscope.encoders.loading import DEFAULT_ENCODER, load_model
-from claimscope.encoders.protocol import encode_checked
+from claimscope.encoders.names import DEFAULT_ENCODER
+from claimscope.encoders.protocol import KeyedVectors, encode_checked
 from claimscope.errors import ClaimscopeError
-from claimscope.nlp.words.disk_cache import kept_vectors
+from claimscope.nlp.words.disk_cache import cached_vectors
 from claimscope.nlp.words.sources import names_a_file, on_disk, open_vectors
 from claimscope.nlp.words.vectors import WordVectors
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.tensors import Floats
 from claimscope.transformer.tokenizer import load_tokenizer
+lazy from claimscope.encoders.sentence import load_model
 
 
 def load_word_vectors(
@@ -49,7 +50,7 @@ def _load(source: Any) -> WordVectors:
         return source
     if isinstance(source, Mapping):
         return WordVectors(source, list(source.values()))
-    if hasattr(source, "index_to_key"):  # gensim's KeyedVectors
+    if isinstance(source, KeyedVectors):
         return WordVectors(source.index_to_key, source.vectors)
     if not isinstance(source, str | os.PathLike):
         raise ClaimscopeError(
@@ -75,7 +76,7 @@ class EncodedWords(WordVectors):
 
     def __init__(self, files: ModelFiles) -> None:
         self._files = files
-        self.encoder: Any = load_model(files)
+        self.encoder = load_model(files)
         self.name, self._revision = files.name, files.identity
 
     @property
@@ -107,7 +108,7 @@ class EncodedWords(WordVectors):
             return WordVectors(words, self.lookup(words))
 
         stamp = f"{self.encoder.fingerprint} {self.encoder.precision}"
-        return kept_vectors(str(self._files.folder), stamp, make)
+        return cached_vectors(str(self._files.folder), stamp, make)
 
 
 def _whole_words(files: ModelFiles) -> list[str]:
@@ -118,6 +119,6 @@ def _whole_words(files: ModelFiles) -> list[str]:
     again = tokenizer.encode_batch_fast([f" {w}" for w in spellings], add_special_tokens=False)
     return [
         word
-        for word, pieces, own in zip(spellings, again, ids, strict=True)
-        if len(word) > 1 and word.isalpha() and pieces.ids == own
+        for word, tokens, own in zip(spellings, again, ids, strict=True)
+        if len(word) > 1 and word.isalpha() and tokens.ids == own
     ]

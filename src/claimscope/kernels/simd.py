@@ -169,6 +169,19 @@ def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
     return if_true(condition, if_true, if_true), emit
 
 
+@_intrinsic
+def rough_inverse_root(_: Any, vector: Any) -> Any:
+    """1 / sqrt(x) within 3.5%, by halving and negating the exponent's bits."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        integers = ir.VectorType(_INT, LANES)
+        halved = builder.lshr(builder.bitcast(arguments[0], integers), integers([1] * LANES))
+        guess = builder.sub(integers([0x5F37642F] * LANES), halved)
+        return builder.bitcast(guess, _FLOATS)
+
+    return _VECTOR(vector), emit
+
+
 def _define(function: Callable[..., Any], instruction: Callable[..., Any]) -> None:
     """Make a Python function of two numbers work lane by lane."""
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from claimscope.errors import ClaimscopeError
 from claimscope.transformer.checkpoint import Affine, Checkpoint
 from claimscope.transformer.classifier_head import ClassifierHead
+from claimscope.transformer.devices import cached_models
 from claimscope.transformer.hub import ModelFiles, hash_files
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.tensors import Floats, as_float32, map_tensors
@@ -66,11 +66,10 @@ def unstopped(claim: str) -> str:
 
 def load_stance_model(name: str | os.PathLike[str] | None) -> StanceModel:
     """The shipped model, another adapter file, or an entailment model's hub name or folder."""
-    precision = os.environ.get("CLAIMSCOPE_PRECISION")
     if name is None or name == DEFAULT_NAME:
         name = _SHIPPED
     if not os.fspath(name).endswith(".safetensors"):
-        return _load(ModelFiles(name), None, None, precision)
+        return _load(ModelFiles(name), None, None, None)
     try:
         with safe_open(name, "np") as file:
             about = file.metadata() or {}
@@ -82,12 +81,12 @@ def load_stance_model(name: str | os.PathLike[str] | None) -> StanceModel:
             "give its folder; for a newer adapter, upgrade claimscope."
         )
     base = ModelFiles(f"{about['base']}@{about['base_revision']}")
-    return _load(base, Path(name), about["languages"], (precision, hash_files([Path(name)])))
+    return _load(base, Path(name), about["languages"], hash_files([Path(name)]))
 
 
-@lru_cache(maxsize=1)
+@cached_models(1)
 def _load(
-    base: ModelFiles, adapter: Path | None, languages: str | None, _key: object
+    base: ModelFiles, adapter: Path | None, languages: str | None, _adapter_hash: str | None
 ) -> StanceModel:
     return StanceModel(base, adapter, languages.split(",") if languages else _card_languages(base))
 

@@ -8,9 +8,9 @@ from claimscope.transformer.tensors import Floats
 
 
 def softmax(logits: Floats) -> Floats:
-    powers = np.exp(logits - logits.max(axis=1, keepdims=True))
-    shares: Floats = powers / powers.sum(axis=1, keepdims=True)
-    return shares
+    powers: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
+    powers /= powers.sum(axis=1, keepdims=True)
+    return powers
 
 
 class ClassifierHead:
@@ -38,6 +38,6 @@ class ClassifierHead:
             pairs.append((text, " ".join(choices[number % 4])))
         return pairs
 
-    def faithful(self, exact: Floats, rounded: Floats) -> bool:
-        shifts = np.abs(softmax(exact) - softmax(rounded)).max(axis=1)
+    def faithful(self, exact: Floats, quantized: Floats) -> bool:
+        shifts = np.abs(softmax(exact) - softmax(quantized)).max(axis=1)
         return bool(shifts.mean() <= 0.015 and shifts.max() <= 0.2)

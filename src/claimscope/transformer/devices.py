@@ -5,7 +5,9 @@ import platform
 import re
 import shutil
 import sys
+from collections.abc import Callable, Hashable
 from contextvars import ContextVar
+from functools import lru_cache, wraps
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -25,7 +27,7 @@ def float32_only() -> bool:
 
 def torch_device() -> str | None:
     """The PyTorch device to run on, or None for the built-in kernels."""
-    asked = os.environ.get("CLAIMSCOPE_DEVICE") or "auto"
+    asked = _asked_device()
     if not re.fullmatch(r"auto|cpu|torch-cpu|mps|cuda(:\d+)?", asked):
         raise ClaimscopeError(
             f"CLAIMSCOPE_DEVICE is '{asked}'. It can be auto, cpu, cuda, cuda:N, mps or torch-cpu."
@@ -45,6 +47,29 @@ def torch_device() -> str | None:
 
 def half_precision(device: str) -> str:
     return f"float16 on {device.partition(':')[0]}"
+
+
+def cached_models[*Keys, Model](
+    most: int,
+) -> Callable[[Callable[[*Keys], Model]], Callable[[*Keys], Model]]:
+    """Keep the ``most`` models that a loader last gave, by its arguments, precision and device."""
+
+    def decorate(load: Callable[[*Keys], Model]) -> Callable[[*Keys], Model]:
+        @lru_cache(most)
+        def cached(keys: tuple[*Keys], _setting: Hashable) -> Model:
+            return load(*keys)
+
+        @wraps(load)
+        def loader(*keys: *Keys) -> Model:
+            return cached(keys, (float32_only(), _asked_device()))
+
+        return loader
+
+    return decorate
+
+
+def _asked_device() -> str:
+    return os.environ.get("CLAIMSCOPE_DEVICE") or "auto"
 
 
 def _may_have_gpu() -> bool:

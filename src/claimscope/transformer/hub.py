@@ -1,18 +1,65 @@
-"""A model's files, from a folder or the Hugging Face hub. Cached files need no network."""
+"""Files from the Hugging Face hub, or a model's from a folder. Cached files need no network."""
 
 import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+lazy import huggingface_hub
+lazy from huggingface_hub.errors import RemoteEntryNotFoundError
+
 from claimscope.errors import ClaimscopeError
 
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>[\w.-]+))?", re.ASCII)
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+
+
+class DownloadError(ClaimscopeError):
+    """The hub gave no answer, or has no such repository."""
+
+
+def download(repository: str, filename: str, revision: str | None) -> Path | None:
+    """The file, from the hub's cache if it is there. None if the repository has no such file."""
+    with _asking_hub(repository):
+        cached = huggingface_hub.try_to_load_from_cache(repository, filename, revision=revision)
+        if isinstance(cached, str):
+            return Path(cached)
+        # A branch may since have gained a file that it was known to lack, but a commit cannot.
+        if cached is not None and _COMMIT.fullmatch(revision or ""):
+            return None
+        # With no network this fails at once, where the download retries for half a minute.
+        with suppress(RemoteEntryNotFoundError):
+            url = huggingface_hub.hf_hub_url(repository, filename, revision=revision)
+            huggingface_hub.get_hf_file_metadata(url)
+        with suppress(RemoteEntryNotFoundError):  # The cache then notes that the file is absent.
+            return Path(huggingface_hub.hf_hub_download(repository, filename, revision=revision))
+    return None
+
+
+def repository_files(repository: str, revision: str | None) -> list[str]:
+    with _asking_hub(repository):
+        return huggingface_hub.list_repo_files(repository, revision=revision)
+
+
+@contextmanager
+def _asking_hub(repository: str) -> Iterator[None]:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # Read when the library is first used.
+    try:
+        yield
+    except Exception as error:  # The hub passes on its HTTP library's many errors.
+        raise _cannot_download(repository) from error
+
+
+def _cannot_download(model: str) -> DownloadError:
+    return DownloadError(
+        f"Could not download the model '{model}'. Check its spelling, the connection to "
+        "huggingface.co and the free disk space, or give a folder that holds the model."
+    )
 
 
 def hash_files(paths: Iterable[Path]) -> str:
@@ -61,8 +108,8 @@ class ModelFiles:
         if self.revision is None or self._unreachable:
             return None
         try:
-            return self._fetch(filename)
-        except ClaimscopeError:
+            return download(self.name, filename, self.revision)
+        except DownloadError:
             # A model cached by another tool has no record of the files that it lacks.
             if not any(self.folder.glob("*.safetensors")):
                 raise
@@ -86,50 +133,22 @@ class ModelFiles:
         )
 
     def _first_file(self) -> Path:
-        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-        from huggingface_hub import try_to_load_from_cache
-
         # As in sentence-transformers, a bare name is first looked for among its own models.
         names = (
             [self.name] if "/" in self.name else [f"sentence-transformers/{self.name}", self.name]
         )
         for self.name in names:
-            cached = try_to_load_from_cache(self.name, "config.json", revision=self.revision)
+            with _asking_hub(self.name):
+                cached = huggingface_hub.try_to_load_from_cache(
+                    self.name, "config.json", revision=self.revision
+                )
             if isinstance(cached, str):
                 return Path(cached)
         for self.name in names:
             for filename in ("config.json", "modules.json"):
                 try:
-                    if found := self._fetch(filename):
+                    if found := download(self.name, filename, self.revision):
                         return found
-                except ClaimscopeError:
+                except DownloadError:
                     break
-        raise self._cannot_download()
-
-    def _fetch(self, filename: str) -> Path | None:
-        import huggingface_hub as hub
-
-        address: dict[str, Any] = {
-            "repo_id": self.name,
-            "filename": filename,
-            "revision": self.revision,
-        }
-        if hub.try_to_load_from_cache(**address) is hub._CACHED_NO_EXIST:
-            return None
-        from huggingface_hub.errors import RemoteEntryNotFoundError
-
-        try:
-            # With no network this fails at once, where the download retries for half a minute.
-            with suppress(RemoteEntryNotFoundError):
-                hub.get_hf_file_metadata(hub.hf_hub_url(**address))
-            return Path(hub.hf_hub_download(**address))
-        except RemoteEntryNotFoundError:
-            return None
-        except Exception as error:  # The hub passes on its HTTP library's many errors.
-            raise self._cannot_download() from error
-
-    def _cannot_download(self) -> ClaimscopeError:
-        return ClaimscopeError(
-            f"Could not download the model '{self.name}'. Check its spelling, the connection to "
-            "huggingface.co and the free disk space, or give a folder that holds the model."
-        )
+        raise _cannot_download(self.name)

@@ -50,7 +50,7 @@ class Int8Linear(NamedTuple):
 def _round_rows(x: Floats, centre: Floats, gain: Floats) -> tuple[NDArray[np.uint8], Floats]:
     """Bytes and each row's (step, low), such that a value is ``byte * step + low``."""
     rows, width = (len(x) + _ROWS - 1) // _ROWS * _ROWS, x.shape[1]
-    rounded, ranges = np.zeros((rows, width), np.uint8), np.zeros((rows, 2), f32)
+    quantized, ranges = np.zeros((rows, width), np.uint8), np.zeros((rows, 2), f32)
     scaled = np.zeros(width, f32)
     for row in range(len(x)):
         below = above = f32(0)
@@ -59,22 +59,22 @@ def _round_rows(x: Floats, centre: Floats, gain: Floats) -> tuple[NDArray[np.uin
             below, above = larger(below, -scaled[c]), larger(above, scaled[c])
         step = max((below + above) / f32(255), f32(1e-20))
         for c in range(width):
-            rounded[row, c] = np.int32((scaled[c] + below) / step + f32(0.5)) + _LOWEST
+            quantized[row, c] = np.int32((scaled[c] + below) / step + f32(0.5)) + _LOWEST
         ranges[row, 0], ranges[row, 1] = step, -below - f32(_LOWEST) * step
-    return rounded, ranges
+    return quantized, ranges
 
 
 @kernel
 def _multiply(
-    rounded: NDArray[np.uint8], ranges: Floats, panels: NDArray[np.int8], terms: Floats
+    quantized: NDArray[np.uint8], ranges: Floats, panels: NDArray[np.int8], terms: Floats
 ) -> Floats:
-    out = np.empty((len(rounded), len(panels) * _COLUMNS), f32)
-    inputs, bounds = np.int64(rounded.ctypes.data), np.int64(ranges.ctypes.data)
+    out = np.empty((len(quantized), len(panels) * _COLUMNS), f32)
+    inputs, bounds = np.int64(quantized.ctypes.data), np.int64(ranges.ctypes.data)
     depth, width = panels.shape[1], out.shape[1]
     for panel in range(len(panels)):
         weights, term = np.int64(panels[panel].ctypes.data), np.int64(terms[panel].ctypes.data)
         target = np.int64(out.ctypes.data) + 4 * panel * _COLUMNS
-        for row in range(0, len(rounded), _ROWS):
+        for row in range(0, len(quantized), _ROWS):
             source, result = inputs + 4 * depth * row, target + 4 * width * row
             _tile((source, bounds + 8 * row, weights, term, result, width, depth))
     return out

@@ -1,12 +1,11 @@
-"""The chance of each word of the vocabulary in a gap in a text."""
+"""The probability of each word of the vocabulary in a gap in a text."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from claimscope.nlp.text.batches import in_parallel
-from claimscope.threads import one_blas_thread
+from claimscope.threads import thread_pool
 from claimscope.transformer.checkpoint import Checkpoint, UnsupportedModel
 from claimscope.transformer.classifier_head import softmax
 from claimscope.transformer.hub import ModelFiles
@@ -25,7 +24,7 @@ _DECODED_AT_ONCE = 128
 _REDO_FROM = 0.04
 
 
-class GapSplitter(ModelTokenizer):
+class GapTokenizer(ModelTokenizer):
     """Puts one mask in each gap, and cuts a long text on the sides furthest from it."""
 
     def __init__(self, files: ModelFiles, max_tokens: int) -> None:
@@ -82,8 +81,8 @@ class MaskedWordHead:
         parts = (text.partition(max(text.split(), key=len)) for text in texts)
         return [(before, after) for before, _, after in parts]
 
-    def faithful(self, exact: Floats, rounded: Floats) -> bool:
-        moved = np.abs(self.probabilities(exact) - self.probabilities(rounded)).sum(axis=1) / 2
+    def faithful(self, exact: Floats, quantized: Floats) -> bool:
+        moved = np.abs(self.probabilities(exact) - self.probabilities(quantized)).sum(axis=1) / 2
         return bool(moved.mean() <= 0.06)
 
 
@@ -91,19 +90,19 @@ class MaskedWords:
     def __init__(self, files: ModelFiles) -> None:
         self._checkpoint = Checkpoint(files)
         self._head = MaskedWordHead(self._checkpoint)
-        self.tokenizer = GapSplitter(files, min(self._checkpoint.token_limit(), _MAX_TOKENS))
+        self.tokenizer = GapTokenizer(files, min(self._checkpoint.token_limit(), _MAX_TOKENS))
 
     @cached_property
     def runtime(self) -> Runtime:
         return Runtime(self._checkpoint, self.tokenizer, self._head)
 
     def summed(self, gaps: Sequence[Gap], word_ids: Sequence[list[int]]) -> Floats:
-        """[gaps, lists]: the chance that a gap is filled by any of a list's words."""
-        pieces = self.tokenizer(gaps)
-        sums = self._sums(self.runtime.run_pieces(pieces), word_ids)
+        """[gaps, lists]: the probability that a gap is filled by any of a list's words."""
+        tokens = self.tokenizer(gaps)
+        sums = self._sums(self.runtime.run_tokens(tokens), word_ids)
         large = np.flatnonzero(sums.max(axis=1) >= _REDO_FROM)
-        if len(large) and self.runtime.precision != "float32":
-            states = self._float_network.run([pieces[n] for n in large], self._head.pool, {})
+        if len(large) and self.runtime.bits < 32:
+            states = self._float_network.run([tokens[n] for n in large], self._head.pool, {})
             sums[large] = self._sums(self._head.finish(states), word_ids)
         return sums
 
@@ -113,8 +112,8 @@ class MaskedWords:
 
     def _sums(self, rows: Floats, word_ids: Sequence[list[int]]) -> Floats:
         def part(start: int) -> Floats:
-            chances = self._head.probabilities(rows[start : start + _DECODED_AT_ONCE])
-            return np.column_stack([chances[:, ids].sum(axis=1) for ids in word_ids])
+            probabilities = self._head.probabilities(rows[start : start + _DECODED_AT_ONCE])
+            return np.column_stack([probabilities[:, ids].sum(axis=1) for ids in word_ids])
 
-        with one_blas_thread():
-            return np.vstack(in_parallel(part, range(0, len(rows) or 1, _DECODED_AT_ONCE)))
+        with thread_pool() as threads:
+            return np.vstack(list(threads.map(part, range(0, len(rows) or 1, _DECODED_AT_ONCE))))

@@ -1,12 +1,11 @@
 """The encoder stack, run over batches of texts on every core."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
 import numpy as np
 
-from claimscope.threads import cores, one_blas_thread
+from claimscope.threads import thread_pool
 from claimscope.transformer.attention import attend
 from claimscope.transformer.checkpoint import Affine, Checkpoint
 from claimscope.transformer.int8 import Int8Linear
@@ -56,7 +55,7 @@ class Network:
             ]
 
         # One batch to a core, so the arithmetic is the same on any number of cores.
-        with one_blas_thread(), ThreadPoolExecutor(cores()) as threads:
+        with thread_pool() as threads:
             rows = list(chain.from_iterable(threads.map(run_batch, _batches(texts))))
         width = pool(np.zeros((1, self.checkpoint.width), f32)).shape[-1]
         return np.vstack([np.zeros((0, width)), *rows], dtype=f32)

@@ -3,7 +3,7 @@
 import zipfile
 from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ import numpy as np
 
 from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
-from claimscope.threads import cores, one_blas_thread
+from claimscope.threads import thread_pool
 from claimscope.transformer.checkpoint import Affine
 from claimscope.transformer.int8 import Int8Linear
 from claimscope.transformer.network import Network
@@ -28,7 +28,7 @@ def choose_int8_layers(
 ) -> Int8Layers:
     """As many layers as ``faithful`` accepts; the noisiest are the first left in float."""
     fits: dict[str, Future[tuple[Int8Linear, float]]] = {}
-    with one_blas_thread(), ThreadPoolExecutor(cores()) as threads:
+    with thread_pool() as threads:
 
         def observe(name: str, x: Floats) -> Floats:
             layer = network.float_layer(name)
@@ -49,11 +49,11 @@ def choose_int8_layers(
 
 def _fit(layer: Affine, inputs: Floats) -> tuple[Int8Linear, float]:
     """The layer in 8 bits, and its noise as a share of its output's variance."""
-    rounded = quantize(layer, inputs)
+    quantized = quantize(layer, inputs)
     some = np.ascontiguousarray(inputs[:: len(inputs) // 256 + 1])
     exact = layer(some)
-    return rounded, float(
-        np.mean((rounded(some) - exact) ** 2) / (exact.var(axis=0).mean() + 1e-12)
+    return quantized, float(
+        np.mean((quantized(some) - exact) ** 2) / (exact.var(axis=0).mean() + 1e-12)
     )
 
 

@@ -22,9 +22,10 @@ def quantize(layer: Affine, inputs: Floats) -> Int8Linear:
     centred = inputs - centre
     input_size = _floored(np.abs(centred).max(axis=0))
     gain = np.sqrt(_floored(np.linalg.norm(layer.weight, axis=0)) / input_size)
-    weight = layer.weight / gain
+    weight = np.divide(layer.weight, gain, dtype=np.float32)
     scale = _row_scales(weight)
-    integers = _round_with_feedback(weight / scale[:, None], centred * gain)
+    weight /= scale[:, None]
+    integers = _round_with_feedback(weight, centred * gain)
     return Int8Linear.pack(centre, gain, integers, scale, layer(centre))
 
 
@@ -63,12 +64,12 @@ def _round_with_feedback(weight: Floats, inputs: Floats) -> Floats:
             exact[block] + feedback[block, :first] @ errors[:first], first
         ):
             target += feedback[channel, first:channel] @ errors[first:channel]
-            rounded[channel] = np.rint(target).clip(*_limits(rounded, channel))
+            rounded[channel] = np.rint(target).clip(*_allowed_range(rounded, channel))
             errors[channel] = exact[channel] - rounded[channel]
     return rounded.T
 
 
-def _limits(rounded: Floats, channel: int) -> tuple[Floats | int, Floats | int]:
+def _allowed_range(rounded: Floats, channel: int) -> tuple[Floats | int, Floats | int]:
     """The range left for a channel's weights by those already rounded."""
     if not ISA.sums_in_16_bits:
         return -127, 127

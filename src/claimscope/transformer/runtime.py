@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
-from typing import Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,6 +32,12 @@ _PREPARING = "Preparing %s for this processor. This happens once; a large model 
 Stack = Callable[[Sequence[Tokens], Pool], Floats]
 
 
+class _Prepared(NamedTuple):
+    stack: Stack
+    bits: Literal[8, 16, 32] = 32
+    precision: str = FLOAT32
+
+
 class Head(Protocol):
     """What turns the stack's final states into a result."""
 
@@ -46,12 +52,16 @@ class Head(Protocol):
     def sample_inputs(self, texts: list[str]) -> Inputs:
         """Inputs such as this head meets, made from plain texts."""
 
-    def faithful(self, exact: Floats, rounded: Floats) -> bool:
+    def faithful(self, exact: Floats, quantized: Floats) -> bool:
         """Whether results in 8 or 16 bits are close enough to those in float32."""
 
 
 class Runtime:
-    """``fingerprint`` names the model and head on any machine; ``precision``, how it runs here."""
+    """``fingerprint`` names the model and head on any machine.
+
+    ``bits`` is the width of the narrowest numbers that it runs in here, and ``precision`` says
+    so in the words that studies and caches record.
+    """
 
     def __init__(self, checkpoint: Checkpoint, tokenizer: ModelTokenizer, head: Head) -> None:
         self._tokenizer = tokenizer
@@ -59,28 +69,28 @@ class Runtime:
         stack = f"{checkpoint.identity} {checkpoint.depth}"
         self.fingerprint = _digest(f"{stack} {type(head).__name__} {_ARITHMETIC_VERSION}")
         device = torch_device()
-        self._stack, self.precision = (
+        self._stack, self.bits, self.precision = (
             self._on_device(checkpoint, device) if device else self._on_processor(checkpoint)
         )
 
     def run(self, inputs: Inputs) -> tuple[Floats, NDArray[np.bool_]]:
         """A result per input, and whether each was cut at the model's length limit."""
-        pieces = self._tokenizer(inputs)
-        return self.run_pieces(pieces), np.array([text.cut for text in pieces], bool)
+        tokens = self._tokenizer(inputs)
+        return self.run_tokens(tokens), np.array([text.cut for text in tokens], bool)
 
-    def run_pieces(self, pieces: Sequence[Tokens]) -> Floats:
+    def run_tokens(self, tokens: Sequence[Tokens]) -> Floats:
         """The rows of every input, one input after another."""
-        results = self._results(self._stack, pieces)
-        if self.precision.startswith("float16") and not np.isfinite(results).all():
+        results = self._results(self._stack, tokens)
+        if self.bits == 16 and not np.isfinite(results).all():
             raise ClaimscopeError(
                 "The model overflows in half precision. Set CLAIMSCOPE_PRECISION=float32."
             )
         return results
 
-    def _results(self, stack: Stack, pieces: Sequence[Tokens]) -> Floats:
-        return self._head.finish(stack(pieces, self._head.pool))
+    def _results(self, stack: Stack, tokens: Sequence[Tokens]) -> Floats:
+        return self._head.finish(stack(tokens, self._head.pool))
 
-    def _on_device(self, checkpoint: Checkpoint, device: str) -> tuple[Stack, str]:
+    def _on_device(self, checkpoint: Checkpoint, device: str) -> _Prepared:
         from claimscope.transformer.torch_network import TorchNetwork
 
         limit = self._tokenizer.max_tokens
@@ -90,22 +100,23 @@ class Runtime:
             exact = self._results(network.run, checking)
             network.load(half=True)
             if self._head.faithful(exact, self._results(network.run, checking)):
-                return network.run, half_precision(device)
+                return _Prepared(network.run, 16, half_precision(device))
             network.load(half=False)
-        return network.run, FLOAT32
+        return _Prepared(network.run)
 
-    def _on_processor(self, checkpoint: Checkpoint) -> tuple[Stack, str]:
+    def _on_processor(self, checkpoint: Checkpoint) -> _Prepared:
         network = Network(checkpoint, self._tokenizer.max_tokens, self._head.first_token_only)
         if float32_only() or not NATIVE:
-            return _with_layers(network, {}), FLOAT32
+            return _Prepared(_with_layers(network, {}))
         prepared = user_cache() / "models" / f"{_digest(f'{self.fingerprint} {NATIVE.name}')}.npz"
         layers = load_layers(prepared)
         if layers is None:
             log.info(_PREPARING, checkpoint.files.name)
             layers = self._choose_layers(network)
             save_layers(layers, prepared)
-        rounded = f"int8 in {len(layers)} of {len(network.linear_names)} layers ({NATIVE.name})"
-        return _with_layers(network, layers), rounded if layers else FLOAT32
+        precision = f"int8 in {len(layers)} of {len(network.linear_names)} layers ({NATIVE.name})"
+        stack = _with_layers(network, layers)
+        return _Prepared(stack, 8, precision) if layers else _Prepared(stack)
 
     def _choose_layers(self, network: Network) -> Int8Layers:
         lines = calibration_texts()
@@ -116,8 +127,8 @@ class Runtime:
             return self._results(_with_layers(network, {}), checking)
 
         def faithful(layers: Int8Layers) -> bool:
-            rounded = self._results(_with_layers(network, layers), checking)
-            return self._head.faithful(exact(), rounded)
+            quantized = self._results(_with_layers(network, layers), checking)
+            return self._head.faithful(exact(), quantized)
 
         return choose_int8_layers(network, fitting, faithful)
 
@@ -126,7 +137,7 @@ class Runtime:
 
 
 def _with_layers(network: Network, layers: Int8Layers) -> Stack:
-    return lambda pieces, pool: network.run(pieces, pool, layers)
+    return lambda tokens, pool: network.run(tokens, pool, layers)
 
 
 def calibration_texts() -> list[str]:

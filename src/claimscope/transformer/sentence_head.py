@@ -62,9 +62,9 @@ class SentenceHead:
     def sample_inputs(self, texts: list[str]) -> list[str]:
         return [self.prompt + text for text in texts]
 
-    def faithful(self, exact: Floats, rounded: Floats) -> bool:
+    def faithful(self, exact: Floats, quantized: Floats) -> bool:
         # The promise is a mean of 0.999 and a least of 0.99 on any text, so a sample gets a margin.
-        cosines = (exact * rounded).sum(axis=1)
+        cosines = (exact * quantized).sum(axis=1)
         return bool(cosines.mean() >= 0.9991 and cosines.min() >= 0.996)
 
     def _add(self, class_path: str, folder: str) -> None:

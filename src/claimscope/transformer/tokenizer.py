@@ -38,7 +38,7 @@ def load_tokenizer(files: ModelFiles) -> Tokenizer:
 
 
 class ModelTokenizer:
-    """Turns texts, or pairs of texts, into at most ``max_tokens`` pieces each."""
+    """Turns texts, or pairs of texts, into at most ``max_tokens`` tokens each."""
 
     def __init__(self, files: ModelFiles, max_tokens: int, lower_case: bool = False) -> None:
         self.max_tokens = max_tokens

@@ -20,7 +20,7 @@ from claimscope.transformer.tensors import Floats, unit_rows
 from claimscope.transformer.tokenizer import Inputs, ModelTokenizer, Tokens, load_tokenizer
 
 # A longer "word" is a link or a key, and its start says enough.
-MOST_PIECES_IN_A_WORD = 12
+MOST_TOKENS_IN_A_WORD = 12
 _MOST_CHARACTERS_IN_A_WORD = 200
 
 
@@ -38,13 +38,13 @@ class TokenHead:
     def sample_inputs(self, texts: list[str]) -> list[str]:
         return texts
 
-    def faithful(self, exact: Floats, rounded: Floats) -> bool:
-        cosines = (unit_rows(exact) * unit_rows(rounded)).sum(axis=1)
+    def faithful(self, exact: Floats, quantized: Floats) -> bool:
+        cosines = (unit_rows(exact) * unit_rows(quantized)).sum(axis=1)
         return bool(cosines.mean() >= 0.998 and np.quantile(cosines, 0.01) >= 0.98)
 
 
 class WordPieces:
-    """Cuts words that are already told apart into a model's pieces."""
+    """Cuts words that are already told apart into a model's tokens."""
 
     def __init__(self, files: ModelFiles) -> None:
         self._tokenizer = load_tokenizer(files)
@@ -54,22 +54,22 @@ class WordPieces:
         """The word's ids. A word that has none is read as a hyphen."""
         spaced = f" {word[:_MOST_CHARACTERS_IN_A_WORD]}"
         ids: list[int] = self._tokenizer.encode(spaced, add_special_tokens=False).ids
-        return ids[:MOST_PIECES_IN_A_WORD] or self("-")
+        return ids[:MOST_TOKENS_IN_A_WORD] or self("-")
 
 
-def piece_types(kind: int, pieces: int) -> list[int]:
+def piece_types(kind: int, tokens: int) -> list[int]:
     """Token types that tell a model a word's kind, and where the word starts."""
-    return [1 + 2 * kind] + [2 + 2 * kind] * (pieces - 1)
+    return [1 + 2 * kind] + [2 + 2 * kind] * (tokens - 1)
 
 
-class _WordSplitter(ModelTokenizer):
+class _SentenceTokenizer(ModelTokenizer):
     """Turns sentences of words into inputs, each within the model's limit."""
 
     def __init__(
         self, files: ModelFiles, max_tokens: int, kind_of: Callable[[str], int] | None
     ) -> None:
         self.max_tokens = max_tokens
-        self._pieces, self._kind_of = WordPieces(files), kind_of
+        self._words, self._kind_of = WordPieces(files), kind_of
         self._read = lru_cache(maxsize=1 << 16)(self._ids_and_types)
 
     def __call__(self, texts: Inputs) -> list[Tokens]:
@@ -77,7 +77,7 @@ class _WordSplitter(ModelTokenizer):
         return self.split([re.findall(r"\w+|\S", str(text)) for text in texts])[0]
 
     def split(self, sentences: Sequence[Sequence[str]]) -> tuple[list[Tokens], list[int]]:
-        """The inputs, and how many pieces each word has."""
+        """The inputs, and how many tokens each word has."""
         inputs, sizes = [], []
         for words in sentences:
             all_ids: list[int] = []
@@ -89,18 +89,18 @@ class _WordSplitter(ModelTokenizer):
             count = -(-len(all_ids) // (self.max_tokens - 2))
             for number in range(count):
                 start, end = len(all_ids) * number // count, len(all_ids) * (number + 1) // count
-                part = [self._pieces.first, *all_ids[start:end], self._pieces.last]
+                part = [self._words.first, *all_ids[start:end], self._words.last]
                 kept = list(range(1, end - start + 1))
                 inputs.append(Tokens(part, [0, *all_types[start:end], 0], kept=kept))
         return inputs, sizes
 
     def _ids_and_types(self, word: str) -> tuple[list[int], list[int]]:
-        ids = self._pieces(word)
+        ids = self._words(word)
         return ids, piece_types(self._kind_of(word), len(ids)) if self._kind_of else [0] * len(ids)
 
 
 class WordStates:
-    """A word's vector is the mean of its pieces' final states.
+    """A word's vector is the mean of its tokens' final states.
 
     A model that was trained on `piece_types` is given ``kind_of``, from a word to its kind.
     """
@@ -111,14 +111,14 @@ class WordStates:
         max_tokens: int = 256,
         kind_of: Callable[[str], int] | None = None,
     ) -> None:
-        self._tokenizer = _WordSplitter(
+        self._tokenizer = _SentenceTokenizer(
             checkpoint.files, checkpoint.token_limit(max_tokens), kind_of
         )
         self.runtime = Runtime(checkpoint, self._tokenizer, TokenHead())
 
     def as_fast(self, layer: Affine) -> Linear:
         """A layer over these vectors, in 8 bits if the encoder is."""
-        if not (self.runtime.precision.startswith("int8") and Int8Linear.fits(*layer.weight.shape)):
+        if not (self.runtime.bits == 8 and Int8Linear.fits(*layer.weight.shape)):
             return layer
         key = f"{self.runtime.fingerprint} {self.runtime.precision}".encode()
         digest = hashlib.sha256(key + layer.weight.tobytes() + layer.bias.tobytes()).hexdigest()
@@ -132,7 +132,7 @@ class WordStates:
     def __call__(self, sentences: Sequence[Sequence[str]]) -> Floats:
         """[words, width], one sentence after another. A long sentence is read in equal parts."""
         inputs, counts = self._tokenizer.split(sentences)
-        states = self.runtime.run_pieces(inputs)
+        states = self.runtime.run_tokens(inputs)
         sizes = np.array(counts, np.int64)
         starts = np.cumsum(sizes) - sizes
         means: Floats = states[starts]

@@ -19,7 +19,7 @@ from claimscope.nlp.framing.mentions import find_mentions, mention_pattern
 from claimscope.nlp.framing.metaphor_scores import MetaphorScorer, mention_metaphors
 from claimscope.nlp.framing.permutation import compare_groups, trend
 from claimscope.transformer.hub import ModelFiles
-from claimscope.transformer.masked_words import GapSplitter
+from claimscope.transformer.masked_words import GapTokenizer
 from tests.nlp.framing.tiny import WORDS, tiny_masked_model
 from tests.transformer.reference import bert_states, write_bert
 
@@ -104,7 +104,7 @@ def test_probabilities_match_a_plain_reference(model):
 
 
 def test_a_long_text_keeps_its_one_mask(model):
-    split, mask = GapSplitter(ModelFiles(model), 12), WORDS.index("[MASK]")
+    split, mask = GapTokenizer(ModelFiles(model), 12), WORDS.index("[MASK]")
     for before, after in itertools.product(["", "a [MASK]", "a " * 50], ["", " b" * 50]):
         (pieces,) = split([(before, after)])
         assert len(pieces.ids) <= 12

@@ -139,7 +139,7 @@ def test_subword_pieces_point_into_the_text():
         ({"ngrams": "3-2"}, "range"),
         ({"drop": "verbs"}, "hashtag"),
         ({"stop_words": "spanish"}, "english, none or a file"),
-        ({"stem_exceptions": "irregular"}, "--stem"),
+        ({"stem_exceptions": "irregular"}, "stem='porter'"),
         ({"tokenizer": "no.such:thing"}, "module:function"),
         ({"pieces": True, "stem": "porter"}, "own pieces"),
         ({"stemm": "porter"}, "Did you mean 'stem'"),

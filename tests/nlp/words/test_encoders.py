@@ -94,7 +94,7 @@ def test_pooled_bert_is_the_mean_or_the_first_state(bert):
         found = claimscope.embed(["ab c"], encoder=f"{name}{folder}", raw=True)[0]
         np.testing.assert_allclose(found, vector, atol=1e-4)
     sent = pickle.loads(pickle.dumps(load_encoder(f"bert-cls:{folder}")))
-    np.testing.assert_allclose(sent.encode_raw(["ab c"])[0], expected[0], atol=1e-4)
+    np.testing.assert_allclose(sent.raw_noting_cuts(["ab c"])[0][0], expected[0], atol=1e-4)
 
 
 def test_a_folder_named_like_a_method_is_still_a_model(bert, monkeypatch):
@@ -126,7 +126,10 @@ def test_contextual_vectors_are_each_words_states_at_its_offsets(bert):
     expected = np.array([found[1:3].mean(0), found[4], found[5:7].mean(0), states("c")[1]])
     expected /= np.linalg.norm(expected, axis=1, keepdims=True)
     np.testing.assert_allclose(table["vector"], expected, atol=1e-4)
-    assert claimscope.contextual_vectors(texts, words="AB", encoder=folder).equals(table[[0, 2]])
+    only = claimscope.contextual_vectors(texts, words="AB", encoder=folder)
+    assert only.drop("vector").equals(table[[0, 2]].drop("vector"))
+    # A matrix library rounds a row by its place in the batch, and this batch is smaller.
+    np.testing.assert_allclose(only["vector"], table["vector"][[0, 2]], atol=1e-6)
 
 
 def test_a_long_text_is_read_by_sentences_and_loses_no_word(bert):

@@ -154,7 +154,7 @@ def test_ratios_find_the_words_that_tell_two_apart():
 @pytest.mark.parametrize(
     ("texts", "options", "message"),
     [
-        (["one two", ""], {}, "lower --min-count"),
+        (["one two", ""], {}, "lower `min_count`"),
         (["", " "], {}, "0 different words"),
         (["one", "two"] * 5, {}, "No text has two words"),
         (["a b"] * 5, {"window": 0}, "`window` must be a whole number from 1"),

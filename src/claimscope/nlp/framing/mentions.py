@@ -10,7 +10,7 @@ import polars as pl
 
 from claimscope.corpus.columns import plain_name
 from claimscope.corpus.filters import keyword_pattern
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.framing.options import Mentions
 from claimscope.nlp.framing.word_lists import distinct_words, lines_of, table_of
 from claimscope.nlp.text.cleaning import LINK, clean
@@ -66,9 +66,13 @@ def _pattern_in(path: Path) -> str:
 
 def _any_of(terms: list[str], run_together: bool = False) -> str:
     if not terms or not all(term.strip("*| ") for term in terms):
-        raise ClaimscopeError("Name the group in --mentions, such as 'migrant*,asylum seekers'.")
+        raise ClaimscopeError(
+            f"Name the group in {option('mentions')}, such as 'migrant*,asylum seekers'."
+        )
     if len(terms) > _MOST_TERMS:
-        raise ClaimscopeError(f"--mentions takes {_MOST_TERMS:,} terms, not {len(terms):,}.")
+        raise ClaimscopeError(
+            f"{option('mentions')} takes {_MOST_TERMS:,} terms, not {len(terms):,}."
+        )
 
     def pattern(term: str) -> str:
         if run_together and len(term) > 10 and term.isalpha():

@@ -6,18 +6,18 @@ speeches reveals more positive but increasingly polarized framing of immigration
 
 import os
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
 from claimscope.corpus.columns import listed
 from claimscope.corpus.language import detect_languages
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.framing.mentions import SCHEMA, find_mentions, mention_pattern
 from claimscope.nlp.framing.options import DEFAULT_MASKED_MODEL, Lists, Mentions
 from claimscope.nlp.framing.word_lists import labelled_lists, shipped_lists
 from claimscope.progress import log, task
+from claimscope.transformer.devices import cached_models
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.masked_words import MaskedWords
 
@@ -42,7 +42,7 @@ class MetaphorScorer:
             raise ClaimscopeError(f"A category cannot be called {listed(taken)}. Rename it.")
         files = ModelFiles(model or DEFAULT_MASKED_MODEL)
         self._only_english = files.name == DEFAULT_MASKED_MODEL
-        self._model = _load(files, os.environ.get("CLAIMSCOPE_PRECISION"))
+        self._model = _load(files)
         word_id = self._model.tokenizer.word_id
         if control and CONTROL not in lists:
             used = {word for words in lists.values() for word in words}
@@ -80,7 +80,7 @@ class MetaphorScorer:
             if self._ids[name] == {None}:
                 raise ClaimscopeError(
                     f"No word for {name} is a single token of {model}: {listed(words)}. Add "
-                    "commoner words, or choose another --model."
+                    f"commoner words, or choose another {option('model')}."
                 )
         if self.unscored:
             lists = "; ".join(f"{name}: {listed(w, 100)}" for name, w in self.unscored.items())
@@ -99,8 +99,8 @@ def mention_metaphors(
     return MetaphorScorer(categories, model).score(found)
 
 
-@lru_cache(maxsize=1)
-def _load(files: ModelFiles, _precision: str | None) -> MaskedWords:
+@cached_models(1)
+def _load(files: ModelFiles) -> MaskedWords:
     return MaskedWords(files)
 
 
@@ -110,7 +110,8 @@ def _english(found: pl.DataFrame) -> pl.DataFrame:
     if others := len(found) - len(english):
         problem = (
             f"{others:,} of {len(found):,} passages are not in English. For those, give your own "
-            "--categories and a --model such as google-bert/bert-base-multilingual-cased."
+            f"{option('categories')} and a {option('model')} such as "
+            "google-bert/bert-base-multilingual-cased."
         )
         if english.is_empty():
             raise ClaimscopeError(problem)

@@ -1,20 +1,20 @@
 """The default sentiment of texts: an adapted encoder that reads each sentence without its names."""
 
-import os
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 import polars as pl
 
 from claimscope.corpus.language import detect_languages
+from claimscope.errors import option
 from claimscope.nlp.framing import shipped
 from claimscope.nlp.framing.name_masking import WORD, mask_names
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.windows import windows
 from claimscope.progress import log, task
 from claimscope.transformer.checkpoint import Checkpoint
+from claimscope.transformer.devices import cached_models
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.tensors import Floats
@@ -44,8 +44,8 @@ class ScoreHead:
     def sample_inputs(self, texts: list[str]) -> list[str]:
         return [mask_names(text, shipped.ordinary_words()) for text in texts]
 
-    def faithful(self, exact: Floats, rounded: Floats) -> bool:
-        shifts = np.abs(exact - rounded)
+    def faithful(self, exact: Floats, quantized: Floats) -> bool:
+        shifts = np.abs(exact - quantized)
         return bool(shifts.mean() <= 0.01 and shifts.max() <= 0.06)
 
 
@@ -101,8 +101,10 @@ def _is_foreign(texts: pl.Series) -> pl.Series:
     if foreign.any():
         log.warning(
             "%s texts are not in English, and get no sentiment. For another language, give a "
-            "--lexicon in it, and --vectors such as paraphrase-multilingual-MiniLM-L12-v2.",
+            "%s in it, and %s such as paraphrase-multilingual-MiniLM-L12-v2.",
             f"{foreign.sum():,}",
+            option("lexicon"),
+            option("vectors"),
         )
     return pl.Series(foreign)
 
@@ -112,14 +114,13 @@ def _scores(passages: pl.Series) -> Floats:
     with task("Scoring", len(passages), "passages") as advance:
         for start in range(0, len(passages), _PASSAGES_AT_ONCE):
             part = passages[start : start + _PASSAGES_AT_ONCE].to_list()
-            runtime = _runtime(os.environ.get("CLAIMSCOPE_PRECISION"))
-            scores[start : start + len(part)] = runtime.run(part)[0][:, 0]
+            scores[start : start + len(part)] = _runtime().run(part)[0][:, 0]
             advance(len(part))
     return scores
 
 
-@lru_cache(maxsize=1)
-def _runtime(_precision: str | None) -> Runtime:
+@cached_models(1)
+def _runtime() -> Runtime:
     files = ModelFiles(shipped.base_model())
     return Runtime(
         Checkpoint(files, shipped.WEIGHTS), ModelTokenizer(files, _MAX_TOKENS), ScoreHead()

@@ -29,7 +29,7 @@ _LENT_WORDS, _LENT_FROM = 10_000, 0.4
 class WordModel:
     """``linear`` maps a word's unit vector to its score, and to the log odds that it is a name.
 
-    The score is kept within -1 and 1, then multiplied by the chance that the word is no name.
+    The score is kept within -1 and 1, then multiplied by the probability that the word is no name.
     """
 
     vectors: WordVectors

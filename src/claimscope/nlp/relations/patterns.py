@@ -8,7 +8,7 @@ from functools import cache
 
 import polars as pl
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.relations.context import AFFIRMS
 from claimscope.nlp.relations.verbs import stem
 from claimscope.nlp.text.stop_words import word_set
@@ -31,7 +31,7 @@ def by_seeds(found: pl.DataFrame, seeds: Iterable[Key]) -> pl.DataFrame:
     A pattern is a relation's stems with the types on either side. Its confidence is
     ``right / (right + wrong + log(1 + new) / 4 + 1 / 2)``, where it joins ``right`` known pairs
     and ``new`` others, and gives ``wrong`` known first members another partner. A pair's
-    confidence is the chance that one of its patterns is right. What is negated, denied or
+    confidence is the probability that one of its patterns is right. What is negated, denied or
     conditional teaches nothing.
     """
     given = {(_key(first), _key(second)) for first, second in seeds}
@@ -53,11 +53,12 @@ def by_seeds(found: pl.DataFrame, seeds: Iterable[Key]) -> pl.DataFrame:
             for key in joined[pattern]:
                 doubts[key] *= 1 - patterns[pattern]
         likely = {key: 1 - doubt for key, doubt in doubts.items()} | dict.fromkeys(given, 1.0)
-        known = {key: chance for key, chance in likely.items() if chance >= _SURE}
+        known = {key: probability for key, probability in likely.items() if probability >= _SURE}
     if not patterns:
         raise ClaimscopeError(
             "No statement joins a seed pair in a way that sets it apart from other pairs. Spell "
-            "the pairs as the texts do, or add more; `relations --entities` lists those there are."
+            f"the pairs as the texts do, or add more; relations with {option('entities', True)} "
+            "lists those there are."
         )
     table = table.filter(pl.col("shape").is_in(list(patterns)))
     keys = table.select("one", "other").rows()

@@ -65,12 +65,12 @@ def fit_classifier(
         penalties.copy(),
     )
     squares = ChainClassifier(*(np.full_like(part, 0.1) for part in model))
-    chance = np.random.default_rng(seed)
-    batches = list(_batches(len(words.starts) - 1, epochs, chance))
+    random = np.random.default_rng(seed)
+    batches = list(_batches(len(words.starts) - 1, epochs, random))
     with task("Training", len(batches), "steps") as advance:
         for step, numbers in enumerate(batches):
             batch, true = words.of_sentences(numbers), tags[words.places(numbers), None]
-            batch.cues[chance.random(batch.cues.shape) < _CUE_DROPOUT] = 0
+            batch.cues[random.random(batch.cues.shape) < _CUE_DROPOUT] = 0
             allowed = (true == np.arange(count)) | (true < 0)
             _, by_score, by_step = gradients(
                 model.scores(batch), allowed, batch.starts, model.transitions
@@ -89,10 +89,10 @@ def fit_classifier(
     return model
 
 
-def _batches(sentences: int, epochs: int, chance: np.random.Generator) -> Iterator[Integers]:
+def _batches(sentences: int, epochs: int, random: np.random.Generator) -> Iterator[Integers]:
     steps = -(-sentences // _BATCH_SENTENCES)
     for _ in range(max(epochs, -(-_LEAST_STEPS // steps))):
-        yield from np.array_split(chance.permutation(sentences), steps)
+        yield from np.array_split(random.permutation(sentences), steps)
 
 
 def _cue_gradients(cues: Integers, by_score: Floats) -> tuple[Integers, Floats]:

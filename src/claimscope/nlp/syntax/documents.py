@@ -7,7 +7,7 @@ import polars as pl
 
 from claimscope.corpus.formats.conllu import COLUMN
 from claimscope.corpus.language import detect_languages
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.syntax.conllu import parse_sentence
 from claimscope.nlp.syntax.sentence import Sentence
 from claimscope.nlp.syntax.splitting import split_texts
@@ -60,6 +60,7 @@ def _note_other_languages(texts: pl.Series) -> None:
     if 4 * len(others) > len(joined):
         log.warning(
             "Many of the texts seem to be in another language (%s), and this model knows only "
-            "English. To keep the English ones: claimscope read FILE --language en -o OUT",
+            "English. To keep the English ones, first `read` them with %s.",
             ", ".join(sorted(set(others))),
+            option("language", "en"),
         )

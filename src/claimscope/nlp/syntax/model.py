@@ -3,8 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import lru_cache
+from concurrent.futures import Future
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
@@ -19,7 +18,8 @@ from claimscope.nlp.syntax.sentence import Sentence
 from claimscope.nlp.syntax.shapes import SHAPES, shape, spelling
 from claimscope.nlp.syntax.tuned import TunedCheckpoint
 from claimscope.nlp.terms.model_files import opened_model
-from claimscope.threads import cores, one_blas_thread
+from claimscope.threads import thread_pool
+from claimscope.transformer.devices import cached_models
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.tensors import Floats
 from claimscope.transformer.word_states import WordStates
@@ -63,7 +63,7 @@ class SyntaxModel:
         sentences = list(sentences)
         running: deque[Future[None]] = deque()
         # The encoder uses every core; a second batch fills them while the first is in its heads.
-        with one_blas_thread(), ThreadPoolExecutor(min(cores(), 2)) as threads:
+        with thread_pool(most=2) as threads:
             for batch in word_batches(sentences, _BATCH_WORDS):
                 running.append(threads.submit(self._annotate, batch, layers))
                 if len(running) > 2:  # Few wait, so that an interrupt takes effect soon.
@@ -104,13 +104,13 @@ class SyntaxModel:
 
     def _entity_scores(self, states: Floats, tag_scores: Floats, words: list[str]) -> Floats:
         """From each word's vector, the probabilities of its tags, and its capitals and digits."""
-        chances = np.exp(np.maximum(tag_scores - tag_scores.max(axis=1, keepdims=True), -30))
-        chances /= chances.sum(axis=1, keepdims=True)
+        probabilities = np.exp(np.maximum(tag_scores - tag_scores.max(axis=1, keepdims=True), -30))
+        probabilities /= probabilities.sum(axis=1, keepdims=True)
         weight, bias = affine(self._weights, "entity_hidden")
         by_state, by_tag, by_shape = np.split(weight.T, [states.shape[1], -len(SHAPES)])
         hidden = (by_shape + bias)[list(map(shape, words))]
         hidden += states @ by_state
-        hidden += chances @ by_tag
+        hidden += probabilities @ by_tag
         return affine(self._weights, "entity_tags")(relu(hidden))
 
 
@@ -147,9 +147,9 @@ def load_syntax_model() -> SyntaxModel:
     """The shipped model, or the file from ``training/syntax`` in ``CLAIMSCOPE_SYNTAX_MODEL``."""
     file = Path(os.environ.get("CLAIMSCOPE_SYNTAX_MODEL") or _SHIPPED)
     changed = file.stat().st_mtime_ns if file.exists() else None
-    return _load(file, (changed, os.environ.get("CLAIMSCOPE_PRECISION")))
+    return _load(file, changed)
 
 
-@lru_cache(maxsize=1)
-def _load(path: Path, _key: object) -> SyntaxModel:
+@cached_models(1)
+def _load(path: Path, _changed: int | None) -> SyntaxModel:
     return SyntaxModel(path)

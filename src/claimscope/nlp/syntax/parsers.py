@@ -24,7 +24,7 @@ _RIGHTWARD = ("conj", "appos", "fixed", "flat", "goeswith")
 # And it gives a word at most one subject and one object.
 _ONCE_ONLY = (("nsubj", "nsubj:pass", "csubj", "csubj:pass"), ("obj",))
 # A span raises the expected F1 where its probability is above about half of that F1.
-_LEAST_PHRASE_CHANCE = 0.4
+_LEAST_PHRASE_PROBABILITY = 0.4
 
 
 def in_parts(words: Sequence[str]) -> Iterator[Sequence[str]]:
@@ -82,7 +82,7 @@ def _keep_surest(scores: Floats, heads: Integers, rivals: NDArray[np.bool_]) -> 
     margins = scores[:, rivals].max(axis=1) - scores[:, ~rivals].max(axis=1)
     surest_first = np.argsort(-margins, kind="stable")
     _, kept = np.unique(heads[surest_first], return_index=True)
-    scores[np.ix_(np.delete(surest_first, kept), rivals)] = IMPOSSIBLE
+    scores[np.delete(surest_first, kept)[:, None], np.flatnonzero(rivals)] = IMPOSSIBLE
 
 
 class PhraseParser:
@@ -102,7 +102,7 @@ class PhraseParser:
         spans = []
         tables = self._spans(self._spans.first(openings), self._spans.second(closings), parts)
         for start, scores in zip(parts, tables, strict=False):
-            gains = (np.tanh(scores / 2) + 1) / 2 - _LEAST_PHRASE_CHANCE
+            gains = (np.tanh(scores / 2) + 1) / 2 - _LEAST_PHRASE_PROBABILITY
             if not (gains > 0).any():
                 gains[0, -1] = 1  # Even a lone word is some phrase.
             spans += [(start + first, start + last) for first, last in best_spans(gains)]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.files import replacing
 from claimscope.nlp.syntax.chain import Integers, decode, iob2_penalties
 from claimscope.nlp.syntax.chain_classifier import ChainClassifier, fit_classifier
@@ -106,11 +106,14 @@ def load_tagger(path: str | os.PathLike[str], vectors: Any = None) -> Tagger:
             vectors = path.parent / saved["name"] if saved["is_path"] else saved["name"]
             if vectors is None or (saved["is_path"] and not vectors.exists()):
                 where = f" ({saved['name']})" if saved["name"] else ""
-                raise ClaimscopeError(f"{path} needs its word vectors{where}. Give --vectors.")
+                raise ClaimscopeError(
+                    f"{path} needs its word vectors{where}. Give {option('vectors')}."
+                )
     found = TaggerVectors(vectors)
     if found.revision != revision:
         raise ClaimscopeError(
-            f"{path} was trained on other word vectors. Give those with --vectors, or train again."
+            f"{path} was trained on other word vectors. Give those with {option('vectors')}, "
+            "or train again."
         )
     return Tagger(layers, found, vectors, scores)
 

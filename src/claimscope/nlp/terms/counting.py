@@ -13,12 +13,13 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
-from claimscope.nlp.text.batches import in_parallel, text_batches
+from claimscope.nlp.text.batches import text_batches
 from claimscope.nlp.text.cleaning import RETWEET_PREFIXES, clean
 from claimscope.nlp.text.options import TermOptions
 from claimscope.nlp.text.term_rules import TermRules
 from claimscope.nlp.text.token_table import ngram_starts
 from claimscope.nlp.text.tokens import split_tokens
+from claimscope.threads import in_parallel
 
 Codes = NDArray[np.int32]
 

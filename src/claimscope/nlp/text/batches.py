@@ -1,17 +1,9 @@
-"""Texts a batch at a time on every core, for work that Polars or NumPy does without the GIL."""
+"""Texts in batches of about equal size, to bound memory and to share among cores."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
-
-from claimscope.threads import cores
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _BATCH_BYTES = 1 << 20
 
@@ -21,12 +13,3 @@ def text_batches(texts: pl.Series) -> list[pl.Series]:
     batch_of = np.cumsum(texts.str.len_bytes().to_numpy(), dtype=np.int64) // _BATCH_BYTES
     cuts = [0, *(np.flatnonzero(np.diff(batch_of)) + 1).tolist(), len(texts)]
     return [texts[start:end] for start, end in pairwise(cuts)]
-
-
-def in_parallel[Item, Result](
-    function: Callable[[Item], Result], items: Sequence[Item]
-) -> list[Result]:
-    if len(items) == 1:
-        return [function(items[0])]
-    with ThreadPoolExecutor(cores()) as pool:
-        return list(pool.map(function, items))

@@ -14,7 +14,7 @@ from claimscope.corpus.decoding import whole_text
 from claimscope.corpus.inputs import Request
 from claimscope.corpus.options import TextOptions
 from claimscope.corpus.sources import input_files
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.text.cleaning import unescape
 from claimscope.nlp.text.options import TermOptions
 from claimscope.nlp.text.stems import irregular_forms, stem_words
@@ -29,7 +29,9 @@ class TermRules:
 
     def __init__(self, options: TermOptions) -> None:
         if options.stem_exceptions and not options.stem:
-            raise ClaimscopeError("Stem exceptions need a stemmer. Add --stem porter or english.")
+            raise ClaimscopeError(
+                f"Stem exceptions need a stemmer. Add {option('stem', 'porter')} or english."
+            )
         self.options = options
         self.ngram_sizes = options.ngram_sizes()
         self.dropped_kinds = options.dropped_kinds()

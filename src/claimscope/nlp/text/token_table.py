@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from claimscope.nlp.text.batches import in_parallel, text_batches
+from claimscope.nlp.text.batches import text_batches
 from claimscope.nlp.text.term_rules import TermRules
 from claimscope.nlp.text.tokens import split_tokens
+from claimscope.threads import in_parallel
 
 _SPANS = {"row": pl.UInt32, "token": pl.String, "start": pl.UInt32, "end": pl.UInt32}
 

@@ -28,8 +28,10 @@ def completion_perplexity(counts: csr_array, word_given_topic: Floats, alpha: Pr
     cells, step, log_probability = counts.tocoo(), max(_BLOCK_CELLS // len(alpha), 1), 0.0
     for start in range(0, counts.nnz, step):
         part = slice(start, start + step)
-        chances = np.einsum("ik,ik->i", shares[cells.row[part]], word_given_topic[cells.col[part]])
-        log_probability += float((hidden_counts[part] * np.log(chances)).sum())
+        probabilities = np.einsum(
+            "ik,ik->i", shares[cells.row[part]], word_given_topic[cells.col[part]]
+        )
+        log_probability += float((hidden_counts[part] * np.log(probabilities)).sum())
     return float(np.exp(-log_probability / hidden_counts.sum()))
 
 

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from claimscope.kernels.simd import padded_zeros
 from claimscope.nlp.topics.dirichlet import CountHistogram, Prior
 from claimscope.nlp.topics.gibbs_kernel import Chain, count_assignments, sweep
-from claimscope.nlp.topics.threads import kernel_threads
+from claimscope.threads import kernel_threads
 
 # The number of blocks, and the tokens that it takes to keep that many threads usefully busy.
 _BLOCKS_FROM = {1: 0, 2: 1e4, 4: 5e4, 8: 4e5, 16: 2e6, 24: 6e6, 48: 4e7}

@@ -26,7 +26,7 @@ from claimscope.kernels.simd import (
     spread,
     store,
 )
-from claimscope.nlp.topics.threads import parallel_kernel
+from claimscope.threads import parallel_kernel
 
 # Unsigned indices spare Numba's test for a negative one.
 _ZERO, _ONE, _STEP, _LOOK_AHEAD = np.uint64(0), np.uint64(1), np.uint64(LANES), np.uint64(3)
@@ -114,7 +114,7 @@ def _sample_tiles(
     lane_starts = np.zeros((tiles, 2 * LANES), dtype=np.float32)
     old_factors = np.zeros(tiles, dtype=np.float32)
     proposals = np.zeros(tiles, dtype=np.uint64)
-    chances = np.zeros(tiles, dtype=np.float32)
+    uniforms = np.zeros(tiles, dtype=np.float32)
 
     def recount(tile: Any, document: Any, word: Any, topic: Any, change: int) -> Any:
         """Returns the word's new factor for the topic."""
@@ -153,7 +153,7 @@ def _sample_tiles(
     def propose(tile: Any, token: Any) -> None:
         """Draw a lane, then bisect it."""
         lane_ends = load(lane_starts, tile, 1)
-        position, chances[tile] = _two_uniforms(seeds[tile], token)
+        position, uniforms[tile] = _two_uniforms(seeds[tile], token)
         target = position * last(lane_ends)
         topic = np.uint64(count_at_most(lane_ends, spread(target))) % _STEP
         target -= lane_starts[tile, topic]
@@ -172,7 +172,7 @@ def _sample_tiles(
         others = lane_starts[tile, LANES]
         move = (np.float32(document_topic[document, new]) + prior[0, new]) * word_factors[tile, new]
         stay = (np.float32(document_topic[document, old]) + prior[0, old]) * old_factors[tile]
-        topic = choose(chances[tile] * (others - move + stay) < others, new, old)
+        topic = choose(uniforms[tile] * (others - move + stay) < others, new, old)
         topics[token] = topic
         word_factors[tile, old] = old_factors[tile]
         word_factors[tile, topic] = recount(tile, document, words[token], topic, 1)

@@ -12,7 +12,7 @@ from scipy.sparse import csr_array
 
 from claimscope.kernels.simd import LANES, load, padded, spread, store, total
 from claimscope.nlp.topics.dirichlet import Prior
-from claimscope.nlp.topics.threads import kernel_threads, parallel_kernel
+from claimscope.threads import kernel_threads, parallel_kernel
 
 Floats = NDArray[np.float32]
 

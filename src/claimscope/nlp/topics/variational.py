@@ -11,7 +11,7 @@ from claimscope.kernels.simd import padded, padded_zeros
 from claimscope.nlp.topics import variational_kernel as kernel
 from claimscope.nlp.topics.dirichlet import GREATEST_PRIOR, LEAST_PRIOR, Prior
 from claimscope.nlp.topics.inference import CELLS_PER_THREAD, Floats, compressed
-from claimscope.nlp.topics.threads import kernel_threads
+from claimscope.threads import kernel_threads
 
 # A document that starts from its last shares keeps the topics it chose while they were still
 # noise. Starting afresh finds better optima; carrying on makes the bound rise at every step.

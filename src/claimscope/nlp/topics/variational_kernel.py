@@ -13,7 +13,7 @@ from numba import njit, prange
 from numpy.typing import NDArray
 
 from claimscope.kernels.simd import LANES, load, spread, store, total
-from claimscope.nlp.topics.threads import parallel_kernel
+from claimscope.threads import parallel_kernel
 
 Floats = NDArray[np.float32]
 

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.files import explaining_full_disk, flush_to_disk
 
 FORMAT_VERSION = 1
@@ -18,7 +18,9 @@ RECORD = "finetune.json"
 def check_free(path: Path) -> None:
     """Studies refer to their encoder's folder, so not even an earlier model is replaced."""
     if path.exists() and (path.is_file() or any(path.iterdir()) or path.samefile(".")):
-        raise ClaimscopeError(f"{path} exists, and is left as it is. Give -o a new folder.")
+        raise ClaimscopeError(
+            f"{path} exists, and is left as it is. Give {option('output')} a new folder."
+        )
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import polars as pl
 
 from claimscope.corpus.columns import listed, plain_name
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.tuning.options import ExampleOptions
 
 _MATCHES = "yes y true match same similar duplicate paraphrase entailment entails agree agrees a"
@@ -51,8 +51,8 @@ def read_targets(written: pl.Series, options: ExampleOptions) -> Targets:
     targets = (numbers - low) / (high - low)
     if options.scale and (outside := numbers.filter(~targets.is_between(0, 1))).len():
         raise ClaimscopeError(
-            f"The score {outside[0]:g} is outside --scale {options.scale}. Leave a missing score "
-            "empty."
+            f"The score {outside[0]:g} is outside {option('scale', options.scale)}. Leave a "
+            "missing score empty."
         )
     return Targets(targets, (low, high))
 
@@ -80,7 +80,7 @@ def _refuse_one_class(classes: pl.Series, words: pl.Series) -> None:
     if not (classes == 0).any() and any(plain_name(word) in _DENIALS for word in words):
         raise ClaimscopeError(
             "Every pair agrees or disagrees, and both are kept near so that trace finds both. "
-            "Add pairs coded neither, or give --denials far."
+            f"Add pairs coded neither, or give {option('denials', 'far')}."
         )
 
 
@@ -92,7 +92,7 @@ def _scale_of(seen: list[float]) -> tuple[float, float]:
     if set(seen) in ({0, 1, 2}, {-1, 0, 1, 2}, {1, 2}):
         raise ClaimscopeError(
             f"The labels from {low:g} to {high:g} may be classes or scores. Write classes as "
-            "words, such as yes and no; for scores, give --scale."
+            f"words, such as yes and no; for scores, give {option('scale')}."
         )
     if low >= -1 and high <= 1:
         return 0.0, 1.0
@@ -102,6 +102,6 @@ def _scale_of(seen: list[float]) -> tuple[float, float]:
         stray = low if lone_negative else high
         raise ClaimscopeError(
             f"The score {stray:g} is unlike the others. If it marks a missing score, leave "
-            "those cells empty; if not, give --scale."
+            f"those cells empty; if not, give {option('scale')}."
         )
     return low, high

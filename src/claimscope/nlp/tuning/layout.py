@@ -7,7 +7,7 @@ import polars as pl
 from claimscope.corpus.columns import find_column, listed, plain_name, usual_names
 from claimscope.corpus.options import Source
 from claimscope.corpus.tables import read_table
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.tuning.labels import is_label
 from claimscope.nlp.tuning.options import ExampleOptions
 
@@ -73,8 +73,8 @@ def _label_column(rest: pl.DataFrame, options: ExampleOptions, where: str) -> st
     ]
     if possible:
         raise ClaimscopeError(
-            f"{where} may have its labels in {listed(possible)}. Name the column with --label, "
-            "or give --label none if every pair is a match."
+            f"{where} may have its labels in {listed(possible)}. Name the column with "
+            f"{option('label')}, or give {option('label', 'none')} if every pair is a match."
         )
     return None
 
@@ -92,7 +92,7 @@ def _without_header(table: pl.DataFrame, where: str) -> pl.DataFrame:
     if table.width != 3 or not is_label(table.columns[2]) or " " not in "".join(table.columns[:2]):
         raise ClaimscopeError(
             f"{where} has the columns {listed(table.columns, 6)}. Name those that hold the texts "
-            "with --columns, or head them text1,text2 or anchor,positive,negative."
+            f"with {option('columns')}, or head them text1,text2 or anchor,positive,negative."
         )
     first, second, label = table.columns
     top = pl.DataFrame(

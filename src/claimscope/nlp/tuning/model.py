@@ -12,7 +12,7 @@ import transformers
 from sentence_transformers.sentence_transformer.modules import Dense, Normalize, Transformer
 
 from claimscope.encoders.torch_encoder import load_sentence_transformer
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.threads import cores
 from claimscope.transformer.devices import torch_device
 from claimscope.transformer.hub import ModelFiles
@@ -59,15 +59,17 @@ def token_counts(model: Any, texts: Sequence[str]) -> list[int]:
     prompt, counts = default_prompt(model), []
     for start in range(0, len(texts), _TOKENIZED_TOGETHER):
         some = [prompt + text for text in texts[start : start + _TOKENIZED_TOGETHER]]
-        pieces = model.tokenizer(some, truncation=True, max_length=model.max_seq_length + 1)
-        counts += [len(ids) for ids in pieces["input_ids"]]
+        tokens = model.tokenizer(some, truncation=True, max_length=model.max_seq_length + 1)
+        counts += [len(ids) for ids in tokens["input_ids"]]
     return counts
 
 
 def add_dense(model: Any, outputs: int) -> None:
     """Add tanh(W v + b) after the pooling. W starts orthogonal, which keeps most of each cosine."""
     if model.truncate_dim:
-        raise ClaimscopeError("This model cuts its vectors short, so it cannot take --dense.")
+        raise ClaimscopeError(
+            f"This model cuts its vectors short, so it cannot take {option('dense')}."
+        )
     layer = Dense(model.get_embedding_dimension(), outputs)
     torch.nn.init.orthogonal_(layer.linear.weight)
     torch.nn.init.zeros_(layer.linear.bias)
@@ -78,7 +80,9 @@ def add_dense(model: Any, outputs: int) -> None:
 
 def save_model(model: Any, folder: Path) -> None:
     if not all(weights.isfinite().all() for weights in model.parameters()):
-        raise ClaimscopeError("Training diverged, and nothing was saved. Lower --learning-rate.")
+        raise ClaimscopeError(
+            f"Training diverged, and nothing was saved. Lower {option('learning_rate')}."
+        )
     # The library's own card would quote the examples and name folders.
     model.save(str(folder), create_model_card=False)
     # Weights are written for their owner's eyes only, which a shared folder or cluster cannot use.

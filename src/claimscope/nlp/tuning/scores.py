@@ -16,7 +16,7 @@ from claimscope.nlp.tuning.split import key, most_varied
 Floats = NDArray[np.floating[Any]]
 
 _RESAMPLES = 400
-_LEAST_FOR_LIMITS = 20
+_LEAST_FOR_INTERVAL = 20
 _BLOCK = 512
 
 
@@ -79,7 +79,7 @@ _MEASURES: dict[Kind, dict[str, Callable[[Floats, Floats], Any]]] = {
 def compare(
     kind: Kind, held: pl.DataFrame, before: Floats, after: Floats
 ) -> dict[str, dict[str, float | None]]:
-    """Each measure before and after, with 95% limits for the gain by a paired bootstrap.
+    """Each measure before and after, with the gain's 95% confidence interval by paired bootstrap.
 
     Examples that share their most varied text are resampled together.
     """
@@ -89,7 +89,7 @@ def compare(
     count = int(units.max()) + 1
     random = np.random.default_rng(0)
     gains: dict[str, list[float]] = {name: [] for name in _MEASURES[kind]}
-    for _ in range(_RESAMPLES if count >= _LEAST_FOR_LIMITS else 0):
+    for _ in range(_RESAMPLES if count >= _LEAST_FOR_INTERVAL else 0):
         times = np.bincount(random.integers(count, size=count), minlength=count)
         rows = np.repeat(np.arange(held.height), times[units])
         if not labelled or np.ptp(labels[rows]):

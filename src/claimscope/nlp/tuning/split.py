@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.tuning.examples import text_columns
 
 _LEAST_HELD, _MOST_HELD = 4, 5000
@@ -55,7 +55,7 @@ def hold_out(table: pl.DataFrame, share: float, seed: int) -> Split:
                 return split
     raise ClaimscopeError(
         f"The {table.height:,} examples are too few, or share too many texts or groups, to hold "
-        "some out. Add more, name others with --dev, or give --held-out 0."
+        f"some out. Add more, name others with {option('dev')}, or give {option('held_out', 0)}."
     )
 
 
@@ -66,8 +66,8 @@ def hold_apart(table: pl.DataFrame, dev: pl.DataFrame) -> Split:
         if _teaches(split.train, table.height / 2):
             return split
     raise ClaimscopeError(
-        "Most examples share a text or group with those of --dev, whose scores would mean nothing. "
-        "Name other examples, or leave --dev out."
+        f"Most examples share a text or group with those of {option('dev')}, whose scores would "
+        f"mean nothing. Name other examples, or leave {option('dev')} out."
     )
 
 

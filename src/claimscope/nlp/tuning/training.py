@@ -12,7 +12,7 @@ from sentence_transformers import SentenceTransformerTrainer, SentenceTransforme
 from sentence_transformers.sentence_transformer import losses
 from transformers import PrinterCallback, TrainerCallback
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.kernels.instructions import FEATURES
 from claimscope.nlp.tuning.batches import Batches, by_length, repeated, without_repeats
 from claimscope.nlp.tuning.examples import Kind, text_columns
@@ -49,7 +49,7 @@ def train(model: Any, kind: Kind, table: pl.DataFrame, settings: TuneSettings) -
     if not batches:
         raise ClaimscopeError(
             "Matching pairs learn from the other pairs in a batch, and no two can share one. Add "
-            "pairs that do not match, labelled 0, or raise --batch-size."
+            f"pairs that do not match, labelled 0, or raise {option('batch_size')}."
         )
     margin = settings.margin or _MARGINS[kind] if kind in _MARGINS else None
     loss = loss_for(kind, model, margin)

@@ -21,10 +21,9 @@ from numpy.typing import NDArray
 
 from claimscope.files import explaining_full_disk
 from claimscope.kernels.simd import prefetch
-from claimscope.nlp.text.batches import in_parallel
 from claimscope.nlp.words.corpus import EDGE, WordCorpus
 from claimscope.progress import task
-from claimscope.threads import cores
+from claimscope.threads import cores, in_parallel
 
 # The two words' slots in their blocks, log X, and the weight of the pair's error.
 CELL = np.dtype([("row", "u2"), ("column", "u2"), ("target", "f4"), ("weight", "f4")])

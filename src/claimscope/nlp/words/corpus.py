@@ -7,7 +7,7 @@ import polars as pl
 from numba import njit
 from numpy.typing import NDArray
 
-from claimscope.errors import ClaimscopeError
+from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.terms.counting import term_streams
 from claimscope.nlp.text.term_rules import TermRules
 from claimscope.nlp.words.options import WindowOptions
@@ -41,7 +41,8 @@ def index_words(texts: pl.Series, rules: TermRules, options: WindowOptions) -> W
     if ranked.height < 2:
         raise ClaimscopeError(
             f"The {len(texts):,} texts have {len(terms):,} different words, and {ranked.height} "
-            f"of them used {options.min_count:,} times or more. Check --text, or lower --min-count."
+            f"of them used {options.min_count:,} times or more. Check {option('text')}, or lower "
+            f"{option('min_count')}."
         )
     starts = np.concatenate([[0], np.cumsum(ranked["count"].to_numpy())])
     if starts[-1] + len(texts) >= MOST_TOKENS:

@@ -18,7 +18,7 @@ from claimscope.nlp.words.vectors import WordVectors
 _VERSION = 1
 
 
-def kept_vectors(place: str, stamp: str, make: Callable[[], WordVectors]) -> WordVectors:
+def cached_vectors(place: str, stamp: str, make: Callable[[], WordVectors]) -> WordVectors:
     """What ``make`` gives. One copy is kept for each ``place``, until its ``stamp`` changes."""
     path = user_cache() / "words" / hashlib.sha256(place.encode(errors="replace")).hexdigest()[:24]
     stamp = f"{_VERSION} {stamp}"

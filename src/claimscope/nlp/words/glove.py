@@ -4,7 +4,7 @@ The tiles of one round share no word, so they train at once with no lock and no 
 A tile's words also stay in the processor's cache, which cells in a wholly random order do not.
 """
 
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import Executor
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from claimscope.nlp.words.glove_kernel import train_cells
 from claimscope.nlp.words.options import GloveOptions
 from claimscope.nlp.words.vectors import WordVectors
 from claimscope.progress import log, task
-from claimscope.threads import cores
+from claimscope.threads import thread_pool
 from claimscope.transformer.tensors import Floats
 
 _NEVER_MOVES = 1e30
@@ -27,10 +27,7 @@ def train_glove(corpus: WordCorpus, window: int, options: GloveOptions) -> WordV
         if not tiles.pairs:
             raise ClaimscopeError("No text has two words that are common enough to train on.")
         model = Glove(tiles, _first_biases(corpus, window), options)
-        with (
-            ThreadPoolExecutor(cores()) as pool,
-            task("Training", options.epochs, "epochs") as done,
-        ):
+        with thread_pool() as pool, task("Training", options.epochs, "epochs") as done:
             for _ in range(options.epochs):
                 loss = model.train_epoch(pool)
                 done(1)

@@ -12,36 +12,19 @@ both are worked on side by side, and one hides the latency of the other.
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
 from numba import njit
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from claimscope.kernels.simd import LANES, load, prefetch, spread, store, total
+from claimscope.kernels.simd import LANES, load, prefetch, rough_inverse_root, spread, store, total
 
 # Unsigned indices spare Numba's test for a negative one.
 _ZERO, _STEP, _LOOK_AHEAD = np.uint64(0), np.uint64(LANES), np.uint64(3)
 
 
-def _type_first_guess(_: Any, vector: Any) -> Any:
-    """1 / sqrt(x) within 3.5%, by halving and negating the exponent's bits."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        integers = ir.VectorType(ir.IntType(32), LANES)
-        halved = builder.lshr(builder.bitcast(arguments[0], integers), integers([1] * LANES))
-        guess = builder.sub(integers([0x5F37642F] * LANES), halved)
-        return builder.bitcast(guess, arguments[0].type)
-
-    return vector(vector), emit
-
-
-_rough_inverse_root: Any = intrinsic(_type_first_guess)
-
-
 @njit(inline="always")
 def _stepped(value: Any, squares: Any, step: Any) -> tuple[Any, Any]:
     squares = squares + step * step
-    return value - step * _rough_inverse_root(squares), squares
+    return value - step * rough_inverse_root(squares), squares
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

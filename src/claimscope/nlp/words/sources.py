@@ -9,8 +9,9 @@ from tempfile import TemporaryDirectory
 
 from claimscope.corpus.names import suffix_of, wanted
 from claimscope.errors import ClaimscopeError
-from claimscope.nlp.words.disk_cache import kept_vectors
+from claimscope.nlp.words.disk_cache import cached_vectors
 from claimscope.nlp.words.vectors import WordVectors
+from claimscope.transformer.hub import DownloadError, download, repository_files
 
 _SUFFIXES = (".txt", ".vec", ".bin", ".w2v", ".zip", ".tar", ".tgz", ".tsv", ".csv", ".parquet")
 _NO_VECTORS = re.compile(r"(^|/)(readme|licen[cs]e|vocab|requirements)[^/]*$", re.IGNORECASE)
@@ -49,7 +50,7 @@ def open_vectors(source: str | os.PathLike[str]) -> WordVectors:
 def _open_file(path: Path, member: str) -> WordVectors:
     status = path.stat()
     stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-    return kept_vectors(f"{path.absolute()}/{member}", stamp, lambda: _read(path, member))
+    return cached_vectors(f"{path.absolute()}/{member}", stamp, lambda: _read(path, member))
 
 
 def _read(path: Path, member: str) -> WordVectors:
@@ -84,23 +85,14 @@ def _only_one(holder: str, names: Iterable[str], asked: str = "") -> str:
 
 
 def _download(repository: str, revision: str | None, filename: str) -> Path:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    import huggingface_hub as hub
-
+    cause = None
     try:
-        filename = filename or _only_one(
-            repository, hub.list_repo_files(repository, revision=revision)
-        )
-        cached = hub.try_to_load_from_cache(repository, filename, revision=revision)
-        if isinstance(cached, str):
-            return Path(cached)
-        # With no network this fails at once, where the download retries for half a minute.
-        hub.get_hf_file_metadata(hub.hf_hub_url(repository, filename, revision=revision))
-        return Path(hub.hf_hub_download(repository, filename, revision=revision))
-    except ClaimscopeError:
-        raise
-    except Exception as error:  # The hub passes on its HTTP library's many errors.
-        raise ClaimscopeError(
-            f"'{PurePosixPath(repository, filename)}' is no file here, and could not be "
-            "downloaded. Check its spelling, the connection to huggingface.co and the disk space."
-        ) from error
+        filename = filename or _only_one(repository, repository_files(repository, revision))
+        if file := download(repository, filename, revision):
+            return file
+    except DownloadError as error:
+        cause = error
+    raise ClaimscopeError(
+        f"'{PurePosixPath(repository, filename)}' is no file here, and could not be "
+        "downloaded. Check its spelling, the connection to huggingface.co and the disk space."
+    ) from cause
