@@ -23,5 +23,7 @@ def test_a_stance_is_named_only_from_its_cutoff(monkeypatch):
 
 def test_a_claims_final_full_stop_changes_nothing_that_the_adapter_reads():
     claims = ["Glaciers are melting", "Glaciers are melting.", "Glaciers are melting!"]
-    logits = load_judge().model.logits(claims, ["The ice is retreating fast."] * 3)
+    model = load_judge().model
+    # One at a time, since a matrix library rounds a row by its place in the batch.
+    logits = np.vstack([model.logits([claim], ["The ice is retreating fast."]) for claim in claims])
     assert (logits == logits[0]).all()

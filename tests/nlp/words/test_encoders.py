@@ -1,4 +1,5 @@
 import pickle
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -10,8 +11,9 @@ from typer.testing import CliRunner
 import claimscope
 from claimscope import ClaimscopeError
 from claimscope.cli.main import app
-from claimscope.encoders.loading import load_encoder
+from claimscope.encoders.loading import load_encoder, load_word_average
 from claimscope.matching.models import open_encoder, reopen_encoder
+from claimscope.nlp.words.vectors import WordVectors
 from claimscope.progress import log
 from claimscope.study.folder import updating
 from claimscope.transformer.runtime import calibration_texts
@@ -65,10 +67,14 @@ def test_weights_follow_their_formulas(file, royals):
 
 
 def test_a_texts_vector_does_not_depend_on_its_batch():
-    encoder = load_encoder("idf-mean", calibration_texts()[:8])
-    together = encoder.encode(calibration_texts()[:8])
-    alone = load_encoder("idf-mean", calibration_texts()[:8]).encode(calibration_texts()[5:6])
-    np.testing.assert_array_equal(together[5:6], alone)
+    texts = calibration_texts()[:8]
+    words = sorted(set(re.findall(r"\w+", " ".join(texts))))
+    table = WordVectors(words, np.random.default_rng(0).normal(size=(len(words), 16)))
+    # A table's sums are exact. A model's word vectors are rounded by their place in a batch.
+    for vectors, tolerance in [(table, 0), (None, 1e-6)]:
+        together = load_word_average(vectors, "idf-mean", texts).encode(texts)
+        alone = load_word_average(vectors, "idf-mean", texts).encode(texts[5:6])
+        np.testing.assert_allclose(together[5:6], alone, rtol=0, atol=tolerance)
 
 
 @pytest.fixture
