@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import polars as pl
 
-from claimscope.cache.jobs import on_cluster
+from claimscope.cache.cluster import on_cluster
 from claimscope.codebook.editor import CodebookEditor
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import read_corpus

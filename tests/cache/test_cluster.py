@@ -18,7 +18,7 @@ from typer.testing import CliRunner
 
 import claimscope
 from claimscope import ClaimscopeError
-from claimscope.cache.jobs import on_cluster
+from claimscope.cache.cluster import on_cluster
 from claimscope.cache.store import RowStore
 from claimscope.cli.main import app
 from claimscope.encoders.cached import VectorCache

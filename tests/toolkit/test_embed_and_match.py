@@ -80,7 +80,7 @@ def test_match_keeps_rows_that_it_cannot_judge_and_says_so(caplog):
     pairs = pl.DataFrame({"claim": "Expand the harbour", "text": [german, None, "Expand it now"]})
     assert claimscope.match(pairs)["stance"].is_null().to_list() == [True, True, False]
     assert "1 of 3 pairs are in a language" in caplog.text
-    with pytest.raises(ClaimscopeError, match="--stance-model"):
+    with pytest.raises(ClaimscopeError, match="`stance_model`"):
         claimscope.match(pairs.head(1))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from claimscope import ClaimscopeError
-from claimscope.encoders.loading import DEFAULT_ENCODER
+from claimscope.encoders.names import DEFAULT_ENCODER
 from claimscope.encoders.sentence import SentenceEncoder
 from claimscope.encoders.torch_encoder import TorchEncoder
 from claimscope.matching import stance_model

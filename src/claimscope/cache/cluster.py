@@ -7,13 +7,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from itertools import islice
 from typing import Any
 
-from distributed import Client, KilledWorker, as_completed
-from distributed.deploy import Cluster
+lazy from distributed import Client, KilledWorker, as_completed
+lazy from distributed.deploy import Cluster
 
-from claimscope.cache.job_archive import JobArchive, run_on_worker
-from claimscope.cache.jobs import Done, Job
-from claimscope.errors import ClaimscopeError, option
+from claimscope.cache.jobs import Done, Job, using
+from claimscope.errors import ClaimscopeError, import_extra, option
 from claimscope.progress import log
+lazy from claimscope.cache.job_archive import JobArchive, run_on_worker
 
 _RESUME = "Finished shards are kept, so run the command again to go on."
 # Shards that wait on the scheduler beyond two for each thread, which make an adaptive cluster grow.
@@ -93,8 +93,15 @@ class DaskWorkers:
 
 
 @contextmanager
-def connect(cluster: Any) -> Iterator[DaskWorkers]:
-    """A client that is given stays open afterwards."""
+def on_cluster(cluster: Any) -> Iterator[None]:
+    """Inside this block shards run on ``cluster``, an address or a Dask client; None is here.
+
+    A client that is given stays open afterwards.
+    """
+    if cluster is None:
+        yield
+        return
+    import_extra("distributed", "cluster", option("cluster"))
     with ExitStack() as closing:
         client = cluster if isinstance(cluster, Client) else closing.enter_context(_open(cluster))
         if client.status != "running":
@@ -103,7 +110,8 @@ def connect(cluster: Any) -> Iterator[DaskWorkers]:
             log.info("The cluster has no workers yet. The work starts when one joins.")
         workers = DaskWorkers(client)
         closing.callback(workers.withdraw)
-        yield workers
+        with using(workers):
+            yield
 
 
 def _open(cluster: Any) -> Any:

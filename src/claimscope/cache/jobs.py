@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 from numpy.typing import NDArray
 
-from claimscope.errors import import_extra, option
 from claimscope.transformer.devices import FLOAT32
 
 Rows = NDArray[Any]
@@ -67,20 +66,10 @@ _workers: ContextVar[Workers | None] = ContextVar("workers", default=None)
 
 
 @contextmanager
-def on_cluster(cluster: Any) -> Iterator[None]:
-    """Inside this block shards run on ``cluster``, an address or a Dask client; None is here."""
-    if cluster is None:
+def using(workers: Workers) -> Iterator[None]:
+    """Inside this block shards run on ``workers``."""
+    with _workers.set(workers):
         yield
-        return
-    import_extra("distributed", "cluster", option("cluster"))
-    from claimscope.cache.cluster import connect
-
-    with connect(cluster) as workers:
-        before = _workers.set(workers)
-        try:
-            yield
-        finally:
-            _workers.reset(before)
 
 
 def slots(job: Job) -> int:

@@ -3,6 +3,7 @@
 import gc
 import logging
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -55,6 +56,9 @@ def configure(
 ) -> None:
     context.with_resource(naming_flags())
     log = logging.getLogger("claimscope")
+    # A program that calls the command line gets its logger back as it was.
+    context.call_on_close(partial(setattr, log, "handlers", log.handlers))
+    context.call_on_close(partial(log.setLevel, log.level))
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.ERROR if quiet else logging.INFO)
 

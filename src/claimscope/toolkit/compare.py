@@ -15,15 +15,15 @@ from claimscope.charts.figure_files import check_figure_output, save_figure_or_t
 from claimscope.charts.similarity_grid import similarity_figure
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
-from claimscope.encoders.loading import (
+from claimscope.encoders.loading import load_encoder, load_pooled, load_word_average
+from claimscope.encoders.names import (
     DEFAULT_BERT,
-    bag_of_words,
-    load_encoder,
-    load_pooled,
-    load_word_average,
+    POOLING_METHODS,
+    WORD_METHODS,
+    parse_name,
+    source_of,
 )
-from claimscope.encoders.names import POOLING_METHODS, WORD_METHODS, parse_name, source_of
-from claimscope.encoders.protocol import Encoder, Vectors, encode_checked
+from claimscope.encoders.protocol import Encoder, Vectors, encode_checked, is_fitted
 from claimscope.errors import ClaimscopeError
 from claimscope.options import with_options
 from claimscope.progress import log
@@ -117,7 +117,7 @@ def compare(
             log.warning("%s reads only the start of %s of the texts.", label, cut.sum())
         known = np.where(found.any(axis=1), np.float32(1), np.float32("nan"))
         matrices[label] = (found @ found.T).clip(-1, 1) * known * known[:, None]
-        if not corpus and (bag_of_words(spec) or getattr(model, "fitted", False)):
+        if not corpus and is_fitted(model):
             # What was learned from a few texts says nothing about others.
             model = _load(spec, vectors, unrelated)
         anisotropy[label] = _mean_cosine(encode_checked(model, unrelated)[0])

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from claimscope.cache.jobs import on_cluster
+from claimscope.cache.cluster import on_cluster
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
 from claimscope.corpus.writers import check_output, protect_inputs, write_table

@@ -11,10 +11,11 @@ import polars as pl
 from claimscope import __version__
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
-from claimscope.encoders.loading import BAG_OF_WORDS, DEFAULT_ENCODER
+from claimscope.encoders.names import BAG_OF_WORDS, DEFAULT_ENCODER
 from claimscope.errors import ClaimscopeError, import_extra, option
+from claimscope.files import writing_folder
 from claimscope.nlp.tuning.examples import Examples, Kind, read_examples
-from claimscope.nlp.tuning.folder import FORMAT_VERSION, check_free, new_folder, write_record
+from claimscope.nlp.tuning.folder import FORMAT_VERSION, check_free, write_record
 from claimscope.nlp.tuning.options import ExampleOptions, TuneInputs, TuneSettings
 from claimscope.nlp.tuning.passages import passages_of
 from claimscope.nlp.tuning.scores import compare, row_values
@@ -67,7 +68,7 @@ def finetune(
             "unseen_in_training": split.unseen,
         },
     }
-    with new_folder(folder) as draft:
+    with writing_folder(folder) as draft:
         record |= _fit(files, examples.kind, split, passages, settings, draft)
         write_record(record, draft)
     headline = next(iter(record["scores"].values()), None)

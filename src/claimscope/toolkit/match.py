@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from claimscope.cache.jobs import on_cluster
+from claimscope.cache.cluster import on_cluster
 from claimscope.corpus.columns import find_column
 from claimscope.corpus.layout import free_name
 from claimscope.corpus.options import Source

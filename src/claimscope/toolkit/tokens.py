@@ -74,7 +74,7 @@ def stem(
 
 
 def _subword_tokens(texts: pl.Series, encoder: str | PathLike[str] | None) -> pl.DataFrame:
-    from claimscope.encoders.loading import DEFAULT_ENCODER
+    from claimscope.encoders.names import DEFAULT_ENCODER
     from claimscope.transformer.hub import ModelFiles
     from claimscope.transformer.tokenizer import load_tokenizer
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,7 @@ from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
 from claimscope.errors import ClaimscopeError
-from claimscope.files import explaining_full_disk
+from claimscope.files import writing_folder
 from claimscope.nlp.terms.model_files import model_bytes, opened_model
 from claimscope.nlp.text.term_rules import TermRules
 from claimscope.nlp.topics.description import Model, document_table, topic_table, word_table
@@ -91,13 +90,9 @@ class TopicModel(TopicTables):
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write the tables, the model and the page. Returns the page's path."""
         folder = check_folder(folder)
-        folder.mkdir(parents=True, exist_ok=True)
         details = {"terms": self.terms, "rules": self.rules and self.rules.record()}
-        with (
-            explaining_full_disk(folder),
-            TemporaryDirectory(prefix=".partial-", dir=folder) as temporary,
-        ):
-            draft = Path(temporary)
+        files = (RECORD_FILE, MODEL_FILE, PAGE_FILE, *_TABLE_FILES.values())
+        with writing_folder(folder, replaced=files) as draft:
             for name, file in _TABLE_FILES.items():
                 if (table := getattr(self, name)) is not None:
                     write_table(table, draft / file)
@@ -105,11 +100,6 @@ class TopicModel(TopicTables):
             (draft / MODEL_FILE).write_bytes(model)
             (draft / RECORD_FILE).write_text(json.dumps(self.record, indent=2), encoding="utf-8")
             (draft / PAGE_FILE).write_text(topic_page(self), encoding="utf-8")
-            for file in (RECORD_FILE, MODEL_FILE, PAGE_FILE, *_TABLE_FILES.values()):
-                if (draft / file).exists():
-                    (draft / file).replace(folder / file)
-                else:
-                    (folder / file).unlink(missing_ok=True)  # An earlier model's.
         return folder / PAGE_FILE
 
     def __repr__(self) -> str:

@@ -10,8 +10,8 @@ from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
 from claimscope.corpus.writers import check_output, write_table
 from claimscope.encoders.contexts import find_uses, use_vectors
-from claimscope.encoders.loading import DEFAULT_BERT, DEFAULT_ENCODER, bag_of_words
-from claimscope.encoders.names import WORD_METHODS, parse_name
+from claimscope.encoders.loading import bag_of_words
+from claimscope.encoders.names import DEFAULT_BERT, DEFAULT_ENCODER, WORD_METHODS, parse_name
 from claimscope.encoders.similarity import Indices
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.terms.counting import count_terms

@@ -9,7 +9,6 @@ from benchmarks.simulated_world import Plan
 from claimscope import ClaimscopeError
 from claimscope.corpus.tables import read_table
 from claimscope.nlp.tuning.examples import read_examples
-from claimscope.nlp.tuning.folder import new_folder
 from claimscope.nlp.tuning.options import ExampleOptions
 from claimscope.nlp.tuning.split import hold_out
 from claimscope.toolkit.finetune import _read
@@ -119,13 +118,10 @@ def test_mistakes_are_named_before_any_training(table, options, message, tmp_pat
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_folder_is_never_harmed_even_if_it_appears_during_training(tmp_path):
+def test_a_folder_in_use_is_never_harmed(tmp_path):
     folder = tmp_path / "model"
-    with pytest.raises(ClaimscopeError, match="The model is in"), new_folder(folder) as draft:
-        (draft / "config.json").write_text("{}")
-        folder.mkdir()
-        (folder / "notes.txt").write_text("mine")
-    assert (draft / "config.json").exists()
+    folder.mkdir()
+    (folder / "notes.txt").write_text("mine")
     for taken in (folder, folder / "notes.txt"):
         with pytest.raises(ClaimscopeError, match="exists"):
             claimscope.finetune(triplets(30), taken)

@@ -1,15 +1,10 @@
-"""The folder of a tuned model: made whole or not at all, with a record and a card."""
+"""A tuned model's folder: where it may go, and its record and card."""
 
 import json
-import shutil
-import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from claimscope.errors import ClaimscopeError, option
-from claimscope.files import explaining_full_disk, flush_to_disk
 
 FORMAT_VERSION = 1
 RECORD = "finetune.json"
@@ -21,30 +16,6 @@ def check_free(path: Path) -> None:
         raise ClaimscopeError(
             f"{path} exists, and is left as it is. Give {option('output')} a new folder."
         )
-
-
-@contextmanager
-def new_folder(path: Path) -> Iterator[Path]:
-    """Yield a folder to fill, which becomes ``path`` only if the block succeeds."""
-    path = path.resolve()
-    draft = path.with_name(f".partial-{uuid.uuid4().hex[:8]}-{path.name}")
-    draft.mkdir(parents=True)
-    try:
-        with explaining_full_disk(path.parent):
-            yield draft
-            for file in filter(Path.is_file, draft.rglob("*")):
-                flush_to_disk(file)
-    except BaseException:
-        shutil.rmtree(draft, ignore_errors=True)
-        raise
-    try:
-        if path.is_dir():
-            path.rmdir()
-        draft.rename(path)
-    except OSError as error:
-        raise ClaimscopeError(
-            f"{path} was taken during training, and is left as it is. The model is in {draft}."
-        ) from error
 
 
 def write_record(record: dict[str, Any], folder: Path) -> None:
