@@ -1,5 +1,6 @@
 """Every option is declared once, and shows in help, on the command line and to type checkers."""
 
+import ast
 import inspect
 import pydoc
 import re
@@ -133,6 +134,29 @@ def test_importing_the_package_loads_nothing_else():
 
 def test_the_stub_is_current():
     assert STUB.read_text("utf-8") == stub_text(), "Run `make stubs`."
+
+
+def test_only_the_command_line_spells_flags():
+    """Elsewhere `errors.option` does, as Python's users know an option by its keyword."""
+    spelt = []
+    for path in sorted(PACKAGE.rglob("*.py")):
+        # Migrations recognise what earlier releases stored.
+        if path.parent.name == "cli" or path.name in ("errors.py", "migrations.py"):
+            continue
+        nodes = list(ast.walk(ast.parse(path.read_text("utf-8"))))
+        exempt = {node.value for node in nodes if isinstance(node, ast.Expr)}  # Docstrings.
+        for node in nodes:
+            if isinstance(node, ast.Call) and ast.unparse(node.func) == "Flag":
+                exempt.update(ast.walk(node))
+            if (
+                isinstance(node, ast.Constant)
+                and isinstance(node.value, str)
+                and node not in exempt
+            ):
+                text = re.sub(r"`claimscope [^`]*`?", "", node.value)
+                if re.search(r"(?<![\w(-])--[a-z]|\s-[okn]\b", text):
+                    spelt.append(f"{path.relative_to(PACKAGE)}:{node.lineno}")
+    assert spelt == []
 
 
 @pytest.mark.external
