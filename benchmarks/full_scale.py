@@ -27,6 +27,7 @@ from unittest.mock import patch
 import polars as pl
 
 from benchmarks.harness import machine, print_table, run_process
+from claimscope.study.schema import MANIFEST
 
 PARTS = ["discover", "trace", "tenth", "later", "synthetic"]
 REFERENCE_ARTICLES = 130_000
@@ -137,7 +138,7 @@ class Step:
 
 
 def manifest(study: Path) -> dict:
-    return json.loads((study / "study.json").read_text("utf-8"))
+    return json.loads((study / MANIFEST).read_text("utf-8"))
 
 
 def run_watched(arguments: list[str], synthetic: bool) -> None:

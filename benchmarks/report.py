@@ -17,6 +17,7 @@ from benchmarks.simulated_study import FULL, build_study, code_study
 from benchmarks.simulated_world import FLOOR, SLOTS
 from claimscope.estimates.counting import TracedNews
 from claimscope.study.folder import MANIFEST, updating
+from claimscope.study.schema import ARTICLES, MATCHES, POSTS, REPORT
 from claimscope.validation.sampling_frame import NEAR_MISSES, Candidates
 
 _FILLER = "Words like these bring an invented text up to the length of a real one. "
@@ -30,20 +31,20 @@ def lengthen_texts(study: Path) -> None:
     """Posts of about 270 characters and passages of 350, since quotes are half of the page."""
     text, extra = pl.col("text"), _FILLER * 4
     with updating(study) as draft:
-        width = len(draft.scan("articles.parquet").head(1).collect()["text"][0]) // SLOTS
+        width = len(draft.scan(ARTICLES).head(1).collect()["text"][0]) // SLOTS
         slot = pl.col("start") // width
         offsets = [pl.col("start") + slot * len(extra), pl.col("end") + (slot + 1) * len(extra)]
         changes = {
-            "posts.parquet": [text + " " + _FILLER * 3],
-            "articles.parquet": [
+            POSTS: [text + " " + _FILLER * 3],
+            ARTICLES: [
                 text.str.replace_all("It stands", extra + "It stands"),
                 pl.lit(_FILLER).alias("headline"),
             ],
-            "matches.parquet": offsets,
+            MATCHES: offsets,
         }
         for name, columns in changes.items():
             draft.scan(name).with_columns(columns).sink_parquet(
-                draft.new_file(name), row_group_size=2000 if name == "articles.parquet" else None
+                draft.new_file(name), row_group_size=2000 if name == ARTICLES else None
             )
         near = draft.scan(NEAR_MISSES).drop("stands_for").with_columns(offsets).collect()
         Candidates(draft, TracedNews(draft), FLOOR, seed=0).store([near])
@@ -70,7 +71,7 @@ def main(study: Path) -> None:
         truth = build_study(study, FULL)
         lengthen_texts(study)
         code_study(study, truth)
-    page = study / "report.html"
+    page = study / REPORT
     both = run_process(claimscope_command("report", study, "--event", FULL.event))
     alone = run_process(claimscope_command("report", study))
     print(machine())

@@ -21,6 +21,14 @@ from claimscope.estimates.counting import TracedNews
 from claimscope.estimates.estimate import write_estimates
 from claimscope.estimates.options import EstimateSettings
 from claimscope.study.folder import Draft, updating
+from claimscope.study.schema import (
+    ARTICLE_WINDOWS,
+    ARTICLES,
+    ASSIGNMENTS,
+    MATCHES,
+    POSTS,
+    TRACED_CLAIMS,
+)
 from claimscope.validation.sample import sample
 from claimscope.validation.sampling_frame import Candidates
 from claimscope.validation.summary import write_validation
@@ -121,7 +129,7 @@ def write_posts(draft: Draft, truth: Truth, vectors: np.ndarray) -> None:
     ids = range(1, truth.plan.claims + 1)
     said = pl.col("claim_id").replace_strict({k: statement(k) for k in ids}, default="Good morning")
     posts = _as_corpus(truth.posts, pl.format("{}, says post {}.", said, "story"))
-    posts.write_parquet(draft.new_file("posts.parquet"))
+    posts.write_parquet(draft.new_file(POSTS))
     truth.posts.select(
         posts["id"],
         "claim_id",
@@ -129,7 +137,7 @@ def write_posts(draft: Draft, truth: Truth, vectors: np.ndarray) -> None:
         similarity=pl.lit(0.8, pl.Float32),
         nearest_claim_id=pl.col("claim_id").fill_null(1),
         reason=pl.when(pl.col("claim_id").is_null()).then(pl.lit("far from every claim")),
-    ).write_parquet(draft.new_file("assignments.parquet"))
+    ).write_parquet(draft.new_file(ASSIGNMENTS))
     sizes = np.bincount(truth.posts["claim_id"].fill_null(0), minlength=len(ids) + 1)
     claims = {
         k: Claim(
@@ -173,13 +181,13 @@ def _passage(slot: pl.Expr) -> pl.Expr:
 def _write_news(draft: Draft, truth: Truth, threshold: float, count: int) -> None:
     held = truth.articles.head(count)
     articles = _as_corpus(held, pl.concat_str(_passage(pl.lit(slot)) for slot in range(SLOTS)))
-    articles.write_parquet(draft.new_file("articles.parquet"))
-    held.select("row", "windows").write_parquet(draft.new_file("article_windows.parquet"))
+    articles.write_parquet(draft.new_file(ARTICLES))
+    held.select("row", "windows").write_parquet(draft.new_file(ARTICLE_WINDOWS))
     ids = pl.Series("claim_id", range(1, truth.plan.claims + 1), pl.Int32)
     claims = ids.to_frame().with_columns(
         statement=pl.Series(map(statement, ids)), vector=pl.Series(_vectors(truth))
     )
-    claims.write_parquet(draft.new_file("traced_claims.parquet"))
+    claims.write_parquet(draft.new_file(TRACED_CLAIMS))
     pairs = truth.pairs.join(held.select("row", "story"), on="row", maintain_order="left").select(
         (pl.col("row") + 1).cast(pl.String).alias("id"),
         pl.col("start") * _WIDTH,
@@ -188,7 +196,7 @@ def _write_news(draft: Draft, truth: Truth, threshold: float, count: int) -> Non
         *("claim_id", "similarity", "agreement", "disagreement", "stance", "row"),
     )
     matches = pairs.filter(pl.col("similarity") >= threshold)
-    matches.write_parquet(draft.new_file("matches.parquet"))
+    matches.write_parquet(draft.new_file(MATCHES))
     draft.manifest["news"] = _account(articles, "invented news")
     draft.manifest["trace"] = {
         "settings": {"threshold": threshold, "window": 2, "stance": True},
