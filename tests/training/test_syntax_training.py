@@ -6,7 +6,7 @@ from claimscope.nlp.syntax.model import SyntaxModel
 from claimscope.nlp.syntax.sentence import Sentence
 from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.hub import ModelFiles
-from claimscope.transformer.word_states import WordPieces
+from claimscope.transformer.word_states import WordTokenizer
 
 
 @pytest.mark.torch
@@ -17,7 +17,7 @@ def test_what_training_learns_is_what_the_package_computes(tmp_path, monkeypatch
     taught = claimscope.annotate(texts, phrases=True).sentences
     names = batches.inventories({"masc": taught * 5})
     base = Checkpoint(ModelFiles(f"{network.BASE}@{network.REVISION}"), depth=1)
-    sources = {"masc": batches.examples(taught, "masc", names, WordPieces(base.files))}
+    sources = {"masc": batches.examples(taught, "masc", names, WordTokenizer(base.files))}
     network.torch.manual_seed(0)
     encoder, heads = network.Encoder(base), network.Heads(base.width, names)
     list(fitting.fit(encoder, heads, sources, np.linspace(0.03, 0.9, 60).tolist()))

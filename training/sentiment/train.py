@@ -11,7 +11,8 @@ import numpy as np
 import polars as pl
 from safetensors.numpy import save_file
 
-from claimscope.encoders.loading import DEFAULT_ENCODER, load_encoder
+from claimscope.encoders.loading import load_encoder
+from claimscope.encoders.names import DEFAULT_ENCODER
 from claimscope.nlp.framing.name_masking import mask_names
 from claimscope.transformer.hub import ModelFiles
 from training.sentiment import sources

@@ -10,12 +10,12 @@ import numpy as np
 
 from claimscope.nlp.syntax.sentence import ENTITY_TYPES, ROOT, Sentence
 from claimscope.nlp.syntax.shapes import SHAPES, shape, spelling
-from claimscope.transformer.word_states import WordPieces, piece_types
+from claimscope.transformer.word_states import WordTokenizer, token_types
 from training.syntax.mixture import SHARES
 from training.syntax.names import PLACES, UNKNOWN
 
 BATCH_PIECES = 768
-MOST_PIECES = 200
+MOST_TOKENS = 200
 # GUM's trees follow slightly other conventions, so the first token tells the model of them.
 GUM_TYPE = 1 + 2 * len(SHAPES)
 ABSENT = -100
@@ -65,18 +65,21 @@ class Example:
         return [shape(word) for word in self.words]
 
     def types(self, shapes: Sequence[int]) -> list[int]:
-        return [self.first_type, *chain(*map(piece_types, shapes, self.sizes, strict=False)), 0]
+        return [self.first_type, *chain(*map(token_types, shapes, self.sizes, strict=False)), 0]
 
 
 def examples(
-    sentences: Sequence[Sentence], source: str, names: dict[str, list[str]], pieces: WordPieces
+    sentences: Sequence[Sentence],
+    source: str,
+    names: dict[str, list[str]],
+    tokenizer: WordTokenizer,
 ) -> list[Example]:
     number = {kind: {name: n for n, name in enumerate(found)} for kind, found in names.items()}
     allowed = {tag: [tag == other for other in ENTITY_TAGS] for tag in ENTITY_TAGS}
     allowed |= {f"{e}-place": [t[0] == e and t[2:] in PLACES for t in ENTITY_TAGS] for e in "BI"}
     allowed[UNKNOWN] = [True] * len(ENTITY_TAGS)
     spelt = [[spelling(word) for word in sentence.words] for sentence in sentences]
-    ids = {word: pieces(word) for word in set(chain(*spelt))}
+    ids = {word: tokenizer(word) for word in set(chain(*spelt))}
     found = []
     for sentence, words in zip(sentences, spelt, strict=True):
         gold = np.full((len(words), 4), ABSENT)
@@ -88,7 +91,7 @@ def examples(
         found.append(
             Example(
                 words,
-                [pieces.first, *chain(*(ids[word] for word in words)), pieces.last],
+                [tokenizer.first, *chain(*(ids[word] for word in words)), tokenizer.last],
                 [len(ids[word]) for word in words],
                 GUM_TYPE if source == "gum" else 0,
                 gold,
@@ -99,7 +102,7 @@ def examples(
                 ],
             )
         )
-    return [example for example in found if len(example.ids) <= MOST_PIECES]
+    return [example for example in found if len(example.ids) <= MOST_TOKENS]
 
 
 def batches(sources: dict[str, list[Example]], chance: random.Random) -> Iterator[list[Example]]:

@@ -7,7 +7,7 @@ from torch.nn import functional
 from claimscope.nlp.syntax.pairs import FARTHEST
 from claimscope.nlp.syntax.shapes import SHAPES
 from claimscope.transformer.checkpoint import Checkpoint
-from training.syntax.batches import GUM_TYPE, MOST_PIECES
+from training.syntax.batches import GUM_TYPE, MOST_TOKENS
 
 BASE = "sentence-transformers/all-MiniLM-L6-v2"
 REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
@@ -47,7 +47,7 @@ class Encoder(nn.Module):
 
         self.heads, self.epsilon = base.heads, base.epsilon
         self.pieces = copied("word_embeddings.weight")
-        self.positions = nn.Parameter(copied("position_embeddings.weight")[:MOST_PIECES])
+        self.positions = nn.Parameter(copied("position_embeddings.weight")[:MOST_TOKENS])
         self.types = nn.Parameter(copied("token_type_embeddings.weight")[0].repeat(GUM_TYPE + 1, 1))
         self.norm = nn.ParameterList([copied("LayerNorm.weight"), copied("LayerNorm.bias")])
         self.blocks = nn.ModuleList(

@@ -7,7 +7,7 @@ import numpy as np
 from claimscope.nlp.syntax.tuned import as_steps
 from claimscope.nlp.terms.model_files import model_bytes
 from claimscope.transformer.checkpoint import Checkpoint
-from training.syntax.batches import GUM_TYPE, MOST_PIECES
+from training.syntax.batches import GUM_TYPE, MOST_TOKENS
 from training.syntax.network import BASE, REVISION, Encoder, Heads
 
 # The base checkpoint's names for each part of a block.
@@ -41,5 +41,5 @@ def save_model(
                     change = weight.numpy() - base.tensor(f"{name}.weight")
                     arrays |= as_steps(f"{name}.weight", change)
     arrays |= {name: tensor.detach().numpy().astype(np.float16) for name, tensor in whole.items()}
-    details = {"base": f"{BASE}@{REVISION}", "max_tokens": MOST_PIECES, "names": names}
+    details = {"base": f"{BASE}@{REVISION}", "max_tokens": MOST_TOKENS, "names": names}
     path.write_bytes(model_bytes(arrays, details))

@@ -14,7 +14,7 @@ import torch
 
 from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.hub import ModelFiles
-from claimscope.transformer.word_states import WordPieces
+from claimscope.transformer.word_states import WordTokenizer
 from training.syntax.batches import examples, inventories
 from training.syntax.fitting import fit
 from training.syntax.mixture import training_sentences
@@ -30,8 +30,8 @@ def train(data: Path, teacher: str, out: Path, steps: int) -> None:
     sentences = training_sentences(data, teacher)
     names = inventories(sentences)
     base = Checkpoint(ModelFiles(f"{BASE}@{REVISION}"))
-    pieces = WordPieces(base.files)
-    sources = {name: examples(found, name, names, pieces) for name, found in sentences.items()}
+    tokenizer = WordTokenizer(base.files)
+    sources = {name: examples(found, name, names, tokenizer) for name, found in sentences.items()}
     encoder, heads = Encoder(base), Heads(base.width, names)
     deque(fit(encoder, heads, sources, (step / steps for step in range(steps))), maxlen=0)
     save_model(base, encoder, heads, names, out)

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from claimscope.cache.jobs import fingerprint_of
 from claimscope.cache.store import text_keys
 from claimscope.encoders.cached import VectorCache
-from claimscope.encoders.loading import BAG_OF_WORDS, load_encoder
-from claimscope.encoders.names import absolute_name
-from claimscope.encoders.protocol import Encoder, encode_checked
+from claimscope.encoders.loading import load_encoder
+from claimscope.encoders.names import BAG_OF_WORDS, absolute_name
+from claimscope.encoders.protocol import Encoder, NamedModel, encode_checked, is_fitted
 from claimscope.errors import ClaimscopeError, option
 from claimscope.files import replacing, user_cache
 from claimscope.matching.stance import Judge, load_judge
@@ -42,8 +43,8 @@ def open_encoder(draft: Draft, spec: Any, fit_texts: Sequence[str]) -> VectorCac
     """Make ``spec`` the study's encoder. None means the default."""
     encoder = load_encoder(spec, fit_texts)
     record = _describe(encoder, spec, draft, fit_texts)
-    if record["source"] == "fitted" or _has_word_weights(record):
-        encoder.save(draft.new_file(FITTED_ENCODER))  # type: ignore[attr-defined]
+    if record["source"] != "object" and is_fitted(encoder):
+        encoder.save(draft.new_file(FITTED_ENCODER))
     if draft.manifest.get("encoder", record)["revision"] != record["revision"]:
         draft.remove(*_TRACE_FILES)
         if draft.manifest.pop("trace", None):
@@ -61,7 +62,7 @@ def reopen_encoder(study: StudyFolder, spec: Any = None) -> VectorCache:
         return _cached(study, BagOfWords.load(study.file(FITTED_ENCODER)), recorded)
     spec = _locate(recorded, "encoder") if spec is None else spec
     encoder = load_encoder(spec)
-    if _has_word_weights(recorded) and hasattr(encoder, "restore"):
+    if _has_word_weights(recorded) and is_fitted(encoder):
         encoder.restore(study.file(FITTED_ENCODER))
     record = _describe(encoder, spec, study, ())
     if record["revision"] != recorded["revision"]:
@@ -131,7 +132,7 @@ def _has_word_weights(record: ModelRecord) -> bool:
     return record["name"].startswith(("idf-mean:", "idf-sum:"))
 
 
-def _identity(model: Any, source: ModelSource) -> ModelRecord:
+def _identity(model: NamedModel, source: ModelSource) -> ModelRecord:
     return {
         "name": model.name,
         "revision": model.revision,
@@ -149,7 +150,7 @@ def _describe(encoder: Any, spec: Any, study: StudyFolder, texts: Sequence[str])
         name, fingerprint = encoder.name, encoder.fingerprint
     else:
         name = type(encoder).__name__
-        fingerprint = str(getattr(encoder, "fingerprint", "") or _probe(encoder, study, texts))
+        fingerprint = fingerprint_of(encoder) or _probe(encoder, study, texts)
         _own_encoders[fingerprint] = encoder
     return {
         "name": name,

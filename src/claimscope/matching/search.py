@@ -8,7 +8,7 @@ import polars as pl
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.loading import load_encoder
-from claimscope.encoders.protocol import Vectors, unit_rows
+from claimscope.encoders.protocol import Vectors, encode_checked, encode_questions
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.models import open_encoder, reopen_encoder, reopen_judge
 from claimscope.matching.options import TraceSettings
@@ -50,8 +50,8 @@ def search_study(
     vectors = reopen_encoder(folder) if encoder is None else _other_encoder(folder, encoder)
     question = wording.endswith(("?", "？", "؟"))
     model = vectors.encoder
-    encode = getattr(model, "encode_query", model.encode) if question else model.encode
-    found = _in_context(folder, _nearest(folder, vectors, unit_rows(encode([wording])), top))
+    query = encode_questions(model, [wording]) if question else encode_checked(model, [wording])[0]
+    found = _in_context(folder, _nearest(folder, vectors, query, top))
     judge = reopen_judge(folder, stance_model) if stance and not question else None
     if judge:
         judge.require_readable([wording])

@@ -9,7 +9,7 @@ import polars as pl
 from claimscope.codebook.storage import claim_vectors
 from claimscope.corpus.options import Source
 from claimscope.encoders.cached import VectorCache
-from claimscope.encoders.loading import DEFAULT_ENCODER
+from claimscope.encoders.names import DEFAULT_ENCODER
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.applying_edits import sync_codebook
 from claimscope.matching.forecast import forecast_tracing

@@ -43,7 +43,7 @@ class TokenHead:
         return bool(cosines.mean() >= 0.998 and np.quantile(cosines, 0.01) >= 0.98)
 
 
-class WordPieces:
+class WordTokenizer:
     """Cuts words that are already told apart into a model's tokens."""
 
     def __init__(self, files: ModelFiles) -> None:
@@ -57,7 +57,7 @@ class WordPieces:
         return ids[:MOST_TOKENS_IN_A_WORD] or self("-")
 
 
-def piece_types(kind: int, tokens: int) -> list[int]:
+def token_types(kind: int, tokens: int) -> list[int]:
     """Token types that tell a model a word's kind, and where the word starts."""
     return [1 + 2 * kind] + [2 + 2 * kind] * (tokens - 1)
 
@@ -69,7 +69,7 @@ class _SentenceTokenizer(ModelTokenizer):
         self, files: ModelFiles, max_tokens: int, kind_of: Callable[[str], int] | None
     ) -> None:
         self.max_tokens = max_tokens
-        self._words, self._kind_of = WordPieces(files), kind_of
+        self._words, self._kind_of = WordTokenizer(files), kind_of
         self._read = lru_cache(maxsize=1 << 16)(self._ids_and_types)
 
     def __call__(self, texts: Inputs) -> list[Tokens]:
@@ -96,13 +96,13 @@ class _SentenceTokenizer(ModelTokenizer):
 
     def _ids_and_types(self, word: str) -> tuple[list[int], list[int]]:
         ids = self._words(word)
-        return ids, piece_types(self._kind_of(word), len(ids)) if self._kind_of else [0] * len(ids)
+        return ids, token_types(self._kind_of(word), len(ids)) if self._kind_of else [0] * len(ids)
 
 
 class WordStates:
     """A word's vector is the mean of its tokens' final states.
 
-    A model that was trained on `piece_types` is given ``kind_of``, from a word to its kind.
+    A model that was trained on `token_types` is given ``kind_of``, from a word to its kind.
     """
 
     def __init__(
