@@ -17,8 +17,8 @@ from claimscope.codebook.claims import Claim, Codebook
 from claimscope.codebook.storage import save_codebook
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
-from claimscope.estimates.counting import TracedNews
 from claimscope.estimates.estimate import write_estimates
+from claimscope.estimates.inputs import TracedNews
 from claimscope.estimates.options import EstimateSettings
 from claimscope.study.folder import Draft, updating
 from claimscope.study.schema import (
@@ -30,7 +30,7 @@ from claimscope.study.schema import (
     TRACED_CLAIMS,
 )
 from claimscope.validation.sample import sample
-from claimscope.validation.sampling_frame import Candidates
+from claimscope.validation.sampling_frame import SamplingFrame
 from claimscope.validation.summary import write_validation
 
 PLANTED = Plan(lags={1: 14, 2: -14}, jumps={3: 8.0}, outlet_gaps={4: 0.2}, uptake={5: 0.0, 6: 3.0})
@@ -207,7 +207,7 @@ def _write_news(draft: Draft, truth: Truth, threshold: float, count: int) -> Non
         "not_judged": 0,
     }
     near = pairs.filter(pl.col("similarity") < threshold).drop("id", "passage", "disagreement")
-    Candidates(draft, TracedNews(draft), FLOOR, seed=0).store([near])
+    SamplingFrame(draft, TracedNews(draft), FLOOR, seed=0).store([near])
 
 
 if __name__ == "__main__":

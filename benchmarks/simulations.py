@@ -16,14 +16,14 @@ from claimscope.estimates.asymmetry import compare_series
 from claimscope.estimates.events import compare_event, windows_for
 from claimscope.estimates.groups import group_claims
 from claimscope.estimates.intervals import LEVEL, q_values, wilson
-from claimscope.estimates.labels import ALL
 from claimscope.estimates.tally import Tally, tally_news, tally_posts
 from claimscope.estimates.trends import trends
 from claimscope.estimates.uptake import overall_shares, uptake
+from claimscope.study.schema import ALL
 from claimscope.validation.accuracy import calibrated, precision_and_recall
 from claimscope.validation.correction import correction_from
+from claimscope.validation.priority_sampling import FLAGGED, UNIT, draw, verdict
 from claimscope.validation.rates import passage_weights
-from claimscope.validation.sampling import FLAGGED, UNIT, draw, verdict
 
 SMALL = Plan(claims=20, posts=10_000, articles=4000, days=365, outlets=4)
 _RARE = 5
@@ -80,7 +80,7 @@ def coded_sample(truth: Truth, n: int, filled: float = 1) -> tuple[pl.DataFrame,
     """All candidate pairs, and a drawn sample of which the share ``filled`` is truly coded."""
     random = np.random.default_rng([truth.plan.seed, 1])
     units = truth.pairs.select(UNIT).unique(maintain_order=True)
-    pairs = truth.pairs.join(units.with_columns(chance=random.random(units.height)), on=UNIT)
+    pairs = truth.pairs.join(units.with_columns(random_number=random.random(units.height)), on=UNIT)
     pairs = pairs.with_columns(verdict(THRESHOLD, True), stands_for=1.0, depth=pl.lit(None, float))
     agrees = (pl.col("true_code") == "agree").cast(float)
     is_coded = pl.Series(random.random(n) < filled)

@@ -86,7 +86,8 @@ def demo(study: StudyPath = "demo-study") -> Study:
     example = Path(__file__).parent / "example"
     posts, news = example / "posts.csv", example / "news.csv"
     if (Path(study) / MANIFEST).exists():
-        earlier = StudyFolder(study).manifest.get("discover", {}).get("posts", {}).get("files", [])
+        discovered = StudyFolder(study).manifest.get("discover")
+        earlier = discovered["posts"]["files"] if discovered else []
         if [file["sha256"] for file in earlier] != [sha256(posts.read_bytes()).hexdigest()]:
             raise ClaimscopeError(
                 f"{Path(study)} holds a study of your own. Give the demo another folder."

@@ -12,9 +12,9 @@ from claimscope import ClaimscopeError
 from claimscope.cli.main import app
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
-from claimscope.estimates.counting import posts_tally
+from claimscope.estimates.inputs import posts_tally
 from claimscope.study.folder import Draft, StudyFolder
-from claimscope.validation import sampling_frame as candidates
+from claimscope.validation import sampling_frame
 from claimscope.validation.summary import read_validation
 
 
@@ -158,9 +158,9 @@ def test_codes_of_a_reworded_claim_are_stale_until_the_wording_returns(simulated
 
 
 def test_thinned_near_misses_stand_for_all_of_them(simulated, truth, monkeypatch):
-    monkeypatch.setattr(candidates, "MOST_NEAR_MISSES", 800)
+    monkeypatch.setattr(sampling_frame, "MOST_NEAR_MISSES", 800)
     trace_again(simulated, truth)
-    near = pl.read_parquet(simulated / candidates.NEAR_MISSES)
+    near = pl.read_parquet(simulated / "coding/near_misses.parquet")
     assert near["stands_for"].max() > 1
     assert near["stands_for"].sum() == pytest.approx((truth.pairs["similarity"] < 0.55).sum(), 0.1)
 

@@ -10,9 +10,9 @@ from claimscope.estimates.tally import tally_news
 from claimscope.estimates.trends import trends
 from claimscope.validation.accuracy import best_threshold
 from claimscope.validation.correction import correction_from
+from claimscope.validation.priority_sampling import UNIT, draw, random_numbers, verdict
 from claimscope.validation.rates import article_truths
 from claimscope.validation.reliability import consensus, krippendorff_alpha
-from claimscope.validation.sampling import UNIT, chances, draw, verdict
 
 
 def as_codes(rows):
@@ -48,8 +48,8 @@ def test_ties_share_the_vote_and_people_overrule_models():
     assert votes.rows() == [(0, "a", 1), (1, "a", 0.5), (1, "b", 0.5), (2, "a", 1)]
 
 
-def test_chances_are_uniform_even_for_keys_in_a_row():
-    values = chances(np.arange(20_000, dtype=np.uint64), np.full(20_000, 7, np.uint64))
+def test_random_numbers_are_uniform_even_for_keys_in_a_row():
+    values = random_numbers(np.arange(20_000, dtype=np.uint64), np.full(20_000, 7, np.uint64))
     for uniform in (values, values * 2**26 % 1):
         assert np.histogram(uniform, 10, (0, 1))[0] == pytest.approx(2000, rel=0.1)
 
@@ -60,8 +60,8 @@ def test_weights_stay_unbiased_over_two_draws_from_different_matches():
     units, keys = pairs.select(UNIT).unique(maintain_order=True), [*UNIT, "start"]
     totals = []
     for seed in range(40):
-        chance = np.random.default_rng(seed).random(units.height)
-        frame = pairs.join(units.with_columns(chance=chance), on=UNIT)
+        random_number = np.random.default_rng(seed).random(units.height)
+        frame = pairs.join(units.with_columns(random_number=random_number), on=UNIT)
         early = frame.filter(pl.col("row") < 200).with_columns(verdict(0.7, True))
         first = draw(early.with_columns(depth=pl.lit(None, float)), 0.7, 250)
         frame = frame.join(first.select(*keys, "depth", before="probability"), on=keys, how="left")

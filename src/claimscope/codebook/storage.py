@@ -179,6 +179,3 @@ def damaged_fit(path: Path) -> ClaimscopeError:
         f"{path} is missing or damaged. Restore it from a copy, or delete it and run "
         f"`claimscope discover` again; the statements in {CODEBOOK} are kept."
     )
-
-
-SHEET = CODEBOOK

@@ -13,6 +13,7 @@ from claimscope.corpus.archives import unpack
 from claimscope.corpus.inputs import InputFile
 from claimscope.corpus.names import is_clutter, natural_order, suffix_of, wanted
 from claimscope.errors import ClaimscopeError
+from claimscope.study.schema import MANIFEST
 
 
 def is_glob(text: str) -> bool:
@@ -83,7 +84,7 @@ def _names_under(folder: Path) -> Iterator[str]:
         raise error
 
     for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
-        if "study.json" in names:
+        if MANIFEST in names:
             if Path(parent) == folder:
                 raise ClaimscopeError(f"{folder} is a study. Name a file in it, or your own data.")
             folders.clear()

@@ -11,9 +11,9 @@ from claimscope.corpus.cells import unguard_formulas
 from claimscope.corpus.writers import write_table
 from claimscope.errors import ClaimscopeError
 from claimscope.estimates import notes as estimate_notes
-from claimscope.estimates.counting import TracedNews, posts_tally, traced_news
 from claimscope.estimates.events import event_windows
 from claimscope.estimates.groups import group_claims, no_claim_shares
+from claimscope.estimates.inputs import TracedNews, posts_tally, traced_news
 from claimscope.estimates.lead_lag import overlap
 from claimscope.estimates.options import MAX_ROWS, EstimateSettings
 from claimscope.estimates.periods import choose_periods

@@ -121,6 +121,3 @@ def _figure_claims(overview: Overview, settings: ReportSettings) -> list[int]:
         if claim_id not in known:
             raise ClaimscopeError(f"There is no claim {claim_id}. See claim_id in {CODEBOOK}.")
     return settings.claim_ids or known[:_TREND_FILES]
-
-
-PAGE = REPORT

@@ -23,10 +23,10 @@ from claimscope.nlp.tuning.split import Split, hold_apart, hold_out
 from claimscope.options import with_options
 from claimscope.progress import log
 from claimscope.study.folder import StudyFolder
-from claimscope.study.schema import MANIFEST
+from claimscope.study.schema import DRAWN_ITEMS, MANIFEST
 from claimscope.transformer.hub import ModelFiles
 from claimscope.validation.code_log import latest_codes
-from claimscope.validation.draws import ITEMS, read_coding
+from claimscope.validation.draw_log import read_coding
 from claimscope.validation.reliability import consensus
 
 
@@ -120,12 +120,15 @@ def _read(source: Source, options: ExampleOptions) -> Examples:
     if study is None:
         return read_examples(source, options)
     codes = latest_codes(study)
-    if not study.has(ITEMS) or codes.join(read_coding(study, ITEMS), on="item").is_empty():
+    if (
+        not study.has(DRAWN_ITEMS)
+        or codes.join(read_coding(study, DRAWN_ITEMS), on="item").is_empty()
+    ):
         raise ClaimscopeError(
             f"{study.path} has no coded passages. Draw some with `claimscope sample`, and record "
             "their codes with `claimscope validate`."
         )
-    items = read_coding(study, ITEMS).select("item", "statement", "passage", "article")
+    items = read_coding(study, DRAWN_ITEMS).select("item", "statement", "passage", "article")
     # Windows of one article overlap, so an article stays on one side of the split.
     examples = read_examples(
         consensus(codes).join(items, on="item"), replace(options, split_by="article")

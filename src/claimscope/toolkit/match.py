@@ -19,6 +19,7 @@ from claimscope.matching.stance import STANCE_COLUMNS, load_judge, pair_cosines
 from claimscope.nlp.text.cleaning import clean
 from claimscope.options import with_options
 from claimscope.progress import log
+from claimscope.study.schema import VECTOR_CACHE
 from claimscope.toolkit.options import PairOptions
 
 
@@ -41,7 +42,7 @@ def match(
     # The judge needs the same vectors, so they share a cache.
     with on_cluster(chosen.cluster), TemporaryDirectory() as folder:
         vectors = VectorCache(
-            Path(folder) / "vectors", load_encoder(chosen.encoder, claims + texts)
+            Path(folder) / VECTOR_CACHE, load_encoder(chosen.encoder, claims + texts)
         )
         judge = load_judge(chosen.stance_model, Path(folder))
         if len(texts) >= LONG // 4:  # A pair takes several times as long as a text.

@@ -8,9 +8,9 @@ from markupsafe import Markup
 from claimscope.charts.canvas import BLUE, MUTED, Drawing, Scale, percent_tick, round_ticks
 from claimscope.charts.row_charts import Interval, Label, intervals
 from claimscope.charts.trend_chart import Line, Panel, trend_chart
-from claimscope.estimates.labels import ALL, UNDATED
 from claimscope.nlp.topics.summary import TopicTables
 from claimscope.reporting.pages import render_page
+from claimscope.study.schema import ALL, UNDATED
 from claimscope.wording import counted, percent
 
 _WORDS = 12

@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.special import stdtrit
 
-from claimscope.estimates.labels import ALL, NO_GROUP, UNDATED
 from claimscope.estimates.options import MAX_ROWS
 from claimscope.estimates.periods import calendar, choose_periods, period_label, period_start
 from claimscope.progress import log
+from claimscope.study.schema import ALL, NO_GROUP, UNDATED
 
 _BLOCK_CELLS = 1 << 22
 

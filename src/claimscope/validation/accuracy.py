@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from claimscope.estimates.intervals import LEVEL, Floats
+from claimscope.validation.priority_sampling import FLAGGED, NEAR, UNIT
 from claimscope.validation.rates import by_unit, weighted_rate, with_interval
-from claimscope.validation.sampling import FLAGGED, NEAR, UNIT
 
 _SIMULATIONS = 4000
 _RESAMPLES = 1000

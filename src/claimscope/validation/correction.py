@@ -15,6 +15,7 @@ from claimscope.estimates.intervals import Z, wilson
 from claimscope.estimates.shares import Cells
 from claimscope.study.schema import ALL, CORRECTED_COLUMNS
 from claimscope.validation.pooling import level_shifts
+from claimscope.validation.priority_sampling import FLAGGED, UNIT
 from claimscope.validation.rates import (
     Rate,
     article_truths,
@@ -22,7 +23,6 @@ from claimscope.validation.rates import (
     passage_weights,
     weighted_rate,
 )
-from claimscope.validation.sampling import FLAGGED, UNIT
 
 LEAST_REACH = 0.95
 

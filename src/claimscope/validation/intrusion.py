@@ -11,7 +11,7 @@ from claimscope.errors import ClaimscopeError
 from claimscope.nlp.text.cleaning import clean
 from claimscope.study.folder import StudyFolder, StudyPath, updating
 from claimscope.study.schema import ASSIGNMENTS, COLUMNS, INTRUSION_ITEMS, POSTS
-from claimscope.validation.draws import append_coding, read_coding
+from claimscope.validation.draw_log import append_coding, read_coding
 from claimscope.validation.rates import weighted_rate
 from claimscope.validation.reliability import consensus, krippendorff_alpha
 from claimscope.validation.sheets import INTRUSION, Coders, plan_sheets

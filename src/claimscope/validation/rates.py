@@ -7,7 +7,7 @@ import polars as pl
 from scipy.special import betaincinv
 
 from claimscope.estimates.intervals import LEVEL, Floats
-from claimscope.validation.sampling import FLAGGED, UNIT
+from claimscope.validation.priority_sampling import FLAGGED, UNIT
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,13 @@ from pathlib import Path
 import polars as pl
 
 from claimscope.errors import ClaimscopeError, option
-from claimscope.estimates.counting import traced_news
+from claimscope.estimates.inputs import traced_news
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyPath, updating
 from claimscope.study.schema import DRAWN_ITEMS, INTRUSION_ITEMS
 from claimscope.validation.code_log import latest_codes
-from claimscope.validation.draws import add_draw, read_coding, read_draws
-from claimscope.validation.sampling_frame import Candidates
+from claimscope.validation.draw_log import add_draw, read_coding, read_draws
+from claimscope.validation.sampling_frame import SamplingFrame
 from claimscope.validation.sheets import MATCHING, Coders, plan_sheets
 
 _BELOW_THRESHOLD = 0.1
@@ -35,15 +35,15 @@ def sample(
     With ``uncoded``, nothing is drawn: the sheets hold earlier pairs that still lack a code.
     """
     with plan_sheets(output, n, coders, overlap) as sheets, updating(study) as draft:
-        candidates = _candidates(draft, floor, seed)
-        items = _uncoded(candidates).head(n) if uncoded else add_draw(candidates, n)
+        frame = _frame(draft, floor, seed)
+        items = _uncoded(frame).head(n) if uncoded else add_draw(frame, n)
         if items.height < n and not uncoded:
             log.warning("Only %s pairs were left to draw.", f"{items.height:,}")
         rows = items.select("item", claim="statement", passage="passage")
-        return sheets.write(rows, MATCHING, abs(candidates.seed) + len(read_draws(draft)))
+        return sheets.write(rows, MATCHING, abs(frame.seed) + len(read_draws(draft)))
 
 
-def _candidates(draft: Draft, floor: float | None, seed: int | None) -> Candidates:
+def _frame(draft: Draft, floor: float | None, seed: int | None) -> SamplingFrame:
     news, draws = traced_news(draft), read_draws(draft)
     if news is None:
         raise ClaimscopeError(f"{draft.path} has no matches to draw. Run `claimscope trace` first.")
@@ -60,20 +60,20 @@ def _candidates(draft: Draft, floor: float | None, seed: int | None) -> Candidat
             f"This study's sample has the seed {draws[0]['seed']}, and new draws extend it. "
             f"Leave out {option('seed')}."
         )
-    candidates = Candidates(draft, news, floor, draws[0]["seed"] if draws else seed or 0)
-    if candidates.claims.height < news.claims["statement"].n_unique():
+    frame = SamplingFrame(draft, news, floor, draws[0]["seed"] if draws else seed or 0)
+    if frame.claims.height < news.claims["statement"].n_unique():
         raise ClaimscopeError(
             "The codebook has changed since the news was traced. Run `claimscope trace` first, so "
             "that no coding is spent on old wordings."
         )
-    return candidates
+    return frame
 
 
-def _uncoded(candidates: Candidates) -> pl.DataFrame:
-    draft = candidates.draft
+def _uncoded(frame: SamplingFrame) -> pl.DataFrame:
+    draft = frame.draft
     if draft.has(DRAWN_ITEMS):
         items = read_coding(draft, DRAWN_ITEMS).join(latest_codes(draft), on="item", how="anti")
-        items = items.join(candidates.located(items), on="item", how="semi")
+        items = items.join(frame.located(items), on="item", how="semi")
         if items.height:
             return items.sort("item")
     raise ClaimscopeError(f"No drawn pair is waiting for a code. Leave out {option('uncoded')}.")

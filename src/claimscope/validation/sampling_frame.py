@@ -10,10 +10,10 @@ import polars as pl
 
 from claimscope.cache.store import text_keys
 from claimscope.codebook.storage import is_synced, load_codebook, read_sheet, sheet_bytes
-from claimscope.estimates.counting import TracedNews
+from claimscope.estimates.inputs import TracedNews
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import ARTICLES, CODEBOOK, NEAR_MISSES, TRACED_CLAIMS
-from claimscope.validation.sampling import UNIT, chances, verdict
+from claimscope.validation.priority_sampling import UNIT, random_numbers, verdict
 
 # What names a pair for good, whatever the order of the articles or the ids of the claims.
 IDENTITY = ("article", "start", "end", "statement")
@@ -23,7 +23,7 @@ _TYPES = {"row": pl.UInt32, "start": pl.Int64, "end": pl.Int64, "claim_id": pl.I
 
 
 @dataclass
-class Candidates:
+class SamplingFrame:
     draft: Draft
     news: TracedNews
     floor: float
@@ -55,13 +55,13 @@ class Candidates:
         pairs = pairs.join(self.claims, on="claim_id", how="semi")
         return pairs.with_columns(verdict(self.news.threshold, self.news.judged))
 
-    def with_chances(self, pairs: pl.DataFrame) -> pl.DataFrame:
+    def with_random_numbers(self, pairs: pl.DataFrame) -> pl.DataFrame:
         claims = self.news.claims
         keys = text_keys(f"{self.seed} {statement}" for statement in claims["statement"])
         claim_keys = pairs["claim_id"].replace_strict(claims["claim_id"], pl.Series(keys))
         articles = pairs["row"].replace_strict(self.articles["row"], self.articles["article"])
         keyed = (column.cast(pl.UInt64).to_numpy() for column in (articles, claim_keys))
-        return pairs.with_columns(chance=chances(*keyed))
+        return pairs.with_columns(random_number=random_numbers(*keyed))
 
     def identified(self, pairs: pl.DataFrame) -> pl.DataFrame:
         """Add the columns of ``IDENTITY`` that ``pairs`` lacks."""
@@ -76,24 +76,24 @@ class Candidates:
     def store(self, batches: Iterable[pl.DataFrame]) -> None:
         """Keep the near misses. If they are too many, keep a random part of their units.
 
-        A sample takes the units with the lowest chances, which are the ones that are kept.
+        A sample takes the units with the lowest random numbers, which are the ones that are kept.
         """
         matched = self.news.matches.select(UNIT).unique().with_columns(beside_match=True)
         empty = pl.DataFrame(schema=_TYPES | {"similarity": pl.Float64})
         kept, part, thinnable = [], 1.0, 0
         stays = pl.col("beside_match").is_not_null()
         for batch in [empty] if self.floor >= self.news.threshold else batches:
-            batch = self.with_chances(batch.cast(empty.schema))
+            batch = self.with_random_numbers(batch.cast(empty.schema))
             nearby = matched.filter(pl.col("row").is_in(batch["row"].unique().implode()))
             batch = batch.join(nearby, on=UNIT, how="left")
-            kept.append(batch.filter(stays | (pl.col("chance") < part)))
+            kept.append(batch.filter(stays | (pl.col("random_number") < part)))
             thinnable += kept[-1]["beside_match"].null_count()
             while thinnable > MOST_NEAR_MISSES:
                 part /= 2
-                kept = [pl.concat(kept).filter(stays | (pl.col("chance") < part))]
+                kept = [pl.concat(kept).filter(stays | (pl.col("random_number") < part))]
                 thinnable = kept[0]["beside_match"].null_count()
         near = pl.concat(kept).select(
-            pl.exclude("chance", "beside_match"),
+            pl.exclude("random_number", "beside_match"),
             stands_for=pl.when(stays).then(1.0).otherwise(1 / part),
         )
         made_for = {"of": self._fingerprint, "floor": str(self.floor)}

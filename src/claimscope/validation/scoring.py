@@ -6,21 +6,21 @@ from typing import Any
 
 import polars as pl
 
-from claimscope.estimates.counting import TracedNews
+from claimscope.estimates.inputs import TracedNews
 from claimscope.study.folder import Draft
 from claimscope.study.schema import DRAW_PROBABILITIES, DRAWN_ITEMS, DrawRecord
 from claimscope.validation.accuracy import accuracy, best_threshold, calibrated
 from claimscope.validation.correction import LEAST_REACH, Correction, correction_from
-from claimscope.validation.draws import (
+from claimscope.validation.draw_log import (
     Reach,
     reach_of,
     read_coding,
     read_draws,
 )
+from claimscope.validation.priority_sampling import FLAGGED, NEAR
 from claimscope.validation.rates import passage_weights
 from claimscope.validation.reliability import consensus, krippendorff_alpha
-from claimscope.validation.sampling import FLAGGED, NEAR
-from claimscope.validation.sampling_frame import Candidates
+from claimscope.validation.sampling_frame import SamplingFrame
 
 
 @dataclass
@@ -55,17 +55,17 @@ class CodedMatches:
         return [record for record in read_draws(self.draft) if record["draw"] in self.coded["draw"]]
 
     @cached_property
-    def candidates(self) -> Candidates:
+    def frame(self) -> SamplingFrame:
         last = self.draws[-1]
-        return Candidates(self.draft, self.news, last["floor"], last["seed"])
+        return SamplingFrame(self.draft, self.news, last["floor"], last["seed"])
 
     @cached_property
     def reach(self) -> Reach:
-        return reach_of(self.draws, self.candidates)
+        return reach_of(self.draws, self.frame)
 
     @cached_property
     def pairs(self) -> pl.DataFrame:
-        return self.candidates.pairs.filter(self.reach.holds())
+        return self.frame.pairs.filter(self.reach.holds())
 
     @cached_property
     def drawn(self) -> pl.DataFrame:
@@ -74,7 +74,7 @@ class CodedMatches:
         probabilities = read_coding(self.draft, DRAW_PROBABILITIES).filter(pl.col("draw") <= last)
         probabilities = probabilities.group_by("item").agg(pl.max("probability"))
         then = self.items.select("item", "draw", "truth", "denial", "code", "agreement", "stance")
-        now = self.candidates.located(self.items).filter(self.reach.holds())
+        now = self.frame.located(self.items).filter(self.reach.holds())
         drawn = now.join(then, on="item", suffix="_then").join(probabilities, on="item")
         scores = (pl.coalesce(name, f"{name}_then") for name in ("agreement", "stance"))
         return drawn.with_columns(scores).sort("item")
@@ -83,11 +83,11 @@ class CodedMatches:
     def reached_matches(self) -> float:
         """The share of today's matches that could have been drawn."""
         matches = self.news.matches
-        reached = self.reach.holds() & (pl.col("similarity") >= self.candidates.floor)
+        reached = self.reach.holds() & (pl.col("similarity") >= self.frame.floor)
         return matches.filter(reached).height / matches.height if matches.height else 1
 
     def record(self) -> dict[str, Any]:
-        current = pl.col("statement").is_in(self.candidates.claims["statement"].implode())
+        current = pl.col("statement").is_in(self.frame.claims["statement"].implode())
         fresh = self.coded.filter(current)
         sizes = dict(self.pairs.group_by("verdict").agg(pl.sum("stands_for")).rows())
         used = calibrated(passage_weights(self.drawn), sizes)
@@ -103,7 +103,7 @@ class CodedMatches:
             "stale": self.coded.height - fresh.height,
             "unresolved": fresh["code"].null_count(),
             "threshold": self.news.threshold,
-            "floor": self.candidates.floor,
+            "floor": self.frame.floor,
             "reach": self.reached_matches,
             "alpha": krippendorff_alpha(self.codes.join(fresh, on="item", how="semi")),
             **accuracy(used, sizes),
@@ -114,7 +114,7 @@ class CodedMatches:
     def _thresholds(self, used: pl.DataFrame) -> dict[str, Any]:
         if used.is_empty():
             return {"by_threshold": [], "best_threshold": None, "best_plain_threshold": None}
-        floor, threshold = self.candidates.floor, self.news.threshold
+        floor, threshold = self.frame.floor, self.news.threshold
         curve, best = plain = best_threshold(used, pl.lit(True), floor, threshold)
         if self.news.judged:
             near = used.filter(verdict=NEAR)
@@ -127,9 +127,7 @@ class CodedMatches:
         if matches.height * LEAST_REACH > self.pairs.filter(pl.col("verdict") != NEAR).height:
             return None
         groups = self.news.tally(unit).texts.select("row", "group")
-        everywhere = self.candidates.pairs.filter(
-            pl.col("claim_id").is_in(self.reach.claims.implode())
-        )
+        everywhere = self.frame.pairs.filter(pl.col("claim_id").is_in(self.reach.claims.implode()))
         return correction_from(
             everywhere, self.drawn, groups, unit, self.reach.claims, self.reach.rows
         )

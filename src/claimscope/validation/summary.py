@@ -6,8 +6,8 @@ from typing import Any
 import polars as pl
 
 from claimscope.errors import ClaimscopeError
-from claimscope.estimates.counting import TracedNews
 from claimscope.estimates.estimate import ValidationResult
+from claimscope.estimates.inputs import TracedNews
 from claimscope.study.folder import Draft, StudyFolder, StudyPath
 from claimscope.study.schema import ASSIGNMENTS, CODES, VALIDATION, CorrectionRecord
 from claimscope.validation.code_log import latest_codes

@@ -1,7 +1,7 @@
 """Drawing claim and passage pairs to code, with known probabilities.
 
-An article and a claim together make a unit, with one permanent random number, its ``chance``. A
-unit is in the sample exactly when that number is below its probability. So after several draws,
+An article and a claim together make a unit, with one permanent random number (``random_number``).
+A unit is in the sample exactly when that number is below its probability. So after several draws,
 even from different matches, its probability is just the largest that it has had.
 
 A drawn unit gives its likeliest passage, and its next ones with probability 1/2, 1/3 and so on,
@@ -33,7 +33,7 @@ _SOME_AGREEMENT = 0.15
 _BAND = 0.05
 
 
-def chances(articles: NDArray[np.uint64], claims: NDArray[np.uint64]) -> Floats:
+def random_numbers(articles: NDArray[np.uint64], claims: NDArray[np.uint64]) -> Floats:
     """A number between 0 and 1 for each pair of keys, by the SplitMix64 mixer."""
     mixed = articles ^ claims
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
@@ -59,11 +59,11 @@ def draw(pairs: pl.DataFrame, threshold: float, n: int) -> pl.DataFrame:
     """The pairs drawn before and ``n`` more, with their ``stratum``, ``depth`` and ``probability``.
 
     This is priority sampling (Duffield, Lund and Thorup 2007). ``pairs`` has a ``verdict``, its
-    unit's ``chance``, ``stands_for`` (above 1 where near misses were thinned) and, if it was
+    unit's ``random_number``, ``stands_for`` (above 1 where near misses were thinned) and, if it was
     drawn before, ``depth``: the least probability of the passage, given its unit.
     """
     pairs = pairs.sort(*UNIT, "verdict", -pl.col("similarity"), "start")
-    place, depth, chance = pl.int_range(pl.len()), pl.col("depth"), pl.col("chance")
+    place, depth, first = pl.int_range(pl.len()), pl.col("depth"), pl.col("random_number")
     opens = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in UNIT)
     pairs = pairs.with_columns(
         unit=opens.cum_sum(),
@@ -78,9 +78,9 @@ def draw(pairs: pl.DataFrame, threshold: float, n: int) -> pl.DataFrame:
         depth.fill_null(pl.when(visited).then(0).otherwise(1 / pl.col("rank"))),
         rate=part / (pl.col("stands_for") / pl.col("rank")).sum().over("stratum"),
     )
-    # The chance's last digits are a second random number, for how deep the unit is read.
-    second = chance * 2**26 % 1
-    needed = pl.when(second < depth).then(chance).otherwise(pl.max_horizontal(chance, second))
+    # The first's last digits are a second random number, for how deep the unit is read.
+    second = first * 2**26 % 1
+    needed = pl.when(second < depth).then(first).otherwise(pl.max_horizontal(first, second))
     pairs = pairs.with_columns(priority=needed / pl.col("rate"))
     order = ["priority", "rank"]
     waiting = pairs.filter("is_new").bottom_k(n + 1, by=order).sort(order)

@@ -17,8 +17,8 @@ from claimscope.study.schema import (
     DrawRecord,
     draw_frame,
 )
-from claimscope.validation.sampling import draw
-from claimscope.validation.sampling_frame import IDENTITY, Candidates
+from claimscope.validation.priority_sampling import draw
+from claimscope.validation.sampling_frame import IDENTITY, SamplingFrame
 from claimscope.validation.sheets import MATCHING
 
 # A claim's vector moves a little with each new fit, and a lot when claims are merged.
@@ -50,18 +50,18 @@ def _damaged(study: StudyFolder, name: str) -> ClaimscopeError:
     return ClaimscopeError(f"{study.path / name} is missing or damaged. Restore it from a copy.")
 
 
-def add_draw(candidates: Candidates, n: int) -> pl.DataFrame:
+def add_draw(frame: SamplingFrame, n: int) -> pl.DataFrame:
     """Draw ``n`` pairs that no earlier sheet held, and record every drawn pair's probability."""
-    draft, news = candidates.draft, candidates.news
+    draft, news = frame.draft, frame.news
     draws, keys = read_draws(draft), ["row", "start", "end", "claim_id"]
-    number, pairs = len(draws) + 1, candidates.with_chances(candidates.pairs)
+    number, pairs = len(draws) + 1, frame.with_random_numbers(frame.pairs)
     if draws:
         items = read_coding(draft, DRAWN_ITEMS)
-        held = candidates.located(items).select("item", *keys)
+        held = frame.located(items).select("item", *keys)
         pairs = pairs.join(held.join(items.select("item", "depth"), on="item"), on=keys, how="left")
     else:
         pairs = pairs.with_columns(depth=pl.lit(None, pl.Float64))
-    drawn = candidates.identified(draw(pairs, news.threshold, n)).sort(keys)
+    drawn = frame.identified(draw(pairs, news.threshold, n)).sort(keys)
     drawn = drawn.with_columns(MATCHING.ids(drawn.select(IDENTITY).rows()), draw=number)
     new = drawn.filter("is_new")
     if new.is_empty():
@@ -73,18 +73,16 @@ def add_draw(candidates: Candidates, n: int) -> pl.DataFrame:
             f"{option('threshold')}."
         )
     append_coding(draft, DRAW_PROBABILITIES, drawn.select(COLUMNS[DRAW_PROBABILITIES]))
-    new = _with_stance(candidates, _with_text(draft, new)).select(COLUMNS[DRAWN_ITEMS])
+    new = _with_stance(frame, _with_text(draft, new)).select(COLUMNS[DRAWN_ITEMS])
     new = new.cast({"stratum": pl.String})
     append_coding(draft, DRAWN_ITEMS, new)
-    candidates.articles.select("article").write_parquet(
-        draft.new_file(draw_frame(number, "articles"))
-    )
-    candidates.claims.write_parquet(draft.new_file(draw_frame(number, "claims")))
+    frame.articles.select("article").write_parquet(draft.new_file(draw_frame(number, "articles")))
+    frame.claims.write_parquet(draft.new_file(draw_frame(number, "claims")))
     record: DrawRecord = {
         "draw": number,
         "items": new.height,
-        "seed": candidates.seed,
-        "floor": candidates.floor,
+        "seed": frame.seed,
+        "floor": frame.floor,
         **draft.manifest["trace"]["settings"],
     }
     text = json.dumps({"format_version": 1, "draws": [*draws, record]}, indent=2)
@@ -100,17 +98,17 @@ def _with_text(draft: Draft, pairs: pl.DataFrame) -> pl.DataFrame:
     return with_text(pairs, wanted.collect(engine="streaming"))
 
 
-def _with_stance(candidates: Candidates, pairs: pl.DataFrame) -> pl.DataFrame:
+def _with_stance(frame: SamplingFrame, pairs: pl.DataFrame) -> pl.DataFrame:
     """Judge the drawn near misses too, so that lower thresholds can be scored."""
     from claimscope.matching.models import reopen_judge
     from claimscope.nlp.text.cleaning import clean
 
-    is_near = (pl.col("similarity") < candidates.news.threshold) & pl.col("stance").is_null()
+    is_near = (pl.col("similarity") < frame.news.threshold) & pl.col("stance").is_null()
     near = pairs.filter(is_near)
-    if near.is_empty() or not candidates.news.judged:
+    if near.is_empty() or not frame.news.judged:
         return pairs
     texts = (clean(near[name]).to_list() for name in ("statement", "passage"))
-    judged = reopen_judge(candidates.draft).stance_columns(*texts)
+    judged = reopen_judge(frame.draft).stance_columns(*texts)
     return pl.concat([pairs.filter(~is_near), near.with_columns(judged["agreement", "stance"])])
 
 
@@ -126,12 +124,12 @@ class Reach:
         return pl.col("row").is_in(self.rows.implode()) & in_claims
 
 
-def reach_of(draws: list[DrawRecord], candidates: Candidates) -> Reach:
-    draft, now = candidates.draft, candidates.claims
+def reach_of(draws: list[DrawRecord], frame: SamplingFrame) -> Reach:
+    draft, now = frame.draft, frame.claims
     window = draft.manifest["trace"]["settings"]["window"]
-    articles, claims = [candidates.articles["article"].clear()], [now["claim_id"].clear()]
+    articles, claims = [frame.articles["article"].clear()], [now["claim_id"].clear()]
     for record in draws:
-        if record["window"] != window or record["floor"] > candidates.floor:
+        if record["window"] != window or record["floor"] > frame.floor:
             continue
         then = read_coding(draft, draw_frame(record["draw"], "claims"))
         both = now.join(then, on="statement", suffix="_then")
@@ -139,8 +137,5 @@ def reach_of(draws: list[DrawRecord], candidates: Candidates) -> Reach:
         if both.height and ours.shape == theirs.shape:
             claims.append(both["claim_id"].filter(np.sum(ours * theirs, axis=1) >= _SAME_VECTOR))
             articles.append(read_coding(draft, draw_frame(record["draw"], "articles"))["article"])
-    reached = candidates.articles.filter(pl.col("article").is_in(pl.concat(articles).implode()))
+    reached = frame.articles.filter(pl.col("article").is_in(pl.concat(articles).implode()))
     return Reach(reached["row"], pl.concat(claims).unique())
-
-
-ITEMS = DRAWN_ITEMS
