@@ -62,7 +62,7 @@ COMMANDS = {
     "train-tagger": "tagged.conllu -o out.safetensors",
     "finetune": "pairs.csv -o new",
 }
-HEAVY = ["polars", "numba", "scipy.sparse", "scipy.stats", "sklearn", "vl_convert", "torch"]
+HEAVY = ["polars", "numba", "scipy.sparse", "scipy.stats", "sklearn", "torch"]
 
 
 def write_inputs() -> None:

@@ -21,11 +21,11 @@ import claimscope
 from benchmarks.harness import machine, print_table, run_process
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.loading import load_encoder
-from claimscope.encoders.protocol import unit_rows
 from claimscope.matching.models import open_encoder
 from claimscope.nlp.text.cleaning import clean
 from claimscope.study.folder import updating
 from claimscope.transformer.hub import ModelFiles
+from claimscope.transformer.tensors import unit_rows
 from claimscope.transformer.tokenizer import load_tokenizer
 
 STEPS = ["claims", "kmeans", "bertopic"]

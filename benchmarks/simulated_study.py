@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.simulated_world import FLOOR, SLOTS, THRESHOLD, Plan, Truth, simulate
-from claimscope import validate
+from claimscope import sample, validate
 from claimscope.codebook.claims import Claim, Codebook
 from claimscope.codebook.storage import save_codebook
 from claimscope.corpus.tables import read_table
@@ -29,7 +29,6 @@ from claimscope.study.schema import (
     POSTS,
     TRACED_CLAIMS,
 )
-from claimscope.validation.sample import sample
 from claimscope.validation.sampling_frame import SamplingFrame
 from claimscope.validation.summary import write_validation
 

@@ -12,12 +12,12 @@ import polars as pl
 from benchmarks.simulated_study import FULL, write_posts
 from benchmarks.simulated_world import simulate
 from claimscope.cache.store import text_keys
-from claimscope.encoders.protocol import unit_rows
 from claimscope.encoders.sentence import SentenceEncoder
 from claimscope.matching.models import open_encoder
 from claimscope.matching.stance_model import StanceModel
 from claimscope.study.folder import updating
 from claimscope.transformer.runtime import calibration_texts
+from claimscope.transformer.tensors import unit_rows
 
 SENTENCES = 35  # In an article, which gives 34 windows.
 _POOL = 2**18

@@ -164,6 +164,11 @@ def test_a_type_checker_takes_the_manual_and_refuses_mistakes(tmp_path, monkeypa
     for page in PAGES:
         code = "\n".join(block.code for block in blocks(page) if block.language == "python")
         (tmp_path / f"page_{page.stem.replace('-', '_')}.py").write_text(code, "utf-8")
+    (tmp_path / "counted.py").write_text(
+        "import claimscope\n"
+        "counts = claimscope.count(['Ban coal'])\n"
+        "claimscope.fit_topics(counts, 2).infer(counts).perplexity(counts)\n"
+    )
     mistakes = [
         'claimscope.run("posts.csv", "news.csv", "study", post_text="body")',
         'claimscope.trace("study", window="two")',

@@ -44,6 +44,7 @@ from claimscope.toolkit.annotate_results import Annotations as Annotations
 from claimscope.toolkit.compare import Comparison as Comparison
 from claimscope.toolkit.metaphors import Metaphors as Metaphors
 from claimscope.toolkit.tokens import stem as stem
+from claimscope.toolkit.topics_input import TopicSource
 from claimscope.toolkit.topics_model import TopicModel as _TopicModel
 from claimscope.workflow import demo as demo
 from claimscope.workflow import edit_codebook as edit_codebook
@@ -136,7 +137,7 @@ class TopicModel(_TopicModel):
 
     def infer(
         self,
-        source: Source,
+        source: TopicSource,
         period: str | None = None,
         *,
         text: str | None = None,
@@ -198,7 +199,7 @@ class TopicModel(_TopicModel):
 
     def perplexity(
         self,
-        source: Source,
+        source: TopicSource,
         *,
         text: str | None = None,
         id: str | None = None,
@@ -1106,7 +1107,7 @@ def finetune(
     """
 
 def fit_topics(
-    source: Source,
+    source: TopicSource,
     k: int | str | Sequence[int],
     output: str | PathLike[str] | None = None,
     *,

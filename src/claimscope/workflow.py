@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -37,10 +36,9 @@ from claimscope.results import Study
 from claimscope.study.folder import Draft, StudyFolder, StudyPath, updating
 from claimscope.study.schema import ARTICLES, CODEBOOK, MANIFEST, MATCHES, REPORT, TRENDS
 from claimscope.validation.code_log import listed_sheets, record_codes, withdraw_codes
-from claimscope.validation.intrusion import intrusion_test as draw_intrusion_test
+from claimscope.validation.intrusion import draw_intrusion_test
 from claimscope.validation.options import CoderOptions, IntrusionOptions, SampleOptions
-from claimscope.validation.sample import drawn_items
-from claimscope.validation.sample import sample as draw_sample
+from claimscope.validation.sample import draw_sample, drawn_items
 from claimscope.validation.summary import read_validation, write_validation
 
 _DEMO_TITLE = "A demonstration on invented posts and articles"
@@ -197,16 +195,7 @@ def search(
     differ from the study's; the passages are then embedded once with it. The reading
     options apply to ``news``.
     """
-    found = search_study(
-        study,
-        wording,
-        chosen.top,
-        chosen.stance,
-        chosen.news,
-        reading,
-        chosen.encoder,
-        chosen.stance_model,
-    )
+    found = search_study(study, wording, chosen, reading)
     if output is not None:
         write_table(found, Path(output))
     return found
@@ -232,7 +221,7 @@ def sample(study: StudyPath, n: int, output: File, *, chosen: SampleOptions) -> 
 
     ``output`` is a ``.csv``, or an ``.xlsx`` with a drop-down. Returns the sheets' paths.
     """
-    return draw_sample(study, n, output, **asdict(chosen))
+    return draw_sample(study, n, output, chosen)
 
 
 @with_options
@@ -243,7 +232,7 @@ def intrusion_test(
 
     Claims take turns in random order, so each counts equally. ``validate`` reads the sheets.
     """
-    return draw_intrusion_test(study, n, output, **asdict(chosen))
+    return draw_intrusion_test(study, n, output, chosen)
 
 
 @with_options

@@ -7,9 +7,9 @@ import claimscope
 from claimscope import ClaimscopeError
 from claimscope.cli.main import app
 from claimscope.codebook.storage import claim_vectors
-from claimscope.encoders.protocol import unit_rows
 from claimscope.matching.applying_edits import sync_codebook
 from claimscope.study.folder import updating
+from claimscope.transformer.tensors import unit_rows
 from tests.planted import WordEncoder, planted_posts
 
 POSTS = planted_posts()

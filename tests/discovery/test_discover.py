@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 
 import claimscope
 from claimscope import ClaimscopeError
-from claimscope.encoders.protocol import unit_rows
+from claimscope.transformer.tensors import unit_rows
 from tests.planted import WordEncoder, planted_posts
 
 POSTS = planted_posts()

@@ -2,8 +2,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from claimscope.encoders.protocol import unit_rows
 from claimscope.matching.retrieval import retrieve
+from claimscope.transformer.tensors import unit_rows
 
 
 def one_by_one(passages, scores, floor):

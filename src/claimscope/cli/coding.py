@@ -7,7 +7,7 @@ import typer
 
 import claimscope
 from claimscope.cli.options import StudyArgument, takes
-from claimscope.cli.terminal import plain
+from claimscope.cli.terminal import printable
 from claimscope.estimates.options import EstimateSettings
 from claimscope.validation.options import CoderOptions, IntrusionOptions, SampleOptions
 lazy from claimscope.study import schema
@@ -51,7 +51,9 @@ def validate(
     if not record:
         typer.echo("No codes are left standing.")
         return
-    coders = ", ".join(f"{plain(coder['name'])} {coder['codes']:,}" for coder in record["coders"])
+    coders = ", ".join(
+        f"{printable(coder['name'])} {coder['codes']:,}" for coder in record["coders"]
+    )
     typer.echo(f"Codes ({record['labelled_by']}): {coders}")
     if matches := record["matches"]:
         _print_matches(matches)

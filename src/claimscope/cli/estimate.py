@@ -7,7 +7,7 @@ import typer
 
 import claimscope
 from claimscope.cli.options import StudyArgument, takes
-from claimscope.cli.terminal import plain
+from claimscope.cli.terminal import printable
 from claimscope.estimates.options import EstimateSettings
 lazy from claimscope.estimates.estimate import read_estimates
 lazy from claimscope.study import schema
@@ -31,7 +31,7 @@ def estimate(study: StudyArgument, **options: Any) -> None:
             tallies = Counter(row["finding"] for row in rows if row["finding"])
             typer.echo(f"\n{title}: " + ", ".join(f"{n:,} {what}" for what, n in tallies.items()))
             for row in [row for row in rows if row["finding"] not in _NO_FINDING][:_SHOWN]:
-                statement = plain(statements.get(row["claim_id"], ""))[:70]
+                statement = printable(statements.get(row["claim_id"], ""))[:70]
                 typer.echo(f"  {row['claim_id']:>5}  {_described(row)}: {statement}")
     typer.echo("\nThese are associations, not causes.")
     typer.echo(f"Tables: {result.file(schema.TRENDS)} and {result.file(schema.ESTIMATES)}")

@@ -7,7 +7,7 @@ import typer
 
 import claimscope
 from claimscope.cli.options import Files, MaybeOutput, Output, takes
-from claimscope.cli.terminal import plain
+from claimscope.cli.terminal import printable
 from claimscope.corpus.options import ReadOptions, TextOptions
 from claimscope.nlp.framing.options import ComparisonOptions, MetaphorOptions, SentimentOptions
 
@@ -36,7 +36,7 @@ def sentiment_audit(
     for tested in table.partition_by("test"):
         typer.echo(f"{tested['test'][0].capitalize()}: largest gap {max(tested['gap']):.3f}")
         for group, count, mean in tested.select("group", "names", "mean").iter_rows():
-            typer.echo(f"  {mean:+.3f}  {plain(group)} ({count:,} names)")
+            typer.echo(f"  {mean:+.3f}  {printable(group)} ({count:,} names)")
 
 
 @takes(MetaphorOptions, ComparisonOptions, ReadOptions)
@@ -45,14 +45,14 @@ def metaphors(files: Files, output: Output, **options: Any) -> None:
     found = claimscope.metaphors(files, output, **options)
     for name in found.categories:
         mean = found.mentions[name].mean()
-        typer.echo(f"{plain(name)}: mean probability {mean:.5f}")  # type: ignore[str-bytes-safe]
+        typer.echo(f"{printable(name)}: mean probability {mean:.5f}")  # type: ignore[str-bytes-safe]
         groups = found.groups.filter(category=name).drop_nulls("p")
         if len(groups) <= _GROUPS_SHOWN:
             for group, ratio, p in groups.select("group", "ratio", "p").iter_rows():
-                typer.echo(f"  {plain(group)}: {ratio:.2f} times the rest, p = {p:.3g}")
+                typer.echo(f"  {printable(group)}: {ratio:.2f} times the rest, p = {p:.3g}")
         for passage in found.top.filter(category=name)["passage"].head(1):
-            typer.echo(f"  Highest: {plain(passage)[:200]}")
+            typer.echo(f"  Highest: {printable(passage)[:200]}")
     typer.echo(
         f"Wrote {len(found.mentions):,} mentions to {output}, with top passages and tests beside "
-        f"it. The tests shuffle by {'text' if found.unit == 'id' else plain(found.unit)}."
+        f"it. The tests shuffle by {'text' if found.unit == 'id' else printable(found.unit)}."
     )

@@ -24,7 +24,7 @@ from claimscope.cli.relations import relations
 from claimscope.cli.report import report
 from claimscope.cli.run import demo, run
 from claimscope.cli.search import search
-from claimscope.cli.terminal import plain
+from claimscope.cli.terminal import printable
 from claimscope.cli.tokens import tokens
 from claimscope.cli.topics import topics
 from claimscope.cli.trace import trace
@@ -98,7 +98,7 @@ def main() -> None:
     try:
         app()
     except (ClaimscopeError, OSError) as error:
-        typer.echo(f"Error: {plain(error)}", err=True)
+        typer.echo(f"Error: {printable(error)}", err=True)
         sys.exit(1)
     finally:
         gc.freeze()

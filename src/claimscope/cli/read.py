@@ -8,7 +8,7 @@ import typer
 
 import claimscope
 from claimscope.cli.options import Files, MaybeOutput, takes
-from claimscope.cli.terminal import plain
+from claimscope.cli.terminal import printable
 from claimscope.corpus.options import ReadOptions
 lazy from claimscope.corpus.writers import check_output
 
@@ -22,7 +22,7 @@ def read(files: Files, output: MaybeOutput = None, **options: Any) -> None:
     if output:
         claimscope.write_table(corpus.table, output)
     for label, fact in _facts(corpus):
-        typer.echo(f"{label:<10}{plain(fact)}")
+        typer.echo(f"{label:<10}{printable(fact)}")
     if output:
         typer.echo(f"{'Wrote':<10}{output}")
 

@@ -7,7 +7,7 @@ import typer
 
 import claimscope
 from claimscope.cli.options import StudyArgument, Table, takes
-from claimscope.cli.terminal import plain
+from claimscope.cli.terminal import printable
 from claimscope.corpus.options import ReadOptions
 from claimscope.matching.options import SearchOptions
 
@@ -28,6 +28,6 @@ def search(
             scores = f"{hit['stance'].upper()} ({sides}), {scores}"
         about = (hit["date"] and hit["date"].date(), hit["group"], hit.get("headline") or hit["id"])
         typer.secho(f"{rank}. {scores}", bold=True)
-        typer.secho("   " + " | ".join(plain(part) for part in about if part), dim=True)
-        quoted = plain(f"{hit['before']} [[ {hit['passage']} ]] {hit['after']}")
+        typer.secho("   " + " | ".join(printable(part) for part in about if part), dim=True)
+        quoted = printable(f"{hit['before']} [[ {hit['passage']} ]] {hit['after']}")
         typer.echo(textwrap.fill(quoted, 100, initial_indent="   ", subsequent_indent="   ") + "\n")

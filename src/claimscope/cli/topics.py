@@ -8,7 +8,7 @@ import typer
 
 import claimscope
 from claimscope.cli.options import Files, takes
-from claimscope.cli.terminal import plain
+from claimscope.cli.terminal import printable
 from claimscope.corpus.options import ReadOptions
 from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.terms.options import TrimOptions
@@ -39,7 +39,7 @@ def topics(
         fitted = claimscope.load_topics(model, tokenizer).infer(files, period, **options)
         fitted.save(output)
     for line in repr(fitted).splitlines():
-        typer.echo(plain(line))
+        typer.echo(printable(line))
     typer.echo(f"Page: {output / 'topics.html'}")
 
 

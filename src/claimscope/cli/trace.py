@@ -7,7 +7,7 @@ import typer
 
 import claimscope
 from claimscope.cli.options import StudyArgument, takes
-from claimscope.cli.terminal import plain
+from claimscope.cli.terminal import printable
 from claimscope.corpus.options import ReadOptions
 from claimscope.encoders.options import ClusterOptions
 from claimscope.enrichment.options import EnrichSettings
@@ -46,6 +46,6 @@ def print_matches(study: claimscope.Study) -> None:
     typer.echo(f"\nArticles that\n  {'agree  deny' if stance else 'match      '}    id  claim")
     for claim in study.estimates("uptake").head(_SHOWN).iter_rows(named=True):
         denying = f"{claim['disagreeing']:,}" if stance else ""
-        statement = plain(statements[claim["claim_id"]])[:100]
+        statement = printable(statements[claim["claim_id"]])[:100]
         typer.echo(f"{claim['articles']:>7,} {denying:>5} {claim['claim_id']:>5}  {statement}")
     typer.echo()

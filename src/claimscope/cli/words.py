@@ -9,7 +9,7 @@ import typer
 
 import claimscope
 from claimscope.cli.options import Files, Output, Table, takes
-from claimscope.cli.terminal import plain
+from claimscope.cli.terminal import printable
 from claimscope.corpus.options import TextOptions
 from claimscope.nlp.words.options import GloveOptions, WindowOptions, WordOptions
 from claimscope.toolkit.options import (
@@ -122,11 +122,13 @@ def senses(
     table = claimscope.word_senses(files, word, output, **options)
     for uses in table.sort("sense", "similarity", descending=[False, True]).partition_by("sense"):
         size = f"{len(uses):,} of {len(table):,} uses"
-        typer.secho(f"Sense {uses['sense'][0]}, {size}: {plain(uses['keywords'][0])}", bold=True)
+        typer.secho(
+            f"Sense {uses['sense'][0]}, {size}: {printable(uses['keywords'][0])}", bold=True
+        )
         typical = uses.select("before", "word", "after").unique(maintain_order=True).head(3)
         for before, use, after in typical.iter_rows():
-            left = plain(before + "[[" + use)
-            typer.echo(f"  {left[-48:]:>48}{plain(']]' + after)[:48]}")
+            left = printable(before + "[[" + use)
+            typer.echo(f"  {left[-48:]:>48}{printable(']]' + after)[:48]}")
 
 
 @takes(CompareOptions, TextOptions)
@@ -135,9 +137,11 @@ def compare(files: Files, output: FigureOrTable = None, **options: Any) -> None:
     result = claimscope.compare(files, output, **options)
     numbers = [str(number) for number in range(1, len(result.texts) + 1)]
     for number, text in zip(numbers, result.texts, strict=True):
-        typer.echo(f"{number:>2}  {textwrap.shorten(plain(text), 96, placeholder='…')}")
+        typer.echo(f"{number:>2}  {textwrap.shorten(printable(text), 96, placeholder='…')}")
     for name, matrix in result.matrices.items():
-        typer.secho(f"\n{plain(name)}: anisotropy {_cell(result.anisotropy[name], 2)}", bold=True)
+        typer.secho(
+            f"\n{printable(name)}: anisotropy {_cell(result.anisotropy[name], 2)}", bold=True
+        )
         rows = (
             [n, *(_cell(x, 2) for x in row)]
             for n, row in zip(numbers, matrix.tolist(), strict=True)
@@ -151,7 +155,7 @@ def _show(table: Any) -> None:
 
 
 def _show_rows(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    lines = [[plain(cell) for cell in row] for row in (header, *rows)]
+    lines = [[printable(cell) for cell in row] for row in (header, *rows)]
     widths = [min(max(map(len, column)), 40) for column in zip(*lines, strict=True)]
     for line in lines:
         typer.echo("  ".join(map(str.ljust, line, widths, strict=False)).rstrip())

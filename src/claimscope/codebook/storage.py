@@ -14,7 +14,7 @@ from claimscope.codebook.sheet import SCHEMA, apply_table, to_table
 from claimscope.corpus.options import Source
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import csv_text, write_table
-from claimscope.encoders.protocol import Encoder, Vectors, unit_rows
+from claimscope.encoders.protocol import Encoder, Vectors
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder, StudyPath
@@ -26,6 +26,7 @@ from claimscope.study.schema import (
     MERGE_INTO,
     codebook_copy,
 )
+from claimscope.transformer.tensors import unit_rows
 
 _TYPES: dict[str, Any] = SCHEMA | {
     **dict.fromkeys(("merged_into", "region"), pl.Int32),

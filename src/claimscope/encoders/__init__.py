@@ -1,1 +1,1 @@
-"""Everything that turns texts into vectors, and the cache of their results."""
+"""Everything that turns texts into vectors."""

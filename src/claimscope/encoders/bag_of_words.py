@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from claimscope.encoders.names import BAG_OF_WORDS
-from claimscope.encoders.protocol import Vectors, unit_rows
+from claimscope.encoders.protocol import Vectors
 from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
 from claimscope.nlp.terms.counting import count_terms
@@ -22,6 +22,7 @@ from claimscope.nlp.terms.weights import Weighting
 from claimscope.nlp.text.options import TermOptions
 from claimscope.nlp.text.term_rules import TermRules
 from claimscope.nlp.topics.lsa import LsaModel
+from claimscope.transformer.tensors import unit_rows
 
 _TERMS = TermOptions(stop_words="english", drop="link,email")
 _MOST_TERMS = 100_000

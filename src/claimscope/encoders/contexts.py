@@ -6,7 +6,7 @@ from itertools import chain
 import numpy as np
 import polars as pl
 
-from claimscope.encoders.protocol import Vectors, unit_rows
+from claimscope.encoders.protocol import Vectors
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.text.batches import text_batches
 from claimscope.nlp.text.options import TokenOptions
@@ -14,6 +14,7 @@ from claimscope.nlp.text.sentences import sentence_spans
 from claimscope.nlp.text.term_rules import TermRules
 from claimscope.nlp.text.token_table import token_table
 from claimscope.progress import task
+from claimscope.transformer.tensors import unit_rows
 from claimscope.transformer.word_states import WordStates
 
 # A longer text is read a sentence at a time, and a longer sentence in equal parts.

@@ -11,8 +11,9 @@ from claimscope.encoders.names import (
     WORD_METHODS,
     parse_name,
 )
-from claimscope.encoders.protocol import Encoder, KeyedVectors
+from claimscope.encoders.protocol import Encoder
 from claimscope.errors import ClaimscopeError
+from claimscope.nlp.words.options import KeyedVectors
 from claimscope.nlp.words.vectors import WordVectors
 from claimscope.transformer.hub import ModelFiles
 lazy from claimscope.encoders.bag_of_words import BagOfWords

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from claimscope.encoders.protocol import Vectors, unit_rows
+from claimscope.encoders.protocol import Vectors
 from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.devices import FLOAT32
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.network import Network
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.sentence_head import SentenceHead
-from claimscope.transformer.tensors import Floats
+from claimscope.transformer.tensors import Floats, unit_rows
 from claimscope.transformer.tokenizer import ModelTokenizer, Tokens
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from claimscope.cache.jobs import Fingerprinted, HasPrecision
 from claimscope.errors import ClaimscopeError
-from claimscope.transformer.tensors import unit_rows as unit_rows
+from claimscope.transformer.tensors import unit_rows
 
 Vectors = NDArray[np.float32]
 
@@ -81,14 +81,6 @@ class CheapEncoder(Encoder, Protocol):
     @property
     def worth_sending(self) -> bool:
         """False if texts are quicker to encode here than to send to a cluster."""
-
-
-@runtime_checkable
-class KeyedVectors(Protocol):
-    """gensim's table of word vectors, which can stand for an encoder."""
-
-    index_to_key: Sequence[str]
-    vectors: ArrayLike
 
 
 @runtime_checkable

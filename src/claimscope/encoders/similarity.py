@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from claimscope.encoders.protocol import Vectors, unit_rows
+from claimscope.encoders.protocol import Vectors
+from claimscope.transformer.tensors import unit_rows
 
 Indices = NDArray[np.intp]
 Numbers = NDArray[Any]  # Counts or weights.

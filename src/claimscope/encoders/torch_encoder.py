@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from claimscope.encoders.protocol import Vectors, unit_rows
+from claimscope.encoders.protocol import Vectors
 from claimscope.errors import ClaimscopeError, import_extra
 from claimscope.transformer.devices import FLOAT32, float32_only, half_precision, torch_device
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.runtime import calibration_texts
+from claimscope.transformer.tensors import unit_rows
 
 _LEAST_COSINE = 0.999  # Between a text's vectors in float16 and in float32.
 

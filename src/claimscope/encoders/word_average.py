@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
-from claimscope.encoders.protocol import Vectors, unit_rows
+from claimscope.encoders.protocol import Vectors
 from claimscope.files import replacing
 from claimscope.nlp.terms.counting import count_terms
 from claimscope.nlp.terms.model_files import model_bytes, opened_model
@@ -20,6 +20,7 @@ from claimscope.nlp.text.options import TermOptions
 from claimscope.nlp.text.tokens import split_tokens
 from claimscope.nlp.words.vectors import WordVectors
 from claimscope.transformer.devices import FLOAT32
+from claimscope.transformer.tensors import unit_rows
 
 _TOKENS = TermOptions(lowercase=False, drop="link,email")
 _SIF_SMOOTHING = 1e-3

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claimscope.encoders.names import DEFAULT_ENCODER
-from claimscope.encoders.protocol import KeyedVectors, encode_checked
+from claimscope.encoders.protocol import encode_checked
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.words.disk_cache import cached_vectors
+from claimscope.nlp.words.options import KeyedVectors
 from claimscope.nlp.words.sources import names_a_file, on_disk, open_vectors
 from claimscope.nlp.words.vectors import WordVectors
 from claimscope.transformer.hub import ModelFiles

@@ -1,17 +1,16 @@
 """Trying any wording against a study's articles."""
 
-from typing import Any
-
 import numpy as np
 import polars as pl
 
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.loading import load_encoder
+from claimscope.encoders.options import EncoderSource
 from claimscope.encoders.protocol import Vectors, encode_checked, encode_questions
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.models import open_encoder, reopen_encoder, reopen_judge
-from claimscope.matching.options import TraceSettings
+from claimscope.matching.options import SearchOptions, TraceSettings
 from claimscope.matching.passages import (
     batches,
     cut_passages,
@@ -28,31 +27,24 @@ from claimscope.study.schema import ARTICLES, PASSAGES, VECTOR_CACHE
 
 
 def search_study(
-    study: StudyPath,
-    wording: str,
-    top: int,
-    stance: bool,
-    news: Source | None,
-    reading: ReadOptions,
-    encoder: Any,
-    stance_model: Any,
+    study: StudyPath, wording: str, chosen: SearchOptions, reading: ReadOptions
 ) -> pl.DataFrame:
     wording = clean(pl.Series([wording]))[0]
-    if not wording or top < 1:
+    if not wording or chosen.top < 1:
         raise ClaimscopeError(f"Give some words to search for, and a {option('top')} of 1 or more.")
-    if news is not None:
-        _add_news(study, news, reading)
+    if chosen.news is not None:
+        _add_news(study, chosen.news, reading)
     folder = StudyFolder(study)
     if not folder.has(PASSAGES):
         raise ClaimscopeError(
             f"{folder.path} has no articles yet. Name them with {option('news')}."
         )
-    vectors = reopen_encoder(folder) if encoder is None else _other_encoder(folder, encoder)
+    vectors = _open_vectors(folder, chosen.encoder)
     question = wording.endswith(("?", "？", "؟"))
     model = vectors.encoder
     query = encode_questions(model, [wording]) if question else encode_checked(model, [wording])[0]
-    found = _in_context(folder, _nearest(folder, vectors, query, top))
-    judge = reopen_judge(folder, stance_model) if stance and not question else None
+    found = _in_context(folder, _nearest(folder, vectors, query, chosen.top))
+    judge = reopen_judge(folder, chosen.stance_model) if chosen.stance and not question else None
     if judge:
         judge.require_readable([wording])
     found = with_stance(found, [wording] * len(found), judge)
@@ -74,8 +66,8 @@ def _add_news(study: StudyPath, news: Source, reading: ReadOptions) -> None:
             open_encoder(draft, None, ())
 
 
-def _other_encoder(study: StudyFolder, encoder: Any) -> VectorCache:
-    if encoder == study.manifest["encoder"]["name"]:
+def _open_vectors(study: StudyFolder, encoder: EncoderSource | None) -> VectorCache:
+    if encoder is None or encoder == study.manifest["encoder"]["name"]:
         return reopen_encoder(study)
     sample = study.scan(ARTICLES).head(5000).select("text").collect()["text"]
     return VectorCache(study.cache / VECTOR_CACHE, load_encoder(encoder, clean(sample).to_list()))

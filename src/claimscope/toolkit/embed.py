@@ -17,12 +17,13 @@ from claimscope.encoders.cached import SHARD_TEXTS, VectorCache
 from claimscope.encoders.forecast import forecast_embedding
 from claimscope.encoders.loading import load_encoder
 from claimscope.encoders.names import source_of
-from claimscope.encoders.protocol import Vectors, unit_rows
+from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.raw import raw_vectors
 from claimscope.files import replacing
 from claimscope.options import with_options
 from claimscope.progress import log
 from claimscope.toolkit.options import EmbedOptions
+from claimscope.transformer.tensors import unit_rows
 
 
 @with_options

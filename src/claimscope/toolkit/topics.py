@@ -7,18 +7,18 @@ from os import PathLike
 
 import numpy as np
 
-from claimscope.corpus.options import ReadOptions, Source
+from claimscope.corpus.options import ReadOptions
 from claimscope.nlp.terms.options import TrimOptions
 from claimscope.nlp.topics.fitting import fit_model
 from claimscope.nlp.topics.options import TopicSettings, TopicTermOptions, topic_numbers
 from claimscope.options import with_options
-from claimscope.toolkit.topics_input import all_terms
+from claimscope.toolkit.topics_input import TopicSource, all_terms
 from claimscope.toolkit.topics_model import TopicModel, check_folder, describe
 
 
 @with_options
 def fit_topics(
-    source: Source,
+    source: TopicSource,
     k: int | str | Sequence[int],
     output: str | PathLike[str] | None = None,
     *,

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
 import polars.selectors as cs
-from scipy.sparse import csr_array, issparse
+from scipy.sparse import csr_array, issparse, sparray, spmatrix
 
 from claimscope.corpus.columns import find_column
 from claimscope.corpus.options import ReadOptions, Source
@@ -24,6 +24,9 @@ from claimscope.nlp.text.term_rules import TermRules
 from claimscope.nlp.topics.options import TopicTermOptions
 from claimscope.toolkit.count import trimmed, trimmed_counts
 
+# Texts, or counts: the result of `count`, an array, or a matrix file.
+type TopicSource = Source | TermMatrix | sparray | spmatrix
+
 
 class Documents(NamedTuple):
     """``counts`` has a row for each row of ``table``; one that is set aside is empty."""
@@ -37,7 +40,7 @@ class Documents(NamedTuple):
 
 
 def all_terms(
-    source: Source, reading: ReadOptions, splitting: TermOptions, limits: TrimOptions
+    source: TopicSource, reading: ReadOptions, splitting: TermOptions, limits: TrimOptions
 ) -> Documents:
     """Count and trim the terms to fit on."""
     rules = TermRules(splitting)
@@ -45,7 +48,7 @@ def all_terms(
         if rules.record() != TermRules(TopicTermOptions()).record():
             raise ClaimscopeError("These terms are already counted, so only trimming applies.")
         return _documents(trimmed(given, limits))._replace(limits=limits)
-    corpus = read_corpus(source, reading)
+    corpus = read_corpus(cast(Source, source), reading)
     corpus.require_used()
     used = corpus.used.select("id", "text")
     if limits.min_docs is None:
@@ -56,13 +59,13 @@ def all_terms(
 
 
 def known_terms(
-    source: Source, reading: ReadOptions, terms: list[str], rules: TermRules | None
+    source: TopicSource, reading: ReadOptions, terms: list[str], rules: TermRules | None
 ) -> Documents:
     """Count the terms that a fitted model has."""
     if (given := _counted(source, reading)) is not None:
         counts = with_terms(given.counts, given.terms, terms)
         return _documents(replace(given, counts=counts, terms=terms, rules=rules))
-    corpus = read_corpus(source, reading)
+    corpus = read_corpus(cast(Source, source), reading)
     counts = _in_every_row(count_terms(corpus.used["text"], rules, terms).matrix, corpus.table)
     return Documents(corpus.table, counts, terms, rules, corpus.account)
 

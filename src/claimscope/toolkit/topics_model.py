@@ -13,7 +13,7 @@ import polars.selectors as cs
 from numpy.typing import NDArray
 
 from claimscope import __version__
-from claimscope.corpus.options import ReadOptions, Source
+from claimscope.corpus.options import ReadOptions
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
 from claimscope.errors import ClaimscopeError
@@ -25,7 +25,7 @@ from claimscope.nlp.topics.lda import LdaModel
 from claimscope.nlp.topics.lsa import LsaModel
 from claimscope.nlp.topics.summary import TopicTables
 from claimscope.options import with_options
-from claimscope.toolkit.topics_input import Documents, known_terms
+from claimscope.toolkit.topics_input import Documents, TopicSource, known_terms
 from claimscope.toolkit.topics_page import topic_page
 from claimscope.toolkit.topics_shares import share_table
 
@@ -66,7 +66,7 @@ class TopicModel(TopicTables):
 
     @with_options
     def infer(
-        self, source: Source, period: str | None = None, *, reading: ReadOptions
+        self, source: TopicSource, period: str | None = None, *, reading: ReadOptions
     ) -> TopicModel:
         """The same topics, with tables that describe other texts.
 
@@ -81,7 +81,7 @@ class TopicModel(TopicTables):
         return describe(self.model, documents, record)
 
     @with_options
-    def perplexity(self, source: Source, *, reading: ReadOptions) -> float:
+    def perplexity(self, source: TopicSource, *, reading: ReadOptions) -> float:
         """Perplexity on other texts: half of each one's tokens predict the other half."""
         if not isinstance(self.model, LdaModel):
             raise ClaimscopeError("LSA gives no probabilities, so it has no perplexity.")

@@ -1,6 +1,5 @@
 """The intrusion test: can a reader tell which post was not grouped with the others?"""
 
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -9,34 +8,26 @@ import polars as pl
 
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.text.cleaning import clean
+from claimscope.options import File
 from claimscope.study.folder import StudyFolder, StudyPath, updating
 from claimscope.study.schema import ASSIGNMENTS, COLUMNS, INTRUSION_ITEMS, POSTS
 from claimscope.validation.draw_log import append_coding, read_coding
+from claimscope.validation.options import IntrusionOptions
 from claimscope.validation.rates import weighted_rate
 from claimscope.validation.reliability import consensus, krippendorff_alpha
-from claimscope.validation.sheets import INTRUSION, Coders, plan_sheets
+from claimscope.validation.sheets import INTRUSION, plan_sheets
 
 _POSTS = [f"post_{code}" for code in INTRUSION.codes]
 _MEMBERS = len(_POSTS) - 1
 _LARGEST_POOL = 400
 
 
-def intrusion_test(
-    study: StudyPath,
-    n: int,
-    output: str | PathLike[str],
-    *,
-    coders: Coders = 1,
-    overlap: float = 0.2,
-    seed: int = 0,
+def draw_intrusion_test(
+    study: StudyPath, n: int, output: File, chosen: IntrusionOptions
 ) -> list[Path]:
-    """Write blind sheets of ``n`` items: four random posts of a claim, and one of another.
-
-    Claims take turns in random order, so each counts equally. ``validate`` reads the sheets.
-    """
-    with plan_sheets(output, n, coders, overlap) as sheets, updating(study) as draft:
+    with plan_sheets(output, n, chosen) as sheets, updating(study) as draft:
         earlier = read_coding(draft, INTRUSION_ITEMS).height if draft.has(INTRUSION_ITEMS) else 0
-        random = np.random.default_rng([abs(seed), earlier])
+        random = np.random.default_rng([abs(chosen.seed), earlier])
         pools = _pools(draft, random)
         claims = [claim for claim, posts in pools.items() if len(posts) >= _MEMBERS]
         if not claims or len(pools) < 2:
@@ -55,7 +46,7 @@ def intrusion_test(
         append_coding(draft, INTRUSION_ITEMS, items)
         # Links and retweet prefixes could give the intruder away.
         shown = items.select("item", *(clean(items[name]).alias(name) for name in _POSTS))
-        return sheets.write(shown, INTRUSION, abs(seed) + earlier)
+        return sheets.write(shown, INTRUSION, abs(chosen.seed) + earlier)
 
 
 def _assigned(study: StudyFolder) -> pl.LazyFrame:

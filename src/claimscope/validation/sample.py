@@ -1,43 +1,29 @@
 """Drawing pairs to code, and listing all that a study has drawn."""
 
-from os import PathLike
 from pathlib import Path
 
 import polars as pl
 
 from claimscope.errors import ClaimscopeError, option
 from claimscope.estimates.inputs import traced_news
+from claimscope.options import File
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyPath, updating
 from claimscope.study.schema import DRAWN_ITEMS, INTRUSION_ITEMS
 from claimscope.validation.code_log import latest_codes
 from claimscope.validation.draw_log import add_draw, read_coding, read_draws
+from claimscope.validation.options import SampleOptions
 from claimscope.validation.sampling_frame import SamplingFrame
-from claimscope.validation.sheets import MATCHING, Coders, plan_sheets
+from claimscope.validation.sheets import MATCHING, plan_sheets
 
 _BELOW_THRESHOLD = 0.1
 
 
-def sample(
-    study: StudyPath,
-    n: int,
-    output: str | PathLike[str],
-    *,
-    coders: Coders = 1,
-    overlap: float = 0.2,
-    floor: float | None = None,
-    seed: int | None = None,
-    uncoded: bool = False,
-) -> list[Path]:
-    """Draw ``n`` new claim and passage pairs, and write them as a blind sheet for each coder.
-
-    Every coder gets the ``overlap`` share of them. Pairs are drawn down to a cosine of ``floor``.
-    With ``uncoded``, nothing is drawn: the sheets hold earlier pairs that still lack a code.
-    """
-    with plan_sheets(output, n, coders, overlap) as sheets, updating(study) as draft:
-        frame = _frame(draft, floor, seed)
-        items = _uncoded(frame).head(n) if uncoded else add_draw(frame, n)
-        if items.height < n and not uncoded:
+def draw_sample(study: StudyPath, n: int, output: File, chosen: SampleOptions) -> list[Path]:
+    with plan_sheets(output, n, chosen) as sheets, updating(study) as draft:
+        frame = _frame(draft, chosen.floor, chosen.seed)
+        items = _uncoded(frame).head(n) if chosen.uncoded else add_draw(frame, n)
+        if items.height < n and not chosen.uncoded:
             log.warning("Only %s pairs were left to draw.", f"{items.height:,}")
         rows = items.select("item", claim="statement", passage="passage")
         return sheets.write(rows, MATCHING, abs(frame.seed) + len(read_draws(draft)))

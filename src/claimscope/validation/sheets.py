@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from os import PathLike
 from pathlib import Path
 from typing import Self
 
@@ -15,8 +14,8 @@ from numpy.typing import NDArray
 from claimscope.corpus.writers import check_output, new_workbook, write_table
 from claimscope.errors import ClaimscopeError, option
 from claimscope.files import replacing
-
-Coders = int | str | Sequence[str]
+from claimscope.options import File
+from claimscope.validation.options import SheetOptions
 
 MOST_ITEMS = 100_000
 _MOST_CODERS = 100
@@ -94,22 +93,22 @@ class Sheets:
         return self.paths
 
 
-def plan_sheets(output: str | PathLike[str], n: int, coders: Coders, overlap: float) -> Sheets:
+def plan_sheets(output: File, n: int, chosen: SheetOptions) -> Sheets:
     """Check the request before any work, and never take the name of a file that exists."""
     if n not in range(1, MOST_ITEMS + 1):
         raise ClaimscopeError(f"The number of items must be from 1 to {MOST_ITEMS:,}, not {n}.")
-    if not 0 <= overlap <= 1:
+    if not 0 <= chosen.overlap <= 1:
         raise ClaimscopeError(
-            f"{option('overlap')} is a share from 0 to 1, such as 0.2, not {overlap}."
+            f"{option('overlap')} is a share from 0 to 1, such as 0.2, not {chosen.overlap}."
         )
     path = Path(output).expanduser()
     extension = path.name[-len(check_output(path)) :]
-    stem, names = path.name.removesuffix(extension), _coder_names(coders)
+    stem, names = path.name.removesuffix(extension), _coder_names(chosen.coders)
     paths = [path.with_name(f"{stem}-{name}{extension}") for name in names]
     paths = paths if len(names) > 1 else [path]
     if taken := [path for path in paths if path.exists()]:
         raise ClaimscopeError(f"{taken[0]} exists, and may hold codes. Choose another name.")
-    return Sheets(paths, overlap)
+    return Sheets(paths, chosen.overlap)
 
 
 def _share_out(items: int, coders: int, overlap: float) -> list[NDArray[np.intp]]:
@@ -119,7 +118,7 @@ def _share_out(items: int, coders: int, overlap: float) -> list[NDArray[np.intp]
     return [np.concatenate([np.arange(common), own[turn::coders]]) for turn in range(coders)]
 
 
-def _coder_names(coders: Coders) -> list[str]:
+def _coder_names(coders: int | str | Sequence[str]) -> list[str]:
     if isinstance(coders, int) or str(coders).strip().isdecimal():
         names = [str(number + 1) for number in range(min(int(str(coders)), _MOST_CODERS + 1))]
     else:

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from scipy.stats import rankdata
 from sklearn.metrics import average_precision_score
 
-from claimscope.encoders.protocol import Vectors, unit_rows
+from claimscope.encoders.protocol import Vectors
 from claimscope.nlp.tuning.examples import Kind, text_columns
 from claimscope.nlp.tuning.split import key, most_varied
+from claimscope.transformer.tensors import unit_rows
 
 Floats = NDArray[np.floating[Any]]
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Protocol
+from typing import Annotated, Any, ClassVar, Protocol, runtime_checkable
 
 from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.text.options import Drop, TermOptions
@@ -12,8 +12,9 @@ from claimscope.options import File
 lazy from claimscope.nlp.words.vectors import WordVectors
 
 
+@runtime_checkable
 class KeyedVectors(Protocol):
-    """gensim's word vectors."""
+    """gensim's table of word vectors, which can stand for an encoder."""
 
     index_to_key: Any
     vectors: Any
