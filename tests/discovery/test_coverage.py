@@ -130,8 +130,8 @@ def test_a_sentence_and_its_negation_are_two_claims(folder):
 @pytest.mark.parametrize(
     ("texts", "message"),
     [
-        (SAID["chatter"], "None of the 3 distinct posts .* --keep-all"),
-        (["Die Dieselabgase schädigen die Lungen unserer Kinder sehr schwer."], "--stance-model"),
+        (SAID["chatter"], "None of the 3 distinct posts .* keep_all=True"),
+        (["Die Dieselabgase schädigen die Lungen unserer Kinder sehr schwer."], "`stance_model`"),
     ],
 )
 def test_posts_that_cannot_give_claims(folder, texts, message):
