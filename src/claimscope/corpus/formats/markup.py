@@ -97,6 +97,6 @@ def rtf_paragraphs(file: InputFile) -> list[str]:
     if "\\bin" not in source and braces.count("{") > braces.count("}"):
         raise file.damaged("it ends inside the document", f"byte {len(source):,}")
     with reading(file):
-        text = rtf_to_text(source)  # type: ignore[no-untyped-call]
+        text = rtf_to_text(source)
         # RTF spells a character beyond 16 bits as two halves.
         return trimmed(text.encode("utf-16", "surrogatepass").decode("utf-16").split("\n"))
