@@ -18,7 +18,7 @@ from scipy.stats import spearmanr
 import claimscope
 from benchmarks.harness import claimscope_command, machine, print_table, run_process
 from benchmarks.stance_quality import argkp_figures
-from training.stance.arguments import argkp_pairs
+from training.matcher.examples import argkp_pairs
 
 DISTILBERT = "distilbert/distilbert-base-uncased"
 CALL = (

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 
-from benchmarks.simulated_world import FLOOR, SLOTS, THRESHOLD, Plan, Truth, simulate
+from benchmarks.simulated_world import FLOOR, SLOTS, Plan, Truth, simulate
 from claimscope import sample, validate
 from claimscope.codebook.claims import Claim, Codebook
 from claimscope.codebook.storage import save_codebook
@@ -20,12 +20,15 @@ from claimscope.corpus.writers import write_table
 from claimscope.estimates.estimate import write_estimates
 from claimscope.estimates.inputs import TracedNews
 from claimscope.estimates.options import EstimateSettings
+from claimscope.matching.cutoff import stance_of
+from claimscope.matching.options import CUTOFF
 from claimscope.study.folder import Draft, updating
 from claimscope.study.schema import (
     ARTICLE_WINDOWS,
     ARTICLES,
     ASSIGNMENTS,
     MATCHES,
+    POST_MATCHES,
     POSTS,
     TRACED_CLAIMS,
 )
@@ -59,7 +62,7 @@ def build_study(path: Path, plan: Plan = PLANTED, **estimating: object) -> Truth
     truth = simulate(plan)
     with updating(path, create=True) as draft:
         write_posts(draft, truth, _vectors(truth))
-        _write_news(draft, truth, THRESHOLD, plan.articles)
+        _write_news(draft, truth, None, CUTOFF, plan.articles)
         write_estimates(
             draft, write_validation, EstimateSettings(**{"event": plan.event} | estimating)
         )
@@ -67,11 +70,15 @@ def build_study(path: Path, plan: Plan = PLANTED, **estimating: object) -> Truth
 
 
 def trace_again(
-    path: Path, truth: Truth, threshold: float = THRESHOLD, articles: int | None = None
+    path: Path,
+    truth: Truth,
+    threshold: float | None = None,
+    articles: int | None = None,
+    cutoff: float = CUTOFF,
 ) -> None:
-    """As ``trace`` would, at another threshold or with only the first so many articles."""
+    """As ``trace`` would, with other options or with only the first so many articles."""
     with updating(path) as draft:
-        _write_news(draft, truth, threshold, articles or truth.plan.articles)
+        _write_news(draft, truth, threshold, cutoff, articles or truth.plan.articles)
         write_estimates(draft, write_validation)
 
 
@@ -93,7 +100,7 @@ def true_codes(sheet: pl.DataFrame, truth: Truth) -> pl.DataFrame:
 def code_study(path: Path, truth: Truth, n: int = 400) -> dict:
     """Draw a sample for two coders, of whom the second errs now and then, and validate it."""
     with TemporaryDirectory() as folder:
-        sheets = sample(path, n, Path(folder) / "sheet.csv", coders=2)
+        sheets = sample(path, n, Path(folder) / "sheet.csv", coders=2, floor=FLOOR)
         for turn, sheet in enumerate(sheets):
             coded = true_codes(read_table(sheet, typed=False), truth)
             slips = pl.int_range(pl.len()) % 25 < turn
@@ -137,6 +144,14 @@ def write_posts(draft: Draft, truth: Truth, vectors: np.ndarray) -> None:
         nearest_claim_id=pl.col("claim_id").fill_null(1),
         reason=pl.when(pl.col("claim_id").is_null()).then(pl.lit("far from every claim")),
     ).write_parquet(draft.new_file(ASSIGNMENTS))
+    truth.posts.select(
+        "row",
+        posts["id"],
+        "claim_id",
+        agreement=pl.lit(0.9, pl.Float32),
+        disagreement=pl.lit(0.02, pl.Float32),
+        stance=pl.lit("agree"),
+    ).drop_nulls("claim_id").write_parquet(draft.new_file(POST_MATCHES))
     sizes = np.bincount(truth.posts["claim_id"].fill_null(0), minlength=len(ids) + 1)
     claims = {
         k: Claim(
@@ -177,7 +192,9 @@ def _passage(slot: pl.Expr) -> pl.Expr:
     return pl.format(_PASSAGE, story, slot.cast(pl.String).str.zfill(2))
 
 
-def _write_news(draft: Draft, truth: Truth, threshold: float, count: int) -> None:
+def _write_news(
+    draft: Draft, truth: Truth, threshold: float | None, cutoff: float, count: int
+) -> None:
     held = truth.articles.head(count)
     articles = _as_corpus(held, pl.concat_str(_passage(pl.lit(slot)) for slot in range(SLOTS)))
     articles.write_parquet(draft.new_file(ARTICLES))
@@ -192,21 +209,23 @@ def _write_news(draft: Draft, truth: Truth, threshold: float, count: int) -> Non
         pl.col("start") * _WIDTH,
         ((pl.col("start") + 1) * _WIDTH - 1).alias("end"),
         _passage(pl.col("start")).str.strip_chars().alias("passage"),
-        *("claim_id", "similarity", "agreement", "disagreement", "stance", "row"),
+        *("claim_id", "similarity", "agreement", "disagreement"),
+        *(stance_of(cutoff), "row", "shortlisted"),
     )
-    matches = pairs.filter(pl.col("similarity") >= threshold)
+    is_match = pl.col("similarity") >= threshold if threshold else pl.col("shortlisted")
+    matches = pairs.filter(is_match).drop("shortlisted")
     matches.write_parquet(draft.new_file(MATCHES))
     draft.manifest["news"] = _account(articles, "invented news")
     draft.manifest["trace"] = {
-        "settings": {"threshold": threshold, "window": 2, "stance": True},
+        "settings": {"threshold": threshold, "cutoff": cutoff, "window": 2, "stance": True},
         "articles": draft.manifest["news"],
         "windows": int(held["windows"].sum()),
         "windows_cut": 0,
         "candidates": matches.height,
         "not_judged": 0,
     }
-    near = pairs.filter(pl.col("similarity") < threshold).drop("id", "passage", "disagreement")
-    SamplingFrame(draft, TracedNews(draft), FLOOR, seed=0).store([near])
+    closest = pairs.drop("id", "passage", "shortlisted")
+    SamplingFrame(draft, TracedNews(draft), FLOOR, seed=0).store([closest])
 
 
 if __name__ == "__main__":

@@ -7,6 +7,9 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
+from claimscope.matching.cutoff import stance_of
+from claimscope.matching.options import CUTOFF
+
 THRESHOLD, FLOOR = 0.55, 0.45
 SLOTS = 12
 FIRST_DAY = date(2015, 1, 1)
@@ -46,7 +49,10 @@ class Plan:
 
 @dataclass(frozen=True)
 class Truth:
-    """``pairs`` holds every candidate with its ``true_code``; ``start`` is its slot."""
+    """``pairs`` holds every candidate with its ``true_code``; ``start`` is its slot.
+
+    A pair is ``shortlisted`` by a learned score, which follows the cosine only loosely.
+    """
 
     plan: Plan
     posts: pl.DataFrame
@@ -183,15 +189,17 @@ def _pairs(
         pairs["score"].to_numpy() + random.normal(0, plan.outlet_bias, plan.outlets)[outlet]
     )
     disagreement = (1 - agreement) * pairs["denial"].to_numpy()
-    scores = np.stack([agreement, disagreement, 1 - agreement - disagreement])
+    bears = (pairs["true_code"] != "neither").to_numpy()
+    learned = pairs["similarity"].to_numpy() + 0.05 * bears + random.normal(0, 0.08, len(bears))
     return (
         pairs.select(
             *("row", "start", "similarity", "true_code"),
             claim_id=(pl.col("claim") + 1).cast(pl.Int32),
             agreement=agreement.astype(np.float32),
             disagreement=disagreement.astype(np.float32),
-            stance=pl.Series(["agree", "disagree", "neither"]).gather(scores.argmax(axis=0)),
+            shortlisted=learned >= THRESHOLD,
         )
+        .with_columns(stance_of(CUTOFF))
         .filter(printed)
         .sort("row", "claim_id", "start")
     )

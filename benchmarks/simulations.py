@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import print_table
-from benchmarks.simulated_world import THRESHOLD, Plan, Truth, daily_rates, simulate
+from benchmarks.simulated_world import FLOOR, Plan, Truth, daily_rates, simulate
 from claimscope.estimates.asymmetry import compare_series
 from claimscope.estimates.events import compare_event, windows_for
 from claimscope.estimates.groups import group_claims
@@ -19,23 +19,27 @@ from claimscope.estimates.intervals import LEVEL, q_values, wilson
 from claimscope.estimates.tally import Tally, tally_news, tally_posts
 from claimscope.estimates.trends import trends
 from claimscope.estimates.uptake import overall_shares, uptake
+from claimscope.matching.options import CUTOFF
 from claimscope.study.schema import ALL
 from claimscope.validation.accuracy import calibrated, precision_and_recall
 from claimscope.validation.correction import correction_from
-from claimscope.validation.priority_sampling import FLAGGED, UNIT, draw, verdict
+from claimscope.validation.priority_sampling import FLAGGED, UNIT, draw, strata, verdict
 from claimscope.validation.rates import passage_weights
 
 SMALL = Plan(claims=20, posts=10_000, articles=4000, days=365, outlets=4)
+STRATA = strata({"threshold": None, "cutoff": CUTOFF, "window": 2, "stance": True}, FLOOR)
 _RARE = 5
 Rows = Iterator[list[object]]
 
 
 def posts_of(truth: Truth) -> Tally:
-    return tally_posts(truth.posts.with_columns(account="group"))
+    matches = truth.posts.select("row", "claim_id").drop_nulls()
+    posts = truth.posts.with_columns(account="group")
+    return tally_posts(posts, matches, matches["claim_id"].unique())
 
 
 def news_of(truth: Truth, flawless: bool = False) -> Tally:
-    matches = truth.pairs.filter(pl.col("similarity") >= THRESHOLD)
+    matches = truth.pairs.filter("shortlisted")
     if flawless:
         matches = truth.pairs.with_columns(stance="true_code")
     claims = pl.Series("claim_id", range(1, truth.plan.claims + 1), pl.Int32)
@@ -81,10 +85,12 @@ def coded_sample(truth: Truth, n: int, filled: float = 1) -> tuple[pl.DataFrame,
     random = np.random.default_rng([truth.plan.seed, 1])
     units = truth.pairs.select(UNIT).unique(maintain_order=True)
     pairs = truth.pairs.join(units.with_columns(random_number=random.random(units.height)), on=UNIT)
-    pairs = pairs.with_columns(verdict(THRESHOLD, True), stands_for=1.0, depth=pl.lit(None, float))
+    pairs = pairs.with_columns(
+        verdict(True), stands_for=1.0, depth=pl.lit(None, float), passed_over=False
+    )
     agrees = (pl.col("true_code") == "agree").cast(float)
     is_coded = pl.Series(random.random(n) < filled)
-    drawn = draw(pairs, THRESHOLD, n).with_columns(draw=1, truth=pl.when(is_coded).then(agrees))
+    drawn = draw(pairs, STRATA, n).with_columns(draw=1, truth=pl.when(is_coded).then(agrees))
     return pairs, drawn
 
 

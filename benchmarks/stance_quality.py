@@ -12,7 +12,7 @@ import polars as pl
 from sklearn.metrics import average_precision_score, roc_auc_score
 
 import claimscope
-from training.stance.arguments import argkp_pairs
+from training.matcher.examples import argkp_pairs
 
 GWSD_CLAIM = "Global warming is a serious concern"
 SIDE = ("topic", "stance_of_text")

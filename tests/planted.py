@@ -6,6 +6,8 @@ import zlib
 import numpy as np
 import polars as pl
 
+from claimscope.matching.stance_model import DEFAULT_NAME
+
 SUBJECTS = {
     "coal": "end coal subsidies mines",
     "bees": "pesticides kill bees hives",
@@ -28,6 +30,27 @@ class WordEncoder:
 
 def _vector(word):
     return np.random.default_rng(zlib.crc32(word.encode())).normal(size=96)
+
+
+class WordStance:
+    """A text makes a claim if it has all its words, and denies it if it also has "not".
+
+    With "maybe" the probability is 0.6 and not 0.98.
+    """
+
+    name, base, languages, reads_headlines = DEFAULT_NAME, None, frozenset(["en"]), False
+    revision = fingerprint = "words"
+    precision = "float32"
+    calibration = np.eye(3, dtype=np.float32), np.zeros(3, np.float32)
+
+    def logits(self, claims, texts):
+        rows = []
+        for claim, text in zip(claims, texts, strict=True):
+            asked, said = (set(re.findall(r"\w+", each.lower())) for each in (claim, text))
+            side = int("not" in said) if asked <= said else 2
+            sure = 0.6 if "maybe" in said else 0.98
+            rows.append(np.where(np.arange(3) == side, sure, (1 - sure) / 2))
+        return np.log(rows).astype(np.float32)
 
 
 def planted_posts(each=12):

@@ -735,8 +735,10 @@ def discover(
     posts: Source,
     study: str | PathLike[str],
     *,
+    codebook: Source | None = None,
     encoder: EncoderSource | None = None,
     stance_model: File | None = None,
+    cutoff: float = 0.5,
     seed: int = 0,
     tokenizer: str | Callable[[str], Iterable[str]] | Vectorizer = 'words',
     ngrams: int = 1,
@@ -773,15 +775,21 @@ def discover(
     """Find the claims in posts, and write them to the study folder.
 
     Running again on the same folder keeps the ids of claims that are found again, and all of the
-    researcher's edits.
+    researcher's edits. With ``codebook``, a table with a ``statement`` column or a list of
+    statements, the posts are coded with those claims and none are found.
 
     Parameters
     ----------
+    codebook : Source | None, default None
+        A table of your own claims, with a 'statement' column.
     encoder : EncoderSource | None, default None
         A sentence encoder's hub name or folder; counts, tfidf or lsa; bert; or mean:FILE or
         sum:FILE for word vectors.
     stance_model : File | None, default None
         An entailment model's hub name or folder.
+    cutoff : float, default 0.5
+        The probability from which a text makes or denies a claim. Raise it for precision,
+        lower it for recall.
     seed : int, default 0
         Seed for sampling and resampling.
     tokenizer : str | Callable[[str], Iterable[str]] | Vectorizer, default 'words'
@@ -797,9 +805,9 @@ def discover(
     method : str | Clusterer | Predictor | Labeller, default 'claims'
         claims (reads stance), or plain clustering: kmeans, dbscan, hdbscan, birch.
     keep_all : bool, default False
-        Set no post aside as chatter or as far from every claim.
+        Give a post that makes no claim its nearest one.
     effort : float, default 1.0
-        Multiplies the judgements spent on finding and assigning.
+        Multiplies the judgements spent on finding claims.
     min_size : int | None, default None
         The fewest posts that make a claim.
     radius : float | None, default None
@@ -1275,6 +1283,7 @@ def match(
     *,
     encoder: EncoderSource | None = None,
     stance_model: File | None = None,
+    cutoff: float = 0.5,
     cluster: str | DaskClient | DaskCluster | None = None,
     claim: str | None = None,
     text: str | None = None,
@@ -1290,6 +1299,9 @@ def match(
         sum:FILE for word vectors.
     stance_model : File | None, default None
         An entailment model's hub name or folder.
+    cutoff : float, default 0.5
+        The probability from which a text makes or denies a claim. Raise it for precision,
+        lower it for recall.
     cluster : str | DaskClient | DaskCluster | None, default None
         Embed and judge on the Dask scheduler at this address, tcp://HOST:PORT.
     claim : str | None, default None
@@ -1525,8 +1537,10 @@ def run(
     news: Source,
     study: str | PathLike[str],
     *,
+    codebook: Source | None = None,
     encoder: EncoderSource | None = None,
     stance_model: File | None = None,
+    cutoff: float = 0.5,
     seed: int = 0,
     tokenizer: str | Callable[[str], Iterable[str]] | Vectorizer = 'words',
     ngrams: int = 1,
@@ -1601,11 +1615,16 @@ def run(
 
     Parameters
     ----------
+    codebook : Source | None, default None
+        A table of your own claims, with a 'statement' column.
     encoder : EncoderSource | None, default None
         A sentence encoder's hub name or folder; counts, tfidf or lsa; bert; or mean:FILE or
         sum:FILE for word vectors.
     stance_model : File | None, default None
         An entailment model's hub name or folder.
+    cutoff : float, default 0.5
+        The probability from which a text makes or denies a claim. Raise it for precision,
+        lower it for recall.
     seed : int, default 0
         Seed for sampling and resampling.
     tokenizer : str | Callable[[str], Iterable[str]] | Vectorizer, default 'words'
@@ -1621,9 +1640,9 @@ def run(
     method : str | Clusterer | Predictor | Labeller, default 'claims'
         claims (reads stance), or plain clustering: kmeans, dbscan, hdbscan, birch.
     keep_all : bool, default False
-        Set no post aside as chatter or as far from every claim.
+        Give a post that makes no claim its nearest one.
     effort : float, default 1.0
-        Multiplies the judgements spent on finding and assigning.
+        Multiplies the judgements spent on finding claims.
     min_size : int | None, default None
         The fewest posts that make a claim.
     radius : float | None, default None
@@ -1638,7 +1657,8 @@ def run(
     writer_url : str | None, default None
         The writer's OpenAI-compatible server, which is sent each claim's examples.
     threshold : float | None, default None
-        The least cosine between passage and claim: 0.5, or 0.7 without stance.
+        The least cosine between passage and claim. By default the matcher learns what to
+        read for each claim; without stance it is 0.7.
     window : int, default 2
         Sentences in a passage.
     stance : bool, default True
@@ -1764,7 +1784,8 @@ def sample(
     overlap : float, default 0.2
         The share of the items that every coder gets.
     floor : float | None, default None
-        The least cosine drawn: 0.1 below the threshold.
+        The least cosine of a near miss: the matches' lower quartile, or 0.1 below a
+        threshold.
     seed : int | None, default None
         Seed of the study's first draw.
     uncoded : bool, default False
@@ -1781,6 +1802,7 @@ def search(
     top: int = 10,
     stance: bool = True,
     news: Source | None = None,
+    corpus: Literal['posts', 'news'] | None = None,
     text: str | None = None,
     id: str | None = None,
     date: str | None = None,
@@ -1798,7 +1820,7 @@ def search(
     aliases: Source | None = None,
     copies: Literal['each', 'once'] = 'each',
 ) -> DataFrame:
-    """The passages nearest to ``wording``, with their stance and the sentences around them.
+    """The passages or posts nearest to ``wording``, with the stance that ``trace`` would give.
 
     A wording that ends in a question mark is a question, and gets no stance. ``encoder`` may
     differ from the study's; the passages are then embedded once with it. The reading
@@ -1817,6 +1839,8 @@ def search(
         Judge each passage's stance.
     news : Source | None, default None
         Articles, if none are traced yet.
+    corpus : Literal['posts', 'news'] | None, default None
+        What to search. By default the news, or the posts if there is none.
     text : str | None, default None
         Column of texts, if it has no usual name.
     id : str | None, default None
@@ -2021,6 +2045,7 @@ def trace(
     news: Source | None = None,
     *,
     codebook: Source | None = None,
+    cutoff: float = 0.5,
     encoder: EncoderSource | None = None,
     stance_model: File | None = None,
     threshold: float | None = None,
@@ -2064,13 +2089,17 @@ def trace(
     ----------
     codebook : Source | None, default None
         A table of your own claims, with a 'statement' column.
+    cutoff : float, default 0.5
+        The probability from which a text makes or denies a claim. Raise it for precision,
+        lower it for recall.
     encoder : EncoderSource | None, default None
         A sentence encoder's hub name or folder; counts, tfidf or lsa; bert; or mean:FILE or
         sum:FILE for word vectors.
     stance_model : File | None, default None
         An entailment model's hub name or folder.
     threshold : float | None, default None
-        The least cosine between passage and claim: 0.5, or 0.7 without stance.
+        The least cosine between passage and claim. By default the matcher learns what to
+        read for each claim; without stance it is 0.7.
     window : int, default 2
         Sentences in a passage.
     stance : bool, default True

@@ -7,7 +7,7 @@ from claimscope.errors import ClaimscopeError
 from claimscope.estimates.estimate import read_estimates
 from claimscope.reporting.notebook import study_html
 from claimscope.study.folder import StudyFolder
-from claimscope.study.schema import ARTICLES, ASSIGNMENTS, MATCHES, POSTS
+from claimscope.study.schema import ARTICLES, ASSIGNMENTS, MATCHES, POST_MATCHES, POSTS
 
 
 class Study(StudyFolder):
@@ -24,6 +24,10 @@ class Study(StudyFolder):
     @property
     def assignments(self) -> pl.DataFrame:
         return self.scan(ASSIGNMENTS).collect()
+
+    @property
+    def post_matches(self) -> pl.DataFrame:
+        return self.scan(POST_MATCHES).collect()
 
     @property
     def articles(self) -> pl.DataFrame:

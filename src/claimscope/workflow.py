@@ -51,6 +51,7 @@ def run(
     news: Source,
     study: StudyPath,
     *,
+    own: CodebookOptions,
     discovering: DiscoverSettings,
     tracing: TraceSettings,
     enriching: EnrichSettings,
@@ -71,7 +72,7 @@ def run(
         # Both sides are read first, so that a bad file stops the run at once.
         read_news(draft, news, news_reading, option_prefix="news_")
         cut_passages(draft, tracing.window)
-        discover_into(draft, corpus, discovering, then_news=True)
+        discover_into(draft, corpus, discovering, own.codebook, then_news=True)
         del corpus
         enrichment.apply(trace_into(draft, tracing))
         _refresh_estimates(draft, estimating)
@@ -98,6 +99,7 @@ def discover(
     posts: Source,
     study: StudyPath,
     *,
+    own: CodebookOptions,
     settings: DiscoverSettings,
     reading: ReadOptions,
     computing: ClusterOptions,
@@ -105,12 +107,13 @@ def discover(
     """Find the claims in posts, and write them to the study folder.
 
     Running again on the same folder keeps the ids of claims that are found again, and all of the
-    researcher's edits.
+    researcher's edits. With ``codebook``, a table with a ``statement`` column or a list of
+    statements, the posts are coded with those claims and none are found.
     """
     corpus = read_corpus(posts, reading)
     corpus.require_used("posts")
     with on_cluster(computing.cluster), updating(study, create=True) as draft:
-        discover_into(draft, corpus, settings)
+        discover_into(draft, corpus, settings, own.codebook)
         _refresh_estimates(draft)
     return Study(study)
 
@@ -189,7 +192,7 @@ def search(
     chosen: SearchOptions,
     reading: ReadOptions,
 ) -> pl.DataFrame:
-    """The passages nearest to ``wording``, with their stance and the sentences around them.
+    """The passages or posts nearest to ``wording``, with the stance that ``trace`` would give.
 
     A wording that ends in a question mark is a question, and gets no stance. ``encoder`` may
     differ from the study's; the passages are then embedded once with it. The reading

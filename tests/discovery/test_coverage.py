@@ -7,6 +7,11 @@ import pytest
 
 import claimscope
 from claimscope import ClaimscopeError
+from claimscope.encoders.loading import load_encoder
+from claimscope.encoders.names import DEFAULT_ENCODER
+from claimscope.matching.languages import MULTILINGUAL_ENCODER, MULTILINGUAL_STANCE_MODEL
+from claimscope.matching.stance_model import DEFAULT_NAME
+from tests.planted import WordStance
 
 SAID = {
     "cheaper": [
@@ -32,6 +37,7 @@ SAID = {
         "Join our wind power webinar on Tuesday at 6pm",
     ],
 }
+GERMAN = "Die Dieselabgase schädigen die Lungen unserer Kinder sehr schwer."
 POSTS = pl.DataFrame(
     [(text, said) for said, texts in SAID.items() for text in texts], ["text", "said"], orient="row"
 )
@@ -127,13 +133,27 @@ def test_a_sentence_and_its_negation_are_two_claims(folder):
     assert claimscope.assign(study, texts)["statement"].to_list() == texts
 
 
-@pytest.mark.parametrize(
-    ("texts", "message"),
-    [
-        (SAID["chatter"], "None of the 3 distinct posts .* keep_all=True"),
-        (["Die Dieselabgase schädigen die Lungen unserer Kinder sehr schwer."], "`stance_model`"),
-    ],
-)
-def test_posts_that_cannot_give_claims(folder, texts, message):
-    with pytest.raises(ClaimscopeError, match=message):
-        claimscope.discover(texts, folder)
+def test_chatter_alone_gives_no_claims(folder):
+    with pytest.raises(ClaimscopeError, match=r"None of the 3 distinct posts .* keep_all=True"):
+        claimscope.discover(SAID["chatter"], folder)
+
+
+def test_a_named_stance_model_must_know_the_language(folder):
+    with pytest.raises(ClaimscopeError, match="`stance_model`"):
+        claimscope.discover([GERMAN], folder, encoder=DEFAULT_ENCODER, stance_model=DEFAULT_NAME)
+
+
+def test_posts_in_another_language_get_multilingual_models(tmp_path, monkeypatch, caplog):
+    asked, model, encoder = [], WordStance(), load_encoder(None)
+    model.languages = frozenset(["multilingual"])
+    for loader, stand_in in {
+        "stance.load_stance_model": model,
+        "models.load_encoder": encoder,
+    }.items():
+        monkeypatch.setattr(
+            f"claimscope.matching.{loader}", lambda name, *_, it=stand_in: asked.append(name) or it
+        )
+    study = claimscope.discover([GERMAN], tmp_path)
+    assert set(asked) == {MULTILINGUAL_ENCODER, MULTILINGUAL_STANCE_MODEL}
+    assert study.claims["size"].to_list() == [1]
+    assert "not in English but in 'de'" in caplog.text

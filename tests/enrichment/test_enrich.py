@@ -35,7 +35,8 @@ def study(traced, tmp_path):
 
 
 def test_tracing_credits_each_passage_to_the_sentence_that_takes_the_side(traced):
-    assert traced.matches.select("id", "stance", "voice", "speaker").rows() == [
+    sided = traced.matches.filter(pl.col("stance") != "neither")
+    assert sided.select("id", "stance", "voice", "speaker").rows() == [
         ("own", "agree", "own", None),
         ("said", "agree", "reported", "Ann Whitlock"),
         ("quote", "disagree", "quoted", "Tom Marsh"),
@@ -82,7 +83,7 @@ def test_scores_are_added_shown_remembered_and_taken_away(study, tmp_path):
 
 
 def test_a_study_with_no_matches_can_be_enriched(study):
-    empty = claimscope.trace(study, NEWS[3:], sentiment=True)
+    empty = claimscope.trace(study, NEWS[3:], sentiment=True, threshold=0.9)
     assert empty.matches.is_empty() and "speaker" in empty.matches.columns
     assert not {"voices", "tone"} & set(sections(claimscope.report(study, figures="none")))
 

@@ -47,7 +47,12 @@ def news(unit="articles", stance=True):
 
 def posts(claims, groups, copies=None):
     table = texts([None] * len(claims), groups, copies, claim_id=pl.Series(claims, dtype=pl.Int32))
-    return tally_posts(table.with_columns(account="group"))
+    return with_one_claim_each(table.with_columns(account="group"))
+
+
+def with_one_claim_each(table):
+    matches = table.select("row", "claim_id").drop_nulls()
+    return tally_posts(table, matches, matches["claim_id"].unique())
 
 
 def cell(table, claim_id=1, group="(all)", period="(all)"):
@@ -107,7 +112,7 @@ def test_a_row_limit_drops_whole_series_but_no_count(max_rows):
 def test_groups_take_a_longer_period_to_fit():
     days = [f"2019-{month:02}-15" for month in range(1, 13)] * 3
     table = texts(days, [*"a" * 12, *"b" * 12, *"c" * 12], claim_id=[1] * 36, account=[None] * 36)
-    found = trends(tally_posts(table), "month", 30, coarsen=True)
+    found = trends(with_one_claim_each(table), "month", 30, coarsen=True)
     assert found.group_period == "quarter"
     assert cell(found.table, group="c", period="2019-Q2")["total"] == 3
 

@@ -43,12 +43,14 @@ def test_the_estimate_is_the_trials_pace_times_what_is_not_cached(tmp_path, capl
     assert len(passages) == len(set(passages)) == 200
 
 
-def test_judging_is_counted_until_it_is_cached(tmp_path, caplog):
+@pytest.mark.parametrize(("threshold", "pairs"), [(None, 44), (0.5, 22)])
+def test_judging_is_counted_until_it_is_cached(tmp_path, caplog, threshold, pairs):
     news = [f"Pesticides kill bees in {n} hives." if n % 2 else f"Tea at {n}." for n in range(44)]
-    study = claimscope.trace(tmp_path, news, codebook=["Pesticides kill bees"])
-    claimscope.trace(study)
+    study = claimscope.trace(tmp_path, news, codebook=["Pesticides kill bees"], threshold=threshold)
+    claimscope.trace(study, threshold=threshold)
     (estimate,) = estimates(caplog)
-    assert f"to judge about {len(study.matches)} pairs" in estimate
+    assert f"to judge about {pairs} pairs" in estimate
+    assert len(study.matches.filter(stance="agree")) == 22
 
 
 def test_run_refuses_a_disk_too_small_for_the_news_before_it_embeds_the_posts(

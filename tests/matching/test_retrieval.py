@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from claimscope.matching.retrieval import retrieve
+from claimscope.matching.retrieval import nearby
 from claimscope.transformer.tensors import unit_rows
 
 
@@ -28,8 +28,8 @@ def test_the_best_of_overlapping_windows_is_kept(size, floor):
     ]
     vectors, claims = (unit_rows(random.normal(size=(n, 4))) for n in (len(passages), 3))
     table = pl.DataFrame(passages, ["row", "first_sentence", "last_sentence"], orient="row")
-    found = retrieve(table, vectors, claims, floor)
+    found = nearby(table, vectors, claims, floor)
     expected = one_by_one(passages, vectors @ claims.T, floor)
     assert found.select("row", "first_sentence", "claim").rows() == expected
-    everything = retrieve(table, vectors, claims, -1)
+    everything = nearby(table, vectors, claims, -1)
     assert found.equals(everything.filter(pl.col("similarity") >= floor))

@@ -4,7 +4,8 @@ import pytest
 
 import claimscope
 from claimscope import ClaimscopeError
-from claimscope.matching.passages import scan_pairs
+from claimscope.matching.stance import load_judge
+from claimscope.validation.near_misses import scan_pairs
 from tests.planted import WordEncoder, planted_posts
 
 CLAIMS = ["Tidal barrages protect the coast", "Ban cars from the old town"]
@@ -21,6 +22,12 @@ NEWS = pl.DataFrame(
         ],
     }
 )
+SIDES = [("yes", 1, "agree"), ("no", 1, "disagree"), ("cars", 2, "agree")]
+
+
+def sides(study):
+    found = study.matches.filter(pl.col("stance") != "neither")
+    return found.select("id", "claim_id", "stance").rows()
 
 
 @pytest.fixture
@@ -30,16 +37,24 @@ def study(tmp_path):
 
 def test_a_written_codebook_is_traced_with_stances_and_offsets(study):
     found = study.matches
-    expected = [("yes", 1, "agree"), ("no", 1, "disagree"), ("cars", 2, "agree")]
-    assert found.select("id", "claim_id", "stance").rows() == expected
+    assert sides(study) == SIDES
     for row, start, end, passage in found.select("row", "start", "end", "passage").rows():
         assert NEWS["text"][row][start:end] == passage
     whole = study.trends.filter(claim_id=1, corpus="news", group="(all)", period="(all)")
     assert whole.select("total", "agree", "disagree").rows() == [(4, 1, 1)]
+
+
+def test_a_threshold_adds_no_prior_to_the_models_probabilities(study):
+    found = claimscope.trace(study, threshold=0.6).matches
+    assert found.select("id", "claim_id", "stance").rows() == SIDES
     pairs = pl.DataFrame(
         {"claim": [CLAIMS[n - 1] for n in found["claim_id"]], "text": found["passage"]}
     )
-    np.testing.assert_allclose(claimscope.match(pairs)["agreement"], found["agreement"], atol=1e-5)
+    scored = claimscope.match(pairs)
+    assert scored["stance"].equals(found["stance"])
+    np.testing.assert_allclose(scored["similarity"], found["similarity"], atol=1e-5)
+    read = load_judge().judge(pairs["claim"].to_list(), pairs["text"].to_list())
+    np.testing.assert_allclose(found["agreement", "disagreement"], read[:, :2], atol=1e-5)
 
 
 def test_another_threshold_embeds_nothing_and_an_edit_rejudges_one_claim(study, caplog):
@@ -49,7 +64,8 @@ def test_another_threshold_embeds_nothing_and_an_edit_rejudges_one_claim(study, 
     sheet = study.file("claims.csv")
     sheet.write_text(sheet.read_text("utf-8").replace("Ban cars from", "Keep cars out of"), "utf-8")
     claimscope.trace(study)
-    assert "Embedded 0 new passages and judged 1 new pairs" in caplog.text
+    passages = study.manifest["trace"]["windows"]  # So few that a fit reads them all.
+    assert f"Embedded 0 new passages and judged {passages} new pairs" in caplog.text
 
 
 def test_without_stance_a_denial_matches_too(study):
@@ -58,12 +74,12 @@ def test_without_stance_a_denial_matches_too(study):
     assert plain["stance"].is_null().all()
 
 
-def test_near_misses_are_what_a_lower_threshold_adds(study):
-    before, near = study.matches, pl.concat(scan_pairs(study, 0.02))
+def test_validation_scans_what_a_threshold_would_match(study):
+    near = pl.concat(scan_pairs(study, 0.02))
     lower = claimscope.trace(study, threshold=0.02, stance=False).matches
     key = ["row", "start", "claim_id"]
     assert len(near)
-    assert sorted(before[key].rows() + near[key].rows()) == sorted(lower[key].rows())
+    assert sorted(near[key].rows()) == sorted(lower[key].rows())
 
 
 def test_a_passage_in_another_language_is_kept_but_not_judged(study, caplog):
@@ -87,7 +103,7 @@ def test_search_gives_context_and_stance_and_takes_a_question(study):
 
 def test_a_claim_can_be_tried_before_anything_is_traced(tmp_path):
     assert claimscope.search(tmp_path, "Ban cars", news=NEWS, top=1)["id"].to_list() == ["cars"]
-    assert len(claimscope.trace(tmp_path, codebook=CLAIMS).matches) == 3
+    assert sides(claimscope.trace(tmp_path, codebook=CLAIMS)) == SIDES
 
 
 def test_claims_are_never_traced_in_another_encoders_space(tmp_path):

@@ -82,12 +82,21 @@ def test_the_stored_codes_give_the_recorded_scores(study, before):
     assert_keeps_the_researchers_work(study, before)
 
 
+def test_estimating_again_changes_no_number(study, before):
+    estimated = claimscope.estimate(study.path)
+    assert_holds(estimated.trends, before / "trends.csv")
+    for name in ESTIMATES:
+        assert_holds(estimated.estimates(name), before / f"estimates/{name}.csv")
+
+
 def test_it_is_reported_without_tracing_again(study, before):
     (study.path / "report.html").unlink()
     report = claimscope.report(study.path)
     page = unescape(report.path.read_text("utf-8"))
     assert all(statement in page for statement in study.claims["statement"])
     assert "A demonstration on invented posts and articles" in page
+    assert "similarity reached 0.5;" in page and "a probability of 0.55" in page
+    assert "whose matcher misses most repeats" in page
     assert_holds(study.matches, before / "matches.parquet")
 
 
@@ -103,11 +112,23 @@ def test_it_is_traced_validated_and_reported_again(study, before):
     result = claimscope.validate(study.path)
     assert_counts_every_code(result, before)
     assert 0 < result["matches"]["precision"]["estimate"] <= 1
+    items = pl.read_parquet(before / "coding/items.parquet")
+    still_matched = items.join(traced.matches, on=["id", "start", "end", "claim_id"]).height
+    assert 0 < still_matched <= result["matches"]["used"]
+    asks_for_a_draw = "Run `claimscope sample` again" in " ".join(result["notes"])
+    assert asks_for_a_draw == (result["matches"]["reach"] < 0.95)
+
+    (sheet,) = claimscope.sample(study.path, 10_000, study.path.parent / "sheet.csv")
+    drawn = pl.read_parquet(study.path / "coding/items.parquet")
+    assert drawn["item"].is_unique().all() and drawn["stance"].null_count() == 0
+    assert traced.matches.join(drawn, on=["id", "start", "claim_id"], how="anti").is_empty()
+    assert not set(as_text(sheet)["item"]) & set(items["item"])
 
     report = claimscope.report(study.path)
     page = unescape(report.path.read_text("utf-8"))
     assert all(statement in page for statement in traced.claims["statement"])
     assert "model-labelled" in page
+    assert "a linear model" in page and "whose matcher" not in page
     assert report.figures
     assert all(figure.is_file() for figure in report.figures)
     assert_keeps_the_researchers_work(traced, before)

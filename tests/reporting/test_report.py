@@ -17,12 +17,12 @@ from claimscope.corpus.writers import write_table
 from tests.reporting.reading import MARKUP, about, claim, numbers, sections, source, text
 
 
-def test_counts_are_those_of_the_assignments_and_matches(original):
+def test_counts_are_those_of_the_matches(original):
     page, repeated = original.file("report.html"), 0
     for claim_id in original.claims["claim_id"]:
         matches = original.matches.filter(claim_id=claim_id)
         expected = {s: matches.filter(stance=s)["row"].n_unique() for s in ("agree", "disagree")}
-        expected["posts"] = original.assignments.filter(claim_id=claim_id).height
+        expected["posts"] = original.post_matches.filter(claim_id=claim_id, stance="agree").height
         assert numbers(page, claim_id) == expected
         repeated += expected["agree"] > 0
     assert f"<h1>The news repeats {repeated} of the 4 claims found in the posts" in source(page)

@@ -2,6 +2,8 @@
 
 import gc
 import json
+import shutil
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -10,7 +12,7 @@ import claimscope
 from claimscope import ClaimscopeError
 from claimscope.study.folder import updating
 from claimscope.study.migrations import MIGRATIONS
-from claimscope.study.schema import FORMAT_VERSION
+from claimscope.study.schema import COLUMNS, FORMAT_VERSION
 
 OLDEST = FORMAT_VERSION - 2
 
@@ -100,17 +102,41 @@ def test_every_released_format_has_a_migration():
     assert sorted(MIGRATIONS) == list(range(1, FORMAT_VERSION))
 
 
-@pytest.mark.parametrize("first_release", [False, True])
-def test_notes_on_the_size_of_the_trends_are_not_cautions(simulated, first_release):
+def test_notes_on_the_size_of_the_trends_are_not_cautions(simulated):
     estimates = claimscope.estimate(simulated, max_rows=60).manifest["estimates"]
     note = estimates["size_notes"][0]
     assert note in estimates["notes"]
-    if first_release:
-        note = "In trends.csv the groups go by month. Raise --max-rows to have them by week."
-        manifest = stored_manifest(simulated)
-        manifest["estimates"]["notes"] = [note]
-        del manifest["estimates"]["size_notes"]
-        (simulated / "study.json").write_text(json.dumps(manifest))
     page = claimscope.report(simulated, figures="none").path.read_text("utf-8")
     assert f'<p class="note">{note}</p>' in page
     assert f"<li>{note}</li>" not in page
+
+
+@pytest.fixture
+def first_format(tmp_path):
+    released = Path(__file__).parents[1] / "released" / "0.1.0" / "study"
+    return shutil.copytree(released, tmp_path / "released")
+
+
+def test_format_1_gains_its_cutoffs_post_matches_and_size_notes(first_format):
+    manifest, note = stored_manifest(first_format), "By month. Raise --max-rows for weeks."
+    manifest["estimates"]["notes"].append(note)
+    (first_format / "study.json").write_text(json.dumps(manifest))
+    before, study = contents(first_format), claimscope.Study(first_format)
+    assert study.manifest["estimates"]["size_notes"] == [note]
+    settings = study.manifest["trace"]["settings"]
+    assert (settings["cutoff"], settings["denial_cutoff"]) == (0.55, 0.5)
+    assert study.matches.filter(stance="agree")["agreement"].min() >= settings["cutoff"]
+    assert study.post_matches.columns == list(COLUMNS["post_matches.parquet"])
+    assigned = study.assignments.with_row_index("row").drop_nulls("claim_id")
+    assert study.post_matches[:, :3].equals(assigned[:, :3])
+    assert study.post_matches[:, 3:].unique().rows() == [(None, None, "agree")]
+    assert set(study.estimates("thresholds")["varied"]) == {"threshold"}
+    assert contents(first_format) == before
+
+
+@pytest.mark.parametrize(
+    "name", ["assignments.parquet", "estimates/thresholds.csv", "coding/draws.json"]
+)
+def test_a_damaged_file_does_not_bar_a_study_of_format_1(first_format, name):
+    (first_format / name).write_bytes(b"")
+    assert claimscope.Study(first_format).matches.height == 95

@@ -50,7 +50,8 @@ def test_a_table_has_the_declared_columns(study, name):
 
 def test_every_file_is_declared(study):
     declared = {value for value in vars(schema).values() if isinstance(value, str)}
-    declared |= {*schema.COLUMNS, schema.draw_frame(1, "articles"), schema.draw_frame(1, "claims")}
+    declared |= {schema.draw_frame(1, part) for part in ("articles", "claims", "matches")}
+    declared |= set(schema.COLUMNS)
     cache = study.cache
     written = [file for file in study.path.rglob("*") if cache not in file.parents]
     names = {file.relative_to(study.path).as_posix() for file in written if file.is_file()}

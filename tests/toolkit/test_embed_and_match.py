@@ -81,7 +81,7 @@ def test_match_keeps_rows_that_it_cannot_judge_and_says_so(caplog):
     assert claimscope.match(pairs)["stance"].is_null().to_list() == [True, True, False]
     assert "1 of 3 pairs are in a language" in caplog.text
     with pytest.raises(ClaimscopeError, match="`stance_model`"):
-        claimscope.match(pairs.head(1))
+        claimscope.match(pairs.head(1), encoder="tfidf", stance_model="claimscope-stance")
 
 
 def test_a_model_without_entailment_labels_is_refused():

@@ -2,12 +2,14 @@
 
 import json
 
+import numpy as np
 import polars as pl
 import pytest
 from typer.testing import CliRunner
 
 import claimscope
 from benchmarks.simulated_study import statement, trace_again, true_codes
+from benchmarks.simulated_world import FLOOR
 from claimscope import ClaimscopeError
 from claimscope.cli.main import app
 from claimscope.corpus.tables import read_table
@@ -19,7 +21,7 @@ from claimscope.validation.summary import read_validation
 
 
 def filled(study, truth, n, name="sheet.csv", **options):
-    sheets = claimscope.sample(study, n, study.parent / name, **options)
+    sheets = claimscope.sample(study, n, study.parent / name, **{"floor": FLOOR} | options)
     for sheet in sheets:
         write_table(true_codes(read_table(sheet, typed=False), truth), sheet)
     return sheets
@@ -31,7 +33,8 @@ def totals(study):
 
 def test_the_commands_give_a_blind_sheet_and_corrected_trends(simulated, truth):
     sheet, run = simulated.parent / "sheet.csv", CliRunner().invoke
-    assert run(app, ["sample", str(simulated), "-n", "600", "-o", str(sheet)]).exit_code == 0
+    drawing = ["sample", str(simulated), "-n", "600", "-o", str(sheet), "--floor", str(FLOOR)]
+    assert run(app, drawing).exit_code == 0
     blank = read_table(sheet, typed=False)
     assert blank.columns == ["item", "claim", "passage", "code"]
     assert (blank["item"].n_unique(), blank["code"].count()) == (600, 0)
@@ -44,7 +47,7 @@ def test_the_commands_give_a_blind_sheet_and_corrected_trends(simulated, truth):
     result = run(app, ["validate", str(simulated), str(sheet), "--coder-kind", "model"])
     assert "model-labelled" in result.output
     scores = json.loads((simulated / "validation.json").read_text())["matches"]
-    flagged = truth.pairs.filter(pl.col("similarity") >= 0.55, stance="agree")
+    flagged = truth.pairs.filter("shortlisted", stance="agree")
     found = flagged.filter(true_code="agree").height
     assert scores["precision"]["low"] < found / flagged.height < scores["precision"]["high"]
     recall = found / truth.pairs.filter(true_code="agree").height
@@ -127,7 +130,7 @@ def test_a_second_coder_with_the_same_file_name_replaces_nobody(simulated, truth
 
 
 def test_codes_outlive_a_new_threshold_and_new_articles(simulated, truth):
-    trace_again(simulated, truth, articles=800)
+    trace_again(simulated, truth, threshold=0.55, articles=800)
     claimscope.validate(simulated, filled(simulated, truth, 150))
     trace_again(simulated, truth, threshold=0.65, articles=800)
     matches = read_validation(simulated)["matches"]
@@ -141,6 +144,80 @@ def test_codes_outlive_a_new_threshold_and_new_articles(simulated, truth):
     matches = claimscope.validate(simulated, filled(simulated, truth, 150, "more.csv"))["matches"]
     assert (matches["used"], matches["reach"]) == (300, 1)
     assert totals(simulated)["corrected_share"].count() == 4
+
+
+@pytest.mark.parametrize(("first", "then"), [(0.55, None), (None, 0.55), (None, None)])
+def test_codes_count_under_another_matcher_with_the_same_weights(simulated, truth, first, then):
+    trace_again(simulated, truth, first)
+    claimscope.validate(simulated, filled(simulated, truth, 500))
+    trace_again(simulated, truth, then, cutoff=0.7)
+    matches = read_validation(simulated)["matches"]
+    assert (matches["used"], matches["reach"], matches["cutoff"]) == (500, 1, 0.7)
+    coded = claimscope.Study(simulated).matches.filter(stance="agree")
+    assert coded["agreement"].min() >= 0.7
+    is_match = pl.col("similarity") >= then if then else pl.col("shortlisted")
+    flagged = truth.pairs.filter(is_match, pl.col("agreement") >= 0.7)
+    precision = (flagged["true_code"] == "agree").mean()
+    assert matches["precision"]["low"] < precision < matches["precision"]["high"]
+
+
+def test_matches_below_the_floor_are_drawn_but_an_old_draw_never_reached_them(simulated, truth):
+    trace_again(simulated, truth, threshold=0.6)
+    claimscope.validate(simulated, filled(simulated, truth, 200, floor=0.55))
+    trace_again(simulated, truth)
+    record, cosines = read_validation(simulated), claimscope.Study(simulated).matches["similarity"]
+    assert record["matches"]["used"] == 200
+    assert record["matches"]["reach"] == pytest.approx((cosines >= 0.55).mean(), abs=1e-3)
+    assert "Run `claimscope sample` again" in " ".join(record["notes"])
+    assert totals(simulated)["corrected_share"].count() == 0
+
+    record = claimscope.validate(simulated, filled(simulated, truth, 200, "b.csv", floor=None))
+    assert (record["matches"]["used"], record["matches"]["reach"]) == (400, 1)
+    assert totals(simulated)["corrected_share"].count() == 4
+    items = pl.read_parquet(simulated / "coding/items.parquet")
+    below = items.filter(pl.col("similarity") < record["matches"]["floor"])
+    assert below.height > 10
+    assert set(below["draw"]) == {2}
+
+
+def test_the_scores_at_a_cutoff_are_those_of_tracing_with_it(simulated, truth):
+    before = claimscope.validate(simulated, filled(simulated, truth, 300))["matches"]
+    curve = {point["cutoff"]: point for point in before["by_cutoff"]}
+    assert curve[0.5]["f1"] == pytest.approx(before["f1"]["estimate"], abs=1e-3)
+    assert curve[0.2]["recall"] > curve[0.8]["recall"]
+    assert curve[before["best_cutoff"]["cutoff"]]["f1"] == max(p["f1"] for p in curve.values())
+    assert before["best_threshold"]["threshold"] >= FLOOR
+    page = claimscope.report(simulated, figures="none").path.read_text("utf-8")
+    assert f"The best cutoff is {before['best_cutoff']['cutoff']:.2f}" in page
+    trace_again(simulated, truth, cutoff=0.7)
+    after = read_validation(simulated)["matches"]
+    assert curve[0.7]["precision"] == pytest.approx(after["precision"]["estimate"], abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_near_miss_shares_no_text_with_a_match_of_its_claim(seed):
+    def windows(count):
+        row, claim_id, start = random.integers(0, (5, 3, 30), (count, 3)).T
+        return pl.DataFrame({"row": row, "start": start, "end": start + 4, "claim_id": claim_id})
+
+    def characters(row, start, end, claim_id):
+        return {(row, claim_id, at) for at in range(start, end)}
+
+    random = np.random.default_rng(seed)
+    close, matches = windows(80), windows(30)
+    taken = set().union(*(characters(*match) for match in matches.rows()))
+    expected = [pair for pair in close.rows() if not characters(*pair) & taken]
+    assert sorted(sampling_frame.apart_from(close, matches).rows()) == sorted(expected)
+
+
+def test_an_intruder_never_makes_the_claim_as_well(simulated):
+    path = simulated / "post_matches.parquet"
+    matches = pl.read_parquet(path)
+    also = matches.filter(pl.col("claim_id") > 2).with_columns(claim_id=pl.lit(1, pl.Int32))
+    pl.concat([matches, also]).write_parquet(path)
+    claimscope.intrusion_test(simulated, 40, simulated.parent / "odd.csv")
+    items = pl.read_parquet(simulated / "coding/intrusion.parquet")
+    assert set(items.filter(claim_id=1)["intruder_claim_id"]) == {2}
 
 
 def test_codes_of_a_reworded_claim_are_stale_until_the_wording_returns(simulated, truth):
@@ -162,7 +239,7 @@ def test_thinned_near_misses_stand_for_all_of_them(simulated, truth, monkeypatch
     trace_again(simulated, truth)
     near = pl.read_parquet(simulated / "coding/near_misses.parquet")
     assert near["stands_for"].max() > 1
-    assert near["stands_for"].sum() == pytest.approx((truth.pairs["similarity"] < 0.55).sum(), 0.1)
+    assert near["stands_for"].sum() == pytest.approx(truth.pairs.height, 0.1)
 
 
 def test_the_intrusion_test_scores_against_the_hidden_answers(simulated):
@@ -191,7 +268,7 @@ def test_settings_persist_until_changed(simulated):
     assert set(study.trends["unit"]) == {"posts", "passages"}
     assert study.estimates("events").height == 8
     shares = study.estimates("thresholds").filter(question="uptake", claim_id=1)
-    assert shares["threshold"].to_list() == [0.55, 0.6, 0.65, 0.7]
+    assert shares["threshold"].to_list() == [0.3, 0.4, 0.5, 0.6, 0.7]
     assert shares["estimate"].is_sorted(descending=True)
     assert not claimscope.estimate(simulated, event="none").has("estimates/events.csv")
 
@@ -213,9 +290,8 @@ def test_a_bad_setting_names_itself(simulated, options, message):
 
 
 def test_one_code_gives_no_recall_and_posts_with_no_claim_no_rows(simulated, truth):
-    assignments = pl.read_parquet(simulated / "assignments.parquet")
-    unplaced = assignments.with_columns(claim_id=pl.lit(None, pl.Int32))
-    unplaced.write_parquet(simulated / "assignments.parquet")
+    matches = simulated / "post_matches.parquet"
+    pl.read_parquet(matches).clear().write_parquet(matches)
     record = claimscope.validate(simulated, filled(simulated, truth, 1), event=truth.plan.event)
     assert record["matches"]["recall"] is None
     assert set(claimscope.Study(simulated).trends["corpus"]) == {"news"}

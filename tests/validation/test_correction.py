@@ -4,11 +4,11 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks.simulated_world import THRESHOLD, Plan, simulate
-from benchmarks.simulations import SMALL, corrected_run, covers
+from benchmarks.simulated_world import Plan, simulate
+from benchmarks.simulations import SMALL, STRATA, corrected_run, covers
 from claimscope.estimates.tally import tally_news
 from claimscope.estimates.trends import trends
-from claimscope.validation.accuracy import best_threshold
+from claimscope.validation.accuracy import best_value
 from claimscope.validation.correction import correction_from
 from claimscope.validation.priority_sampling import UNIT, draw, random_numbers, verdict
 from claimscope.validation.rates import article_truths
@@ -55,20 +55,26 @@ def test_random_numbers_are_uniform_even_for_keys_in_a_row():
 
 
 def test_weights_stay_unbiased_over_two_draws_from_different_matches():
-    pairs = simulate(Plan(claims=3, posts=10, articles=400, days=20)).pairs
-    pairs = pairs.with_columns(truth=(pl.col("true_code") == "agree").cast(float), stands_for=1.0)
-    units, keys = pairs.select(UNIT).unique(maintain_order=True), [*UNIT, "start"]
-    totals = []
+    """The first draw lacks some articles and passages; the second lacks other passages."""
+    whole = simulate(Plan(claims=3, posts=10, articles=400, days=20)).pairs
+    whole = whole.with_columns(truth=(pl.col("true_code") == "agree").cast(float), stands_for=1.0)
+    units, keys = whole.select(UNIT).unique(maintain_order=True), [*UNIT, "start"]
+    was_there, is_there = (pl.col("row") < 300) & (pl.col("start") % 4 > 0), pl.col("start") % 4 < 3
+    pairs, totals = whole.filter(is_there), []
     for seed in range(40):
         random_number = np.random.default_rng(seed).random(units.height)
-        frame = pairs.join(units.with_columns(random_number=random_number), on=UNIT)
-        early = frame.filter(pl.col("row") < 200).with_columns(verdict(0.7, True))
-        first = draw(early.with_columns(depth=pl.lit(None, float)), 0.7, 250)
-        frame = frame.join(first.select(*keys, "depth", before="probability"), on=keys, how="left")
-        both = draw(frame.with_columns(verdict(THRESHOLD, True)), THRESHOLD, 250).with_columns(
+        frame = whole.join(units.with_columns(random_number=random_number), on=UNIT)
+        early = frame.filter(was_there).with_columns(shortlisted=pl.col("similarity") >= 0.7)
+        early = early.with_columns(verdict(True), depth=pl.lit(None, float), passed_over=False)
+        first = draw(early, STRATA, 250)
+        held = first.select(*keys, "depth", before="probability")
+        visited = pl.struct(UNIT).is_in(first.select(pl.struct(UNIT)).to_series().implode())
+        frame = frame.filter(is_there).join(held, on=keys, how="left")
+        frame = frame.with_columns(verdict(True), passed_over=visited & was_there)
+        both = draw(frame, STRATA, 250).with_columns(
             pl.max_horizontal("probability", "before"), draw=1, unit_verdict=pl.lit("near miss")
         )
-        assert (both.height, both["is_new"].sum()) == (500, 250)
+        assert (both.height, both["is_new"].sum()) == (250 + first.filter(is_there).height, 250)
         articles = article_truths(both.with_columns(verdict=pl.lit("near miss")))
         passages = (both["truth"] / both["probability"]).sum()
         totals.append(
@@ -96,9 +102,9 @@ def simple_case():
     flagged = random.random(60_000) < np.where(true, 0.85, 0.15)
     pairs = pl.DataFrame({"truth": true * 1.0, "stance": np.where(flagged, "agree", "neither")})
     pairs = pairs.with_row_index("row").with_columns(
-        claim_id=1, start=0, similarity=0.9, stands_for=1.0, probability=0.01, draw=1
+        claim_id=1, start=0, shortlisted=True, stands_for=1.0, probability=0.01, draw=1
     )
-    pairs = pairs.with_columns(verdict(0.5, True))
+    pairs = pairs.with_columns(verdict(True))
     articles = pairs.select("row", date=pl.lit(None, pl.Datetime), group=None, copy_of=None)
     news = tally_news(articles, pairs, pl.Series("claim_id", [1], pl.Int32), "articles")
     groups = news.texts.select("row", "group")
@@ -128,12 +134,12 @@ def test_the_best_threshold_is_scored_on_codes_that_did_not_choose_it():
     coded = pl.DataFrame({"similarity": random.uniform(0.5, 0.9, 200)}).with_row_index("row")
     coded = coded.with_columns(claim_id=1, weight=1.0)
     clean = coded.with_columns(truth=(pl.col("similarity") >= 0.72).cast(float))
-    assert best_threshold(clean, pl.lit(True), 0.5, 0.6)[1]["threshold"] == 0.72
-    flawless = best_threshold(clean, pl.col("truth") == 1, 0.5, 0.6)[1]["f1"]
+    assert best_value(clean, "threshold", pl.lit(True), 0.5, 0.6)[1]["threshold"] == 0.72
+    flawless = best_value(clean, "threshold", pl.col("truth") == 1, 0.5, 0.6)[1]["f1"]
     assert flawless["estimate"] == pytest.approx(1)
     assert 0.95 < flawless["low"] < 0.99
     noise = coded.with_columns(
         truth=(random.random(200) < 0.1 + 0.8 * (coded["similarity"].to_numpy() - 0.5)) * 1.0
     )
-    curve, best = best_threshold(noise, pl.lit(True), 0.5, 0.6)
+    curve, best = best_value(noise, "threshold", pl.lit(True), 0.5, 0.6)
     assert best["f1"]["estimate"] < max(point["f1"] for point in curve)

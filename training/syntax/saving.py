@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from claimscope.nlp.syntax.tuned import as_steps
 from claimscope.nlp.terms.model_files import model_bytes
 from claimscope.transformer.checkpoint import Checkpoint
+from claimscope.transformer.weight_steps import as_steps
 from training.syntax.batches import GUM_TYPE, MOST_TOKENS
 from training.syntax.network import BASE, REVISION, Encoder, Heads
 

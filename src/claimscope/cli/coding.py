@@ -72,10 +72,11 @@ def _print_matches(matches: dict[str, Any]) -> None:
     typer.echo(f"Matches, from {matches['used']:,} coded passages (95% intervals):")
     _print_score("Krippendorff's alpha", matches["alpha"])
     _print_score("precision", matches["precision"])
-    _print_score("recall", matches["recall"], f"above a cosine of {matches['floor']}")
-    _print_score("F1", matches["f1"], f"at the threshold {matches['threshold']}")
-    if best := matches["best_threshold"]:
-        _print_score("held-out F1", best["f1"], f"at the best threshold, {best['threshold']}")
+    varied = "cutoff" if matches["by_cutoff"] or matches["threshold"] is None else "threshold"
+    _print_score("recall", matches["recall"], f"among matches, and cosines from {matches['floor']}")
+    _print_score("F1", matches["f1"], f"at the {varied} {matches[varied]}")
+    if best := matches[f"best_{varied}"]:
+        _print_score("held-out F1", best["f1"], f"at the best {varied}, {best[varied]}")
     _print_score("precision of cosine", matches["cosine_precision"], "ignoring stance")
 
 

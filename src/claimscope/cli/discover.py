@@ -9,22 +9,21 @@ from claimscope.cli.options import Files, NewStudy, takes
 from claimscope.corpus.options import ReadOptions
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.encoders.options import ClusterOptions
+from claimscope.matching.options import CodebookOptions
 lazy from claimscope.study import schema
 
 _SHOWN = 10
 
 
-@takes(DiscoverSettings, ReadOptions, ClusterOptions)
+@takes(CodebookOptions, DiscoverSettings, ReadOptions, ClusterOptions)
 def discover(files: Files, output: NewStudy, **options: Any) -> None:
-    """Find the claims in posts, and write a codebook that you can edit."""
+    """Find the claims in posts, or code them with your own codebook."""
     study = claimscope.discover(files, output, **options)
     record = study.manifest["discover"]
     rows = record["posts"]["rows_read"]
     placed = rows - sum(record["no_claim"].values())
-    typer.echo(
-        f"{record['claims']:,} claims under {record['themes']:,} themes; "
-        f"{placed:,} of {rows:,} posts make one."
-    )
+    themes = f" under {record['themes']:,} themes" if record["themes"] else ""
+    typer.echo(f"{record['claims']:,} claims{themes}; {placed:,} of {rows:,} posts make one.")
     for reason, count in record["no_claim"].items():
         typer.echo(f"  No claim for {count:,}: {reason}")
     typer.echo("\n   id    posts  statement")

@@ -13,7 +13,7 @@ from claimscope.discovery.options import DiscoverSettings
 from claimscope.encoders.options import ClusterOptions
 from claimscope.enrichment.options import EnrichSettings
 from claimscope.estimates.options import EstimateSettings
-from claimscope.matching.options import TraceSettings
+from claimscope.matching.options import CodebookOptions, TraceSettings
 from claimscope.reporting.options import ReportSettings
 lazy from claimscope.study import schema
 
@@ -23,7 +23,14 @@ _SIDE = "a file, folder or glob. Repeat for more."
 @takes(ClusterOptions)
 @takes(ReadOptions, prefix="news_")
 @takes(ReadOptions, prefix="posts_")
-@takes(DiscoverSettings, TraceSettings, EnrichSettings, EstimateSettings, ReportSettings)
+@takes(
+    CodebookOptions,
+    DiscoverSettings,
+    TraceSettings,
+    EnrichSettings,
+    EstimateSettings,
+    ReportSettings,
+)
 def run(
     posts: Annotated[list[Path], typer.Option(metavar="FILE", help=f"The posts: {_SIDE}")],
     news: Annotated[list[Path], typer.Option(metavar="FILE", help=f"The articles: {_SIDE}")],
@@ -41,6 +48,7 @@ def demo(output: NewStudy = Path("demo-study")) -> None:
 
 def _print_result(study: claimscope.Study) -> None:
     found = study.manifest["discover"]
-    typer.echo(f"Found {found['claims']:,} claims in {found['posts']['rows_used']:,} posts.")
+    verb = "Looked for" if found["settings"]["method"] == "codebook" else "Found"
+    typer.echo(f"{verb} {found['claims']:,} claims in {found['posts']['rows_used']:,} posts.")
     print_matches(study)
     typer.echo(f"Codebook: {study.file(schema.CODEBOOK)}\nReport: {study.file(schema.REPORT)}")

@@ -19,7 +19,7 @@ def search(
     output: Table = None,
     **options: Any,
 ) -> None:
-    """Show the study's best passages for any wording, with context and stance."""
+    """Show the study's best passages or posts for any wording, with context and stance."""
     found = claimscope.search(study, wording, output, **options)
     for rank, hit in enumerate(found.iter_rows(named=True), 1):
         scores = f"cosine {hit['similarity']:.2f}"
@@ -29,5 +29,5 @@ def search(
         about = (hit["date"] and hit["date"].date(), hit["group"], hit.get("headline") or hit["id"])
         typer.secho(f"{rank}. {scores}", bold=True)
         typer.secho("   " + " | ".join(printable(part) for part in about if part), dim=True)
-        quoted = printable(f"{hit['before']} [[ {hit['passage']} ]] {hit['after']}")
+        quoted = printable(f"{hit['before']} [[ {hit['passage']} ]] {hit['after']}".strip())
         typer.echo(textwrap.fill(quoted, 100, initial_indent="   ", subsequent_indent="   ") + "\n")

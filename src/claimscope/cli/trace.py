@@ -34,15 +34,17 @@ def trace(study: StudyArgument, files: News = None, **options: Any) -> None:
 
 def print_matches(study: claimscope.Study) -> None:
     record = study.manifest["trace"]
-    articles = record["articles"]
+    articles, settings = record["articles"], record["settings"]
+    stance, threshold = settings["stance"], settings["threshold"]
+    found = "pairs of passage and claim shortlisted" if stance else "matches"
+    floor = "" if threshold is None else f" from a cosine of {threshold}"
     typer.echo(
         f"Traced {record['windows']:,} passages of {articles['rows_used']:,} articles: "
-        f"{record['candidates']:,} matches from a cosine of {record['settings']['threshold']}."
+        f"{record['candidates']:,} {found}{floor}."
     )
     for reason, count in articles["set_aside"].items():
         typer.echo(f"  Articles set aside, {reason}: {count:,}")
     statements = dict(study.claims.select("claim_id", "statement").iter_rows())
-    stance = record["settings"]["stance"]
     typer.echo(f"\nArticles that\n  {'agree  deny' if stance else 'match      '}    id  claim")
     for claim in study.estimates("uptake").head(_SHOWN).iter_rows(named=True):
         denying = f"{claim['disagreeing']:,}" if stance else ""

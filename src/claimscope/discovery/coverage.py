@@ -14,50 +14,56 @@ from claimscope.discovery.stability import stability
 from claimscope.discovery.themes import by_size, group_claims, subjects
 from claimscope.encoders.protocol import Encoder, Vectors
 from claimscope.encoders.sample import Sample, draw
-from claimscope.encoders.similarity import Indices, Numbers, directions, members_of, top_columns
+from claimscope.encoders.similarity import Indices, Numbers, directions, members_of
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching import chatter
-from claimscope.matching.assignment_rule import AGREEMENT, Rule, place
+from claimscope.matching.assignment_rule import Rule, nearest_open
 from claimscope.matching.stance import Judge
 
 MOST_DRAWN = 32_000
 _MOST_FITTED = 20_000
 _ROUNDS = (0.5, 0.3, 0.2)
 _FEW_POSTS = 30
+_AGREEMENT = 0.4  # From which a fitted post supports a candidate.
 # Cosines, on a scale from unrelated texts (0) to identical ones (1).
 _NEAR, _RELATED, _ALIKE = 0.3, 0.55, 0.72
 
 
 @dataclass(frozen=True)
 class Budget:
-    """How the judgements, which are nearly all of the cost, are spent."""
+    """How the judgements for finding the claims are spent."""
 
     candidates: int  # Statements to try.
     each: int  # Posts to judge against each.
-    placing: int  # Judgements for assigning all the posts.
     size: int  # The fewest posts that make a claim.
 
     @classmethod
-    def plan(cls, fitted: int, total: int, settings: DiscoverSettings) -> Budget:
+    def plan(cls, fitted: int, settings: DiscoverSettings) -> Budget:
         usual = np.clip(fitted / 7, 24, 300)
         candidates = max(usual * settings.effort, 2 * (settings.claims or 0), 3)
         each = min(14 * fitted + 200, 3600) / usual
-        # A judgement costs three embeddings, so this adds under a third to a large run.
-        placing = max(8000, 0.1 * total - 2000) * settings.effort
         size = settings.min_size or (1 if fitted < _FEW_POSTS else round(np.log10(fitted) + 0.7))
-        return cls(round(candidates), round(each), round(placing), size)
+        return cls(round(candidates), round(each), size)
+
+
+def rule_for(encoder: Encoder, settings: DiscoverSettings) -> Rule:
+    """What tells, of a post that makes no claim, whether it is chatter or on a claim's subject."""
+    (near,) = _cosines(encoder, _NEAR)
+    return Rule(settings.keep_all, near, chatter.fit_filter(encoder))
+
+
+def _cosines(encoder: Encoder, *scaled: float) -> list[float]:
+    unrelated = chatter.unrelated_cosine(encoder)
+    return [unrelated + (1 - unrelated) * cosine for cosine in scaled]
 
 
 def find_claims(
-    drawn: Sample, total: int, encoder: Encoder, judge: Judge, settings: DiscoverSettings
+    drawn: Sample, encoder: Encoder, judge: Judge, settings: DiscoverSettings
 ) -> tuple[list[Claim], Rule]:
-    """Claims, clearest and best supported first, from a draw of ``total`` distinct texts."""
-    unrelated = chatter.unrelated_cosine(encoder)
-    near, related, alike = (unrelated + (1 - unrelated) * c for c in (_NEAR, _RELATED, _ALIKE))
-    filter_weights = chatter.fit_filter(encoder)
-    sample, share = _claim_like(drawn, filter_weights, judge, settings)
-    budget = Budget.plan(len(sample), total, settings)
-    rule = Rule(keep_all=settings.keep_all, filter_weights=filter_weights)
+    """Claims, clearest and best supported first, from a draw of the distinct texts."""
+    rule = rule_for(encoder, settings)
+    sample = _claim_like(drawn, rule.filter_weights, settings)
+    budget = Budget.plan(len(sample), settings)
     weights = 1 + np.log2(sample.weights)  # A repeated post counts for more, but cannot swamp.
 
     needed = draw(sample.weights, max(_FEW_POSTS, 2 * (settings.claims or 0)), settings.seed)
@@ -67,20 +73,18 @@ def find_claims(
         rule = replace(rule, landmarks=sample.vectors, regions=labels)
         regions = members_of(labels)
         needed = np.union1d(needed, [_central(sample, rows) for rows in regions])
-    candidates = find_candidates(sample, encoder, filter_weights, near, needed)
-    selector = Selector(judge, related, alike)
+    candidates = find_candidates(sample, encoder, rule.filter_weights, rule.floor, needed)
+    selector = Selector(judge, *_cosines(encoder, _RELATED, _ALIKE))
     chosen = _search(candidates, sample, weights, selector, judge, budget, settings.claims)
     if rule.regions is not None:
         chosen += _for_empty_regions(chosen, candidates, sample, rule.regions)
 
     claims = [_claim(candidate, sample, rule) for candidate in chosen]
-    rule = _limit_judging(rule, sample, claims, near, budget.placing / (total * share))
-    sizes = _gather(sample, claims, rule, judge)
+    sizes = _gather(sample, chosen, claims, rule)
     if not settings.claims:
         kept = np.flatnonzero(sizes >= min(1 if regions else budget.size, sizes.max()))
         chosen, claims, sizes = [chosen[n] for n in kept], [claims[n] for n in kept], sizes[kept]
-    members, covered = coverage(chosen, len(sample))
-    members[covered < AGREEMENT] = -1
+    members = _supported(chosen, len(sample))
     scores = _stability(members, len(chosen), candidates, weights, settings.seed)
     for claim, score, theme in zip(
         claims, scores, _themes(claims, sizes, sample, settings), strict=True
@@ -101,14 +105,9 @@ def _themes(
 
 
 def _claim_like(
-    drawn: Sample, filter_weights: Vectors | None, judge: Judge, settings: DiscoverSettings
-) -> tuple[Sample, float]:
-    """The texts to fit on, and the share of the draw that is not chatter."""
-    if judge.can_read(drawn.texts[:: max(1, len(drawn) // 200)]).mean() < 0.5:
-        error = judge.language_error("Most posts are")
-        raise ClaimscopeError(
-            f"{error} Or use {option('method', 'kmeans')}, which reads no stance."
-        )
+    drawn: Sample, filter_weights: Vectors | None, settings: DiscoverSettings
+) -> Sample:
+    """The texts to fit on."""
     likeness = chatter.score(drawn.texts, drawn.vectors, filter_weights)[0]
     rows = np.flatnonzero((likeness >= chatter.THRESHOLD) | settings.keep_all)
     if len(rows) < (settings.claims or 1):
@@ -119,7 +118,7 @@ def _claim_like(
             f"{option('keep_all', True)} to group them all."
         )
     fitted = rows[draw(drawn.weights[rows], _MOST_FITTED, settings.seed)]
-    return drawn.take(fitted), len(rows) / len(drawn)
+    return drawn.take(fitted)
 
 
 def _search(
@@ -186,26 +185,19 @@ def _claim(candidate: Candidate, sample: Sample, rule: Rule) -> Claim:
     )
 
 
-def _limit_judging(
-    rule: Rule, sample: Sample, claims: list[Claim], near: float, per_text: float
-) -> Rule:
-    """Shorten the shortlist and raise the floor until a text takes ``per_text`` judgements."""
-    length = int(np.clip(per_text, 2, 8))
-    # When judgements are scarce, a post takes the first claim that it agrees with.
-    settled, going_on = (AGREEMENT, 0.4) if per_text < 2 else (0.9, 1.0)
-    cosines = sample.vectors @ np.array([claim.centroid for claim in claims]).T
-    scores = top_columns(cosines, length)[1]
-    order = np.argsort(-scores.ravel(), kind="stable")
-    costs = np.cumsum(going_on ** (order % scores.shape[1]))
-    too_dear = scores.ravel()[order[costs > per_text * len(sample)]]
-    return replace(rule, shortlist=length, floor=float(too_dear.max(initial=near)), settled=settled)
+def _supported(chosen: list[Candidate], count: int) -> Indices:
+    """The candidate that each text supports, as judged or predicted so far, or -1."""
+    labels, covered = coverage(chosen, count)
+    return np.where(covered >= _AGREEMENT, labels, -1)
 
 
-def _gather(sample: Sample, claims: list[Claim], rule: Rule, judge: Judge) -> Numbers:
-    """Place the fitted posts. Gives each claim its examples, and returns the claims' sizes."""
+def _gather(sample: Sample, chosen: list[Candidate], claims: list[Claim], rule: Rule) -> Numbers:
+    """Share out the fitted posts. Gives each claim its examples, and returns the claims' sizes."""
     anchors = np.array([claim.centroid for claim in claims])
-    labels, _, reasons = place(sample, claims, anchors, rule, judge)
-    labels[reasons.astype(bool)] = -1
+    labels = _supported(chosen, len(sample))
+    if rule.keep_all:
+        rest = labels < 0
+        labels[rest] = nearest_open(sample.vectors[rest], claims, anchors, rule)[0]
     for claim, anchor, rows in zip(claims, anchors, members_of(labels), strict=False):
         claim.examples = central_texts(sample, rows, anchor)
     return np.bincount(labels + 1, sample.weights, len(claims) + 1)[1:]
@@ -219,8 +211,7 @@ def _stability(
     def choose_again(rows: Indices, _seed: int) -> Indices:
         drawn = np.isin(np.arange(len(weights)), rows)
         offered = [candidate for candidate in candidates if drawn[candidate.source]]
-        again, covered = coverage(choose_unaided(offered, weights * drawn, count), len(weights))
-        return np.where(covered >= AGREEMENT, again, -1)[rows]
+        return _supported(choose_unaided(offered, weights * drawn, count), len(weights))[rows]
 
     scores = stability(labels, choose_again, seed, most=len(weights))
     return np.pad(scores, (0, count - len(scores)))

@@ -1,42 +1,66 @@
 """The time and disk that ``discover`` will take, from a trial on its texts."""
 
+import numpy as np
 import polars as pl
 
 from claimscope.discovery.coverage import MOST_DRAWN, Budget
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.encoders import forecast
-from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.forecast import Cost, announce, embedding_texts, judging
-from claimscope.matching.assigning import Posts
 from claimscope.matching.forecast import embedding_passages
+from claimscope.matching.matcher import Matcher
+from claimscope.matching.passages import News
+from claimscope.matching.posts import PostTexts
+from claimscope.matching.shortlist import PAIRS_PER_CLAIM
 from claimscope.matching.stance import Judge
 from claimscope.study.folder import StudyFolder
 from claimscope.study.schema import PASSAGES
 
 _CLAIM_WORDS = 16
+_CHOSEN = 0.4  # About what share of the candidates become claims.
+_TRIAL_POSTS = 2000
 _BYTES_PER_POST = 150  # In the study's tables.
 
 
 def forecast_discovery(
     study: StudyFolder,
-    posts: Posts,
-    encoder: VectorCache,
+    texts: PostTexts,
     judge: Judge | None,
     settings: DiscoverSettings,
+    given: int,
     then_news: bool,
 ) -> None:
-    """With ``then_news`` the study's passages count too, but for judging, which needs claims."""
+    """The embedding, and the readings that find claims, unless so many are ``given``, and fit them.
+
+    With ``then_news`` the study's passages count too, but for judging, which needs claims.
+    """
+    posts, encoder = texts.posts, texts.encoder
     passages = study.scan(PASSAGES).select(pl.len()).collect().item() if then_news else 0
     count = len(posts.texts)
     if count + passages < forecast.LONG:
         return
     costs = [embedding_texts(encoder, posts.texts, "posts")]
     if judge:
-        budget = Budget.plan(min(count, MOST_DRAWN), count, settings)
-        texts = posts.texts[:: count // 1000 + 1]
-        claims = [" ".join(text.split()[:_CLAIM_WORDS]) for text in reversed(texts)]
-        pairs = budget.candidates * budget.each + min(budget.placing, 8 * count)
-        costs.append(judging(judge, claims, texts, pairs))
+        budget = Budget.plan(min(count, MOST_DRAWN), settings)
+        finding = 0 if given else budget.candidates * budget.each
+        expected = given or settings.claims or _CHOSEN * budget.candidates
+        fitting = expected * min(PAIRS_PER_CLAIM, count)
+        trial = posts.texts[:: count // 1000 + 1]
+        claims = [" ".join(text.split()[:_CLAIM_WORDS]) for text in reversed(trial)]
+        costs.append(judging(judge, claims, trial, finding + fitting))
     if passages:
-        costs.append(embedding_passages(study, encoder))
+        costs.append(embedding_passages(News(study, encoder)))
     announce(study.path, [*costs, Cost("", size=len(posts.rows) * _BYTES_PER_POST)])
+
+
+def forecast_placing(study: StudyFolder, texts: PostTexts, matcher: Matcher | None) -> None:
+    """The reading of the shortlists, whose lengths are known only once they are fitted."""
+    count = len(texts.posts.texts)
+    if count < forecast.LONG or matcher is None or matcher.judge is None:
+        return
+    trial = texts.at(np.unique(np.random.default_rng(0).integers(0, count, _TRIAL_POSTS)))
+    text, claim = matcher.shortlisted(trial, trial.vectors()[0])
+    if len(text):
+        claims = [matcher.statements[number] for number in claim]
+        pairs = len(text) * count / len(trial.rows)
+        announce(study.path, [judging(matcher.judge, claims, trial.texts(text), pairs)])

@@ -14,8 +14,8 @@ from claimscope.discovery.themes import group_centroids
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.sample import Sample, draw
 from claimscope.encoders.similarity import Indices, directions, group_means, members_of, nearest
-from claimscope.matching.assigning import Posts, study_posts
 from claimscope.matching.models import reopen_encoder
+from claimscope.matching.posts import Posts, study_posts
 from claimscope.study.folder import StudyFolder, StudyPath
 from claimscope.study.schema import ASSIGNMENTS
 

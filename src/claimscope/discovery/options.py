@@ -6,7 +6,7 @@ from typing import Annotated, Any, Protocol
 
 from claimscope.codebook.options import KeywordSettings, Transformer
 from claimscope.errors import ClaimscopeError, option
-from claimscope.matching.options import ModelOptions
+from claimscope.matching.options import CutoffOptions, ModelOptions
 from claimscope.options import File, check_whole_numbers, recorded_value, settle_stages
 
 _STAGES = {
@@ -14,6 +14,7 @@ _STAGES = {
     "reduce": (("none", "pca", "svd", "umap"), ("fit_transform",)),
 }
 _SPELLINGS = {"default": "claims", "truncatedsvd": "svd"}
+_FOR_FINDING = ("claims", "method", "effort", "min_size", "reduce", "dimensions", "writer")
 
 
 class Clusterer(Protocol):
@@ -39,15 +40,15 @@ class Labeller(Protocol):
 
 
 @dataclass(frozen=True)
-class DiscoverSettings(KeywordSettings, ModelOptions):
+class DiscoverSettings(KeywordSettings, CutoffOptions, ModelOptions):
     claims: Annotated[int | None, "How many claims to find. By default the method decides."] = None
     method: Annotated[
         str | Clusterer | Predictor | Labeller,
         "claims (reads stance), or plain clustering: kmeans, dbscan, hdbscan, birch.",
         str,
     ] = "claims"
-    keep_all: Annotated[bool, "Set no post aside as chatter or as far from every claim."] = False
-    effort: Annotated[float, "Multiplies the judgements spent on finding and assigning."] = 1.0
+    keep_all: Annotated[bool, "Give a post that makes no claim its nearest one."] = False
+    effort: Annotated[float, "Multiplies the judgements spent on finding claims."] = 1.0
     min_size: Annotated[int | None, "The fewest posts that make a claim."] = None
     radius: Annotated[float | None, "The neighbourhood of dbscan, or threshold of birch."] = None
     reduce: Annotated[
@@ -65,7 +66,8 @@ class DiscoverSettings(KeywordSettings, ModelOptions):
     ] = None
 
     def __post_init__(self) -> None:
-        super().__post_init__()
+        KeywordSettings.__post_init__(self)
+        CutoffOptions.__post_init__(self)
         settle_stages(self, _STAGES, _SPELLINGS)
         check_whole_numbers(self, claims=1, dimensions=1, min_size=1)
         if not 0 < self.effort <= 1000:
@@ -92,6 +94,15 @@ class DiscoverSettings(KeywordSettings, ModelOptions):
     @property
     def reads_stance(self) -> bool:
         return isinstance(self.method, str) and self.method == "claims"
+
+    def refuse_finding(self) -> None:
+        """With the researcher's own codebook, an option for finding claims would do nothing."""
+        for name in _FOR_FINDING:
+            if getattr(self, name) != getattr(DiscoverSettings, name):
+                raise ClaimscopeError(
+                    f"{option(name)} is for finding claims, and with {option('codebook')} none "
+                    "are found. Leave out one of them."
+                )
 
     def record(self) -> dict[str, Any]:
         """For the manifest. Models are recorded apart, without their paths or addresses."""

@@ -1,7 +1,6 @@
 """Dividing a claim's posts into finer groups."""
 
 import numpy as np
-import polars as pl
 
 from claimscope.codebook.claims import Claim, Codebook
 from claimscope.discovery.kmeans import kmeans
@@ -11,7 +10,8 @@ from claimscope.encoders.protocol import Encoder
 from claimscope.encoders.sample import Sample, draw
 from claimscope.encoders.similarity import Indices, directions, group_means, members_of, nearest
 from claimscope.errors import ClaimscopeError
-from claimscope.matching.assigning import open_assigner, study_posts
+from claimscope.matching.assigning import open_assigner
+from claimscope.matching.posts import study_posts
 from claimscope.study.folder import Draft
 
 _CENTRAL = 12
@@ -30,8 +30,10 @@ def split_claim(
     draft: Draft, codebook: Codebook, claim_id: int, count: int, statements: list[str] | None
 ) -> list[Claim]:
     """The claims that would replace this one."""
-    posts, assigner = study_posts(draft), open_assigner(draft, codebook)
-    rows = posts.texts_where(assigner.assign(posts).select(pl.col("claim_id") == claim_id))
+    posts = study_posts(draft)
+    assigner = open_assigner(draft, codebook, posts)
+    made = assigner.assign(posts).matches.filter(claim_id=claim_id, stance="agree")
+    rows = np.unique(posts.positions["position"].gather(made["row"])).astype(np.intp)
     if len(rows) < count:
         raise ClaimscopeError(
             f"Claim {claim_id} has {len(rows)} distinct post(s), too few for {count} parts. "

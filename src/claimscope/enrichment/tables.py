@@ -3,6 +3,7 @@
 import polars as pl
 from scipy.special import stdtrit
 
+from claimscope.estimates.inputs import bears_on_claim
 from claimscope.estimates.intervals import LEVEL, interval_columns
 from claimscope.study.folder import StudyFolder
 from claimscope.study.schema import ALL, ARTICLES, MATCHES, METAPHOR_PREFIX, NO_GROUP
@@ -11,10 +12,11 @@ _FEWEST_FOR_INTERVAL = 3
 
 
 def with_outlets(study: StudyFolder) -> pl.DataFrame:
-    """The matches without their text, each with its article's ``group``."""
+    """The matches that bear on their claims, without text, each with its article's ``group``."""
     group = pl.col("group").cast(pl.String).replace(ALL, f"{ALL} (a group)").fill_null(NO_GROUP)
     outlets = study.scan(ARTICLES).select(group).with_row_index("row")
-    matches = study.scan(MATCHES).drop("id", "passage")
+    bears = bears_on_claim(study.manifest["trace"]["settings"])
+    matches = study.scan(MATCHES).filter(bears).drop("id", "passage")
     return matches.join(outlets, on="row", maintain_order="left").collect()
 
 

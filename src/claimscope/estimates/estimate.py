@@ -17,7 +17,7 @@ from claimscope.estimates.inputs import TracedNews, posts_tally, traced_news
 from claimscope.estimates.lead_lag import overlap
 from claimscope.estimates.options import MAX_ROWS, EstimateSettings
 from claimscope.estimates.periods import choose_periods
-from claimscope.estimates.questions import STRICTER, Questions, by_threshold
+from claimscope.estimates.questions import Questions, other_values, sensitivity
 from claimscope.estimates.tally import Tally
 from claimscope.estimates.trends import Corrector, trends
 from claimscope.progress import log
@@ -41,7 +41,7 @@ _DEFAULTS: EstimateChoices = {
     "max_rows": MAX_ROWS,
 }
 _NAMES_BY_TYPE = {
-    pl.String: "corpus group period unit status finding lag_unit question",
+    pl.String: "corpus group period unit status finding lag_unit question varied",
     pl.Date: "period_start period_end event",
     pl.Boolean: "partial in_trends",
     pl.Int32: "claim_id",
@@ -66,7 +66,7 @@ def write_estimates(
     validate: Callable[[Draft, TracedNews | None, str], ValidationResult],
     settings: EstimateSettings | None = None,
 ) -> None:
-    """Make every estimate again from the draft's assignments, matches and codes.
+    """Make every estimate again from the draft's matches and codes.
 
     ``validate`` scores the matches, in the given unit, against the codes.
     """
@@ -104,7 +104,7 @@ def write_estimates(
         "lead_lag": together,
         "correction": checked.correction,
         "notes": notes,
-        "methods": estimate_notes.methods(news.unit if news else None, tables, windows),
+        "methods": estimate_notes.methods(tallies, tables, windows),
     }
     if size_notes:
         draft.manifest["estimates"]["size_notes"] = size_notes
@@ -174,12 +174,13 @@ def _answer(
 ) -> tuple[Tables, LeadLagRecord | None]:
     tables, together = {}, None
     if traced and news:
-        answers = {traced.threshold: questions.ask(news)}
-        for threshold in (round(traced.threshold + step, 4) for step in STRICTER):
-            if threshold < 1:
-                answers[threshold] = questions.ask(traced.tally(news.unit, threshold))
-        tables = answers[traced.threshold].tables | {"thresholds": by_threshold(answers)}
-        together = answers[traced.threshold].lead_of_all_claims
+        varied, used = traced.deciding
+        answers = {used: questions.ask(news)} | {
+            value: questions.ask(traced.tally(news.unit, value))
+            for value in other_values(varied, used)
+        }
+        tables = answers[used].tables | {"thresholds": sensitivity(varied, answers)}
+        together = answers[used].lead_of_all_claims
     if changes := questions.changes(questions.posts):
         tables["events"] = pl.concat(
             [*changes, *([tables["events"]] if "events" in tables else [])]

@@ -2,26 +2,31 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 import polars as pl
 
+from claimscope.codebook.storage import load_codebook
 from claimscope.corpus.columns import ACCOUNT_NAMES, find_column, plain_name
 from claimscope.estimates.tally import Tally, tally_news, tally_posts
+from claimscope.matching.cutoff import stance_of
 from claimscope.study.folder import StudyFolder
 from claimscope.study.schema import (
     ARTICLE_WINDOWS,
     ARTICLES,
-    ASSIGNMENTS,
     MATCHES,
+    POST_MATCHES,
     POSTS,
     TRACED_CLAIMS,
+    TraceChoices,
 )
 
 _TEXT = ("date", "group", "copy_of", "set_aside")
+_LEAST_BEARING = 0.15
 
 
 def posts_tally(study: StudyFolder, account: str | None, required: bool) -> Tally | None:
-    if not study.has(ASSIGNMENTS):
+    if not study.has(POST_MATCHES):
         return None
     posts = study.scan(POSTS)
     columns = posts.collect_schema().names()
@@ -33,11 +38,26 @@ def posts_tally(study: StudyFolder, account: str | None, required: bool) -> Tall
         account = find_column(columns, account, required=required, where="The table of posts")
     account = account or find_column(columns, *ACCOUNT_NAMES) or "group"
     table = posts.select(*_TEXT, account=pl.col(account)).collect()
-    return tally_posts(_used(table.hstack(study.scan(ASSIGNMENTS).select("claim_id").collect())))
+    matches = study.scan(POST_MATCHES).select("row", "claim_id", "agreement", "stance").collect()
+    if not matches["agreement"].count():
+        # Posts that were only sorted into claims show neither denials nor a claim's absence.
+        return tally_posts(_used(table), matches.drop("stance"), matches["claim_id"].unique())
+    return tally_posts(_used(table), matches, load_codebook(study)["claim_id"])
 
 
 def _used(table: pl.DataFrame) -> pl.DataFrame:
     return table.with_row_index("row").filter(pl.col("set_aside").is_null())
+
+
+def bears_on_claim(settings: TraceChoices) -> pl.Expr:
+    """Whether a match is about its claim at all.
+
+    A learned shortlist holds the likeliest passages even for a claim that the news never touches.
+    """
+    if settings["threshold"] is not None:
+        return pl.lit(True)
+    sided = pl.col("agreement") + pl.col("disagreement") >= _LEAST_BEARING
+    return (sided | (pl.col("stance") != "neither")).fill_null(True)
 
 
 @dataclass
@@ -47,12 +67,23 @@ class TracedNews:
     study: StudyFolder
 
     @property
-    def threshold(self) -> float:
-        return self.study.manifest["trace"]["settings"]["threshold"]
+    def settings(self) -> TraceChoices:
+        return self.study.manifest["trace"]["settings"]
+
+    @property
+    def threshold(self) -> float | None:
+        return self.settings["threshold"]
 
     @property
     def judged(self) -> bool:
-        return self.study.manifest["trace"]["settings"]["stance"]
+        return self.settings["stance"]
+
+    @property
+    def deciding(self) -> tuple[Literal["cutoff", "threshold"], float]:
+        """The option that trades precision against recall, and its value."""
+        if self.threshold is not None and (not self.judged or "denial_cutoff" in self.settings):
+            return "threshold", self.threshold
+        return "cutoff", self.settings["cutoff"]
 
     @cached_property
     def claims(self) -> pl.DataFrame:
@@ -66,15 +97,18 @@ class TracedNews:
 
     @cached_property
     def matches(self) -> pl.DataFrame:
-        columns = ("row", "start", "end", "claim_id", "similarity", "agreement", "stance")
-        return self.study.scan(MATCHES).select(columns).collect()
+        scores = ("similarity", "agreement", "disagreement", "stance")
+        return self.study.scan(MATCHES).select("row", "start", "end", "claim_id", *scores).collect()
 
-    def tally(self, unit: str, threshold: float | None = None) -> Tally:
-        """As traced, or as if traced at a stricter ``threshold``."""
+    def tally(self, unit: str, value: float | None = None) -> Tally:
+        """As traced, or as if traced with another ``value`` of the deciding option."""
         matches = self.matches if self.judged else self.matches.drop("stance")
-        if threshold is not None:
-            matches = matches.filter(pl.col("similarity") >= threshold)
-        return tally_news(self.articles, matches, self.claims["claim_id"], unit)
+        if value is not None and self.deciding[0] == "threshold":
+            matches = matches.filter(pl.col("similarity") >= value)
+        elif value is not None:
+            matches = matches.with_columns(stance_of(value))
+        bears = bears_on_claim(self.settings)
+        return tally_news(self.articles, matches, self.claims["claim_id"], unit, bears)
 
 
 def traced_news(study: StudyFolder) -> TracedNews | None:

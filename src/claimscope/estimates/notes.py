@@ -116,14 +116,20 @@ def event_notes(events: pl.DataFrame | None) -> list[str]:
     ]
 
 
-def methods(unit: str | None, tables: dict[str, pl.DataFrame], windows: list[int]) -> str:
+def methods(tallies: list[Tally], tables: dict[str, pl.DataFrame], windows: list[int]) -> str:
     sentences = [
         "Shares have 95% Wilson intervals on an effective sample size, from variances clustered "
         "by story (copies and retweets) and, for posts, by account."
     ]
-    if unit == "articles":
+    units = {tally.unit: tally for tally in tallies}
+    if "posts" in units and "disagree" in units["posts"].outcomes:
+        sentences.append(
+            "A post counts for every claim that it makes, so the claims' shares can add up to more "
+            "than the share of posts with a claim; denials are counted apart."
+        )
+    if "articles" in units:
         sentences.append("An article counts once for a claim, however many passages repeat it.")
-    if unit == "passages":
+    if "passages" in units:
         sentences.append("Shares of the news are non-overlapping matched passages per window.")
     if "lead_lag" in tables:
         sentences.append(

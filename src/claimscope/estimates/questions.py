@@ -1,4 +1,4 @@
-"""The questions that a study asks of the news, and how the answers move with the threshold."""
+"""The questions that a study asks of the news, and how the answers move with the matcher."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -12,7 +12,8 @@ from claimscope.estimates.tally import Tally
 from claimscope.estimates.uptake import overall_shares, uptake
 from claimscope.study.schema import LeadLagRecord
 
-STRICTER = (0.05, 0.1, 0.15)
+_STRICTER = (0.05, 0.1, 0.15)
+_CUTOFF_STEP = 0.1
 
 # For each table: its question, and its columns for the estimate and its interval.
 _SUMMARY = {
@@ -30,7 +31,7 @@ class Answers:
 
 @dataclass
 class Questions:
-    """What stays the same when the news is counted at another threshold."""
+    """What stays the same when the news is counted at another cutoff or threshold."""
 
     posts: Tally | None
     overlap: Overlap | None
@@ -55,8 +56,16 @@ class Questions:
         return Answers(tables, together)
 
 
-def by_threshold(answers: dict[float, Answers]) -> pl.DataFrame:
-    """Every answer at every threshold, in one long table."""
+def other_values(varied: str, used: float) -> list[float]:
+    """Cutoffs on both sides of the one used. Thresholds only above, as no match lies below."""
+    if varied == "threshold":
+        return [value for step in _STRICTER if (value := round(used + step, 4)) < 1]
+    step = min(_CUTOFF_STEP, used / 4, (1 - used) / 4)
+    return [round(used + steps * step, 6) for steps in (-2, -1, 1, 2)]
+
+
+def sensitivity(varied: str, answers: dict[float, Answers]) -> pl.DataFrame:
+    """Every answer at every value of the ``varied`` option, in one long table."""
     parts = []
     for threshold, answer in answers.items():
         for name, table in answer.tables.items():
@@ -72,6 +81,7 @@ def by_threshold(answers: dict[float, Answers]) -> pl.DataFrame:
                     *(value.cast(pl.Float64).alias(name) for value, name in named),
                     "q_value",
                     "finding",
+                    varied=pl.lit(varied),
                 )
             )
     return pl.concat(parts).sort("question", "event", "claim_id", "threshold")

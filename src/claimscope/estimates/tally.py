@@ -22,7 +22,8 @@ class Tally:
 
     ``texts``: ``row``, ``day``, ``group``, ``story`` (shared by copies), ``size`` (in units) and,
     for posts, the clusters ``source`` (in the corpus) and ``group_source`` (in the group).
-    ``hits``: ``row``, ``claim_id``, and counts under those of ``OUTCOMES`` that are known.
+    ``hits``: ``row``, ``claim_id``, and counts under those of ``OUTCOMES`` that are known. In the
+    news, ``bears`` says whether any of them is about the claim at all.
     """
 
     corpus: str
@@ -65,8 +66,8 @@ class Tally:
         return counts.reshape(days, len(self.claims)).astype(float), totals.astype(float)
 
 
-def tally_posts(posts: pl.DataFrame) -> Tally:
-    """From used posts: ``row``, ``date``, ``group``, ``copy_of``, ``account``, ``claim_id``."""
+def tally_posts(posts: pl.DataFrame, matches: pl.DataFrame, claims: pl.Series) -> Tally:
+    """From used posts with an ``account``, and matches that lack ``stance`` if none was judged."""
     accounts = posts["account"].cast(pl.String).fill_null(posts["group"].cast(pl.String))
     texts = posts.select(*_text_columns(), account=accounts.rank("dense").cast(pl.Int64))
     account = pl.col("account")
@@ -84,14 +85,20 @@ def tally_posts(posts: pl.DataFrame) -> Tally:
     texts = texts.with_columns(
         source=source(account.n_unique()), group_source=source(account.n_unique().over("group"))
     )
-    hits = posts.select("row", "claim_id", agree=pl.lit(1, pl.UInt32)).drop_nulls("claim_id")
-    return Tally(
-        "posts", "posts", texts.drop("account", "burst"), hits, hits["claim_id"].unique().sort()
-    )
+    outcomes = {"agree": pl.lit(True)}
+    if "stance" in matches.columns:
+        outcomes = {name: pl.col("stance") == name for name in ("agree", "disagree")}
+    counts = (outcome.cast(pl.UInt32).alias(name) for name, outcome in outcomes.items())
+    hits = matches.with_columns(counts).select("row", "claim_id", *outcomes)
+    return Tally("posts", "posts", texts.drop("account", "burst"), hits, claims.sort())
 
 
 def tally_news(
-    articles: pl.DataFrame, matches: pl.DataFrame, claims: pl.Series, unit: str
+    articles: pl.DataFrame,
+    matches: pl.DataFrame,
+    claims: pl.Series,
+    unit: str,
+    bears: pl.Expr | bool = True,
 ) -> Tally:
     """From used articles, and matches whose ``stance`` column is absent if none was judged."""
     texts = articles.select(_text_columns())
@@ -100,7 +107,8 @@ def tally_news(
         outcomes = {name: stance == name for name in OUTCOMES}
     else:
         outcomes = {"agree": pl.lit(True)}
-    hits = matches.with_columns(**outcomes).group_by("row", "claim_id").agg(pl.sum(*outcomes))
+    by_article = matches.with_columns(**outcomes, bears=bears).group_by("row", "claim_id")
+    hits = by_article.agg(pl.sum(*outcomes), pl.any("bears"))
     if unit == "passages":
         texts = texts.with_columns(size=articles["windows"].fill_null(0).cast(pl.Int64))
         return Tally("news", unit, texts.filter(pl.col("size") > 0), hits, claims.sort())

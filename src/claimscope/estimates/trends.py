@@ -150,15 +150,15 @@ def _rows(
                 disagree_share=share,
             )
         )
+    if "neither" in tally.outcomes:
         rest = hits.group_by("cell", "claim_id")
         rows = rows.join(
             rest.agg(pl.sum("neither", "not_judged")), on=["cell", "claim_id"], how="left"
         ).with_columns(pl.col("neither", "not_judged").fill_null(0).cast(pl.Int64))
-    else:
-        rows = rows.with_columns(
-            *(pl.lit(None, pl.Int64).alias(name) for name in OUTCOMES[1:]),
-            *(pl.lit(None, pl.Float64).alias(name) for name in _DENIALS),
-        )
+    unknown = dict.fromkeys(OUTCOMES, pl.Int64) | dict.fromkeys(_DENIALS, pl.Float64)
+    rows = rows.with_columns(
+        pl.lit(None, kind).alias(name) for name, kind in unknown.items() if name not in rows.columns
+    )
     if correct:
         rows = correct(rows, cells)
     return rows.select("position", *COLUMNS[TRENDS], "^corrected_.*$")

@@ -57,14 +57,14 @@ def _reach(news: Tally) -> pl.DataFrame:
     return hits.group_by("claim_id").agg(
         stories=pl.col("story").filter(agrees).n_unique(),
         outlets=pl.col("group").filter(agrees & (pl.col("group") != NO_GROUP)).n_unique(),
-        matched=pl.len(),
+        matched=pl.sum("bears"),
         **counts,
     )
 
 
 def _against_posts(rows: pl.DataFrame) -> pl.DataFrame:
-    """A claim's part of all repeats in the news, over its part of all posts with a claim."""
-    rows = rows.filter(pl.sum("count") > 0)
+    """A claim's part of all repeats in the news, over its part of all claims made in posts."""
+    rows = rows.filter(pl.sum("count") > 0, pl.sum("posts") > 0)
     parts = rows.select(
         pl.col("share") / pl.sum("share"),
         pl.col("effective") * pl.sum("share"),

@@ -1,6 +1,7 @@
 """Applying the researcher's edits of the codebook to the rest of the study."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -19,10 +20,16 @@ from claimscope.codebook.storage import (
     sheet_bytes,
 )
 from claimscope.errors import ClaimscopeError, option
-from claimscope.matching.assigning import open_assigner, study_posts
+from claimscope.matching.assigning import Assigned, Assigner, open_assigner
+from claimscope.matching.posts import study_posts
 from claimscope.progress import log
 from claimscope.study.folder import Draft
-from claimscope.study.schema import ASSIGNMENTS, CLAIM_RECORDS, CODEBOOK, POSTS
+from claimscope.study.schema import ASSIGNMENTS, CLAIM_RECORDS, CODEBOOK, POST_MATCHES, POSTS
+
+# How release 0.1.0 said that it placed the posts.
+_OLD_PLACING = re.compile(
+    r"A post was judged against .*? disagreeing\.|Every post went to .*? it\."
+)
 
 
 def sync_codebook(draft: Draft, source: Any = None) -> pl.DataFrame:
@@ -35,16 +42,21 @@ def sync_codebook(draft: Draft, source: Any = None) -> pl.DataFrame:
         return to_table(read_records(draft))
     with editing(draft) as codebook:
         if source is not None:
-            name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The codebook"
-            if isinstance(source, list | tuple) and all(isinstance(row, str) for row in source):
-                source = pl.DataFrame({"statement": source}, {"statement": pl.String})
-            apply_table(codebook, read_sheet(source), name, foreign=True)
+            replace_claims(codebook, source)
         elif not codebook.claims:
             raise ClaimscopeError(
                 f"{draft.path} has no {CODEBOOK}. Run `claimscope discover`, or name a codebook "
                 f"with {option('codebook')}."
             )
     return to_table(codebook)
+
+
+def replace_claims(codebook: Codebook, source: Any) -> None:
+    """Make the live claims those of the researcher's own table, or list of statements."""
+    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The codebook"
+    if isinstance(source, list | tuple) and all(isinstance(row, str) for row in source):
+        source = pl.DataFrame({"statement": source}, {"statement": pl.String})
+    apply_table(codebook, read_sheet(source), name, foreign=True)
 
 
 def read_saved(draft: Draft) -> tuple[Codebook, bytes | None]:
@@ -68,8 +80,8 @@ def editing(draft: Draft) -> Iterator[Codebook]:
     if moves_posts and draft.has(POSTS):
         before = {claim.claim_id: (claim.size, claim.keywords) for claim in codebook.live()}
         posts = study_posts(draft)
-        assigner = open_assigner(draft, codebook)
-        save_assignments(draft, codebook, assigner.assign(posts, _keyword_settings(draft)))
+        assigner = open_assigner(draft, codebook, posts)
+        save_assignments(draft, assigner, assigner.assign(posts, _keyword_settings(draft)))
         for claim in codebook.live():
             size, keywords = before[claim.claim_id]
             if claim.size == size:
@@ -77,13 +89,27 @@ def editing(draft: Draft) -> Iterator[Codebook]:
     save_codebook(draft, codebook, sheet)
 
 
-def save_assignments(draft: Draft, codebook: Codebook, assignments: pl.DataFrame) -> None:
-    assignments.write_parquet(draft.new_file(ASSIGNMENTS))
-    reasons = assignments.group_by("reason").len().drop_nulls()
-    record = draft.manifest["discover"]
+def save_assignments(draft: Draft, assigner: Assigner, assigned: Assigned) -> None:
+    assigned.assignments.write_parquet(draft.new_file(ASSIGNMENTS))
+    assigned.matches.write_parquet(draft.new_file(POST_MATCHES))
+    reasons = assigned.assignments.group_by("reason").len().drop_nulls()
+    record, codebook = draft.manifest["discover"], assigner.codebook
+    if assigner.matcher:
+        record["settings"]["cutoff"] = assigner.matcher.cutoff
+        placing = placing_method(assigner.matcher.cutoff, keep_all=assigner.rule.keep_all)
+        record["methods"] = _OLD_PLACING.sub(placing, record["methods"])
     record["claims"] = len(codebook.live())
     record["themes"] = len({claim.theme_id for claim in codebook.live()} - {None})
     record["no_claim"] = dict(reasons.sort("len", "reason", descending=[True, False]).iter_rows())
+
+
+def placing_method(cutoff: float, *, keep_all: bool) -> str:
+    """How the matcher placed the posts, for a methods section."""
+    return (
+        "For each claim, a stance model read the posts on a shortlist that was learned from the "
+        "corpus. A post made or denied each claim for which that side was the likelier and had a "
+        f"probability of at least {cutoff:g}."
+    ) + " A post that made none went to a near claim that it did not deny." * keep_all
 
 
 def _keyword_settings(draft: Draft) -> KeywordSettings:

@@ -1,7 +1,8 @@
-"""Giving every post its claim."""
+"""Giving every post its claims."""
 
 import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,173 +16,177 @@ from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import read_corpus
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.protocol import Vectors
-from claimscope.encoders.sample import Sample
-from claimscope.encoders.similarity import Indices, Numbers, directions, nearest
+from claimscope.encoders.similarity import directions
 from claimscope.matching.assignment_rule import (
-    DROPPED,
     FAR,
-    NO_WORDS,
     ON_THE_SUBJECT,
-    Flags,
-    Placement,
     Rule,
-    place,
+    Targets,
+    by_closeness,
+    by_matcher,
     read_rule,
 )
+from claimscope.matching.matcher import Matcher, fitted_matcher
 from claimscope.matching.models import reopen_encoder, reopen_judge
-from claimscope.matching.stance import Judge
+from claimscope.matching.options import CUTOFF
+from claimscope.matching.posts import Posts, PostTexts, study_posts
+from claimscope.matching.retrieval import pair_products
+from claimscope.matching.stance import STANCE_COLUMNS, Judge
 from claimscope.nlp.text.cleaning import clean
-from claimscope.progress import task
+from claimscope.progress import log
 from claimscope.study.folder import StudyFolder
-from claimscope.study.schema import ASSIGNMENTS, POSTS
+from claimscope.study.schema import ASSIGNMENTS, COLUMNS, POST_MATCHES
 
-_TEXTS_AT_ONCE = 20_000
-_NUMBERS_AT_ONCE = 2**24
+# By the position of a distinct text, and that of a claim among the live ones.
+_PLACES = pl.Schema({"position": pl.UInt32, "live": pl.Int64, "similarity": pl.Float32})
+_BEST, _MATCHES = pl.Schema(_PLACES | {"reason": pl.String}), pl.Schema(_PLACES | STANCE_COLUMNS)
 
 
-class Posts:
-    """A table of posts as its distinct cleaned texts, sorted so that row order cannot matter."""
-
-    def __init__(self, table: pl.DataFrame) -> None:
-        cleaned = clean(table["text"])
-        wordless = ~cleaned.str.contains(r"[\p{L}\p{N}]")
-        self.rows = table.select(
-            "id",
-            original="text",
-            text=cleaned,
-            set_aside=pl.col("set_aside").fill_null(pl.when(wordless).then(pl.lit(NO_WORDS))),
-        )
-        used = self.rows.filter(pl.col("set_aside").is_null())
-        distinct = used.group_by("text").agg(pl.len(), pl.col("original").min()).sort("text")
-        self.distinct, self._originals = distinct["text"], distinct["original"]
-        self.texts: list[str] = self.distinct.to_list()
-        self.weights: Numbers = distinct["len"].to_numpy().astype(np.float64)
-        self.cut = np.zeros(len(self.texts), bool)  # Too long for the encoder, once embedded.
-
-    def sample(self, rows: Indices, encoder: VectorCache) -> Sample:
-        texts = [self.texts[row] for row in rows]
-        vectors, self.cut[rows] = encoder.encode_noting_cuts(texts)
-        originals = self._originals.gather(rows).to_list()
-        return Sample(texts, originals, directions(vectors), self.weights[rows])
-
-    def texts_where(self, chosen: pl.DataFrame) -> Indices:
-        """The positions of the distinct texts of the posts that a one-column table marks true."""
-        texts = self.rows["text"].filter(chosen.to_series().fill_null(False))
-        return np.flatnonzero(self.distinct.is_in(texts.implode()).to_numpy())
+class Assigned(NamedTuple):
+    assignments: pl.DataFrame
+    matches: pl.DataFrame
 
 
 @dataclass(frozen=True)
 class Assigner:
-    """A study's codebook, rule and models, ready to place posts."""
+    """A study's codebook, rule and models, ready to place posts. No post's place depends on
+    another's. Plain clustering has no matcher, and a codebook with no live claim no targets."""
 
     codebook: Codebook
     rule: Rule
     encoder: VectorCache
-    judge: Judge | None
+    targets: Targets | None
+    matcher: Matcher | None = None
 
-    def assign(self, posts: Posts, describing: KeywordSettings | None = None) -> pl.DataFrame:
-        """A row of ``assignments.parquet`` for each post. Can also refresh the claims' evidence."""
+    def assign(self, posts: Posts, describing: KeywordSettings | None = None) -> Assigned:
+        """The posts' two tables. Can also refresh the claims' evidence."""
         live = self.codebook.live()
-        (closest, similarity, reasons), sums = self._place(posts, live)
+        best, matches, sums = self._place(posts)
         if describing is not None and live:
-            labels = np.where(reasons.astype(bool), -1, closest)
-            describe(
-                live, posts.texts, posts.weights, labels, similarity, sums, self.encoder, describing
+            made = matches.filter(stance="agree").sort("position", "live")
+            rows, labels, similarity = (made[name].to_numpy() for name in _PLACES)
+            texts, weights = [posts.texts[row] for row in rows], posts.weights[rows]
+            describe(live, texts, weights, labels, similarity, sums, self.encoder, describing)
+        claims = pl.DataFrame(
+            [(number, claim.claim_id, claim.theme_id) for number, claim in enumerate(live)],
+            {"live": pl.Int64, "claim_id": pl.Int32, "theme_id": pl.Int32},
+            orient="row",
+        )
+        reason = pl.col("reason")
+        assignments = (
+            posts.positions.join(best, on="position", how="left", maintain_order="left")
+            .join(claims, on="live", how="left", maintain_order="left")
+            .select(
+                "id",
+                claim_id=pl.when(reason.is_null()).then("claim_id"),
+                theme_id=pl.when(reason.is_null() | reason.is_in(ON_THE_SUBJECT)).then("theme_id"),
+                similarity=pl.col("similarity").clip(-1, 1),
+                nearest_claim_id="claim_id",
+                reason=pl.coalesce(posts.rows["set_aside"], reason),
             )
-        # Position -1, when the codebook is empty, reads the null at the end.
-        ids = pl.Series([*(claim.claim_id for claim in live), None], dtype=pl.Int32)
-        themes = pl.Series([*(claim.theme_id for claim in live), None], dtype=pl.Int32)
-        reason = pl.Series("reason", reasons.tolist(), dtype=pl.String)
-        by_text = pl.select(
-            text=posts.distinct,
-            claim_id=pl.when(reason.is_null()).then(ids[closest]),
-            theme_id=pl.when(reason.is_null() | reason.is_in(ON_THE_SUBJECT)).then(themes[closest]),
-            similarity=pl.Series(similarity).clip(-1, 1).fill_nan(None),
-            nearest_claim_id=ids[closest],
-            reason=reason,
         )
-        used = pl.when(pl.col("set_aside").is_null()).then("text")
-        return (
-            posts.rows.select("id", "set_aside", text=used)
-            .join(by_text, on="text", how="left", maintain_order="left")
-            .with_columns(reason=pl.coalesce("set_aside", "reason"))
-            .drop("text", "set_aside")
-        )
+        matches = posts.positions.join(matches.join(claims, on="live"), on="position")
+        return Assigned(assignments, matches.select(COLUMNS[POST_MATCHES]).sort("row", "claim_id"))
 
-    def _place(self, posts: Posts, live: list[Claim]) -> tuple[Placement, Vectors]:
-        """Each distinct text's place among the live claims, and the sum of each claim's vectors."""
-        count = len(posts.texts)
-        closest, similarity = np.full(count, -1), np.full(count, np.nan, np.float32)
-        reasons = np.full(count, FAR, dtype=object)
-        if not live:
-            return Placement(closest, similarity, reasons), np.empty((0, 0), np.float32)
-        # In the order of their ids, so that sorting the spreadsheet cannot change a tie.
-        claims = [c for _, c in sorted(self.codebook.claims.items()) if c.status != "retired"]
-        labels = {claim.claim_id: label for label, claim in enumerate(live)}
-        counted_as = np.array([labels.get(self.codebook.survivor(c).claim_id, -1) for c in claims])
-        anchors = self._anchors(claims)
-        sums = np.zeros((len(live), anchors.shape[1]))
-        step = min(_TEXTS_AT_ONCE, _NUMBERS_AT_ONCE // max(anchors.shape))
-        with task("Assigning posts", count, "posts") as advance:
-            for start in range(0, count, step):
-                rows = np.arange(start, min(count, start + step))
-                sample = posts.sample(rows, self.encoder)
-                placement = place(sample, claims, anchors, self.rule, self.judge)
-                self._rehome(placement, sample, claims, anchors, counted_as >= 0)
-                best, similarity[rows], reasons[rows] = placement
-                closest[rows] = counted_as[best]
-                placed = np.flatnonzero(~placement.reason.astype(bool))
-                members = (sample.weights[placed], (closest[rows[placed]], placed))
-                sums += sparse.csr_array(members, (len(live), len(rows))) @ sample.vectors
-                advance(len(rows))
-        return Placement(closest, similarity, reasons), sums.astype(np.float32)
-
-    def _anchors(self, claims: list[Claim]) -> Vectors:
-        written = [claim.statement for claim in claims if claim.centroid is None]
-        vectors = list(directions(self.encoder.encode(written))) if written else []
-        return np.array([vectors.pop(0) if c.centroid is None else c.centroid for c in claims])
-
-    def _rehome(
-        self,
-        placement: Placement,
-        sample: Sample,
-        claims: list[Claim],
-        anchors: Vectors,
-        kept: Flags,
-    ) -> None:
-        """Texts that fell to a dropped claim have none, unless one written in its place suits."""
-        best, similarity, reason = placement
-        rows = np.flatnonzero(~kept[best])
-        if not len(rows):
-            return
-        reason[rows] = [
-            why if why and why not in ON_THE_SUBJECT else DROPPED for why in reason[rows]
-        ]
-        found, similarity[rows] = nearest(sample.vectors[rows], anchors[kept])
-        best[rows] = np.flatnonzero(kept)[found]
-        written = np.flatnonzero(kept & [claim.centroid is None for claim in claims])
-        if len(written):
-            strict = replace(self.rule, keep_all=False)
-            offered = [claims[index] for index in written]
-            again = place(sample.take(rows), offered, anchors[written], strict, self.judge)
-            suited = ~again.reason.astype(bool)
-            rows = rows[suited]
-            best[rows], similarity[rows] = written[again.claim[suited]], again.similarity[suited]
-            reason[rows] = None
+    def _place(self, posts: Posts) -> tuple[pl.DataFrame, pl.DataFrame, Vectors]:
+        """``_BEST``, ``_MATCHES``, and the sum of the vectors that make each live claim."""
+        best, matches = [pl.DataFrame(schema=_BEST)], [pl.DataFrame(schema=_MATCHES)]
+        if self.targets is None:
+            position = pl.int_range(len(posts.texts))
+            far = pl.select(position=position, live=None, similarity=None, reason=pl.lit(FAR))
+            return far.cast(_BEST), matches[0], np.empty((0, 0), np.float32)
+        _, anchors, counted_as = self.targets
+        sums = np.zeros((counted_as.max() + 1, anchors.shape[1]))
+        for batch in PostTexts(posts, self.encoder).batches("Assigning posts", len(anchors)):
+            embedded = batch.vectors()[0]
+            vectors = directions(embedded)
+            closest, reasons, found = (
+                by_matcher(batch, embedded, self.targets, self.rule, self.matcher)
+                if self.matcher
+                else by_closeness(vectors, self.targets, self.rule)
+            )
+            reason = pl.Series(reasons.tolist(), dtype=pl.String)
+            each = pl.DataFrame(
+                {"text": np.arange(len(vectors)), "claim": closest, "reason": reason}
+            )
+            for tables, table in ((best, each), (matches, found)):
+                text, claim = (table[name].to_numpy(writable=True) for name in ("text", "claim"))
+                places = table.with_columns(
+                    position=batch.rows[text],
+                    live=counted_as[claim],
+                    similarity=pair_products(vectors, anchors, text, claim),
+                )
+                tables.append(places.select(tables[0].columns).cast(tables[0].schema))
+            text, claim = found.filter(stance="agree").select("text", "claim").to_numpy().T
+            members = (posts.weights[batch.rows[text]], (counted_as[claim], text))
+            sums += sparse.csr_array(members, (len(sums), len(vectors))) @ vectors
+        return pl.concat(best), pl.concat(matches), sums.astype(np.float32)
 
 
-def study_posts(study: StudyFolder) -> Posts:
-    return Posts(study.scan(POSTS).select("id", "text", "set_aside").collect())
+def plain_assigner(codebook: Codebook, rule: Rule, encoder: VectorCache) -> Assigner:
+    return Assigner(codebook, rule, encoder, _targets(codebook, encoder, judged=False))
 
 
-def open_assigner(study: StudyFolder, codebook: Codebook) -> Assigner:
-    rule, judge = read_rule(study), None
-    if rule.shortlist:  # With the stance model of the fit, even if `trace` has used another since.
-        as_fitted = copy.copy(study)
-        model = study.manifest["discover"]["stance_model"]
-        as_fitted.manifest = {"stance_model": model} if model else {}
-        judge = reopen_judge(as_fitted)
-    return Assigner(codebook, rule, reopen_encoder(study), judge)
+def fitted_assigner(
+    study: StudyFolder, codebook: Codebook, rule: Rule, own: PostTexts, judge: Judge
+) -> Assigner:
+    """The matcher is fitted on the study's ``own`` posts, for the claims with no stored fit."""
+    targets = _targets(codebook, own.encoder, judged=True)
+    if targets is None:
+        return Assigner(codebook, rule, own.encoder, None)
+    statements = clean(pl.Series([claim.statement for claim in targets.claims])).to_list()
+    for number in np.flatnonzero(~judge.can_read(statements) & (targets.counted_as >= 0)):
+        unread = judge.language_error(f"Claim {targets.claims[number].claim_id} is")
+        log.warning("%s Until then, no post is judged against it.", unread)
+    cutoff = posts_cutoff(study)
+    matcher = fitted_matcher(study, "posts", own, statements, targets.anchors, judge, cutoff)
+    return Assigner(codebook, rule, own.encoder, targets, matcher)
+
+
+def _targets(codebook: Codebook, encoder: VectorCache, *, judged: bool) -> Targets | None:
+    live = {claim.claim_id: number for number, claim in enumerate(codebook.live())}
+    if not live:
+        return None
+    # In the order of their ids, so that sorting the spreadsheet cannot change a tie.
+    claims = [claim for _, claim in sorted(codebook.claims.items()) if claim.status != "retired"]
+    counted_as = np.array([live.get(codebook.survivor(claim).claim_id, -1) for claim in claims])
+    return Targets(claims, anchors_of(claims, encoder, judged=judged), counted_as)
+
+
+def anchors_of(claims: list[Claim], encoder: VectorCache, *, judged: bool) -> Vectors:
+    """Each claim's centroid, or else its statement's vector.
+
+    Posts that are ``judged`` follow a claim's words, so rewording it leaves the centroid behind.
+    """
+    centroids = [c.centroid if c.as_found or not judged else None for c in claims]
+    written = [c.statement for c, own in zip(claims, centroids, strict=True) if own is None]
+    vectors = list(directions(encoder.encode(written))) if written else []
+    return np.array([vectors.pop(0) if own is None else own for own in centroids])
+
+
+def posts_cutoff(study: StudyFolder) -> float:
+    return study.manifest["discover"]["settings"].get("cutoff", CUTOFF)
+
+
+def posts_judge(study: StudyFolder) -> Judge | None:
+    """The stance model that placed the posts, even if ``trace`` has used another since."""
+    record = study.manifest["discover"]
+    if record["stance_model"] is None:
+        return None
+    as_fitted = copy.copy(study)
+    as_fitted.manifest = {"stance_model": record["stance_model"]}
+    judge = reopen_judge(as_fitted)
+    record["stance_model"] = as_fitted.manifest["stance_model"]  # The shipped one may be newer.
+    return judge
+
+
+def open_assigner(study: StudyFolder, codebook: Codebook, own: Posts | None = None) -> Assigner:
+    """``own`` saves reading the study's posts again."""
+    rule, judge, encoder = read_rule(study), posts_judge(study), reopen_encoder(study)
+    if judge is None:
+        return plain_assigner(codebook, rule, encoder)
+    texts = PostTexts(own or study_posts(study), encoder)
+    return fitted_assigner(study, codebook, rule, texts, judge)
 
 
 def assign_new_posts(study: StudyFolder, posts: Source, reading: ReadOptions) -> pl.DataFrame:
@@ -190,7 +195,7 @@ def assign_new_posts(study: StudyFolder, posts: Source, reading: ReadOptions) ->
     codebook = applied_codebook(study)
     table = read_corpus(posts, reading).table
     statements = {claim.claim_id: claim.statement for claim in codebook.live()}
-    placed = open_assigner(study, codebook).assign(Posts(table))
+    placed = open_assigner(study, codebook).assign(Posts(table)).assignments
     return placed.insert_column(1, table["text"]).with_columns(
         statement=pl.col("claim_id").replace_strict(
             statements, default=None, return_dtype=pl.String

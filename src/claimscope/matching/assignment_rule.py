@@ -1,10 +1,11 @@
-"""The one rule that gives a post its claim, when fitting, after edits and for new posts."""
+"""Each post's best claim, or why it has none: when fitting, after edits and for new posts."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
@@ -12,14 +13,14 @@ from safetensors.numpy import save_file
 from claimscope.codebook.claims import Claim
 from claimscope.codebook.storage import damaged_fit
 from claimscope.encoders.protocol import Vectors
-from claimscope.encoders.sample import Sample
-from claimscope.encoders.similarity import Indices, nearest, top_columns
+from claimscope.encoders.similarity import Indices, directions, nearest
 from claimscope.matching import chatter
-from claimscope.matching.stance import Judge
+from claimscope.matching.matcher import Matcher
+from claimscope.matching.posts import PostBatch
+from claimscope.matching.stance import STANCE_COLUMNS
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import ASSIGNMENT_RULE
 
-NO_WORDS = "no words"
 FAR = "far from every claim"
 NOISE = "noise to the clustering"
 DENIES = "denies the nearest claim"
@@ -28,9 +29,8 @@ UNREADABLE = "in a language that the stance model does not know"
 DROPPED = "its claim was dropped"
 ON_THE_SUBJECT = (DENIES, NOT_STATED)
 
-AGREEMENT = 0.4
-_DENIAL = 0.5
 _WRITTEN_FLOOR = 0.55
+_MATCH_TYPES = {"text": pl.Int64, "claim": pl.Int64, **STANCE_COLUMNS}
 
 Reasons = NDArray[np.object_]
 Flags = NDArray[np.bool_]
@@ -38,12 +38,11 @@ Flags = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Rule:
-    """What a fit leaves behind besides its claims."""
+    """What a fit leaves behind besides its claims and the matcher's shortlists."""
 
-    shortlist: int = 0  # How many of its nearest claims a post is judged against.
-    floor: float = 0.0  # The least cosine at which it is.
-    settled: float = 1.0  # The agreement at which the rest of the shortlist is skipped.
     keep_all: bool = False
+    # Where the matcher places the posts, these two only say why one has no claim.
+    floor: float = 0.0  # The cosine from which a post is on a claim's subject.
     filter_weights: Vectors | None = None
     # A post lies in the region of its nearest landmark, and falls to one of that region's claims.
     # This lets new posts follow clusters of any shape. Region -1 is noise.
@@ -51,10 +50,20 @@ class Rule:
     regions: Indices | None = None
 
 
+class Targets(NamedTuple):
+    """The claims that draw posts, merged and dropped ones too."""
+
+    claims: list[Claim]
+    anchors: Vectors
+    counted_as: Indices  # The live claim that counts each one's posts, or -1 if it is dropped.
+
+
 class Placement(NamedTuple):
-    claim: Indices  # The position of each text's claim or, where there is a reason, its nearest.
-    similarity: Vectors
+    """Texts and claims go by their positions, in the batch and in ``Targets``."""
+
+    claim: Indices  # Each text's best claim or, where there is a reason, its nearest.
     reason: Reasons  # Why the text has no claim, or None.
+    matches: pl.DataFrame  # ``text``, ``claim`` and ``STANCE_COLUMNS`` of what is made or denied.
 
 
 def read_rule(study: StudyFolder) -> Rule:
@@ -66,7 +75,8 @@ def read_rule(study: StudyFolder) -> Rule:
         raise damaged_fit(study.file(ASSIGNMENT_RULE)) from error
     if "landmarks" in arrays:
         arrays["landmarks"] = arrays["landmarks"].astype(np.float32)
-    return Rule(**settings, **arrays)
+    stored = settings | arrays  # Release 0.1.0 also stored how it judged.
+    return Rule(**{field.name: stored[field.name] for field in fields(Rule)})
 
 
 def save_rule(draft: Draft, rule: Rule) -> None:
@@ -81,84 +91,113 @@ def save_rule(draft: Draft, rule: Rule) -> None:
     )
 
 
-def place(
-    sample: Sample, claims: list[Claim], anchors: Vectors, rule: Rule, judge: Judge | None
-) -> Placement:
-    """Place each text. Its place never depends on the other texts."""
-    cosines = sample.vectors @ anchors.T
-    allowed = _allowed(sample, claims, cosines, rule)
-    best = (cosines + 4 * allowed).argmax(axis=1)
-    reason: Reasons = np.full(len(sample), None, dtype=object)
-    if not rule.keep_all:
-        reason[~allowed.any(axis=1)] = FAR if rule.landmarks is None else NOISE
-        likeness, kinds = chatter.score(sample.texts, sample.vectors, rule.filter_weights)
-        for row in np.flatnonzero(likeness < chatter.THRESHOLD):
-            reason[row] = f"chatter: {chatter.CLASSES[kinds[row]]}"
-    if judge is not None:
-        rows = np.flatnonzero(~reason.astype(bool))
-        texts = [sample.texts[row] for row in rows]
-        best[rows], reason[rows] = _by_stance(texts, cosines[rows], best[rows], claims, rule, judge)
-    return Placement(best, cosines[np.arange(len(best)), best], reason)
+def by_closeness(vectors: Vectors, targets: Targets, rule: Rule) -> Placement:
+    """Plain clustering's rule: a text makes the nearest claim that is open to it, and no other."""
+    claims, anchors, counted_as = targets
+    best, reason = nearest_open(vectors, claims, anchors, rule)
+    rows = np.flatnonzero(counted_as[best] < 0)
+    reason[rows] = [why or DROPPED for why in reason[rows]]
+    best[rows] = _nearest_kept(vectors[rows], targets)
+    # A claim that was written in place of a dropped one takes the posts that suit it.
+    written = np.flatnonzero((counted_as >= 0) & [claim.centroid is None for claim in claims])
+    if len(written):
+        offered, strict = [claims[n] for n in written], replace(rule, keep_all=False)
+        again, unsuited = nearest_open(vectors[rows], offered, anchors[written], strict)
+        suited = ~unsuited.astype(bool)
+        best[rows[suited]], reason[rows[suited]] = written[again[suited]], None
+    return Placement(best, reason, _unjudged(best, ~reason.astype(bool)))
 
 
-def _allowed(sample: Sample, claims: list[Claim], cosines: Vectors, rule: Rule) -> Flags:
-    """Which claims each text can fall to. One that the fit gave no share of the space, such as
-    a written one, takes only texts that are close to it."""
+def nearest_open(
+    vectors: Vectors, claims: list[Claim], anchors: Vectors, rule: Rule
+) -> tuple[Indices, Reasons]:
+    """A claim with no share of the fitted space, such as a written one, takes only close texts."""
+    cosines = vectors @ anchors.T
     close = cosines >= _WRITTEN_FLOOR
     if rule.landmarks is None or rule.regions is None:
-        fitted = np.array([claim.centroid is not None or rule.shortlist > 0 for claim in claims])
-        return np.asarray(close | fitted)
-    regions = rule.regions[nearest(sample.vectors, rule.landmarks)[0]]
-    homes = np.array([-1 if claim.region is None else claim.region for claim in claims])
-    return np.where(homes < 0, close, homes == regions[:, None])
-
-
-def _by_stance(
-    texts: list[str],
-    cosines: Vectors,
-    first: Indices,
-    claims: list[Claim],
-    rule: Rule,
-    judge: Judge,
-) -> tuple[Indices, Reasons]:
-    """The near claim that each text best agrees with; failing that, its ``first`` and a reason."""
-    rows = np.arange(len(texts))
-    order = cosines.copy()
-    order[rows, first] = 2
-    ranked, _ = top_columns(order, rule.shortlist)
-    scores = cosines[rows[:, None], ranked]
-    written = np.array([claim.centroid is None for claim in claims])
-    near = scores >= np.where(written[ranked], min(rule.floor, _WRITTEN_FLOOR), rule.floor)
-    statements = [claim.statement for claim in claims]
-    agree, disagree, unreadable = _judge(texts, statements, ranked, near, judge, rule.settled)
-    agreeing = (agree >= AGREEMENT) & (agree > disagree)
-    reason: Reasons = np.full(len(texts), None, dtype=object)
+        is_open = close | np.array([claim.centroid is not None for claim in claims])
+    else:
+        regions = rule.regions[nearest(vectors, rule.landmarks)[0]]
+        homes = np.array([-1 if claim.region is None else claim.region for claim in claims])
+        is_open = np.where(homes < 0, close, homes == regions[:, None])
+    reason: Reasons = np.full(len(vectors), None, dtype=object)
     if not rule.keep_all:
-        reason[:] = FAR
-        reason[near.any(axis=1)] = NOT_STATED
-        reason[unreadable] = UNREADABLE
-    reason[disagree[:, 0] >= _DENIAL] = DENIES
-    reason[agreeing.any(axis=1)] = None
-    return ranked[rows, np.where(agreeing, agree + scores, -2).argmax(axis=1)], reason
+        reason[~is_open.any(axis=1)] = FAR if rule.landmarks is None else NOISE
+    return (cosines + 4 * is_open).argmax(axis=1), reason
 
 
-def _judge(
-    texts: list[str],
-    statements: list[str],
-    ranked: Indices,
-    near: Flags,
-    judge: Judge,
-    settled: float,
-) -> tuple[Vectors, Vectors, Indices]:
-    """Judge each text against its near claims in turn, until one settles it."""
-    stances = np.zeros((*ranked.shape, 3), np.float32)
-    waiting = np.asarray(near.any(axis=1))
-    rows = np.flatnonzero(waiting)
-    unreadable = rows[~judge.can_read([texts[row] for row in rows])] if len(rows) else rows
-    waiting[unreadable] = False
-    for rank in range(ranked.shape[1]):
-        rows = np.flatnonzero(waiting & near[:, rank])
-        claims = [statements[claim] for claim in ranked[rows, rank]]
-        stances[rows, rank] = judge.judge(claims, [texts[row] for row in rows])
-        waiting &= stances[:, rank, 0] < settled
-    return stances[..., 0], stances[..., 1], unreadable
+def by_matcher(
+    batch: PostBatch, embedded: Vectors, targets: Targets, rule: Rule, matcher: Matcher
+) -> Placement:
+    """The matcher says what each text makes or denies, and the surest of those is its claim."""
+    vectors = directions(embedded)
+    text, claim = matcher.shortlisted(batch, embedded)
+    read = matcher.verdicts(batch, embedded, text, claim).with_columns(
+        text=pl.Series(text), claim=pl.Series(claim), live=pl.Series(targets.counted_as[claim])
+    )
+    makes, kept = pl.col("stance") == "agree", pl.col("live") >= 0
+    sureness = pl.max_horizontal("agreement", "disagreement") + pl.col("similarity")
+    sided = read.filter(kept, pl.col("stance") != "neither").sort(~makes, -sureness, "claim")
+    sided = sided.unique(["text", "live"], keep="first", maintain_order=True)
+    if rule.keep_all:
+        best, reason = _kept_anyway(vectors, targets, rule, sided.filter(~makes))
+        deciding = sided.filter(makes)
+    else:
+        best, deciding = _nearest_kept(vectors, targets), sided
+        unread = read.filter(pl.col("stance").is_null())["text"].unique().to_numpy()
+        reason = _why_none(batch, vectors, targets.anchors[best], rule, matcher, unread)
+        reason[sided["text"].to_numpy()] = DENIES
+    reason[read.filter(makes, ~kept)["text"].to_numpy()] = DROPPED
+    surest = deciding.unique("text", keep="first")
+    best[surest["text"].to_numpy()] = surest["claim"].to_numpy()
+    made = sided.filter(makes)["text"].to_numpy()
+    by_default = ~reason.astype(bool)
+    reason[made], by_default[made] = None, False
+    matches = pl.concat([sided.select(*_MATCH_TYPES), _unjudged(best, by_default)])
+    return Placement(best, reason, matches)
+
+
+def _kept_anyway(
+    vectors: Vectors, targets: Targets, rule: Rule, denials: pl.DataFrame
+) -> tuple[Indices, Reasons]:
+    """With ``keep_all``, a text that makes no claim has its nearest, unless it denies that."""
+    best, reason = (
+        nearest_open(vectors, targets.claims, targets.anchors, rule)
+        if rule.landmarks is not None
+        else (nearest(vectors, targets.anchors)[0], np.full(len(vectors), None, dtype=object))
+    )
+    live, denying = targets.counted_as[best], denials["text"].to_numpy()
+    reason[denying[live[denying] == denials["live"].to_numpy()]] = DENIES
+    reason[live < 0], best[live < 0] = DROPPED, _nearest_kept(vectors[live < 0], targets)
+    return best, reason
+
+
+def _why_none(
+    batch: PostBatch,
+    vectors: Vectors,
+    nearest_anchors: Vectors,
+    rule: Rule,
+    matcher: Matcher,
+    unread: Indices,
+) -> Reasons:
+    """The reason that each text would have, if it neither made a claim nor denied one."""
+    reason: Reasons = np.full(len(vectors), FAR, dtype=object)
+    reason[(vectors * nearest_anchors).sum(axis=1) >= rule.floor] = NOT_STATED
+    if matcher.judge and len(unread):  # It may be the claim that could not be read.
+        reason[unread[~matcher.judge.can_read(batch.texts(unread))]] = UNREADABLE
+    likeness, kinds = chatter.score(batch.texts(), vectors, rule.filter_weights)
+    for row in np.flatnonzero(likeness < chatter.THRESHOLD):
+        reason[row] = f"chatter: {chatter.CLASSES[kinds[row]]}"
+    return reason
+
+
+def _nearest_kept(vectors: Vectors, targets: Targets) -> Indices:
+    kept = np.flatnonzero(targets.counted_as >= 0)
+    return kept[nearest(vectors, targets.anchors[kept])[0]]
+
+
+def _unjudged(best: Indices, placed: Flags) -> pl.DataFrame:
+    """The matches of texts that have their claim by closeness alone."""
+    table = pl.DataFrame({"text": np.flatnonzero(placed), "claim": best[placed]})
+    table = table.with_columns(agreement=None, disagreement=None, stance=pl.lit("agree"))
+    return table.cast(pl.Schema(_MATCH_TYPES))

@@ -3,16 +3,12 @@
 import numpy as np
 import polars as pl
 
-from claimscope.cache.store import Positions
 from claimscope.encoders import forecast
-from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.forecast import Cost, announce, embedding, judging
-from claimscope.encoders.protocol import Vectors
-from claimscope.matching.passages import Batch, with_text
-from claimscope.matching.retrieval import retrieve
+from claimscope.matching.matcher import Matcher
+from claimscope.matching.passages import Batch, News
+from claimscope.matching.shortlist import PAIRS_PER_CLAIM
 from claimscope.matching.stance import Judge
-from claimscope.nlp.text.cleaning import clean
-from claimscope.study.folder import StudyFolder
 from claimscope.study.schema import PASSAGES
 
 # Runs of neighbours, since of overlapping passages only one is judged.
@@ -20,37 +16,42 @@ _TRIAL_RUNS, _RUN_PASSAGES = 200, 6
 _BYTES_PER_MATCH = 200  # In matches.parquet, and in the parts that it is joined from.
 
 
-def forecast_tracing(
-    study: StudyFolder,
-    encoder: VectorCache,
-    judge: Judge | None,
-    claims: tuple[pl.Series, Vectors],
-    threshold: float,
-) -> None:
-    """``claims`` are the statements and their vectors."""
-    total = study.scan(PASSAGES).select(pl.len()).collect().item()
+def forecast_tracing(news: News, judge: Judge, statements: list[str]) -> None:
+    """Before the matcher is fitted: the embedding, and the readings that a fit takes."""
+    total = _passages(news)
     if total < forecast.LONG:
         return
-    costs = [embedding_passages(study, encoder)]
+    trial = _trial(news, total, 0).texts()
+    claims = [statements[number % len(statements)] for number in range(len(trial))]
+    fitting = judging(judge, claims, trial, min(PAIRS_PER_CLAIM, total) * len(statements))
+    announce(news.study.path, [embedding_passages(news), fitting])
+
+
+def forecast_matching(news: News, matcher: Matcher) -> None:
+    """Any embedding that is left, and the reading of the shortlists."""
+    total = _passages(news)
+    if total < forecast.LONG:
+        return
+    costs = [embedding_passages(news)]
     # Another draw as the cache grows, or a resumed run would try only what is already judged.
-    random = np.random.default_rng(round(costs[0].size))
-    starts = random.integers(0, total, (_TRIAL_RUNS, 1))
-    trial = _batch_at(study, encoder, np.unique((starts + np.arange(_RUN_PASSAGES)) % total))
-    found = retrieve(trial.passages, trial.vectors()[0], claims[1], threshold)
-    matches = len(found) * total / len(trial.passages)
-    if judge and len(found):
-        pairs = with_text(found, trial.articles)
-        statements = claims[0].gather(pairs["claim"]).to_list()
-        costs.append(judging(judge, statements, clean(pairs["passage"]).to_list(), matches))
-    announce(study.path, [*costs, Cost("", size=matches * _BYTES_PER_MATCH)])
+    trial = _trial(news, total, round(costs[0].size))
+    text, claim = matcher.shortlisted(trial, trial.vectors()[0])
+    matches = len(text) * total / len(trial.passages)
+    if matcher.judge and len(text):
+        claims = [matcher.statements[number] for number in claim]
+        costs.append(judging(matcher.judge, claims, trial.texts(text), matches))
+    announce(news.study.path, [*costs, Cost("", size=matches * _BYTES_PER_MATCH)])
 
 
-def embedding_passages(study: StudyFolder, encoder: VectorCache) -> Cost:
-    keys = study.scan(PASSAGES).select("key").collect()["key"].to_numpy()
-    return embedding(encoder, keys, lambda at: _batch_at(study, encoder, at).texts(), "passages")
+def embedding_passages(news: News) -> Cost:
+    keys = news.study.scan(PASSAGES).select("key").collect()["key"].to_numpy()
+    return embedding(news.encoder, keys, lambda at: news.at(at).texts(), "passages")
 
 
-def _batch_at(study: StudyFolder, encoder: VectorCache, ascending: Positions) -> Batch:
-    numbered = study.scan(PASSAGES).with_row_index("number")
-    chosen = numbered.filter(pl.col("number").is_in(ascending.tolist())).drop("number")
-    return Batch(study, encoder, chosen.collect(engine="streaming"))
+def _passages(news: News) -> int:
+    return int(news.study.scan(PASSAGES).select(pl.len()).collect().item())
+
+
+def _trial(news: News, total: int, seed: int) -> Batch:
+    starts = np.random.default_rng(seed).integers(0, total, (_TRIAL_RUNS, 1))
+    return news.at(np.unique((starts + np.arange(_RUN_PASSAGES)) % total))

@@ -9,23 +9,22 @@ from typing import cast
 import numpy as np
 import polars as pl
 
-from claimscope.cache.store import Positions, text_keys
+from claimscope.cache.store import Keys, Positions, text_keys
 from claimscope.corpus.corpus import require_used
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import spool
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.protocol import Vectors
-from claimscope.matching.models import reopen_encoder
-from claimscope.matching.retrieval import retrieve
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.windows import windows
 from claimscope.progress import log, task
 from claimscope.study.folder import Draft, StudyFolder
-from claimscope.study.schema import ARTICLES, PASSAGES, TRACED_CLAIMS, InputRecord
+from claimscope.study.schema import ARTICLES, PASSAGES, InputRecord
 
 _BATCH_PASSAGES = 8192
 _MOST_PASSAGES = 65_536  # In a batch that is made larger to keep a cluster busy.
 _BATCH_ARTICLES = 512
+_SAMPLED_ARTICLES = 5000
 
 
 def read_news(draft: Draft, news: Source, reading: ReadOptions, option_prefix: str = "") -> None:
@@ -69,6 +68,13 @@ def cut_passages(draft: Draft, size: int) -> None:
     draft.manifest["passages"] = {"window": size}
 
 
+def article_sample(study: StudyFolder) -> list[str]:
+    """Some of the used articles, whatever their order, to choose or fit an encoder by."""
+    used = study.scan(ARTICLES).filter(pl.col("set_aside").is_null()).select("text")
+    sample = used.bottom_k(_SAMPLED_ARTICLES, by=pl.col("text").hash()).collect(engine="streaming")
+    return clean(sample["text"]).sort().to_list()
+
+
 def passages_per_article(study: StudyFolder) -> pl.DataFrame:
     """``row`` and ``windows`` for each article that has any."""
     counts = study.scan(PASSAGES).group_by("row").len("windows")
@@ -95,7 +101,8 @@ class Batch:
     @cached_property
     def articles(self) -> pl.DataFrame:
         first, last = self.passages["row"][0], self.passages["row"][-1]
-        chosen = self.study.scan(ARTICLES).select("id", "text").slice(first, last - first + 1)
+        chosen = _with_headlines(self.study).select("id", "text", "headline")
+        chosen = chosen.slice(first, last - first + 1)
         wanted = pl.col("row").is_in(self.passages["row"].unique().implode())
         return chosen.with_row_index("row", first).filter(wanted).collect(engine="streaming")
 
@@ -103,33 +110,48 @@ class Batch:
         """What is embedded for the passages, or for some of them."""
         return clean(with_text(self.passages[positions], self.articles)["passage"]).to_list()
 
+    def headlines(self, positions: Positions) -> list[str | None]:
+        by_row = dict(zip(self.articles["row"], clean(self.articles["headline"]), strict=True))
+        return [by_row[row] for row in self.passages["row"].gather(positions)]
+
     def vectors(self) -> tuple[Vectors, int]:
         """The passages' vectors, and how many were cut at the encoder's length limit."""
         vectors, cut = self.encoder.by_key(self.passages["key"].to_numpy(), self.texts)
         return vectors, int(cut.sum())
 
 
-def batches(study: StudyFolder, encoder: VectorCache, activity: str) -> Iterator[Batch]:
-    """Every passage in order, never parting those of one article."""
-    ends = passages_per_article(study)["windows"].cast(pl.Int64).cum_sum().to_numpy()
-    total, start = int(ends[-1]) if len(ends) else 0, 0
-    with task(activity, total, "passages") as advance:
-        while start < total:
-            size = min(max(_BATCH_PASSAGES, 1024 * encoder.store.slots()), _MOST_PASSAGES)
-            end = int(ends[np.searchsorted(ends, min(start + size, total))])
-            yield Batch(study, encoder, study.scan(PASSAGES).slice(start, end - start).collect())
-            advance(end - start)
-            start = end
+@dataclass(frozen=True)
+class News:
+    """The passages of a study's articles, as the matcher's ``Texts``."""
+
+    study: StudyFolder
+    encoder: VectorCache
+
+    def keys(self) -> Keys:
+        passages = self.study.scan(PASSAGES).select("row", "key").collect()
+        headlines = _with_headlines(self.study).select("headline").collect()["headline"]
+        mixed_in = text_keys(f"headline {headline}" for headline in clean(headlines))
+        return np.asarray(passages["key"].to_numpy() ^ mixed_in[passages["row"].to_numpy()])
+
+    def batches(self, activity: str) -> Iterator[Batch]:
+        ends = passages_per_article(self.study)["windows"].cast(pl.Int64).cum_sum().to_numpy()
+        total, start = int(ends[-1]) if len(ends) else 0, 0
+        with task(activity, total, "passages") as advance:
+            while start < total:
+                size = min(max(_BATCH_PASSAGES, 1024 * self.encoder.store.slots()), _MOST_PASSAGES)
+                end = int(ends[np.searchsorted(ends, min(start + size, total))])
+                passages = self.study.scan(PASSAGES).slice(start, end - start).collect()
+                yield Batch(self.study, self.encoder, passages)
+                advance(end - start)
+                start = end
+
+    def at(self, ascending: Positions) -> Batch:
+        numbered = self.study.scan(PASSAGES).with_row_index("number")
+        chosen = numbered.filter(pl.col("number").is_in(ascending.tolist())).drop("number")
+        return Batch(self.study, self.encoder, chosen.collect(engine="streaming"))
 
 
-def scan_pairs(study: StudyFolder, floor: float) -> Iterator[pl.DataFrame]:
-    """The near misses: what tracing at ``floor`` would find beyond the study's matches."""
-    claims = study.scan(TRACED_CLAIMS).collect()
-    threshold = study.manifest["trace"]["settings"]["threshold"]
-    for batch in batches(study, reopen_encoder(study), "Finding near misses"):
-        found = retrieve(batch.passages, batch.vectors()[0], claims["vector"].to_numpy(), floor)
-        yield (
-            found.with_columns(claim_id=claims["claim_id"].gather(found["claim"]))
-            .filter(pl.col("similarity") < threshold)
-            .select("row", pl.col("start", "end").cast(pl.Int64), "claim_id", "similarity")
-        )
+def _with_headlines(study: StudyFolder) -> pl.LazyFrame:
+    articles = study.scan(ARTICLES)
+    given = "headline" in articles.collect_schema()
+    return articles if given else articles.with_columns(headline=pl.lit(None, pl.String))

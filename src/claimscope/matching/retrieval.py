@@ -11,23 +11,29 @@ Indices = NDArray[np.int64]
 
 
 def retrieve(
-    passages: pl.DataFrame, vectors: Vectors, claims: Vectors, floor: float
-) -> pl.DataFrame:
-    """Pairs of passage and ``claim`` (a row of ``claims``) whose ``similarity`` reaches a floor.
+    passages: pl.DataFrame, vectors: Vectors, claims: Vectors, floors: float | NDArray[np.float64]
+) -> tuple[Indices, Indices]:
+    """The rows of ``passages`` and of ``claims`` whose product reaches the claim's floor.
 
     ``passages`` holds whole articles, with ``row``, ``first_sentence`` and ``last_sentence``.
-    Where passages that share a sentence match one claim, the most similar is kept. So raising
+    Where passages that share a sentence match one claim, the highest is kept. So raising
     the floor only removes pairs, and never changes which of two neighbours is kept.
     """
-    scores = vectors @ claims.T
-    passage, claim = np.nonzero(scores >= floor - 1e-3)
-    similarity = _exact_cosines(vectors, claims, passage, claim)
-    best_first = np.argsort(-similarity, kind="stable")[: np.count_nonzero(similarity >= floor)]
+    floors = np.broadcast_to(floors, len(claims))
+    passage, claim = np.nonzero(vectors @ claims.T >= floors - 1e-3)
+    products = pair_products(vectors, claims, passage, claim)
+    best_first = np.argsort(-products, kind="stable")
+    best_first = best_first[(products >= floors[claim])[best_first]]
     first, last = _sentence_numbers(passages)
     kept = np.sort(_without_overlaps(best_first, claim, first[passage], last[passage], len(claims)))
-    return passages[passage[kept]].with_columns(
-        claim=pl.Series(claim[kept]), similarity=pl.Series(similarity[kept])
-    )
+    return passage[kept], claim[kept]
+
+
+def nearby(passages: pl.DataFrame, vectors: Vectors, claims: Vectors, floor: float) -> pl.DataFrame:
+    """What ``retrieve`` finds, as rows of ``passages`` with ``claim`` and ``similarity``."""
+    passage, claim = retrieve(passages, vectors, claims, floor)
+    similarity = pair_products(vectors, claims, passage, claim)
+    return passages[passage].with_columns(claim=pl.Series(claim), similarity=pl.Series(similarity))
 
 
 def _sentence_numbers(passages: pl.DataFrame) -> tuple[Indices, Indices]:
@@ -40,7 +46,7 @@ def _sentence_numbers(passages: pl.DataFrame) -> tuple[Indices, Indices]:
 
 
 @njit(cache=True, fastmath=True)
-def _exact_cosines(
+def pair_products(
     vectors: Vectors, claims: Vectors, passage: Indices, claim: Indices
 ) -> NDArray[np.float64]:
     """A matrix product's last digit depends on its shape and threads; this does not."""

@@ -1,7 +1,6 @@
 """Whether a text agrees with a claim, disagrees with it, or does neither."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,14 +11,13 @@ from numpy.typing import NDArray
 from claimscope.cache.jobs import Job
 from claimscope.cache.store import Positions, RowStore, text_keys
 from claimscope.corpus.language import detect_languages
-from claimscope.encoders.cached import VectorCache
-from claimscope.encoders.loading import load_encoder
 from claimscope.encoders.protocol import Encoder
 from claimscope.errors import ClaimscopeError, option
+from claimscope.matching.cutoff import stance_of
+from claimscope.matching.languages import MULTILINGUAL_STANCE_MODEL
+from claimscope.matching.pair_text import in_context
 from claimscope.matching.stance_model import StanceModel, load_stance_model
-from claimscope.nlp.text.cleaning import clean
-from claimscope.nlp.text.stop_words import STOP_WORDS
-from claimscope.study.schema import STANCE_CACHE, VECTOR_CACHE
+from claimscope.study.schema import STANCE_CACHE
 from claimscope.transformer.classifier_head import softmax
 from claimscope.transformer.tensors import Floats
 
@@ -27,7 +25,6 @@ STANCES = ("agree", "disagree", "neither")
 STANCE_COLUMNS = {"agreement": pl.Float32, "disagreement": pl.Float32, "stance": pl.String}
 SHARD_PAIRS = 512
 _CHUNK = 16_384
-_WORD = re.compile(r"\w{3,}")
 
 
 class Judge:
@@ -37,10 +34,6 @@ class Judge:
         self.model = model
         shards = cache / STANCE_CACHE / model.fingerprint if cache else None
         self.store = RowStore(shards, SHARD_PAIRS, "Judging", "pairs", Job(model, _logits))
-        # The calibration was fitted on the default encoder's cosine, whatever the study uses.
-        reads_cosine = model.calibration.weight.shape[1] > len(STANCES)
-        vectors = cache / VECTOR_CACHE if cache else None
-        self._encoder = VectorCache(vectors, load_encoder()) if reads_cosine else None
 
     @property
     def judged(self) -> int:
@@ -56,11 +49,9 @@ class Judge:
             return [(claims[n], texts[n]) for n in positions.tolist()]
 
         pairs = zip(claims, texts, strict=True)
-        features = self.store.get(text_keys(f"{len(c)} {c}{text}" for c, text in pairs), read)
-        if self._encoder:
-            features = np.column_stack([features, likeness(self._encoder, claims, texts)])
+        logits = self.store.get(text_keys(f"{len(c)} {c}{text}" for c, text in pairs), read)
         weight, bias = self.model.calibration
-        return softmax((features[:, None, :] * weight).sum(axis=2) + bias)
+        return softmax((logits[:, None, :] * weight).sum(axis=2) + bias)
 
     def can_read(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         """False for each text that is empty or clearly in a language the model does not know."""
@@ -80,19 +71,34 @@ class Judge:
         return ClaimscopeError(
             f"{subject} in a language that the stance model does not know (it knows "
             f"{', '.join(sorted(self.model.languages))}). Name one that does with "
-            f"{option('stance_model')}, such as MoritzLaurer/mDeBERTa-v3-base-mnli-xnli, and a "
+            f"{option('stance_model')}, such as {MULTILINGUAL_STANCE_MODEL}, and a "
             f"multilingual {option('encoder')}."
         )
 
-    def stance_columns(self, claims: Sequence[str], texts: Sequence[str]) -> pl.DataFrame:
-        """``STANCE_COLUMNS`` for each pair, null where the model cannot read it."""
+    def read(
+        self, claims: Sequence[str], texts: Sequence[str], headlines: Sequence[str | None] = ()
+    ) -> Floats:
+        """As ``judge``, with each text's headline if given, and NaN where it cannot read a pair."""
         readable = np.flatnonzero(self.can_read(texts) & self.can_read(claims)).tolist()
+        if headlines and self.model.reads_headlines:
+            texts = list(map(in_context, texts, headlines, strict=True))
         scores = np.full((len(texts), 3), np.nan, np.float32)
         scores[readable] = self.judge([claims[n] for n in readable], [texts[n] for n in readable])
-        sure = scores[:, :2] >= self.model.cutoffs
-        stance = pl.Series(STANCES).gather(np.select(list(sure.T), [0, 1], default=2))
-        table = pl.DataFrame([scores[:, 0], scores[:, 1], stance], STANCE_COLUMNS, orient="col")
-        return table.select(pl.when(pl.col("agreement").is_not_nan()).then(pl.all()))
+        return scores
+
+
+def with_prior(probabilities: Floats, log_odds: NDArray[np.floating]) -> Floats:
+    """Add to the log odds of agreeing. A vector hardly shows a "not", so no denial is weakened."""
+    agree, disagree, neither = probabilities.T
+    odds = np.exp(np.where(disagree > agree, log_odds.clip(max=0), log_odds))
+    weights = np.column_stack([agree * odds, disagree, neither])
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+
+
+def stance_table(probabilities: Floats, cutoff: float) -> pl.DataFrame:
+    """``STANCE_COLUMNS``, null where the probabilities are NaN."""
+    sides = pl.DataFrame({"agreement": probabilities[:, 0], "disagreement": probabilities[:, 1]})
+    return sides.cast(pl.Float32).fill_nan(None).with_columns(stance_of(cutoff))
 
 
 def _logits(model: StanceModel, pairs: list[tuple[str, str]]) -> Floats:
@@ -101,28 +107,6 @@ def _logits(model: StanceModel, pairs: list[tuple[str, str]]) -> Floats:
 
 def load_judge(name: str | os.PathLike[str] | None = None, cache: Path | None = None) -> Judge:
     return Judge(load_stance_model(name), cache and Path(cache))
-
-
-def with_stance(found: pl.DataFrame, claims: list[str], judge: Judge | None) -> pl.DataFrame:
-    """Add each ``passage``'s stance towards its claim; with no judge the columns are empty."""
-    if judge is None:
-        return found.with_columns(pl.lit(None, t).alias(n) for n, t in STANCE_COLUMNS.items())
-    return found.hstack(judge.stance_columns(claims, clean(found["passage"]).to_list()))
-
-
-def likeness(encoder: Encoder, claims: Sequence[str], texts: Sequence[str]) -> Floats:
-    """[pairs, 2]: the cosine, and the share of the claim's content words that the text has."""
-    wanted = {claim: _word_starts(claim) for claim in set(claims)}
-    covered = [
-        len(wanted[claim] & _word_starts(text)) / max(len(wanted[claim]), 1)
-        for claim, text in zip(claims, texts, strict=True)
-    ]
-    return np.column_stack([pair_cosines(encoder, claims, texts), covered]).astype(np.float32)
-
-
-def _word_starts(text: str) -> set[str]:
-    """Five letters unite more than stems do, such as Australia and Australian."""
-    return {word[:5].removesuffix("s") for word in set(_WORD.findall(text.lower())) - STOP_WORDS}
 
 
 def pair_cosines(encoder: Encoder, left: Sequence[str], right: Sequence[str]) -> Floats:

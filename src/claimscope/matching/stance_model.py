@@ -8,6 +8,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from claimscope.errors import ClaimscopeError
+from claimscope.matching.pair_text import as_read, claim_as_read
 from claimscope.transformer.checkpoint import Affine, Checkpoint
 from claimscope.transformer.classifier_head import ClassifierHead
 from claimscope.transformer.devices import cached_models
@@ -18,7 +19,7 @@ from claimscope.transformer.tokenizer import ModelTokenizer
 
 DEFAULT_NAME = "claimscope-stance"
 _SHIPPED = Path(__file__).parent / "weights" / "stance.safetensors"
-_ADAPTER_FORMAT = "2"
+_ADAPTER_FORMAT = "3"
 # Room for any two-sentence window and a claim; attention's cost grows with the square.
 _MAX_TOKENS = 320
 # How a label starts, for agree, disagree and neither.
@@ -30,17 +31,14 @@ _LABELS = (
 
 
 class StanceModel:
-    """``calibration`` maps the logits, with an adapter's ``likeness`` too, to the three stances.
-
-    ``cutoffs`` are the probabilities from which a text is said to agree, and to disagree.
-    """
+    """``calibration`` maps the logits to the three stances."""
 
     def __init__(self, base: ModelFiles, adapter: Path | None, languages: Sequence[str]) -> None:
         self._arguments = base, adapter, languages
         checkpoint = Checkpoint(base, adapter)
         added = map_tensors([adapter] if adapter else [])
         self.calibration = _calibration(checkpoint, added)
-        self.cutoffs = as_float32(added["cutoffs"]) if adapter else np.full(2, 0.5, np.float32)
+        self.reads_headlines = adapter is not None
         head = ClassifierHead(checkpoint)
         tokenizer = ModelTokenizer(base, min(checkpoint.token_limit(), _MAX_TOKENS))
         self._runtime = Runtime(checkpoint, tokenizer, head)
@@ -55,13 +53,9 @@ class StanceModel:
         return type(self), self._arguments
 
     def logits(self, claims: Sequence[str], texts: Sequence[str]) -> Floats:
-        worded = map(unstopped, claims) if self.base else claims
-        return self._runtime.run(list(zip(texts, worded, strict=True)))[0]
-
-
-def unstopped(claim: str) -> str:
-    """An adapter learns from its training claims to read meaning into a final full stop."""
-    return claim.rstrip(".! ")
+        if self.base:
+            claims, texts = list(map(claim_as_read, claims)), list(map(as_read, texts))
+        return self._runtime.run(list(zip(texts, claims, strict=True)))[0]
 
 
 def load_stance_model(name: str | os.PathLike[str] | None) -> StanceModel:
@@ -99,8 +93,7 @@ def _card_languages(files: ModelFiles) -> list[str]:
     stated = (metadata_load(card) or {}).get("language") if card else None
     named = [stated] if isinstance(stated, str) else stated or ["en"]
     # YAML reads Norwegian's code, no, as false.
-    codes = [code or "no" for code in named]
-    return [code for code in codes if code != "multilingual"] or ["multilingual"]
+    return [code or "no" for code in named]
 
 
 def _calibration(checkpoint: Checkpoint, adapter: dict[str, Floats]) -> Affine:

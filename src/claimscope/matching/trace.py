@@ -12,30 +12,36 @@ from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.names import DEFAULT_ENCODER
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.applying_edits import sync_codebook
-from claimscope.matching.forecast import forecast_tracing
+from claimscope.matching.forecast import forecast_matching, forecast_tracing
+from claimscope.matching.languages import for_language
+from claimscope.matching.matcher import cosine_matcher, fitted_matcher
 from claimscope.matching.models import open_encoder, record_precisions, reopen_encoder, reopen_judge
 from claimscope.matching.options import (
     PLAIN_THRESHOLD,
-    STANCE_THRESHOLD,
     TraceSettings,
 )
 from claimscope.matching.passages import (
-    Batch,
-    batches,
+    News,
+    article_sample,
     cut_passages,
     passages_per_article,
     with_text,
 )
-from claimscope.matching.retrieval import retrieve
-from claimscope.matching.stance import Judge, with_stance
+from claimscope.matching.stance import Judge
 from claimscope.nlp.text.cleaning import clean
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder
-from claimscope.study.schema import ARTICLE_WINDOWS, ARTICLES, COLUMNS, MATCHES, TRACED_CLAIMS
+from claimscope.study.schema import (
+    ARTICLE_WINDOWS,
+    COLUMNS,
+    MATCHES,
+    PASSAGES,
+    TRACED_CLAIMS,
+)
 from claimscope.transformer.runtime import calibration_texts
 
-# Without stance, and with it. Texts that say the same thing often share few words.
-_BAG_THRESHOLDS = {"counts": (0.3, 0.2), "tfidf": (0.3, 0.2), "lsa": (0.6, 0.45)}
+# Texts that say the same thing often share few words.
+_BAG_THRESHOLDS = {"counts": 0.3, "tfidf": 0.3, "lsa": 0.6}
 
 
 def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = None) -> Judge | None:
@@ -43,34 +49,50 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
 
     Returns the judge, if stance was read, for the steps that follow.
     """
-    discovered = "discover" in draft.manifest
+    discovered, sample = "discover" in draft.manifest, article_sample(draft)
+    settings = for_language(
+        settings,
+        sample,
+        encoder="encoder" not in draft.manifest,
+        stance=settings.stance and "stance_model" not in draft.manifest,
+    )
     if discovered:
         encoder = reopen_encoder(draft, settings.encoder)
     judge = reopen_judge(draft, settings.stance_model) if settings.stance else None
     codebook = sync_codebook(draft, source)
     statements = clean(codebook["statement"])
     if not discovered:
-        encoder = _encoder_without_posts(draft, settings.encoder, statements)
+        encoder = _encoder_without_posts(draft, settings.encoder, [*statements, *sample])
     if judge:
         judge.require_readable(statements.to_list())
     vectors = claim_vectors(draft, codebook, encoder)
-    threshold = settings.threshold or _default_threshold(draft, encoder, settings.stance)
     cut_passages(draft, settings.window)
-    embedded_before = encoder.embedded
-    forecast_tracing(draft, encoder, judge, (statements, vectors), threshold)
-
-    parts: list[Path] = []
-    cut = 0
-    for batch in batches(draft, encoder, "Tracing"):
-        passage_vectors, cut_here = batch.vectors()
-        found = retrieve(batch.passages, passage_vectors, vectors, threshold)
-        parts.append(draft.new_file(f"{MATCHES}.{len(parts)}"))
-        _as_matches(found, batch, codebook["claim_id"], statements, judge).write_parquet(parts[-1])
-        cut += cut_here
-    if not parts:
+    if not draft.scan(PASSAGES).select(pl.len()).collect().item():
         raise ClaimscopeError(
             f"No article has any words. Name the right column with {option('text')}."
         )
+    news, embedded_before = News(draft, encoder), encoder.embedded
+    threshold, cutoff = settings.threshold, settings.cutoff
+    if judge and threshold is None:
+        forecast_tracing(news, judge, statements.to_list())
+        matcher = fitted_matcher(draft, "news", news, statements.to_list(), vectors, judge, cutoff)
+    else:
+        threshold = threshold or plain_threshold(draft, encoder)
+        matcher = cosine_matcher(statements.to_list(), vectors, threshold, judge, cutoff)
+    forecast_matching(news, matcher)
+
+    parts: list[Path] = []
+    cut = 0
+    for batch in news.batches("Tracing"):
+        passage_vectors, cut_here = batch.vectors()
+        found = with_text(matcher.match(batch, passage_vectors), batch.articles)
+        found = found.with_columns(
+            pl.col("start", "end").cast(pl.Int64),
+            claim_id=codebook["claim_id"].gather(found["claim"]),
+        )
+        parts.append(draft.new_file(f"{MATCHES}.{len(parts)}"))
+        found.select(COLUMNS[MATCHES]).write_parquet(parts[-1])
+        cut += cut_here
     draft.join_parts(MATCHES, parts)
     traced = codebook.select("claim_id", "statement", vector=pl.Series(vectors))
     traced.write_parquet(draft.new_file(TRACED_CLAIMS))
@@ -78,7 +100,12 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     per_article.write_parquet(draft.new_file(ARTICLE_WINDOWS))
     candidates, not_judged = _count(draft, judge)
     draft.manifest["trace"] = {
-        "settings": {"threshold": threshold, "window": settings.window, "stance": settings.stance},
+        "settings": {
+            "threshold": threshold,
+            "cutoff": cutoff,
+            "window": settings.window,
+            "stance": settings.stance,
+        },
         "articles": draft.manifest["news"],
         "windows": int(per_article["windows"].sum()),
         "windows_cut": cut,
@@ -91,34 +118,23 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     return judge
 
 
-def _encoder_without_posts(draft: Draft, spec: Any, statements: pl.Series) -> VectorCache:
+def _encoder_without_posts(draft: Draft, spec: Any, texts: list[str]) -> VectorCache:
     if spec is None and "encoder" in draft.manifest:
         return reopen_encoder(draft)
-    articles = draft.scan(ARTICLES).head(5000).select("text").collect()["text"]
-    return open_encoder(draft, spec, [*statements, *clean(articles)])
+    return open_encoder(draft, spec, texts)
 
 
-def _default_threshold(study: StudyFolder, encoder: VectorCache, stance: bool) -> float:
+def plain_threshold(study: StudyFolder, encoder: VectorCache) -> float:
     """Some models put even unrelated texts at a cosine of 0.7, so the scale starts from there."""
-    threshold = STANCE_THRESHOLD if stance else PLAIN_THRESHOLD
+    threshold = PLAIN_THRESHOLD
     record = study.manifest["encoder"]
     if record["source"] == "fitted":
-        return _BAG_THRESHOLDS[record["name"]][stance]
+        return _BAG_THRESHOLDS[record["name"]]
     if record["name"] == DEFAULT_ENCODER or record["source"] == "object":
         return threshold
     unrelated = encoder.encode(calibration_texts())
     base = float(np.median(unrelated @ unrelated.T))
     return round(threshold if base < 0.1 else base + threshold * (1 - base), 2)
-
-
-def _as_matches(
-    found: pl.DataFrame, batch: Batch, ids: pl.Series, statements: pl.Series, judge: Judge | None
-) -> pl.DataFrame:
-    found = with_text(found, batch.articles).with_columns(
-        pl.col("start", "end").cast(pl.Int64), claim_id=ids.gather(found["claim"])
-    )
-    claims = statements.gather(found["claim"]).to_list()
-    return with_stance(found, claims, judge).select(COLUMNS[MATCHES])
 
 
 def _count(draft: Draft, judge: Judge | None) -> tuple[int, int]:

@@ -48,7 +48,6 @@ def page_figures(overview: Overview) -> dict[str, list[Figure]]:
 def page_contents(
     overview: Overview, enriched: SpeakersAndTone, *, source_text: bool
 ) -> dict[str, Any]:
-    thresholds, answers = findings.threshold_rows(overview)
     themes = _themes(overview, enriched, source_text)
     quoted = (
         claim | {"voices": voices}
@@ -63,8 +62,7 @@ def page_contents(
         "lede": findings.lede(overview),
         "findings": findings.findings(overview, enriched.findings),
         "timing": list(findings.timing(overview)),
-        "thresholds": thresholds,
-        "answers": answers,
+        "sensitivity": findings.sensitivity(overview),
         "themes": themes,
         "quoted_claims": list(islice(quoted, figures.ROWS)),
         "trend_note": TREND_NOTE,

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from claimscope.estimates.inputs import TracedNews
 from claimscope.reporting.overview import Overview
 from claimscope.study.schema import ALL
 from claimscope.wording import count, counted, day, percent, quoted
@@ -28,9 +29,8 @@ def lede(overview: Overview) -> str:
         part = f"{count(with_claim)} ({percent(with_claim / (row['total'] or 1))})"
         ending = "s" * (with_claim == 1)
         if row["corpus"] == "posts":
-            sentences.append(
-                f"Of {counted(row['total'], 'posts')}, {part} make{ending} one of these claims."
-            )
+            texts = counted(row["total"], "posts")
+            sentences.append(f"Of {texts}, {part} make{ending} one or more of these claims.")
         elif overview.has_news and overview.is_current:
             texts = counted(row["total"], f"news {row['unit']}")
             sentences.append(f"Of {texts}, {part} {overview.verb}{ending} at least one.")
@@ -54,6 +54,11 @@ def _most_posted(overview: Overview) -> Iterator[Finding]:
     if overview.has_posts and overview.claims["posts"].sum():
         top = overview.claims.row(0, named=True)
         yield _about(top, "Most posted", f"in {counted(top['posts'], 'posts')}")
+    if overview.claims["denying_posts"].sum():
+        top = _first(overview.claims, "denying_posts")
+        made = count(top["posts"]) if top["posts"] else "none"
+        where = f"denied in {counted(top['denying_posts'], 'posts')} and made in {made}"
+        yield _about(top, "Most denied", where)
 
 
 def _uptake(overview: Overview) -> Iterator[Finding]:
@@ -126,10 +131,10 @@ def _change(overview: Overview, changes: pl.DataFrame, unit: str) -> str:
         f"{counted(top['before_total'], unit)} in the {counted(top['days'], 'days')} before to "
         f"{count(top['after'])} of {count(top['after_total'])} after."
     )
-    if (stricter := overview.estimates("thresholds")) is not None:
-        again = stricter.filter(question="event", event=top["event"], claim_id=top["claim_id"])
+    if (table := overview.estimates("thresholds")) is not None:
+        again = table.filter(question="event", event=top["event"], claim_id=top["claim_id"])
         if (again["finding"] != top["finding"]).any():
-            text += " The change is not clear at every threshold."
+            text += f" The change is not clear at every {table['varied'][0]}."
     if clear.height > 1:
         text += f" {counted(clear.height - 1, 'other claims')} also changed."
     return f"{text} This does not show that the event was the cause."
@@ -171,19 +176,25 @@ def _reliability(overview: Overview) -> Finding:
             )
     else:
         text = (
-            "A model made these matches, and they have not been validated yet. It misses many "
-            "repeats, so a claim that was not found may still be there."
+            "A model made these matches, and they have not been validated yet. It both misses "
+            "repeats and counts false ones, so a claim that was not found may still be there."
         )
     if not overview.judged:
         text += " Stance was not read, so a passage that denies a claim counts as a match."
     return Finding("How sure", text, "validation")
 
 
-def threshold_rows(overview: Overview) -> tuple[list[float], list[tuple[str, list[str]]]]:
-    """The thresholds tried, and each answer at each of them."""
+class Sensitivity(NamedTuple):
+    varied: str  # "cutoff" or "threshold".
+    used: float
+    values: list[float]
+    answers: list[tuple[str, list[str]]]  # Each at each of the values.
+
+
+def sensitivity(overview: Overview) -> Sensitivity | None:
     table = overview.estimates("thresholds")
-    if table is None:
-        return [], []
+    if table is None or not overview.has_news:
+        return None
     thresholds = table["threshold"].unique().sort().to_list()
 
     def across(rows: pl.DataFrame, value: pl.Expr) -> list[Any]:
@@ -208,7 +219,7 @@ def threshold_rows(overview: Overview) -> tuple[list[float], list[tuple[str, lis
         shares = across(uptake.filter(claim_id=claim["claim_id"]), pl.col("estimate").first())
         name = f"Share of {overview.unit}: {quoted(claim['statement'])}"
         answers.append((name, [percent(share) for share in shares]))
-    return thresholds, answers
+    return Sensitivity(*TracedNews(overview.study).deciding, thresholds, answers)
 
 
 def _first(claims: pl.DataFrame, column: str) -> dict[str, Any]:

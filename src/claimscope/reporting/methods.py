@@ -39,7 +39,7 @@ def input_accounts(overview: Overview) -> list[dict[str, Any]]:
         account = traced["articles"]
         matched = overview.study.scan(MATCHES).select("row").unique().collect().height
         outcomes = [
-            ("Searched, with a passage close to a claim", matched),
+            ("Searched, with a passage shortlisted for a claim", matched),
             ("Searched, with no such passage", account["rows_used"] - matched),
             *((f"Set aside ({reason})", rows) for reason, rows in account["set_aside"].items()),
         ]
@@ -90,9 +90,10 @@ def _codebook(overview: Overview) -> Iterator[str]:
     yield discovered.get("methods", "")
     claims = read_records(overview.study).claims.values()
     live = [claim for claim in claims if claim.status == "live"]
+    given = discovered["settings"]["method"] == "codebook"
     edits = {
         "reworded": sum(bool(claim.found_statement) and not claim.as_found for claim in live),
-        "added": sum(not claim.found_statement for claim in live),
+        "added": 0 if given else sum(not claim.found_statement for claim in live),
         "merged": sum(claim.status == "merged" for claim in claims),
         "dropped": sum(claim.status == "dropped" for claim in claims),
     }
@@ -109,21 +110,39 @@ def _tracing(overview: Overview) -> Iterator[str]:
     settings = traced["settings"]
     yield (
         f"Articles were cut into {counted(traced['windows'], 'sliding windows')} of "
-        f"{counted(settings['window'], 'sentences')}. A window was matched to every claim with "
-        f"which its cosine similarity reached {settings['threshold']:g}; where overlapping windows "
-        "matched the same claim, one was kept."
+        f"{counted(settings['window'], 'sentences')}."
     )
+    if settings["threshold"] is None:
+        shortlisting = (
+            "For each claim, a linear model over the embeddings was fitted to a stance model’s "
+            "readings of some of these windows, and shortlisted those likely to bear on the claim"
+        )
+    else:
+        shortlisting = (
+            "A window was matched to every claim with which its cosine similarity reached "
+            f"{settings['threshold']:g}"
+        )
+    yield f"{shortlisting}; where overlapping windows matched the same claim, one was kept."
     if traced["windows_cut"]:
         yield f"The encoder’s length limit cut short {counted(traced['windows_cut'], 'windows')}."
     if not overview.judged:
         yield "Stance was not judged, so a match may deny its claim or only share its subject."
         return
-    yield (
-        f"A stance model, {_model(manifest['stance_model'])}, judged whether each matched passage "
-        "agreed with the claim, disagreed or did neither; only agreement counts as repeating it."
-        if "stance_model" in manifest
-        else ""
-    )
+    if "stance_model" in manifest:
+        yield (
+            f"The stance model, {_model(manifest['stance_model'])}, gave the probabilities that "
+            "each such passage agreed with the claim, disagreed or did neither."
+        )
+    if "denial_cutoff" in settings:
+        yield (
+            f"A passage counted as a repeat from a probability of {settings['cutoff']:g}, and as a "
+            f"denial from {settings['denial_cutoff']:g} (the matcher of claimscope 0.1.0)."
+        )
+    else:
+        yield (
+            "A passage counted as a repeat or a denial, whichever was likelier, if that "
+            f"probability reached {settings['cutoff']:g}."
+        )
     if traced["not_judged"]:
         yield (
             f"It could not judge {counted(traced['not_judged'], 'passages')}, which count "

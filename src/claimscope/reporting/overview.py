@@ -124,6 +124,11 @@ def open_overview(study: StudyFolder) -> Overview:
     claims = claims.with_columns(pl.col("traced").fill_null(False), pl.col("posts").fill_null(0))
     trends = _current(read_estimates(study, "trends"), claims)
     totals = None if trends is None else trends.filter(corpus="news", group=ALL, period=ALL)
+    posted = None if trends is None else trends.filter(corpus="posts", group=ALL, period=ALL)
+    if posted is not None:
+        posted = posted.select("claim_id", made="agree", denying_posts="disagree")
+    claims = _with_columns_of(claims, posted, dict.fromkeys(("made", "denying_posts"), pl.Int64))
+    claims = claims.with_columns(posts=pl.coalesce("made", "posts")).drop("made")
     columns = dict.fromkeys(_NEWS_COUNTS, pl.Int64) | dict.fromkeys(_NEWS_SHARES, pl.Float64)
     claims = _with_columns_of(claims, totals, columns)
     claims = _with_columns_of(claims, _current(read_estimates(study, "uptake"), claims), _UPTAKE)
@@ -175,6 +180,11 @@ def _notices(study: StudyFolder, claims: pl.DataFrame, traced: pl.DataFrame) -> 
                 f"Merged, split or dropped since the news was traced: {_named(gone)}. Passages "
                 "matched to them are left out until claimscope trace is run again."
             )
+    if "trace" in study.manifest and "denial_cutoff" in study.manifest["trace"]["settings"]:
+        notices.append(
+            "These matches are from claimscope 0.1.0, whose matcher misses most repeats. Run "
+            "claimscope trace to match the news again; the codebook and all codes are kept."
+        )
     if estimated := study.manifest.get("estimates"):
         notices += estimated["notes"]
     return notices

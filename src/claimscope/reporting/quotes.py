@@ -6,9 +6,9 @@ import polars as pl
 
 from claimscope.nlp.text.cleaning import clean
 from claimscope.reporting.overview import Overview
-from claimscope.study.schema import ARTICLES, ASSIGNMENTS, MATCHES, POSTS
+from claimscope.study.schema import ARTICLES, ASSIGNMENTS, MATCHES, POST_MATCHES, POSTS
 
-Quotes = dict[int, dict[str, list[dict[str, Any]]]]  # By claim, then "posts" or a stance.
+Quotes = dict[int, dict[str, list[dict[str, Any]]]]  # By claim, then by kind.
 
 _EACH = 3
 _SHORTLIST = 40  # Read this many per claim, to have three left when copies are out.
@@ -43,13 +43,21 @@ def _page_bytes(quotes: pl.DataFrame) -> int:
 
 
 def _example_posts(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
-    """The posts nearest each claim, as first posted, with no two the same."""
+    """The surest posts on each side, or else the nearest, as first posted and no two the same."""
     posts = overview.study.scan(POSTS).with_row_index("row")
+    closeness = overview.study.scan(ASSIGNMENTS).select("similarity").with_row_index("row")
+    denies = pl.col("stance") == "disagree"
     nearest = (
-        overview.study.scan(ASSIGNMENTS)
-        .with_row_index("row")
-        .select("row", "claim_id", score="similarity", kind=pl.lit("posts"))
+        overview.study.scan(POST_MATCHES)
         .filter(pl.col("claim_id").is_in(claim_ids))
+        .join(closeness, on="row", maintain_order="left")
+        .select(
+            "row",
+            "claim_id",
+            score=_sureness(denies),
+            kind=pl.when(denies).then(pl.lit("posts disagree")).otherwise(pl.lit("posts")),
+        )
+        .sort("row")
         .join(posts.select("row", story=_STORY), on="row", maintain_order="left")
         .unique(["claim_id", "story"], keep="first")
     )
@@ -62,11 +70,10 @@ def _example_posts(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
 def _best_passages(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
     """The surest passages on each side, from different stories, with the words around them."""
     kind = pl.col("stance").cast(pl.String) if overview.judged else pl.lit("agree")
-    sureness = pl.when(kind == "disagree").then("disagreement").otherwise("agreement")
     matches = (
         overview.study.scan(MATCHES)
         .filter(pl.col("claim_id").is_in(claim_ids))
-        .with_columns(kind=kind, score=pl.coalesce(sureness, "similarity"))
+        .with_columns(kind=kind, score=_sureness(kind == "disagree"))
         .filter(pl.col("kind").is_in(["agree", "disagree"]))
         .select("row", "claim_id", "kind", "score", "start", "end", pl.col("^(voice|speaker)$"))
     )
@@ -89,6 +96,10 @@ def _best_passages(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
     )
     found = found.with_columns(pl.col("headline").cast(pl.String), text=_cut(found["text"]))
     return _best(_without_copies(found), _EACH).collect()
+
+
+def _sureness(denies: pl.Expr) -> pl.Expr:
+    return pl.coalesce(pl.when(denies).then("disagreement").otherwise("agreement"), "similarity")
 
 
 def _best(table: pl.LazyFrame, most: int) -> pl.LazyFrame:

@@ -109,10 +109,12 @@ def _pool(rows: pl.DataFrame, periods: int) -> pl.DataFrame:
 
 def _lines(overview: Overview, corpus: str, claim: dict[str, Any]) -> list[Line]:
     shares = claim["share"], claim.get("share_low"), claim.get("share_high")
+    is_denied = any(claim["disagree_share"])
     if corpus == "posts":
-        return [Line("Posts", SLATE, *shares)]
-    lines = [Line(f"{overview.verb.capitalize()} it", BLUE, *shares)]
-    if overview.judged and any(claim["disagree_share"]):
+        lines = [Line("Make it" if is_denied else "Posts", SLATE, *shares)]
+    else:
+        lines = [Line(f"{overview.verb.capitalize()} it", BLUE, *shares)]
+    if is_denied:
         lines.append(Line("Deny it", ORANGE, claim["disagree_share"]))
     if any(share is not None for share in claim.get("corrected_share", ())):
         lines.append(Line("Corrected", INK, claim["corrected_share"]))

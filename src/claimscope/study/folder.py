@@ -33,6 +33,7 @@ from claimscope.study.schema import (
     MANIFEST,
     MATCHES,
     PASSAGES,
+    POST_MATCHES,
     POSTS,
     REPORT,
     TRENDS,
@@ -40,7 +41,7 @@ from claimscope.study.schema import (
     Manifest,
 )
 
-_WRITTEN = (POSTS, ARTICLES, PASSAGES, ASSIGNMENTS, MATCHES, TRENDS, EDITS, REPORT)
+_WRITTEN = (POSTS, ARTICLES, PASSAGES, ASSIGNMENTS, POST_MATCHES, MATCHES, TRENDS, EDITS, REPORT)
 _SHOWN = (CLAIM_RECORDS, MATCHES, TRENDS, VALIDATION)
 
 StudyPath = str | PathLike[str]
@@ -117,7 +118,7 @@ class StudyFolder:
 
     def scan(self, name: str) -> pl.LazyFrame:
         """One of the study's Parquet tables, such as ``matches.parquet``."""
-        step = "discover" if name in (POSTS, ASSIGNMENTS) else "trace"
+        step = "discover" if name in (POSTS, ASSIGNMENTS, POST_MATCHES) else "trace"
         if not self.has(name):
             raise ClaimscopeError(f"{self.path} has no {name}. Run `claimscope {step}` first.")
         try:

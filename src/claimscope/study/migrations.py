@@ -4,11 +4,22 @@ Opening such a study migrates it in a temporary folder, and leaves it as it is. 
 migrates the draft, so the new format is committed with the update or not at all.
 """
 
+import json
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, cast
 
-from claimscope.study.schema import FORMAT_VERSION, Manifest
+import polars as pl
+
+from claimscope.study.schema import (
+    ASSIGNMENTS,
+    DRAWS,
+    ESTIMATE_FILES,
+    FORMAT_VERSION,
+    POST_MATCHES,
+    Manifest,
+)
 
 
 class Files(Protocol):
@@ -24,9 +35,59 @@ class Files(Protocol):
 type StoredManifest = dict[str, Any]
 type Migration = Callable[[Files, StoredManifest], None]
 
+
+def _to_format_2(files: Files, stored: StoredManifest) -> None:
+    """Say of release 0.1.0's results what later ones say of themselves. No number changes."""
+    _mark_size_notes(stored)
+    if "trace" in stored:
+        _add_cutoffs(stored["trace"]["settings"], stored)
+    for convert in (_derive_post_matches, _name_what_is_varied, _complete_draws):
+        # A missing or damaged file must not bar the study: the step that reads it explains.
+        with suppress(FileNotFoundError, ValueError, KeyError, pl.exceptions.PolarsError):
+            convert(files, stored)
+
+
+def _mark_size_notes(stored: StoredManifest) -> None:
+    """They were known by the flag that they name."""
+    estimates = stored.get("estimates", {})
+    if found := [note for note in estimates.get("notes", []) if "Raise --max-rows" in note]:
+        estimates.setdefault("size_notes", found)
+
+
+def _add_cutoffs(settings: dict[str, Any], stored: StoredManifest) -> None:
+    """They were fixed: the shipped stance model had its own, and any other took a half."""
+    shipped = stored.get("stance_model", {}).get("source") == "shipped"
+    settings["cutoff"] = 0.55 if shipped and settings["stance"] else 0.5
+    if settings["stance"]:
+        settings["denial_cutoff"] = 0.5
+
+
+def _derive_post_matches(files: Files, _: StoredManifest) -> None:
+    """A post had one claim at most, and its probabilities were not kept."""
+    assigned = pl.read_parquet(files.file(ASSIGNMENTS), columns=["id", "claim_id"], glob=False)
+    unknown = pl.lit(None, pl.Float32)
+    assigned.with_row_index("row").drop_nulls("claim_id").with_columns(
+        agreement=unknown, disagreement=unknown, stance=pl.lit("agree")
+    ).write_parquet(files.new_file(POST_MATCHES))
+
+
+def _name_what_is_varied(files: Files, _: StoredManifest) -> None:
+    name = ESTIMATE_FILES["thresholds"]
+    table = pl.read_csv(files.file(name), infer_schema=False, glob=False)
+    table.with_columns(varied=pl.lit("threshold")).write_csv(files.new_file(name), include_bom=True)
+
+
+def _complete_draws(files: Files, stored: StoredManifest) -> None:
+    log = json.loads(files.file(DRAWS).read_text(encoding="utf-8"))
+    for record in log["draws"]:
+        _add_cutoffs(record, stored)
+        record["stance_model"] = stored.get("stance_model", {}).get("fingerprint")
+    files.new_file(DRAWS).write_text(json.dumps(log, indent=2) + "\n", encoding="utf-8")
+
+
 # By the format that each one reads; it leaves the next. It changes the manifest in place, and
 # writes to ``new_file`` only. It leaves the codebook's spreadsheet alone, as that may hold edits.
-MIGRATIONS: dict[int, Migration] = {}
+MIGRATIONS: dict[int, Migration] = {1: _to_format_2}
 
 
 def can_migrate(version: int) -> bool:
@@ -35,15 +96,7 @@ def can_migrate(version: int) -> bool:
 
 def migrate(files: Files, stored: StoredManifest) -> Manifest:
     """Run each migration that the study has not had, in order."""
-    _mark_size_notes(stored)
     for version in range(stored["format_version"], FORMAT_VERSION):
         MIGRATIONS[version](files, stored)
         stored["format_version"] = version + 1
     return cast(Manifest, stored)
-
-
-def _mark_size_notes(stored: StoredManifest) -> None:
-    """Release 0.1.0 wrote format 1 without ``size_notes``, and knew them by the flag they name."""
-    estimates = stored.get("estimates", {})
-    if found := [note for note in estimates.get("notes", []) if "Raise --max-rows" in note]:
-        estimates.setdefault("size_notes", found)

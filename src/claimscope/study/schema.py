@@ -6,7 +6,7 @@ No other module spells a file's name. A change here that an older study would no
 
 from typing import Literal, NotRequired, TypedDict
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Files
 
@@ -26,6 +26,7 @@ ENCODER_PROBE = "encoder_probe.parquet"
 
 POSTS = "posts.parquet"
 ASSIGNMENTS = "assignments.parquet"
+POST_MATCHES = "post_matches.parquet"
 ASSIGNMENT_RULE = "assignment_rule.safetensors"
 
 ARTICLES = "articles.parquet"
@@ -76,8 +77,16 @@ def codebook_copy(sha256: str) -> str:
     return f"{HISTORY}/claims-{sha256[:10]}.csv"
 
 
-def draw_frame(draw: int, part: Literal["articles", "claims"]) -> str:
-    """The articles or claims that a draw could have taken pairs from."""
+type CorpusName = Literal["posts", "news"]
+
+
+def matcher_fit(corpus: CorpusName) -> str:
+    """What the matcher has learned of each claim in a corpus."""
+    return f"matcher/{corpus}.parquet"
+
+
+def draw_frame(draw: int, part: Literal["articles", "claims", "matches"]) -> str:
+    """What a draw could take pairs from. Matches are kept only where no threshold gives them."""
     return f"{CODING}/frames/{draw}-{part}.parquet"
 
 
@@ -97,6 +106,7 @@ CORRECTED_COLUMNS = ("corrected_share", "corrected_low", "corrected_high")
 _CORPUS = "id text date group copy_of set_aside"
 _CELL = "corpus group period period_start period_end partial unit total"
 _RATIO = "ratio ratio_low ratio_high q_value"
+_FIT = "fit direction floor prior prior_scale prior_offset texts sample"
 _HEADERS = {
     CODEBOOK: "claim_id statement theme_id theme keywords size density stability "
     f"{' '.join(EXAMPLE_COLUMNS)} {MERGE_INTO}",
@@ -107,11 +117,14 @@ _HEADERS = {
     ENCODER_PROBE: "text vector",
     POSTS: _CORPUS,
     ASSIGNMENTS: "id claim_id theme_id similarity nearest_claim_id reason",
+    POST_MATCHES: "row id claim_id agreement disagreement stance",
     ARTICLES: _CORPUS,
     PASSAGES: "row first_sentence last_sentence start end key",
     ARTICLE_WINDOWS: "row windows",
     TRACED_CLAIMS: "claim_id statement vector",
     MATCHES: "id start end passage claim_id similarity agreement disagreement stance row",
+    matcher_fit("posts"): _FIT,
+    matcher_fit("news"): _FIT,
     TRENDS: f"claim_id {_CELL} agree disagree neither not_judged share share_low share_high "
     "disagree_share disagree_low disagree_high",
     ESTIMATE_FILES["counts"]: "claim_id corpus group period agree total",
@@ -127,7 +140,7 @@ _HEADERS = {
     ESTIMATE_FILES["events"]: "event corpus claim_id days before before_total after after_total "
     "before_share after_share change change_low change_high p_value q_value finding",
     ESTIMATE_FILES["thresholds"]: "question threshold claim_id event estimate low high q_value "
-    "finding",
+    "finding varied",
     SPEAKERS: "claim_id stance own_voice speaker articles passages",
     FRAMING: "measure claim_id group articles mean mean_low mean_high",
     CODES: "item coder kind code note sheet folder time",
@@ -200,6 +213,7 @@ class DiscoverChoices(TypedDict):
     ngrams: int
     weighting: str
     refine: str
+    cutoff: NotRequired[float]  # Absent while the posts are as release 0.1.0 placed them.
 
 
 class WriterRecord(TypedDict):
@@ -234,7 +248,9 @@ class PassagesRecord(TypedDict):
 
 
 class TraceChoices(TypedDict):
-    threshold: float
+    threshold: float | None  # None where the matcher learned its own shortlists.
+    cutoff: float
+    denial_cutoff: NotRequired[float]  # Only release 0.1.0's matcher had a second one.
     window: int
     stance: bool
 
@@ -360,3 +376,4 @@ class DrawRecord(TraceChoices):
     items: int
     seed: int
     floor: float
+    stance_model: str | None  # The fingerprint of the model that scored the draw's items.

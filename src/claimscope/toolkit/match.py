@@ -15,12 +15,22 @@ from claimscope.corpus.writers import check_output, write_table
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.forecast import LONG, announce, embedding_texts, judging
 from claimscope.encoders.loading import load_encoder
-from claimscope.matching.stance import STANCE_COLUMNS, load_judge, pair_cosines
+from claimscope.matching.languages import for_language
+from claimscope.matching.stance import (
+    STANCE_COLUMNS,
+    load_judge,
+    pair_cosines,
+    stance_table,
+    with_prior,
+)
 from claimscope.nlp.text.cleaning import clean
 from claimscope.options import with_options
 from claimscope.progress import log
 from claimscope.study.schema import VECTOR_CACHE
 from claimscope.toolkit.options import PairOptions
+
+# With no corpus to learn a prior from, the cosine stands in for it.
+_COSINE_WEIGHT, _USUAL_COSINE = 3.0, 0.55
 
 
 @with_options
@@ -39,7 +49,7 @@ def match(
     where = os.fspath(pairs) if isinstance(pairs, str | os.PathLike) else "The table"
     columns = (find_column(table.columns, *side, required=True, where=where) for side in names)
     claims, texts = (clean(table[str(name)].cast(pl.String)).to_list() for name in columns)
-    # The judge needs the same vectors, so they share a cache.
+    chosen = for_language(chosen, texts)
     with on_cluster(chosen.cluster), TemporaryDirectory() as folder:
         vectors = VectorCache(
             Path(folder) / VECTOR_CACHE, load_encoder(chosen.encoder, claims + texts)
@@ -49,7 +59,10 @@ def match(
             embedding = embedding_texts(vectors, claims + texts, "texts")
             announce(Path(folder), [embedding, judging(judge, claims, texts, len(texts))])
         similarity = pl.Series("similarity", pair_cosines(vectors, claims, texts))
-        scores = judge.stance_columns(claims, texts).insert_column(0, similarity)
+        read = judge.read(claims, texts)
+    if chosen.encoder is None and chosen.stance_model is None:
+        read = with_prior(read, _COSINE_WEIGHT * (similarity.to_numpy() - _USUAL_COSINE))
+    scores = stance_table(read, chosen.cutoff).insert_column(0, similarity)
     empty = pl.Series([not (one and other) for one, other in zip(claims, texts, strict=True)])
     scores = scores.with_columns(pl.when(~empty).then("similarity")) if len(empty) else scores
     if unread := scores["stance"].null_count() - sum(empty):

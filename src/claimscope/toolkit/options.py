@@ -8,7 +8,7 @@ from typing import Annotated
 from claimscope.corpus.options import Source
 from claimscope.encoders.options import ClusterOptions, EncoderOptions, EncoderSource
 from claimscope.errors import ClaimscopeError, option
-from claimscope.matching.options import ModelOptions
+from claimscope.matching.options import CutoffOptions, ModelOptions
 from claimscope.nlp.words.options import VectorsOption, check_range
 from claimscope.options import File, Flag
 
@@ -32,7 +32,7 @@ class EmbedOptions(ClusterOptions, EncoderOptions):
 
 
 @dataclass(frozen=True)
-class PairOptions(ClusterOptions, ModelOptions):
+class PairOptions(ClusterOptions, CutoffOptions, ModelOptions):
     claim: Annotated[str | None, "Column of claims, if not 'claim'."] = None
     text: Annotated[str | None, "Column of texts, if not 'text'."] = None
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from claimscope.errors import ClaimscopeError
 from claimscope.transformer.hub import ModelFiles, hash_files
 from claimscope.transformer.tensors import Floats, as_float32, map_tensors
+from claimscope.transformer.weight_steps import stored_change
 
 
 class UnsupportedModel(ClaimscopeError):
@@ -77,7 +78,7 @@ ACTIVATIONS = {"gelu", "gelu_new", "gelu_pytorch_tanh", "relu"}
 class Checkpoint:
     """A model's configuration and weights, with an optional adapter merged in.
 
-    An adapter holds, for a tensor NAME, either NAME itself or the low-rank factors
+    An adapter holds, for a tensor NAME, NAME itself, its ``weight_steps``, or the low-rank factors
     ``NAME.lora_b`` [out, r] and ``NAME.lora_a`` [r, in], whose product is added.
     ``depth`` keeps only that many blocks, from the first.
     """
@@ -119,6 +120,8 @@ class Checkpoint:
         if f"{stored}.lora_a" in self._adapter:
             up, down = (as_float32(self._adapter[f"{stored}.lora_{part}"]) for part in "ba")
             values = values + up @ down
+        if (change := stored_change(stored, self._adapter)) is not None:
+            values = values + change
         # Numba compiles again for read-only or unaligned arrays, so vectors are copied.
         return values.copy() if values.ndim == 1 else values
 

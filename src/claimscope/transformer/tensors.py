@@ -16,7 +16,7 @@ from claimscope.errors import ClaimscopeError
 
 Floats = NDArray[np.float32]
 
-_STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "F64": "<f8"}
+_STORED_AS = {"F32": "<f4", "F16": "<f2", "BF16": "<u2", "F64": "<f8", "I8": "i1", "U8": "u1"}
 
 
 def as_float32(stored: NDArray[Any]) -> Floats:
@@ -34,7 +34,7 @@ def unit_rows(vectors: NDArray[np.floating]) -> Floats:
 
 
 def map_tensors(paths: Iterable[Path]) -> dict[str, NDArray[Any]]:
-    """Every floating-point tensor in the files, to be read through ``as_float32``."""
+    """The weights in the files, to be read through ``as_float32``, and any 8-bit steps."""
     tensors = {}
     for path in paths:
         try:

@@ -1,4 +1,4 @@
-"""Precision, recall and the best threshold, from weighted codes of passages."""
+"""Precision, recall and the best cutoff or threshold, from weighted codes of passages."""
 
 from typing import Any
 
@@ -13,6 +13,7 @@ _SIMULATIONS = 4000
 _RESAMPLES = 1000
 _FOLDS = 5
 _FEWEST_TO_CHOOSE = 10
+_SCORES = {"cutoff": "agreement", "threshold": "similarity"}
 _TAILS = [LEVEL / 2, 1 - LEVEL / 2]
 
 
@@ -75,29 +76,29 @@ def _by_score(coded: pl.DataFrame, score: str, width: float) -> list[dict[str, A
     ]
 
 
-def best_threshold(
-    coded: pl.DataFrame, accepted: pl.Expr, lowest: float, current: float
+def best_value(
+    coded: pl.DataFrame, option: str, accepted: pl.Expr, lowest: float, current: float | None
 ) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
-    """Scores at each cosine threshold from ``lowest``, and the threshold with the best F1.
+    """Scores at each "cutoff" or "threshold" from ``lowest``, and the one with the best F1.
 
-    Its F1 is cross-validated: each fold is scored at the threshold that the other folds chose.
-    A pair counts as found if it reaches the threshold and is ``accepted``.
+    Its F1 is cross-validated: each fold is scored at the value that the other folds chose.
+    A pair counts as found if its score reaches the value and it is ``accepted``.
     """
     grid = np.arange(np.ceil(lowest * 100 - 1e-6), 100) / 100
     coded = coded.with_columns(
         accepted=accepted.fill_null(False), unit=pl.struct(UNIT).rank("dense")
     )
     weight, truth = coded["weight"].to_numpy(), coded["truth"].to_numpy()
-    found = coded["similarity"].to_numpy()[:, None] >= np.append(grid, current)
+    found = coded[_SCORES[option]].to_numpy()[:, None] >= np.append(grid, current or 0)
     found &= coded["accepted"].to_numpy()[:, None]
     unit = coded["unit"].to_numpy().astype(int) - 1
-    # [units, thresholds, 3]: the weight that is found and true, that is found, and that is true.
+    # [units, values, 3]: the weight that is found and true, that is found, and that is true.
     sums = np.zeros((unit.max() + 1, found.shape[1], 3))
     parts = np.broadcast_arrays(found * truth[:, None], found, truth[:, None])
     np.add.at(sums, unit, np.stack(parts, axis=2) * weight[:, None, None])
     total, current_f1, sums = sums.sum(axis=0)[:-1], _f1(sums.sum(axis=0)[-1]), sums[:, :-1]
     curve = [
-        {"threshold": t, "precision": both / kept, "recall": both / true, "f1": f1}
+        {option: t, "precision": both / kept, "recall": both / true, "f1": f1}
         for t, (both, kept, true), f1 in zip(
             grid.tolist(), total.tolist(), _f1(total).tolist(), strict=True
         )
@@ -118,7 +119,8 @@ def best_threshold(
         low = 2 * (1 - wrong) / (2 - wrong)
     score = with_interval(estimate, low, high)
     best = float(grid[_f1(total).argmax()])
-    return curve, {"threshold": best, "f1": score, "current_f1": float(current_f1), "folds": _FOLDS}
+    now = None if current is None else float(current_f1)
+    return curve, {option: best, "f1": score, "current_f1": now, "folds": _FOLDS}
 
 
 def _f1(sums: Floats) -> Floats:

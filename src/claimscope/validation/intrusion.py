@@ -10,7 +10,7 @@ from claimscope.errors import ClaimscopeError
 from claimscope.nlp.text.cleaning import clean
 from claimscope.options import File
 from claimscope.study.folder import StudyFolder, StudyPath, updating
-from claimscope.study.schema import ASSIGNMENTS, COLUMNS, INTRUSION_ITEMS, POSTS
+from claimscope.study.schema import ASSIGNMENTS, COLUMNS, INTRUSION_ITEMS, POST_MATCHES, POSTS
 from claimscope.validation.draw_log import append_coding, read_coding
 from claimscope.validation.options import IntrusionOptions
 from claimscope.validation.rates import weighted_rate
@@ -28,18 +28,25 @@ def draw_intrusion_test(
     with plan_sheets(output, n, chosen) as sheets, updating(study) as draft:
         earlier = read_coding(draft, INTRUSION_ITEMS).height if draft.has(INTRUSION_ITEMS) else 0
         random = np.random.default_rng([abs(chosen.seed), earlier])
-        pools = _pools(draft, random)
-        claims = [claim for claim, posts in pools.items() if len(posts) >= _MEMBERS]
-        if not claims or len(pools) < 2:
+        pools, makes = _pools(draft, random)
+        claims = [
+            claim
+            for claim, posts in pools.items()
+            if len(posts) >= _MEMBERS and any(claim not in made for made in makes.values())
+        ]
+        if not claims:
             raise ClaimscopeError(
                 f"An intrusion test needs two claims, one of them with {_MEMBERS} different posts."
             )
         rows = []
         for claim in np.resize(random.permutation(claims), n).tolist():
-            other = int(random.choice([other for other in pools if other != claim]))
+            # A post that makes this claim as well as its own would be no intruder.
+            others = [k for k, pool in pools.items() if any(claim not in makes[p] for p in pool)]
+            other = int(random.choice(others))
+            strangers = [post for post in pools[other] if claim not in makes[post]]
             posts = [pools[claim][at] for at in random.choice(len(pools[claim]), _MEMBERS, False)]
             place = int(random.integers(len(_POSTS)))
-            posts.insert(place, pools[other][random.integers(len(pools[other]))])
+            posts.insert(place, strangers[random.integers(len(strangers))])
             rows.append((claim, other, INTRUSION.codes[place], *posts))
         items = pl.DataFrame(rows, COLUMNS[INTRUSION_ITEMS][1:], orient="row")
         items.insert_column(0, INTRUSION.ids(enumerate(rows, earlier)))
@@ -54,14 +61,23 @@ def _assigned(study: StudyFolder) -> pl.LazyFrame:
     return pl.concat([study.scan(POSTS).select("text", "copy_of"), claims], how="horizontal")
 
 
-def _pools(study: StudyFolder, random: np.random.Generator) -> dict[int, list[str]]:
-    """Each claim's posts in random order, without copies, which would be too easy to pair."""
+def _pools(
+    study: StudyFolder, random: np.random.Generator
+) -> tuple[dict[int, list[str]], dict[str, set[int]]]:
+    """The posts of which each claim is the best, in random order, and all that each post makes.
+
+    Copies are left out, as they would be too easy to pair.
+    """
     posts = _assigned(study).with_row_index("row").drop_nulls("claim_id").collect()
     posts = posts[random.permutation(posts.height)]
     posts = posts.filter(pl.coalesce("copy_of", "row").is_first_distinct())
     posts = posts.filter(pl.int_range(pl.len()).over("claim_id") < _LARGEST_POOL)
     posts = posts.filter(clean(posts["text"]).str.to_lowercase().is_first_distinct())
-    return dict(posts.group_by("claim_id").agg("text").sort("claim_id").rows())
+    makes = {text: {claim} for text, claim in posts.select("text", "claim_id").rows()}
+    made = study.scan(POST_MATCHES).filter(stance="agree").join(posts.lazy(), on="row")
+    for text, claim in made.select("text", "claim_id").collect().rows():
+        makes[text].add(claim)
+    return dict(posts.group_by("claim_id").agg("text").sort("claim_id").rows()), makes
 
 
 def intrusion_record(study: StudyFolder, codes: pl.DataFrame) -> dict[str, Any]:

@@ -20,7 +20,10 @@ class SheetOptions:
 
 @dataclass(frozen=True)
 class SampleOptions(SheetOptions):
-    floor: Annotated[float | None, "The least cosine drawn: 0.1 below the threshold."] = None
+    floor: Annotated[
+        float | None,
+        "The least cosine of a near miss: the matches' lower quartile, or 0.1 below a threshold.",
+    ] = None
     seed: Annotated[int | None, "Seed of the study's first draw."] = None
     uncoded: Annotated[
         bool, "Draw nothing; list drawn items that lack a code.", Flag(("--uncoded",))

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from claimscope.errors import ClaimscopeError, option
-from claimscope.estimates.inputs import traced_news
+from claimscope.estimates.inputs import TracedNews, bears_on_claim, traced_news
 from claimscope.options import File
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyPath, updating
@@ -17,6 +17,7 @@ from claimscope.validation.sampling_frame import SamplingFrame
 from claimscope.validation.sheets import MATCHING, plan_sheets
 
 _BELOW_THRESHOLD = 0.1
+_LOWEST_FLOOR = 0.05
 
 
 def draw_sample(study: StudyPath, n: int, output: File, chosen: SampleOptions) -> list[Path]:
@@ -34,12 +35,11 @@ def _frame(draft: Draft, floor: float | None, seed: int | None) -> SamplingFrame
     if news is None:
         raise ClaimscopeError(f"{draft.path} has no matches to draw. Run `claimscope trace` first.")
     if floor is None:
-        below = round(max(news.threshold - _BELOW_THRESHOLD, news.threshold / 2), 4)
-        floor = min([below, *(record["floor"] for record in draws[-1:])])
-    if not 0 < floor <= news.threshold:
+        floor = min([_default_floor(news), *(record["floor"] for record in draws[-1:])])
+    if not 0 < floor <= (news.threshold or 1):
+        most = f"the threshold, {news.threshold}" if news.threshold else 1
         raise ClaimscopeError(
-            f"{option('floor')} is a cosine above 0 and at most the threshold, {news.threshold}; "
-            f"not {floor}."
+            f"{option('floor')} is a cosine above 0 and at most {most}; not {floor}."
         )
     if draws and seed not in (None, draws[0]["seed"]):
         raise ClaimscopeError(
@@ -53,6 +53,15 @@ def _frame(draft: Draft, floor: float | None, seed: int | None) -> SamplingFrame
             "that no coding is spent on old wordings."
         )
     return frame
+
+
+def _default_floor(news: TracedNews) -> float:
+    """Without a threshold, the matches show what a low cosine is for this encoder and corpus."""
+    if news.threshold is not None:
+        return round(max(news.threshold - _BELOW_THRESHOLD, news.threshold / 2), 4)
+    bearing = news.matches.filter(bears_on_claim(news.settings))
+    cosines = (bearing if bearing.height else news.matches)["similarity"]
+    return max(round(cosines.quantile(0.25) or 0, 2), _LOWEST_FLOOR)
 
 
 def _uncoded(frame: SamplingFrame) -> pl.DataFrame:

@@ -89,10 +89,10 @@ def _rounded(value: Any) -> Any:
 def _pooled(matches: dict[str, Any], unit: str) -> str:
     return (
         f"Corrected shares apply the rates at which {unit} that were flagged, rejected by stance "
-        f"or just below the threshold truly agree, from {matches['used']:,} coded passages. The "
+        f"or narrowly missed truly agree, from {matches['used']:,} coded passages. The "
         "rates are pooled over all periods, and partly over claims and outlets: each moves away "
-        "from the common rate as far as its own codes warrant. Repeats with a cosine below "
-        f"{matches['floor']} are not counted."
+        "from the common rate as far as its own codes warrant. Repeats that were not matched and "
+        f"have a cosine below {matches['floor']} are not counted."
     )
 
 
@@ -107,13 +107,13 @@ def _reach_notes(matches: dict[str, Any], corrected: bool) -> list[str]:
     if gone := matches["coded"] - stale - matches["used"]:
         notes.append(
             f"{gone:,} coded passages are kept but not used, because their article, window or "
-            "claim's vector has changed."
+            "claim's vector has changed, or the matcher now reads other passages."
         )
     if matches["reach"] < LEAST_REACH:
         notes.append(
             f"The coded sample could reach only {matches['reach']:.0%} of the present matches. Its "
             "scores describe that part, and the rest has no corrected shares. Run `claimscope "
-            "sample` again to cover it."
+            "sample` again to cover it; the present codes go on counting."
         )
     elif not corrected:
         notes.append("No agreeing match has been coded yet, so there are no corrected shares.")
@@ -133,7 +133,7 @@ def _notes(matches: dict[str, Any] | None, intrusion: dict[str, Any] | None) -> 
         )
     if 0 < matches["used"] < _FEW_CODES:
         notes.append(f"With fewer than {_FEW_CODES} coded passages, the intervals are rough.")
-    if matches["threshold"] <= matches["floor"]:
+    if matches["threshold"] is not None and matches["threshold"] <= matches["floor"]:
         notes.append("Nothing below the threshold was sampled, so recall is overstated.")
     if (alpha := matches["alpha"]) is None:
         notes.append("Agreement between coders is unknown: it needs items that two have coded.")
@@ -155,9 +155,10 @@ def _methods(record: dict[str, Any], correction: CorrectionRecord | None) -> str
     if matches := record["matches"]:
         sentences.append(
             f"Matches were checked on {matches['used']:,} claim and passage pairs ({by}), drawn "
-            f"with known probabilities, stratified by score down to a cosine of {matches['floor']} "
-            "and coded blind. Precision and recall are weighted by those probabilities; recall is "
-            "of the agreeing passages above that cosine."
+            "with known probabilities from the matches and from unmatched passages down to a "
+            f"cosine of {matches['floor']}, stratified by score, and coded blind. Precision and "
+            "recall are weighted by those probabilities; recall is of the agreeing passages among "
+            "those."
         )
     if correction:
         sentences.append(correction["pooled"])

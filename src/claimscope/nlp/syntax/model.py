@@ -16,9 +16,9 @@ from claimscope.nlp.syntax.parsers import DependencyParser, PhraseParser, in_par
 from claimscope.nlp.syntax.phrases import build_tree
 from claimscope.nlp.syntax.sentence import Sentence
 from claimscope.nlp.syntax.shapes import SHAPES, shape, spelling
-from claimscope.nlp.syntax.tuned import TunedCheckpoint
 from claimscope.nlp.terms.model_files import opened_model
 from claimscope.threads import thread_pool
+from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.devices import cached_models
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.tensors import Floats
@@ -34,7 +34,7 @@ _TEMPERATURE = 1.8
 class SyntaxModel:
     def __init__(self, path: Path) -> None:
         with opened_model(path, "syntax model") as (arrays, details):
-            checkpoint = TunedCheckpoint(ModelFiles(details["base"]), path, arrays)
+            checkpoint = Checkpoint(ModelFiles(details["base"]), path)
             weights = {
                 name.removeprefix("heads."): array.astype(np.float32)
                 for name, array in arrays.items()

@@ -1,0 +1,168 @@
+"""The one matcher, for posts and news: shortlist, read, decide. Its fit stays with the study."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from claimscope.cache.store import Keys, Positions
+from claimscope.encoders.names import DEFAULT_ENCODER
+from claimscope.encoders.protocol import Vectors
+from claimscope.encoders.similarity import snap
+from claimscope.matching.options import CUTOFF
+from claimscope.matching.retrieval import pair_products, retrieve
+from claimscope.matching.shortlist import (
+    DEFAULT_BLEND,
+    OTHER_BLEND,
+    Prior,
+    Shortlist,
+    fit_shortlists,
+)
+from claimscope.matching.stance import STANCE_COLUMNS, Judge, stance_table, with_prior
+from claimscope.matching.texts import TextBatch, Texts
+from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.schema import CorpusName, matcher_fit
+
+_SAMPLED_KEYS = 256
+_STILL_THERE = 0.9
+_MOST_GROWTH = 10
+_UNRELATED = 0.02
+_FIT_TYPES = pl.Schema(
+    {
+        "fit": pl.String(),
+        "direction": pl.List(pl.Float32),
+        "floor": pl.Float64(),
+        "prior": pl.List(pl.Float32),
+        "prior_scale": pl.Float64(),
+        "prior_offset": pl.Float64(),
+        "texts": pl.Int64(),
+        "sample": pl.List(pl.UInt64),
+    }
+)
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """Given this, a text's verdict depends on no other document."""
+
+    statements: Sequence[str]
+    vectors: Vectors  # The claims' own, for ``similarity``.
+    shortlists: Sequence[Shortlist]
+    judge: Judge | None
+    cutoff: float = CUTOFF
+
+    def match(self, batch: TextBatch, vectors: Vectors) -> pl.DataFrame:
+        """The shortlisted rows of ``batch.passages``, whose vectors these are, once for each claim.
+
+        Adds ``claim``, a position in ``statements``, and the columns of ``verdicts``.
+        """
+        text, claim = self.shortlisted(batch, vectors)
+        found = batch.passages[text].with_columns(claim=pl.Series(claim))
+        found = found.hstack(self.verdicts(batch, vectors, text, claim))
+        if not any(shortlist.prior for shortlist in self.shortlists):
+            return found
+        # A learned shortlist always holds a claim's best texts, however unrelated those are.
+        relevance = pl.col("agreement") + pl.col("disagreement")
+        return found.filter((relevance >= min(_UNRELATED, self.cutoff)).fill_null(True))
+
+    def shortlisted(self, batch: TextBatch, vectors: Vectors) -> tuple[Positions, Positions]:
+        return retrieve(batch.passages, vectors, *self._gates)
+
+    def verdicts(
+        self, batch: TextBatch, vectors: Vectors, text: Positions, claim: Positions
+    ) -> pl.DataFrame:
+        """``similarity`` and ``STANCE_COLUMNS``, which are empty without a judge, for any pairs."""
+        similarity = pl.Series("similarity", pair_products(vectors, self.vectors, text, claim))
+        if self.judge is None:
+            empty = (pl.lit(None, kind).alias(name) for name, kind in STANCE_COLUMNS.items())
+            return similarity.to_frame().with_columns(empty)
+        statements = [self.statements[number] for number in claim.tolist()]
+        read = self.judge.read(statements, batch.texts(text), batch.headlines(text))
+        directions, floors = self._gates
+        listed = pair_products(vectors, directions, text, claim) >= floors[claim]
+        if priors := [shortlist.prior for shortlist in self.shortlists if shortlist.prior]:
+            directions, scales, offsets = map(np.array, zip(*priors, strict=True))
+            products = pair_products(vectors, directions, text, claim)
+            read = with_prior(read, scales[claim] * products + offsets[claim])
+        table = stance_table(read, self.cutoff).insert_column(0, similarity)
+        unlisted = pl.lit(pl.Series(~listed)) & pl.col("stance").is_not_null()
+        return table.with_columns(
+            stance=pl.when(unlisted).then(pl.lit("neither")).otherwise("stance")
+        )
+
+    @cached_property
+    def _gates(self) -> tuple[Vectors, NDArray[np.float64]]:
+        directions, floors, _ = zip(*self.shortlists, strict=True)
+        return np.array(directions), np.array(floors)
+
+
+def cosine_matcher(
+    statements: Sequence[str],
+    vectors: Vectors,
+    threshold: float,
+    judge: Judge | None,
+    cutoff: float = CUTOFF,
+) -> Matcher:
+    """A matcher that learns nothing: it shortlists the texts from a cosine of ``threshold``."""
+    shortlists = [Shortlist(vector, threshold) for vector in vectors]
+    return Matcher(statements, vectors, shortlists, judge, cutoff)
+
+
+def fitted_matcher(
+    study: StudyFolder,
+    name: CorpusName,
+    corpus: Texts,
+    statements: Sequence[str],
+    vectors: Vectors,
+    judge: Judge,
+    cutoff: float = CUTOFF,
+) -> Matcher:
+    """The matcher for one of the study's corpora. A draft stores what is fitted.
+
+    A claim keeps its stored fit while the texts that it was fitted on are still there, so that a
+    new month leaves old verdicts alone.
+    """
+    keys = np.unique(corpus.keys())
+    models = f"{corpus.encoder.fingerprint} {judge.model.fingerprint}"
+    names = [_digest(models, *claim) for claim in zip(statements, snap(vectors), strict=True)]
+    file = matcher_fit(name)
+    stored = study.scan(file).collect().to_dicts() if study.has_whole(file) else []
+    fits = {fit["fit"]: fit for fit in stored if fit["fit"] in names and _still_holds(fit, keys)}
+    if new := [number for number, fit in enumerate(names) if fit not in fits]:
+        recorded = study.manifest.get("encoder")
+        blend = DEFAULT_BLEND if recorded and recorded["name"] == DEFAULT_ENCODER else OTHER_BLEND
+        fitted = fit_shortlists(corpus, judge, [statements[n] for n in new], vectors[new], blend)
+        about = {"texts": len(keys), "sample": keys[:_SAMPLED_KEYS].tolist()}
+        for number, shortlist in zip(new, fitted, strict=True):
+            fits[names[number]] = {"fit": names[number], **_as_row(shortlist), **about}
+    rows = [fits[fit] for fit in names]
+    if isinstance(study, Draft):
+        pl.DataFrame(rows, _FIT_TYPES).write_parquet(study.new_file(file))
+    return Matcher(statements, vectors, list(map(_from_row, rows)), judge, cutoff)
+
+
+def _as_row(shortlist: Shortlist) -> dict[str, Any]:
+    direction, floor, prior = shortlist
+    assert prior
+    values = direction.tolist(), floor, prior.direction.tolist(), prior.scale, prior.offset
+    return dict(zip(_FIT_TYPES.names()[1:], values, strict=False))
+
+
+def _from_row(row: dict[str, Any]) -> Shortlist:
+    prior = Prior(np.array(row["prior"], np.float32), row["prior_scale"], row["prior_offset"])
+    return Shortlist(np.array(row["direction"], np.float32), row["floor"], prior)
+
+
+def _digest(models: str, statement: str, vector: Vectors) -> str:
+    return hashlib.sha256(json.dumps([models, statement]).encode() + vector.tobytes()).hexdigest()
+
+
+def _still_holds(fit: dict[str, Any], keys: Keys) -> bool:
+    there = np.isin(np.array(fit["sample"], keys.dtype), keys[: _SAMPLED_KEYS * _MOST_GROWTH * 2])
+    return bool(there.mean() >= _STILL_THERE) and len(keys) <= _MOST_GROWTH * fit["texts"]

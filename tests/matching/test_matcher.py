@@ -1,0 +1,131 @@
+"""The matcher on a planted corpus, with a judge that knows the truth."""
+
+import zlib
+from dataclasses import dataclass, replace
+from types import SimpleNamespace
+
+import numpy as np
+import polars as pl
+import pytest
+
+from claimscope.cache.store import text_keys
+from claimscope.encoders.cached import VectorCache
+from claimscope.matching.matcher import fitted_matcher
+from claimscope.study.folder import updating
+from claimscope.transformer.tensors import unit_rows
+
+WIDTH = 48
+CLAIMS = ["common", "rare", "absent"]
+
+
+def direction(word):
+    return unit_rows(np.random.default_rng(zlib.crc32(word.encode())).normal(size=(1, WIDTH)))[0]
+
+
+class Encoder:
+    """A text that makes a claim is mostly in other words than the claim's own."""
+
+    fingerprint = "planted"
+
+    def encode(self, texts):
+        return unit_rows(np.array([self._vector(*text.split()) for text in texts]))
+
+    def _vector(self, claim, side=None, number=None):
+        if side is None:
+            return direction(claim)
+        return 0.45 * direction(claim) + 0.7 * direction(f"{claim} as said") + direction(number)
+
+
+class Judge:
+    model = SimpleNamespace(fingerprint="oracle")
+
+    def __init__(self):
+        self.pairs = set()
+
+    def read(self, claims, texts, headlines):
+        self.pairs |= set(zip(claims, texts, strict=True))
+        sides = [
+            [text.startswith(f"{claim} {side}") for side in ("agree", "disagree")]
+            for claim, text in zip(claims, texts, strict=True)
+        ]
+        sides = np.array(sides, np.float32).reshape(-1, 2) * 0.96 + 0.002
+        return np.column_stack([sides, 1 - sides.sum(axis=1)])
+
+
+@dataclass
+class Corpus:
+    rows: list[str]
+    batch_size: int = 1000
+    encoder = VectorCache(None, Encoder())
+
+    @property
+    def passages(self):
+        return pl.DataFrame({"row": range(len(self.rows)), "first_sentence": 0, "last_sentence": 0})
+
+    def keys(self):
+        return text_keys(self.rows)
+
+    def batches(self, activity):
+        for first in range(0, len(self.rows), self.batch_size):
+            yield Corpus(self.rows[first : first + self.batch_size])
+
+    def at(self, ascending):
+        return Corpus(self.texts(ascending))
+
+    def vectors(self):
+        return self.encoder.encode(self.rows), 0
+
+    def texts(self, positions):
+        return [self.rows[n] for n in positions]
+
+    def headlines(self, positions):
+        return [None] * len(positions)
+
+
+def planted(others=3000, month=1):
+    kinds = {"common agree": 300, "common disagree": 60, "rare agree": 8}
+    texts = [f"{kind} {month}-{count}-{n}" for kind, count in kinds.items() for n in range(count)]
+    return texts + [f"other{n % 40} agree {month}-o{n}" for n in range(others)]
+
+
+def match(folder, corpus, claims=CLAIMS, judge=None):
+    with updating(folder, create=True) as draft:
+        vectors = corpus.encoder.encode(claims)
+        matcher = fitted_matcher(draft, "posts", corpus, claims, vectors, judge or Judge())
+    found = matcher.match(corpus, corpus.vectors()[0])
+    return {
+        (corpus.rows[row], claims[claim]): (stance, agreement)
+        for row, claim, stance, agreement in found["row", "claim", "stance", "agreement"].rows()
+        if stance != "neither"
+    }
+
+
+@pytest.mark.parametrize("others", [3000, 20_000])
+def test_repeats_in_other_words_are_found_by_reading_a_small_part(tmp_path, others):
+    corpus, judge = Corpus(planted(others)), Judge()
+    found = match(tmp_path, corpus, judge=judge)
+    assert all(text.startswith(f"{claim} {stance}") for (text, claim), (stance, _) in found.items())
+    assert len(found) > 0.93 * 368
+    assert sum(claim == "rare" for _, claim in found) >= 6
+    assert len(judge.pairs) < 2500
+    assert sum(claim == "absent" for claim, _ in judge.pairs) < 200
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_verdicts_ignore_row_order_copies_batches_and_other_claims(tmp_path, seed):
+    rows, random = planted(800), np.random.default_rng(seed)
+    expected = match(tmp_path / "first", Corpus(rows))
+    shuffled = Corpus(random.permutation(rows + rows[::3]).tolist(), int(random.integers(5, 400)))
+    assert match(tmp_path / "shuffled", shuffled, CLAIMS[::-1]) == expected
+    alone = match(tmp_path / "alone", replace(shuffled, batch_size=5000), ["rare"])
+    assert alone == {pair: verdict for pair, verdict in expected.items() if pair[1] == "rare"}
+
+
+def test_a_new_month_leaves_old_verdicts_alone_and_another_corpus_is_fitted_afresh(tmp_path):
+    january, february = planted(), planted(month=2)
+    before = match(tmp_path / "study", Corpus(january))
+    after = match(tmp_path / "study", Corpus(january + february))
+    assert {pair: after[pair] for pair in after if pair[0] in set(january)} == before
+    assert len(after) > 1.8 * len(before)
+    afresh = match(tmp_path / "other", Corpus(february))
+    assert match(tmp_path / "study", Corpus(february)) == afresh

@@ -1,1 +1,0 @@
-"""Trains the shipped stance adapter."""
