@@ -37,7 +37,7 @@ class Encoder:
 
 
 class Judge:
-    model = SimpleNamespace(fingerprint="oracle")
+    model = SimpleNamespace(name="oracle", fingerprint="oracle")
 
     def __init__(self):
         self.pairs = set()

@@ -15,11 +15,14 @@ from claimscope.cache.store import Keys, Positions
 from claimscope.encoders.names import DEFAULT_ENCODER
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.similarity import snap
+from claimscope.matching.languages import MULTILINGUAL_STANCE_MODEL
 from claimscope.matching.options import CUTOFF
 from claimscope.matching.retrieval import pair_products, retrieve
 from claimscope.matching.shortlist import (
     DEFAULT_BLEND,
+    MULTILINGUAL_BLEND,
     OTHER_BLEND,
+    Blend,
     Prior,
     Shortlist,
     fit_shortlists,
@@ -135,8 +138,7 @@ def fitted_matcher(
     stored = study.scan(file).collect().to_dicts() if study.has_whole(file) else []
     fits = {fit["fit"]: fit for fit in stored if fit["fit"] in names and _still_holds(fit, keys)}
     if new := [number for number, fit in enumerate(names) if fit not in fits]:
-        recorded = study.manifest.get("encoder")
-        blend = DEFAULT_BLEND if recorded and recorded["name"] == DEFAULT_ENCODER else OTHER_BLEND
+        blend = _blend(study, judge)
         fitted = fit_shortlists(corpus, judge, [statements[n] for n in new], vectors[new], blend)
         about = {"texts": len(keys), "sample": keys[:_SAMPLED_KEYS].tolist()}
         for number, shortlist in zip(new, fitted, strict=True):
@@ -145,6 +147,13 @@ def fitted_matcher(
     if isinstance(study, Draft):
         pl.DataFrame(rows, _FIT_TYPES).write_parquet(study.new_file(file))
     return Matcher(statements, vectors, list(map(_from_row, rows)), judge, cutoff)
+
+
+def _blend(study: StudyFolder, judge: Judge) -> Blend:
+    if judge.model.name == MULTILINGUAL_STANCE_MODEL:
+        return MULTILINGUAL_BLEND
+    encoder = study.manifest.get("encoder")
+    return DEFAULT_BLEND if encoder and encoder["name"] == DEFAULT_ENCODER else OTHER_BLEND
 
 
 def _as_row(shortlist: Shortlist) -> dict[str, Any]:

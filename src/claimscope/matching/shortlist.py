@@ -42,6 +42,8 @@ class Blend(NamedTuple):
 
 # Cosines have another scale with every encoder, so only the default's are used.
 DEFAULT_BLEND, OTHER_BLEND = Blend(0.45, 6.0, -1.35, -1.9), Blend(0.9, 0.0, -1.35, 1.6)
+# The multilingual stance model was not trained by the coding rule, and agrees far too readily.
+MULTILINGUAL_BLEND = Blend(0.9, 0.0, 0.0, -2.0)
 
 
 class Prior(NamedTuple):
