@@ -19,10 +19,11 @@ from benchmarks.harness import print_table
 from benchmarks.stance_quality import calibration_error, figures
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.windows import windows
-from training.matcher.corpora import TEST_SUBJECTS
+from training.matcher.corpora import TEST_SUBJECT
 
 OWN = Path(__file__).parent / "codebooks"
-SETS = ("environment_news", "environment_posts", "cards", "caves", "voting", "venezuela")
+SETS = ("environment_news", "environment_posts", "cards", "caves", *TEST_SUBJECT)
+_OWN_NEWS = ("venezuela", "isis_returnees")
 STOCK_MODEL = "cross-encoder/nli-deberta-v3-xsmall"
 _PLAIN_COSINE, _STOCK_FLOOR = 0.55, 0.35
 _OTHER_POSTS = 200_000
@@ -51,16 +52,17 @@ def load(data: Path, name: str, among_others: bool = False) -> Labelled:
             others = pl.read_parquet(posts).select("text").sample(_OTHER_POSTS, seed=1)
             corpus = pl.concat([corpus, others])
     elif folder.parent == OWN:
-        corpus, labels = _on_subject(news if name == "venezuela" else posts, labels)
+        corpus, labels = _on_subject(news if name in _OWN_NEWS else posts, name, labels)
     else:
         corpus = pl.read_parquet(folder / "texts.parquet").select("text")
     return Labelled(corpus, codebook, labels, "title" in corpus.columns)
 
 
-def _on_subject(file: Path, labels: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The labelled rows of a corpus with the others on the test subjects, up to 1,000 of them."""
+def _on_subject(file: Path, name: str, labels: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The labelled rows of a corpus with the others on their subject, up to 1,000 of them."""
     whole = pl.read_parquet(file).with_row_index("row")
-    about = pl.col("title" if "title" in whole.columns else "text").str.contains(TEST_SUBJECTS)
+    named_in = pl.col("title" if "title" in whole.columns else "text")
+    about = named_in.str.contains(f"(?i){TEST_SUBJECT[name]}")
     is_labelled = pl.col("row").is_in(labels["row"].implode())
     corpus = pl.concat([whole.filter(is_labelled), whole.filter(about & ~is_labelled).head(1000)])
     renumbered = pl.col("row").replace_strict(corpus["row"], range(len(corpus)))

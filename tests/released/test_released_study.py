@@ -108,6 +108,7 @@ def test_it_is_traced_validated_and_reported_again(study, before):
     assert {1, 12, 13, 15} <= repeated <= set(CLAIM_IDS)  # The news states each plainly.
     assert set(traced.assignments["claim_id"].drop_nulls()) <= set(CLAIM_IDS)
     assert set(traced.trends["claim_id"].drop_nulls()) <= set(CLAIM_IDS)
+    assert traced.post_matches["agreement"].null_count() == 0  # The posts moved with the news.
 
     result = claimscope.validate(study.path)
     assert_counts_every_code(result, before)

@@ -9,10 +9,14 @@ from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.windows import windows
 
 # The subjects of benchmarks/codebooks, which training must never meet.
-TEST_SUBJECTS = (
-    r"(?i)venezuel|maduro|guaid|voter|voting rights|ballot|election (fraud|integrity|security)"
-    r"|for ?the ?people ?act|\bH\.?R\.? ?1\b"
-)
+TEST_SUBJECT = {
+    "venezuela": "venezuel|maduro|guaid",
+    "voting": r"voter|voting rights|ballot|election (fraud|integrity|security)"
+    r"|for ?the ?people ?act|\bH\.?R\.? ?1\b",
+    "student_debt": "student ?(loan|debt)|loan (forgiveness|cancel)",
+    "isis_returnees": "shamima|begum|muthana|neil prakash",
+}
+TEST_SUBJECTS = f"(?i){'|'.join(TEST_SUBJECT.values())}"
 _TWEETS = 260_000
 _NOT_PROSE = r"[>@|<=_*#]|--|Subject:|Lines:|Organization:"
 

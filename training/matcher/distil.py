@@ -1,10 +1,11 @@
-"""Distil a large teacher into the stance model and an encoder for claims. It needs a GPU.
+"""Distil a large teacher into the stance model and the encoder. It needs a GPU.
 
+python -m training.matcher.prepare DATA PREPARED
 python -m training.matcher.distil PREPARED OUT
 
-The teacher learns from the labelled pairs, then reads a million more that are mined from the
-corpora, and both small models learn from its readings. This has run only on tiny random models,
-so it made none of the shipped weights. ``--stance-model OUT/stance.safetensors`` tries its result.
+A large teacher learns from the labelled pairs, then reads many more that are mined from the
+corpora. Both small models learn from its readings. This has run only on tiny random models, so it
+made none of the shipped weights. ``--stance-model OUT/stance.safetensors`` tries its result.
 """
 
 import sys
@@ -13,11 +14,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.linalg import block_diag
 from sklearn.linear_model import LogisticRegression
 
 from training.matcher.fitting import embed, fit_encoder, fit_stance, on_device
 from training.matcher.network import Network
-from training.matcher.prepared import BASES, Pairs, Prepared, save
+from training.matcher.prepared import Pairs, Prepared, save
 
 _DEEPEST_RANK = 4000
 _ENCODER_CLAIMS, _ENCODER_TEXTS = 64, 16
@@ -26,9 +28,9 @@ _ENCODER_CLAIMS, _ENCODER_TEXTS = 64, 16
 @dataclass(frozen=True)
 class Plan:
     teacher_passes: float = 1.5
-    mined_each: int = 170
+    mined_each: int = 90
     student_passes: int = 2
-    encoder_steps: int = 1500
+    encoder_steps: int = 2000
 
 
 def mine(data: Prepared, encoder: Network, each: int) -> tuple[np.ndarray, np.ndarray]:
@@ -56,9 +58,8 @@ def teach(data: Prepared, teacher: Network, claim: np.ndarray, text: np.ndarray)
 
 
 def tune_encoder(data: Prepared, encoder: Network, pairs: Pairs, steps: int) -> None:
-    """Texts that deny a claim should be found too, though after those that make it."""
     order = np.argsort(pairs.claim, kind="stable")
-    relevance = pairs.target[:, 0] + 0.6 * pairs.target[:, 1]
+    relevance = pairs.relevance
     groups = np.split(order, np.flatnonzero(np.diff(pairs.claim[order])) + 1)
     groups = [rows for rows in groups if len(rows) >= _ENCODER_TEXTS and relevance[rows].sum() > 3]
     half = _ENCODER_TEXTS // 2
@@ -70,7 +71,8 @@ def tune_encoder(data: Prepared, encoder: Network, pairs: Pairs, steps: int) -> 
             rows = rows[np.argsort(-2 * np.log(relevance[rows] + 1e-6) - noise)]
             chosen.append([*rows[:half], *data.random.choice(rows[half:], half, replace=False)])
         rows = np.array(chosen)
-        return data.any_wording(pairs.claim[rows[:, 0]]), pairs.text[rows], relevance[rows]
+        wordings = data.any_wording(pairs.claim[rows[:, 0]])
+        return pairs.text[rows].ravel(), wordings, block_diag(*relevance[rows][..., None])
 
     untuned = embed(encoder, data.for_encoder[0])
     fit_encoder(encoder, data.for_encoder, untuned, draw, steps, 1e-4)
@@ -90,25 +92,41 @@ def calibrate(data: Prepared, student: Network) -> dict[str, np.ndarray]:
     }
 
 
-def distil(data: Prepared, out: Path, plan: Plan) -> tuple[Network, Network, Network, Pairs]:
-    """Writes both files, and returns the teacher, student, encoder and the teacher's readings."""
-    torch.manual_seed(0)
-    teacher, student, encoder = (Network(data.folder / role) for role in BASES)
-    labelled = data.varied(data.labelled(plan.teacher_passes))
-    fit_stance(teacher, data.for_stance, labelled, 128, 2e-5, data.random)
+def train_teacher(data: Prepared, passes: float) -> Network:
+    """Most labelled pairs are plainly unrelated. A quick small model picks out the hard ones."""
+    scout = Network(data.folder / "stance")
+    fit_stance(scout, data.for_stance, data.varied(data.labelled(1)), 256, 1e-4, data.random)
+    data.favour_hard_negatives(teach(data, scout, data.pairs.claim, data.pairs.text).target)
+    teacher = Network(data.folder / "teacher")
+    fit_stance(teacher, data.for_stance, data.varied(data.labelled(passes)), 128, 2e-5, data.random)
+    return teacher
 
+
+def readings(data: Prepared, teacher: Network, plan: Plan) -> Pairs:
+    """Half are mined by a tuned encoder, which finds what the student will be shown in use."""
+    encoder = Network(data.folder / "encoder")
     taught = teach(data, teacher, *mine(data, encoder, plan.mined_each))
-    tune_encoder(data, encoder, taught + data.labelled(1), plan.encoder_steps)
-    save(encoder.round_to_adapter(), "encoder", out / "encoder.safetensors")
-    # The tuned encoder finds what the student will be shown in use.
-    taught += teach(data, teacher, *mine(data, encoder, plan.mined_each // 2))
+    tune_encoder(data, encoder, taught + data.labelled(1), plan.encoder_steps // 3)
+    return taught + teach(data, teacher, *mine(data, encoder, plan.mined_each))
 
-    passes = [data.varied(taught + data.labelled(0.7)) for _ in range(plan.student_passes)]
-    joined = tuple(map(np.concatenate, zip(*passes, strict=True)))
+
+def train_student(data: Prepared, taught: Pairs, passes: int) -> Network:
+    student = Network(data.folder / "stance")
+    each = [data.varied(taught + data.labelled(0.7)) for _ in range(passes)]
+    joined = tuple(map(np.concatenate, zip(*each, strict=True)))
     fit_stance(student, data.for_stance, joined, 512, 1.5e-4, data.random)
-    arrays = student.round_to_adapter()
-    save(arrays | calibrate(data, student), "stance", out / "stance.safetensors")
-    return teacher, student, encoder, taught
+    return student
+
+
+def distil(data: Prepared, out: Path, plan: Plan) -> None:
+    torch.manual_seed(0)
+    taught = readings(data, train_teacher(data, plan.teacher_passes), plan)
+    encoder = Network(data.folder / "encoder")
+    tune_encoder(data, encoder, taught + data.labelled(1), plan.encoder_steps)
+    save(encoder.round_to_adapter(), "encoder", out / "claims.safetensors")
+    student = train_student(data, taught, plan.student_passes)
+    arrays = student.round_to_adapter() | calibrate(data, student)
+    save(arrays, "stance", out / "stance.safetensors")
 
 
 if __name__ == "__main__":

@@ -193,4 +193,10 @@ def fact_examples(data: Path) -> Iterator[Example]:
     table = pl.read_parquet(data / "agreement/pairs/nli_protocols.parquet").filter(split="train")
     for claim, text, label in table.sample(9000, seed=0)["claim", "text", "label"].rows():
         target = (0.15, 0.05) if label == "neither" else TARGETS[label]
-        yield Example(Claim((claim,)), text, target, 0.35)
+        yield Example(Claim((claim,)), text, target, 0.5)
+
+
+def uncoded_claims() -> Iterator[Claim]:
+    """Claims for which only the teacher reads texts."""
+    for label, statement, opposite in pl.read_csv(FOLDER / "uncoded.csv").iter_rows():
+        yield from (Claim((statement, label), 1.0), Claim((opposite,), 0.35))

@@ -15,7 +15,9 @@ from training.matcher.network import DEVICE, Network
 _SORTED_TOGETHER = 64  # Batches, so that each has texts of about one length.
 _READ_AT_ONCE = 1024
 _SHARPNESS = 20.0  # Of the softmax over cosines.
-_ANCHOR = 1.0  # The weight of staying near the untuned vectors.
+_EVEN_ODDS = 0.5  # The cosine at which a text is as likely relevant as not.
+_LEVEL = 4.0  # The weight of keeping to that.
+_ANCHOR = 1.5  # The weight of staying near the untuned vectors.
 
 
 class Tokens:
@@ -124,27 +126,30 @@ def fit_encoder(
     steps: int,
     rate: float,
 ) -> None:
-    """``draw`` gives claims [C], some texts for each [C, T], and their relevance [C, T].
+    """``draw`` gives rows of the texts, rows of the claims, and their relevance [texts, claims].
 
-    Each relevant text should be nearer its claim than the irrelevant ones and other claims' texts.
+    A relevant pair should be nearer than the irrelevant pairs of its text and of its claim.
     """
-    texts, claims = tokens
+
+    def vectors(tokens: Tokens, rows: np.ndarray, parts: int) -> Tensor:
+        order = np.argsort(tokens.lengths[rows])
+        each = [network.vectors(*tokens.take(rows[part])) for part in np.array_split(order, parts)]
+        return torch.cat(each)[on_device(np.argsort(order))]
 
     def loss(_: int) -> Tensor:
-        claim, text, relevance = draw()
-        rows, wanted = text.ravel(), on_device(relevance)
-        order = np.argsort(texts.lengths[rows])
-        parts = [network.vectors(*texts.take(rows[part])) for part in np.array_split(order, 2)]
-        vectors = torch.cat(parts)[on_device(np.argsort(order))]
-        queries = network.vectors(*claims.take(claim))
+        text, claim, relevance = draw()
+        wanted = on_device(relevance)
+        texts, claims = vectors(tokens[0], text, 3), vectors(tokens[1], claim, 2)
         with torch.autocast(DEVICE, enabled=False):
-            scores = _SHARPNESS * (queries @ vectors.T).unflatten(1, text.shape)
-        own = torch.eye(len(claim), dtype=torch.bool, device=DEVICE)
-        irrelevance = torch.where(own[..., None], (1 - wanted).clamp(min=1e-4) ** 2, 0.3)
-        rivals = (scores + irrelevance.log()).flatten(1).logsumexp(1, keepdim=True)
-        missed = F.softplus(rivals - scores.diagonal().T)
-        drift = 1 - (vectors * untuned[on_device(rows)]).sum(1)
-        return (missed * wanted**2).sum() / (wanted**2).sum() + _ANCHOR * drift.mean()
+            scores = _SHARPNESS * texts @ claims.T
+        rivals = scores + 2 * (1 - wanted).clamp(min=1e-3).log()
+        missed = sum(F.softplus(rivals.logsumexp(axis, keepdim=True) - scores) for axis in (0, 1))
+        ranking = (missed * wanted**2).sum() / (wanted**2).sum() / 2
+        # So that a cosine means about the same for every claim.
+        odds = 0.75 * (scores - _SHARPNESS * _EVEN_ODDS)
+        level = F.binary_cross_entropy_with_logits(odds, wanted)
+        drift = 1 - (texts * untuned[on_device(text)]).sum(1)
+        return ranking + _LEVEL * level + _ANCHOR * drift.mean()
 
     _descend(network, loss, steps, rate)
 

@@ -13,6 +13,8 @@ from torch.nn import functional as F
 from claimscope.transformer.weight_steps import as_packed_steps, stored_change
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+# cuDNN plans its attention anew for each shape, and nearly every batch has another.
+torch.backends.cuda.enable_cudnn_sdp(False)
 STANCE_LABELS = ("entailment", "contradiction", "neutral")
 _WORDS = "embeddings.word_embeddings.weight"
 

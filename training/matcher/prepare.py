@@ -4,6 +4,7 @@ python -m training.matcher.prepare DATA PREPARED
 """
 
 import hashlib
+import os
 import re
 import sys
 from itertools import chain
@@ -20,8 +21,8 @@ from training.matcher.examples import Claim
 from training.matcher.prepared import BASES
 
 # Of the tables from which the shipped weights were trained.
-SHA256 = "165499fac7eea85bf89c680707553d1dcfd511846f5d174174a35852f500c6b4"
-_SENTENCES_AS_CLAIMS = 1500
+SHA256 = "67e3206c8f5728b7a07988f029b86d6dde5051bbdfd324c6c25e06c038aae21f"
+_SENTENCES_AS_CLAIMS = 3500
 _SAME_CLAIM = 0.85
 
 
@@ -36,8 +37,9 @@ def tables(data: Path) -> dict[str, pl.DataFrame]:
             examples.fact_examples(data),
         )
     )
-    claims = list(dict.fromkeys(example.claim for example in labelled))
-    claims = _not_evaluated(data, claims + _sentences_as_claims(labelled))
+    claims = [example.claim for example in labelled]
+    claims += [*examples.uncoded_claims(), *_sentences_as_claims(labelled)]
+    claims = _not_evaluated(data, list(dict.fromkeys(claims)))
     numbers = {claim: number for number, claim in enumerate(claims)}
     pairs = pl.DataFrame(
         [
@@ -74,7 +76,7 @@ def tables(data: Path) -> dict[str, pl.DataFrame]:
 def _sentences_as_claims(labelled: list[examples.Example]) -> list[Claim]:
     """A discovered claim is worded as a post words it."""
     stating = (
-        e.text for e in labelled if e.target[0] > 0.9 and e.rate == 1 and len(e.claim[0]) == 3
+        e.text for e in labelled if e.target[0] >= 0.8 and e.rate >= 0.5 and e.claim.mined_share
     )
     sentences = {part for text in stating for part in re.split(r"(?<=[.!]) ", text)}
     short = sorted(part for part in sentences if 35 < len(part) < 130 and "@" not in part)
@@ -85,14 +87,19 @@ def _sentences_as_claims(labelled: list[examples.Example]) -> list[Claim]:
 def _not_evaluated(data: Path, claims: list[Claim]) -> list[Claim]:
     """Without claims on a test subject, or that say what an evaluation set's claim does."""
     books = [pl.read_csv(file) for file in sorted(data.glob("claims/*/codebook.csv"))]
-    evaluated = claimscope.embed(pl.concat(book["statement"] for book in books).to_list())
+    evaluated = _embed(pl.concat(book["statement"] for book in books).to_list())
     claims = [c for c in claims if not re.search(TEST_SUBJECTS, " ".join(c.wordings))]
     wordings = sorted({wording for c in claims if c.mined_share for wording in c.wordings})
-    nearest = (claimscope.embed(wordings) @ evaluated.T).max(axis=1)
+    nearest = (_embed(wordings) @ evaluated.T).max(axis=1)
     taken = {
         wording for wording, cosine in zip(wordings, nearest, strict=True) if cosine >= _SAME_CLAIM
     }
     return [claim for claim in claims if taken.isdisjoint(claim.wordings)]
+
+
+def _embed(texts: list[str]) -> np.ndarray:
+    os.environ["CLAIMSCOPE_PRECISION"] = "float32"  # So that every processor makes the same cut.
+    return claimscope.embed(texts, encoder=BASES["encoder"])
 
 
 def prepare(data: Path, out: Path) -> None:

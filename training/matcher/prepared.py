@@ -29,6 +29,11 @@ class Pairs:
     text: np.ndarray
     target: np.ndarray  # [pairs, 3]
 
+    @property
+    def relevance(self) -> np.ndarray:
+        """Texts that deny a claim should be found too, though after those that make it."""
+        return self.target[:, 0] + 0.6 * self.target[:, 1]
+
     def __getitem__(self, rows: np.ndarray) -> Pairs:
         return Pairs(self.claim[rows], self.text[rows], self.target[rows])
 
@@ -55,8 +60,8 @@ class Prepared:
         sides = np.column_stack([pairs["agree"], pairs["disagree"]])
         target = np.column_stack([sides, 1 - sides.sum(axis=1)]).astype(np.float32)
         self.pairs = Pairs(pairs["claim"].to_numpy(), pairs["text"].to_numpy(), target)
-        self._rate = pairs["rate"].to_numpy()
-        self.held_out = self.pairs[self._rate == 0]
+        self.rate = pairs["rate"].to_numpy()
+        self.held_out = self.pairs[self.rate == 0]
         self.minable = texts["minable"].to_numpy()
 
     @cached_property
@@ -75,8 +80,13 @@ class Prepared:
 
     def labelled(self, passes: float) -> Pairs:
         """Each labelled pair as often as its rate asks."""
-        times = (self._rate * passes + self.random.random(len(self._rate))).astype(int)
+        times = (self.rate * passes + self.random.random(len(self.rate))).astype(int)
         return self.pairs[np.repeat(np.arange(len(times)), times)]
+
+    def favour_hard_negatives(self, predicted: np.ndarray) -> None:
+        """From now on, meet an unrelated pair as often as it is ``predicted`` to take a side."""
+        favoured = (self.rate * (20 * (1 - predicted[:, 2])).clip(0.5, 7)).clip(max=1)
+        self.rate = np.where(self.pairs.target[:, 2] > 0.99, favoured, self.rate)
 
     def any_wording(self, claim: np.ndarray, among: int = 99) -> np.ndarray:
         return self.first_wording[claim] + self.random.integers(self._counts[claim].clip(max=among))

@@ -6,6 +6,7 @@ from typing import Any
 
 from claimscope.encoders.names import (
     BAG_OF_WORDS,
+    CLAIM_ENCODER,
     DEFAULT_BERT,
     DEFAULT_ENCODER,
     WORD_METHODS,
@@ -18,7 +19,7 @@ from claimscope.nlp.words.vectors import WordVectors
 from claimscope.transformer.hub import ModelFiles
 lazy from claimscope.encoders.bag_of_words import BagOfWords
 lazy from claimscope.encoders.pooled import PooledEncoder
-lazy from claimscope.encoders.sentence import load_model
+lazy from claimscope.encoders.sentence import load_claim_encoder, load_model
 lazy from claimscope.encoders.word_average import WordAverage
 lazy from claimscope.encoders.word_vectors import load_word_vectors
 
@@ -29,6 +30,8 @@ def load_encoder(encoder: Any = None, fit_texts: Sequence[str] = ()) -> Encoder:
     Bags of words learn their vocabulary from ``fit_texts``, and ``idf-`` methods their weights.
     """
     encoder = DEFAULT_ENCODER if encoder is None else encoder
+    if encoder == CLAIM_ENCODER:
+        return load_claim_encoder()
     if kind := bag_of_words(encoder):
         return BagOfWords(kind).fit(fit_texts)
     if isinstance(encoder, str | os.PathLike):

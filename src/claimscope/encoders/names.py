@@ -8,6 +8,8 @@ from typing import NamedTuple
 from claimscope.nlp.words.sources import names_a_file, on_disk
 
 DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+# The default tuned for claims. Studies hold its vectors, so other weights need another name.
+CLAIM_ENCODER = "claimscope-claims"
 DEFAULT_BERT = "google-bert/bert-base-uncased"
 BAG_OF_WORDS = ("counts", "tfidf", "lsa")
 WORD_METHODS = ("mean", "sum", "idf-mean", "idf-sum", "sif-mean", "sif-sum")

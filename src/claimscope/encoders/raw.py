@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from claimscope.encoders.cached import SHARD_TEXTS
 from claimscope.encoders.loading import bag_of_words, load_encoder, load_pooled
-from claimscope.encoders.names import DEFAULT_ENCODER, parse_name
+from claimscope.encoders.names import CLAIM_ENCODER, DEFAULT_ENCODER, parse_name
 from claimscope.encoders.protocol import RawEncoder, Vectors, checked_rows
 from claimscope.errors import ClaimscopeError, option
 from claimscope.progress import task
@@ -18,6 +18,8 @@ from claimscope.progress import task
 def raw_vectors(spec: Any, texts: Sequence[str]) -> tuple[Vectors, NDArray[np.bool_]]:
     """A row for each text, and whether the text was cut."""
     spec = DEFAULT_ENCODER if spec is None else spec
+    if spec == CLAIM_ENCODER:
+        raise ClaimscopeError(f"{spec} has no {option('raw')} vectors: only directions were tuned.")
     if bag_of_words(spec):
         raise ClaimscopeError(
             f"{spec} has no {option('raw')} vectors. `claimscope count` gives raw counts."

@@ -1,37 +1,43 @@
 """Sentence-BERT on the built-in runtime."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from claimscope.encoders.names import CLAIM_ENCODER
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.torch_encoder import TorchEncoder
-from claimscope.transformer.checkpoint import Checkpoint, UnsupportedModel
+from claimscope.transformer.checkpoint import Checkpoint, UnsupportedModel, adapter_base
 from claimscope.transformer.devices import cached_models
-from claimscope.transformer.hub import ModelFiles
+from claimscope.transformer.hub import ModelFiles, hash_files
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.sentence_head import SentenceHead
 from claimscope.transformer.tokenizer import ModelTokenizer
+
+_CLAIM_ADAPTER = Path(__file__).parent / "weights" / "claims.safetensors"
 
 
 class SentenceEncoder:
     """Unit vectors with the model's own pooling, dense layers, prompt and length limit."""
 
-    def __init__(self, files: ModelFiles) -> None:
-        self._files = files
+    def __init__(self, files: ModelFiles, adapter: Path | None = None) -> None:
+        self._arguments = files, adapter
         self._head = SentenceHead(files)
-        checkpoint = Checkpoint(files)
+        checkpoint = Checkpoint(files, adapter)
         settings = files.json("sentence_bert_config.json")
         self.max_tokens = checkpoint.token_limit(settings.get("max_seq_length"))
         tokenizer = ModelTokenizer(files, self.max_tokens, settings.get("do_lower_case", False))
         self._runtime = Runtime(checkpoint, tokenizer, self._head)
         self.name, self.revision = files.name, files.identity
+        if adapter:
+            self.name, self.revision = CLAIM_ENCODER, hash_files([adapter])
         self.precision, self.fingerprint = self._runtime.precision, self._runtime.fingerprint
 
     def __reduce__(self) -> tuple[object, ...]:
         """A cluster's worker builds the model again, for its own processor."""
-        return type(self), (self._files,)
+        return type(self), self._arguments
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         return self.encode_noting_cuts(texts)[0]
@@ -43,6 +49,11 @@ class SentenceEncoder:
     def encode_query(self, texts: Sequence[str]) -> Vectors:
         """As ``encode``, with the model's prompt for questions if it has one."""
         return self._runtime.run([self._head.query_prompt + text for text in texts])[0]
+
+
+@cached_models(1)
+def load_claim_encoder() -> SentenceEncoder:
+    return SentenceEncoder(adapter_base(_CLAIM_ADAPTER), _CLAIM_ADAPTER)
 
 
 @cached_models(2)

@@ -22,6 +22,8 @@ from claimscope.codebook.storage import (
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.assigning import Assigned, Assigner, open_assigner
 from claimscope.matching.posts import study_posts
+from claimscope.matching.stance import Judge
+from claimscope.matching.stance_model import DEFAULT_NAME
 from claimscope.progress import log
 from claimscope.study.folder import Draft
 from claimscope.study.schema import ASSIGNMENTS, CLAIM_RECORDS, CODEBOOK, POST_MATCHES, POSTS
@@ -78,15 +80,33 @@ def editing(draft: Draft) -> Iterator[Codebook]:
     if codebook.edits:
         log.info(f"Applying {len(codebook.edits):,} codebook edit(s).")
     if moves_posts and draft.has(POSTS):
-        before = {claim.claim_id: (claim.size, claim.keywords) for claim in codebook.live()}
-        posts = study_posts(draft)
-        assigner = open_assigner(draft, codebook, posts)
-        save_assignments(draft, assigner, assigner.assign(posts, _keyword_settings(draft)))
-        for claim in codebook.live():
-            size, keywords = before[claim.claim_id]
-            if claim.size == size:
-                claim.keywords = keywords
+        _place_posts(draft, codebook)
     save_codebook(draft, codebook, sheet)
+
+
+def follow_shipped_model(draft: Draft, judge: Judge) -> None:
+    """Place the posts again if an earlier release's model placed them, and ``judge`` succeeds it.
+
+    Otherwise posts and news would be counted by different rules.
+    """
+    placed_by = draft.manifest["discover"]["stance_model"]
+    if not placed_by or not placed_by["name"] == judge.model.name == DEFAULT_NAME:
+        return
+    if placed_by["revision"] != judge.model.revision:
+        log.info("An earlier release placed the posts, so they are placed again.")
+        with editing(draft) as codebook:
+            _place_posts(draft, codebook)
+
+
+def _place_posts(draft: Draft, codebook: Codebook) -> None:
+    before = {claim.claim_id: (claim.size, claim.keywords) for claim in codebook.live()}
+    posts = study_posts(draft)
+    assigner = open_assigner(draft, codebook, posts)
+    save_assignments(draft, assigner, assigner.assign(posts, _keyword_settings(draft)))
+    for claim in codebook.live():
+        size, keywords = before[claim.claim_id]
+        if claim.size == size:
+            claim.keywords = keywords
 
 
 def save_assignments(draft: Draft, assigner: Assigner, assigned: Assigned) -> None:

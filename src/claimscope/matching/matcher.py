@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from claimscope.cache.store import Keys, Positions
-from claimscope.encoders.names import DEFAULT_ENCODER
+from claimscope.encoders.names import CLAIM_ENCODER
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.similarity import snap
 from claimscope.matching.languages import MULTILINGUAL_STANCE_MODEL
@@ -131,15 +131,15 @@ def fitted_matcher(
     A claim keeps its stored fit while the texts that it was fitted on are still there, so that a
     new month leaves old verdicts alone.
     """
-    keys = np.unique(corpus.keys())
+    keys, distinct = np.unique(corpus.keys(), return_index=True)
     models = f"{corpus.encoder.fingerprint} {judge.model.fingerprint}"
     names = [_digest(models, *claim) for claim in zip(statements, snap(vectors), strict=True)]
     file = matcher_fit(name)
     stored = study.scan(file).collect().to_dicts() if study.has_whole(file) else []
     fits = {fit["fit"]: fit for fit in stored if fit["fit"] in names and _still_holds(fit, keys)}
     if new := [number for number, fit in enumerate(names) if fit not in fits]:
-        blend = _blend(study, judge)
-        fitted = fit_shortlists(corpus, judge, [statements[n] for n in new], vectors[new], blend)
+        worded, blend = [statements[n] for n in new], _blend(study, judge)
+        fitted = fit_shortlists(corpus, distinct, judge, worded, vectors[new], blend)
         about = {"texts": len(keys), "sample": keys[:_SAMPLED_KEYS].tolist()}
         for number, shortlist in zip(new, fitted, strict=True):
             fits[names[number]] = {"fit": names[number], **_as_row(shortlist), **about}
@@ -153,7 +153,7 @@ def _blend(study: StudyFolder, judge: Judge) -> Blend:
     if judge.model.name == MULTILINGUAL_STANCE_MODEL:
         return MULTILINGUAL_BLEND
     encoder = study.manifest.get("encoder")
-    return DEFAULT_BLEND if encoder and encoder["name"] == DEFAULT_ENCODER else OTHER_BLEND
+    return DEFAULT_BLEND if encoder and encoder["name"] == CLAIM_ENCODER else OTHER_BLEND
 
 
 def _as_row(shortlist: Shortlist) -> dict[str, Any]:

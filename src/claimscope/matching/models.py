@@ -14,7 +14,7 @@ from claimscope.cache.jobs import fingerprint_of
 from claimscope.cache.store import text_keys
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.loading import load_encoder
-from claimscope.encoders.names import BAG_OF_WORDS, absolute_name
+from claimscope.encoders.names import BAG_OF_WORDS, CLAIM_ENCODER, DEFAULT_ENCODER, absolute_name
 from claimscope.encoders.protocol import Encoder, NamedModel, encode_checked, is_fitted
 from claimscope.errors import ClaimscopeError, option
 from claimscope.files import replacing, user_cache
@@ -41,6 +41,11 @@ _own_encoders: dict[str, Encoder] = {}
 
 def open_encoder(draft: Draft, spec: Any, fit_texts: Sequence[str]) -> VectorCache:
     """Make ``spec`` the study's encoder. None means the default."""
+    if spec is None:
+        spec = CLAIM_ENCODER
+        # The default of release 0.1.0 stays with its studies, whose claims are vectors of it.
+        if (recorded := draft.manifest.get("encoder")) and recorded["name"] == DEFAULT_ENCODER:
+            spec = DEFAULT_ENCODER
     encoder = load_encoder(spec, fit_texts)
     record = _describe(encoder, spec, draft, fit_texts)
     if record["source"] != "object" and is_fitted(encoder):
@@ -143,9 +148,10 @@ def _identity(model: NamedModel, source: ModelSource) -> ModelRecord:
 
 
 def _describe(encoder: Any, spec: Any, study: StudyFolder, texts: Sequence[str]) -> ModelRecord:
-    named = spec is None or isinstance(spec, str | os.PathLike)
+    named = isinstance(spec, str | os.PathLike)
     if named and encoder.name not in BAG_OF_WORDS:
-        return _identity(encoder, _source(spec, encoder.revision))
+        shipped = spec == CLAIM_ENCODER
+        return _identity(encoder, "shipped" if shipped else _source(spec, encoder.revision))
     if named:
         name, fingerprint = encoder.name, encoder.fingerprint
     else:
@@ -188,6 +194,8 @@ def _source(spec: Any, revision: str) -> ModelSource:
 
 def _locate(recorded: ModelRecord, keyword: str) -> Any:
     name, revision = recorded["name"], recorded["revision"]
+    if recorded["source"] == "shipped":
+        return name
     if recorded["source"] == "hub":
         return f"{name}@{revision}"
     if revision in _own_encoders:

@@ -9,7 +9,8 @@ from claimscope.encoders.options import EncoderOptions
 from claimscope.errors import ClaimscopeError, option
 from claimscope.options import File, Flag, check_choices
 
-CUTOFF = 0.5
+# Under a half, since at that most claims have far more repeats missed than false ones found.
+CUTOFF = 0.3
 PLAIN_THRESHOLD = 0.7  # For the default encoder.
 _LARGEST_WINDOW = 20
 

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from claimscope.cache.store import Keys, Positions
+from claimscope.cache.store import Positions
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.similarity import Numbers, directions, snap
 from claimscope.matching.stance import Judge
@@ -26,9 +26,8 @@ _RUNG, _THINNING, _FIRST_RUNGS = 32, 3, 3
 _EMPTY = 0.15  # The mean relevance of a rung's lower half below which no further one is read.
 _BACKGROUND_TEXTS, _BACKGROUND_NUMBERS = 4096, 2**24
 # The ridge's penalty, and how many read texts the claim itself and the whole background count as.
-_PENALTY, _CLAIM_WEIGHT, _BACKGROUND_WEIGHT = 3.0, 3.0, 2000.0
+_PENALTY, _CLAIM_WEIGHT, _BACKGROUND_WEIGHT = 3.0, 3.0, 500.0
 _LEAST_LEVEL, _MOST_LEVEL = -1.0, 0.5
-_LEAST_PRIOR = -0.4  # For a text to be read.
 
 
 class Blend(NamedTuple):
@@ -38,12 +37,15 @@ class Blend(NamedTuple):
     cosine: float
     level: float
     constant: float
+    least: float = -np.inf  # The prior from which a text is read.
 
 
 # Cosines have another scale with every encoder, so only the default's are used.
-DEFAULT_BLEND, OTHER_BLEND = Blend(0.45, 6.0, -1.35, -1.9), Blend(0.9, 0.0, -1.35, 1.6)
+DEFAULT_BLEND, OTHER_BLEND = Blend(0.8, 1.5, -0.9, 0.0, -0.6), Blend(0.46, 0.0, -0.7, 0.6, -0.45)
 # The multilingual stance model was not trained by the coding rule, and agrees far too readily.
-MULTILINGUAL_BLEND = Blend(0.9, 0.0, 0.0, -2.0)
+MULTILINGUAL_BLEND = Blend(0.54, 0.0, 0.0, -2.05, -1.1)
+# For pairs with no corpus to learn from.
+PAIR_BLEND = Blend(0.0, 5.0, 0.0, -2.25)
 
 
 class Prior(NamedTuple):
@@ -74,17 +76,22 @@ class _Readings:
 
 
 def fit_shortlists(
-    corpus: Texts, judge: Judge, statements: Sequence[str], vectors: Vectors, blend: Blend
+    corpus: Texts,
+    distinct: Positions,
+    judge: Judge,
+    statements: Sequence[str],
+    vectors: Vectors,
+    blend: Blend,
 ) -> list[Shortlist]:
-    """A claim's shortlist depends neither on the other claims nor on the order of the texts."""
-    keys, distinct = np.unique(corpus.keys(), return_index=True)
+    """A claim's shortlist depends neither on the other claims nor on the order of the texts.
+
+    ``distinct`` has each text's first position, in the order of their keys.
+    """
     size = min(_BACKGROUND_TEXTS, _BACKGROUND_NUMBERS // vectors.shape[1])
     background = _vectors_at(corpus, distinct[:size])
     readings = [_Readings() for _ in statements]
     ranking = directions(vectors - background.mean(axis=0, dtype=np.float64))
-    _read(
-        corpus, judge, statements, _ladder(corpus, keys, distinct, ranking)[:_FIRST_RUNGS], readings
-    )
+    _read(corpus, judge, statements, _ladder(corpus, distinct, ranking)[:_FIRST_RUNGS], readings)
 
     def evidence(claim: int) -> _Evidence:
         read = readings[claim]
@@ -95,7 +102,7 @@ def fit_shortlists(
 
     with one_blas_thread():
         ranking = np.array([evidence(claim).ranking() for claim in range(len(statements))])
-    _read(corpus, judge, statements, _ladder(corpus, keys, distinct, ranking), readings)
+    _read(corpus, judge, statements, _ladder(corpus, distinct, ranking), readings)
     # A discovered claim's vector is a centroid, whose cosines run higher than a sentence's.
     worded = corpus.encoder.encode(statements)
     with one_blas_thread():
@@ -107,12 +114,12 @@ def _vectors_at(corpus: Texts, positions: Positions) -> Vectors:
     return snap(corpus.at(ascending).vectors()[0])[back]
 
 
-def _ladder(corpus: Texts, keys: Keys, distinct: Positions, ranking: Vectors) -> list[Positions]:
+def _ladder(corpus: Texts, distinct: Positions, ranking: Vectors) -> list[Positions]:
     """Rungs of [claims, texts]: the best of all texts, of a third of them, of a ninth, and so on.
 
-    ``keys`` are sorted, so the texts with the lowest are a random sample in any order of rows.
+    The texts with the lowest keys are a random sample in any order of rows.
     """
-    count = len(keys)
+    count = len(distinct)
     sizes = [count]
     while sizes[-1] > _RUNG:
         sizes.append(-(-sizes[-1] // _THINNING))
@@ -173,7 +180,7 @@ class _Evidence:
         relevant = self._prior(self.relevance, statement, blend)
         # The best texts are always read, or a claim that arrives in a later month would be missed.
         best = np.sort(self.read @ relevant.direction)[-_RUNG:]
-        floor = min((_LEAST_PRIOR - relevant.offset) / relevant.scale, float(best[0]) - 1e-3)
+        floor = min((blend.least - relevant.offset) / relevant.scale, float(best[0]) - 1e-3)
         return Shortlist(relevant.direction, floor, self._prior(self.agreement, statement, blend))
 
     def _regress(self, targets: Numbers) -> Vectors:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.special import logit
 
 from claimscope.cache.jobs import Job
 from claimscope.cache.store import Positions, RowStore, text_keys
@@ -25,6 +26,7 @@ STANCES = ("agree", "disagree", "neither")
 STANCE_COLUMNS = {"agreement": pl.Float32, "disagreement": pl.Float32, "stance": pl.String}
 SHARD_PAIRS = 512
 _CHUNK = 16_384
+_READING_WEIGHT = 0.6  # A reading and a prior say much the same, so neither counts in full.
 
 
 class Judge:
@@ -89,9 +91,9 @@ class Judge:
 
 def with_prior(probabilities: Floats, log_odds: NDArray[np.floating]) -> Floats:
     """Add to the log odds of agreeing. A vector hardly shows a "not", so no denial is weakened."""
-    agree, disagree, neither = probabilities.T
-    odds = np.exp(np.where(disagree > agree, log_odds.clip(max=0), log_odds))
-    weights = np.column_stack([agree * odds, disagree, neither])
+    agree, disagree = logit(probabilities[:, :2].astype(np.float64).clip(1e-7, 1 - 1e-7)).T
+    agree = _READING_WEIGHT * agree + np.where(disagree > agree, log_odds.clip(max=0), log_odds)
+    weights = np.exp(np.column_stack([agree, disagree, np.zeros(len(agree))]))
     return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 

@@ -9,7 +9,7 @@ from safetensors import SafetensorError, safe_open
 
 from claimscope.errors import ClaimscopeError
 from claimscope.matching.pair_text import as_read, claim_as_read
-from claimscope.transformer.checkpoint import Affine, Checkpoint
+from claimscope.transformer.checkpoint import Affine, Checkpoint, adapter_base
 from claimscope.transformer.classifier_head import ClassifierHead
 from claimscope.transformer.devices import cached_models
 from claimscope.transformer.hub import ModelFiles, hash_files
@@ -74,8 +74,8 @@ def load_stance_model(name: str | os.PathLike[str] | None) -> StanceModel:
             f"{name} is not a stance adapter of format {_ADAPTER_FORMAT}. For a whole model, "
             "give its folder; for a newer adapter, upgrade claimscope."
         )
-    base = ModelFiles(f"{about['base']}@{about['base_revision']}")
-    return _load(base, Path(name), about["languages"], hash_files([Path(name)]))
+    adapter = Path(name)
+    return _load(adapter_base(adapter), adapter, about["languages"], hash_files([adapter]))
 
 
 @cached_models(1)

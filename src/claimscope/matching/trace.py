@@ -9,9 +9,9 @@ import polars as pl
 from claimscope.codebook.storage import claim_vectors
 from claimscope.corpus.options import Source
 from claimscope.encoders.cached import VectorCache
-from claimscope.encoders.names import DEFAULT_ENCODER
+from claimscope.encoders.names import CLAIM_ENCODER, DEFAULT_ENCODER
 from claimscope.errors import ClaimscopeError, option
-from claimscope.matching.applying_edits import sync_codebook
+from claimscope.matching.applying_edits import follow_shipped_model, sync_codebook
 from claimscope.matching.forecast import forecast_matching, forecast_tracing
 from claimscope.matching.languages import for_language
 from claimscope.matching.matcher import cosine_matcher, fitted_matcher
@@ -60,6 +60,8 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
         encoder = reopen_encoder(draft, settings.encoder)
     judge = reopen_judge(draft, settings.stance_model) if settings.stance else None
     codebook = sync_codebook(draft, source)
+    if discovered and judge:
+        follow_shipped_model(draft, judge)
     statements = clean(codebook["statement"])
     if not discovered:
         encoder = _encoder_without_posts(draft, settings.encoder, [*statements, *sample])
@@ -130,7 +132,7 @@ def plain_threshold(study: StudyFolder, encoder: VectorCache) -> float:
     record = study.manifest["encoder"]
     if record["source"] == "fitted":
         return _BAG_THRESHOLDS[record["name"]]
-    if record["name"] == DEFAULT_ENCODER or record["source"] == "object":
+    if record["name"] in (CLAIM_ENCODER, DEFAULT_ENCODER) or record["source"] == "object":
         return threshold
     unrelated = encoder.encode(calibration_texts())
     base = float(np.median(unrelated @ unrelated.T))

@@ -11,7 +11,7 @@ import polars as pl
 from claimscope import __version__
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
-from claimscope.encoders.names import BAG_OF_WORDS, DEFAULT_ENCODER
+from claimscope.encoders.names import BAG_OF_WORDS, CLAIM_ENCODER, DEFAULT_ENCODER
 from claimscope.errors import ClaimscopeError, import_extra, option
 from claimscope.files import writing_folder
 from claimscope.nlp.tuning.examples import Examples, Kind, read_examples
@@ -164,15 +164,14 @@ def _split(examples: Examples, dev: Examples | None, settings: TuneSettings) -> 
 
 
 def _base_model(encoder: Any, study: StudyFolder | None) -> str | os.PathLike[str]:
-    if encoder is None and study:
-        used = study.manifest["encoder"]
+    if encoder is None and study and (used := study.manifest["encoder"])["source"] != "shipped":
         if used["source"] != "hub":
             raise ClaimscopeError(
                 f"This study uses the encoder '{used['name']}'. Name the model to start from with "
                 f"{option('encoder')}."
             )
         return f"{used['name']}@{used['revision']}"
-    encoder = DEFAULT_ENCODER if encoder is None else encoder
+    encoder = DEFAULT_ENCODER if encoder in (None, CLAIM_ENCODER) else encoder
     if not isinstance(encoder, str | os.PathLike) or encoder in BAG_OF_WORDS:
         raise ClaimscopeError("Only a transformer can be fine-tuned. Give its hub name or folder.")
     return encoder

@@ -15,7 +15,9 @@ from claimscope.corpus.writers import check_output, write_table
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.forecast import LONG, announce, embedding_texts, judging
 from claimscope.encoders.loading import load_encoder
+from claimscope.encoders.names import CLAIM_ENCODER
 from claimscope.matching.languages import for_language
+from claimscope.matching.shortlist import PAIR_BLEND
 from claimscope.matching.stance import (
     STANCE_COLUMNS,
     load_judge,
@@ -28,9 +30,6 @@ from claimscope.options import with_options
 from claimscope.progress import log
 from claimscope.study.schema import VECTOR_CACHE
 from claimscope.toolkit.options import PairOptions
-
-# With no corpus to learn a prior from, the cosine stands in for it.
-_COSINE_WEIGHT, _USUAL_COSINE = 3.0, 0.55
 
 
 @with_options
@@ -51,9 +50,8 @@ def match(
     claims, texts = (clean(table[str(name)].cast(pl.String)).to_list() for name in columns)
     chosen = for_language(chosen, texts)
     with on_cluster(chosen.cluster), TemporaryDirectory() as folder:
-        vectors = VectorCache(
-            Path(folder) / VECTOR_CACHE, load_encoder(chosen.encoder, claims + texts)
-        )
+        encoder = CLAIM_ENCODER if chosen.encoder is None else chosen.encoder
+        vectors = VectorCache(Path(folder) / VECTOR_CACHE, load_encoder(encoder, claims + texts))
         judge = load_judge(chosen.stance_model, Path(folder))
         if len(texts) >= LONG // 4:  # A pair takes several times as long as a text.
             embedding = embedding_texts(vectors, claims + texts, "texts")
@@ -61,7 +59,7 @@ def match(
         similarity = pl.Series("similarity", pair_cosines(vectors, claims, texts))
         read = judge.read(claims, texts)
     if chosen.encoder is None and chosen.stance_model is None:
-        read = with_prior(read, _COSINE_WEIGHT * (similarity.to_numpy() - _USUAL_COSINE))
+        read = with_prior(read, PAIR_BLEND.cosine * similarity.to_numpy() + PAIR_BLEND.constant)
     scores = stance_table(read, chosen.cutoff).insert_column(0, similarity)
     empty = pl.Series([not (one and other) for one, other in zip(claims, texts, strict=True)])
     scores = scores.with_columns(pl.when(~empty).then("similarity")) if len(empty) else scores

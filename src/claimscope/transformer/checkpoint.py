@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from safetensors import safe_open
 
 from claimscope.errors import ClaimscopeError
 from claimscope.transformer.hub import ModelFiles, hash_files
@@ -73,6 +74,12 @@ _WORD_PREDICTORS = (
     ("vocab_transform", "vocab_layer_norm", "vocab_projector", "vocab_projector.bias"),
 )
 ACTIVATIONS = {"gelu", "gelu_new", "gelu_pytorch_tanh", "relu"}
+
+
+def adapter_base(adapter: Path) -> ModelFiles:
+    """The model that the adapter changes, as its file records it."""
+    with safe_open(adapter, "np") as file:
+        return ModelFiles("{base}@{base_revision}".format_map(file.metadata()))
 
 
 class Checkpoint:
