@@ -23,11 +23,11 @@ from claimscope.threads import one_blas_thread
 
 PAIRS_PER_CLAIM = 150  # About what a fit reads, for the estimate of time.
 _RUNG, _THINNING, _FIRST_RUNGS = 32, 3, 3
-_EMPTY = 0.15  # The mean relevance of a rung's lower half below which no further one is read.
+_EMPTY = 0.08  # The mean relevance of a rung's lower half below which no further one is read.
 _BACKGROUND_TEXTS, _BACKGROUND_NUMBERS = 4096, 2**24
 # The ridge's penalty, and how many read texts the claim itself and the whole background count as.
 _PENALTY, _CLAIM_WEIGHT, _BACKGROUND_WEIGHT = 3.0, 3.0, 500.0
-_LEAST_LEVEL, _MOST_LEVEL = -1.0, 0.5
+_LEAST_LEVEL, _MOST_LEVEL = -2.0, -0.5
 
 
 class Blend(NamedTuple):
@@ -41,7 +41,8 @@ class Blend(NamedTuple):
 
 
 # Cosines have another scale with every encoder, so only the default's are used.
-DEFAULT_BLEND, OTHER_BLEND = Blend(0.8, 1.5, -0.9, 0.0, -0.6), Blend(0.46, 0.0, -0.7, 0.6, -0.45)
+DEFAULT_BLEND = Blend(0.7, 1.5, -1.1, -0.55, -0.5)
+OTHER_BLEND = Blend(0.54, 0.0, -0.7, 0.4, -0.45)
 # The multilingual stance model was not trained by the coding rule, and agrees far too readily.
 MULTILINGUAL_BLEND = Blend(0.54, 0.0, 0.0, -2.05, -1.1)
 # For pairs with no corpus to learn from.
