@@ -26,7 +26,7 @@ _RUNG, _THINNING, _FIRST_RUNGS = 32, 3, 3
 _EMPTY = 0.08  # The mean relevance of a rung's lower half below which no further one is read.
 _BACKGROUND_TEXTS, _BACKGROUND_NUMBERS = 4096, 2**24
 # The ridge's penalty, and how many read texts the claim itself and the whole background count as.
-_PENALTY, _CLAIM_WEIGHT, _BACKGROUND_WEIGHT = 3.0, 3.0, 500.0
+_PENALTY, _CLAIM_WEIGHT, _BACKGROUND_WEIGHT = 3.0, 3.0, 2000.0
 _LEAST_LEVEL, _MOST_LEVEL = -2.0, -0.5
 
 
