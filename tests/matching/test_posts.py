@@ -123,8 +123,8 @@ def test_the_estimate_counts_the_fit_and_then_the_shortlists(tmp_path, monkeypat
 
 
 def test_the_cutoff_is_kept_for_edits_and_new_posts(tmp_path):
-    study = code(tmp_path, cutoff=0.995)  # The prior raises even a "maybe" to about 0.99.
-    assert study.manifest["discover"]["settings"]["cutoff"] == 0.995
+    study = code(tmp_path, cutoff=0.9)
+    assert study.manifest["discover"]["settings"]["cutoff"] == 0.9
     assert said(study, "unsure") == []
     with claimscope.edit_codebook(study) as codebook:
         codebook.add(RIVER)

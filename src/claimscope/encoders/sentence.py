@@ -16,7 +16,7 @@ from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.sentence_head import SentenceHead
 from claimscope.transformer.tokenizer import ModelTokenizer
 
-_CLAIM_ADAPTER = Path(__file__).parent / "weights" / "claims.safetensors"
+CLAIM_ADAPTER = Path(__file__).parent / "weights" / "claims.safetensors"
 
 
 class SentenceEncoder:
@@ -53,7 +53,7 @@ class SentenceEncoder:
 
 @cached_models(1)
 def load_claim_encoder() -> SentenceEncoder:
-    return SentenceEncoder(adapter_base(_CLAIM_ADAPTER), _CLAIM_ADAPTER)
+    return SentenceEncoder(adapter_base(CLAIM_ADAPTER), CLAIM_ADAPTER)
 
 
 @cached_models(2)

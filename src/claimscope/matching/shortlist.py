@@ -37,7 +37,7 @@ class Blend(NamedTuple):
     cosine: float
     level: float
     constant: float
-    least: float = -np.inf  # The prior from which a text is read.
+    least: float  # The prior from which a text is read.
 
 
 # Cosines have another scale with every encoder, so only the default's are used.
@@ -45,8 +45,6 @@ DEFAULT_BLEND = Blend(0.7, 1.5, -1.1, -0.55, -0.5)
 OTHER_BLEND = Blend(0.54, 0.0, -0.7, 0.4, -0.45)
 # The multilingual stance model was not trained by the coding rule, and agrees far too readily.
 MULTILINGUAL_BLEND = Blend(0.54, 0.0, 0.0, -2.05, -1.1)
-# For pairs with no corpus to learn from.
-PAIR_BLEND = Blend(0.0, 5.0, 0.0, -2.25)
 
 
 class Prior(NamedTuple):

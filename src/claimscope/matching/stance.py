@@ -27,6 +27,7 @@ STANCE_COLUMNS = {"agreement": pl.Float32, "disagreement": pl.Float32, "stance":
 SHARD_PAIRS = 512
 _CHUNK = 16_384
 _READING_WEIGHT = 0.6  # A reading and a prior say much the same, so neither counts in full.
+_COSINE_WEIGHT, _USUAL_COSINE = 2.5, 0.58
 
 
 class Judge:
@@ -91,10 +92,23 @@ class Judge:
 
 def with_prior(probabilities: Floats, log_odds: NDArray[np.floating]) -> Floats:
     """Add to the log odds of agreeing. A vector hardly shows a "not", so no denial is weakened."""
-    agree, disagree = logit(probabilities[:, :2].astype(np.float64).clip(1e-7, 1 - 1e-7)).T
-    agree = _READING_WEIGHT * agree + np.where(disagree > agree, log_odds.clip(max=0), log_odds)
-    weights = np.exp(np.column_stack([agree, disagree, np.zeros(len(agree))]))
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+    agree, disagree = _log_odds(probabilities)
+    prior = np.where(disagree > agree, log_odds.clip(max=0), log_odds)
+    return _probabilities(_READING_WEIGHT * agree + prior, disagree)
+
+
+def with_cosine(probabilities: Floats, cosines: Floats) -> Floats:
+    """With no corpus to learn a prior from, nearness to the claim speaks for either side."""
+    prior = _COSINE_WEIGHT * (cosines - _USUAL_COSINE)
+    return _probabilities(*(_READING_WEIGHT * _log_odds(probabilities) + prior))
+
+
+def _log_odds(probabilities: Floats) -> NDArray[np.float64]:
+    return np.asarray(logit(probabilities[:, :2].astype(np.float64).clip(1e-7, 1 - 1e-7)).T)
+
+
+def _probabilities(agree: NDArray[np.floating], disagree: NDArray[np.floating]) -> Floats:
+    return softmax(np.column_stack([agree, disagree, np.zeros(len(agree))]).astype(np.float32))
 
 
 def stance_table(probabilities: Floats, cutoff: float) -> pl.DataFrame:

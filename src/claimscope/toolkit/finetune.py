@@ -12,6 +12,7 @@ from claimscope import __version__
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
 from claimscope.encoders.names import BAG_OF_WORDS, CLAIM_ENCODER, DEFAULT_ENCODER
+from claimscope.encoders.sentence import CLAIM_ADAPTER
 from claimscope.errors import ClaimscopeError, import_extra, option
 from claimscope.files import writing_folder
 from claimscope.nlp.tuning.examples import Examples, Kind, read_examples
@@ -24,7 +25,8 @@ from claimscope.options import with_options
 from claimscope.progress import log
 from claimscope.study.folder import StudyFolder
 from claimscope.study.schema import DRAWN_ITEMS, MANIFEST
-from claimscope.transformer.hub import ModelFiles
+from claimscope.transformer.checkpoint import adapter_base
+from claimscope.transformer.hub import ModelFiles, hash_files
 from claimscope.validation.code_log import latest_codes
 from claimscope.validation.draw_log import read_coding
 from claimscope.validation.reliability import consensus
@@ -55,11 +57,13 @@ def finetune(
     base = _base_model(inputs.encoder, _as_study(pairs))
     for module in ("sentence_transformers", "datasets", "accelerate"):
         import_extra(module, "torch", "Fine-tuning")
-    files = ModelFiles(base)
+    adapter = CLAIM_ADAPTER if base == CLAIM_ENCODER else None
+    files = adapter_base(adapter) if adapter else ModelFiles(base)
+    name, revision = (base, hash_files([adapter])) if adapter else (files.name, files.identity)
     record: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "claimscope": __version__,
-        "base": {"name": files.name, "revision": files.identity},
+        "base": {"name": name, "revision": revision},
         "examples": {
             "kind": examples.kind,
             **examples.account,
@@ -69,16 +73,17 @@ def finetune(
         },
     }
     with writing_folder(folder) as draft:
-        record |= _fit(files, examples.kind, split, passages, settings, draft)
+        record |= _fit(files, adapter, examples.kind, split, passages, settings, draft)
         write_record(record, draft)
     headline = next(iter(record["scores"].values()), None)
     if headline and headline["after"] <= headline["before"]:
-        log.warning("The held-out score did not rise. Keep to %s, or add examples.", files.name)
+        log.warning("The held-out score did not rise. Keep to %s, or add examples.", name)
     return record
 
 
 def _fit(
     files: ModelFiles,
+    adapter: Path | None,
     kind: Kind,
     split: Split,
     passages: pl.Series | None,
@@ -94,7 +99,7 @@ def _fit(
     results: dict[str, Any] = {"scores": {}}
     with quiet_libraries():
         torch.manual_seed(settings.seed)
-        model = open_model(files)
+        model = open_model(files, adapter)
         encode = partial(vectors_of, model)
         before = row_values(kind, split.held, encode) if split.held.height else None
         if passages is not None:
@@ -164,14 +169,17 @@ def _split(examples: Examples, dev: Examples | None, settings: TuneSettings) -> 
 
 
 def _base_model(encoder: Any, study: StudyFolder | None) -> str | os.PathLike[str]:
-    if encoder is None and study and (used := study.manifest["encoder"])["source"] != "shipped":
+    if encoder is None and study:
+        used = study.manifest["encoder"]
+        if used["source"] == "shipped":
+            return used["name"]
         if used["source"] != "hub":
             raise ClaimscopeError(
                 f"This study uses the encoder '{used['name']}'. Name the model to start from with "
                 f"{option('encoder')}."
             )
         return f"{used['name']}@{used['revision']}"
-    encoder = DEFAULT_ENCODER if encoder in (None, CLAIM_ENCODER) else encoder
+    encoder = DEFAULT_ENCODER if encoder is None else encoder
     if not isinstance(encoder, str | os.PathLike) or encoder in BAG_OF_WORDS:
         raise ClaimscopeError("Only a transformer can be fine-tuned. Give its hub name or folder.")
     return encoder

@@ -17,13 +17,12 @@ from claimscope.encoders.forecast import LONG, announce, embedding_texts, judgin
 from claimscope.encoders.loading import load_encoder
 from claimscope.encoders.names import CLAIM_ENCODER
 from claimscope.matching.languages import for_language
-from claimscope.matching.shortlist import PAIR_BLEND
 from claimscope.matching.stance import (
     STANCE_COLUMNS,
     load_judge,
     pair_cosines,
     stance_table,
-    with_prior,
+    with_cosine,
 )
 from claimscope.nlp.text.cleaning import clean
 from claimscope.options import with_options
@@ -59,7 +58,7 @@ def match(
         similarity = pl.Series("similarity", pair_cosines(vectors, claims, texts))
         read = judge.read(claims, texts)
     if chosen.encoder is None and chosen.stance_model is None:
-        read = with_prior(read, PAIR_BLEND.cosine * similarity.to_numpy() + PAIR_BLEND.constant)
+        read = with_cosine(read, similarity.to_numpy())
     scores = stance_table(read, chosen.cutoff).insert_column(0, similarity)
     empty = pl.Series([not (one and other) for one, other in zip(claims, texts, strict=True)])
     scores = scores.with_columns(pl.when(~empty).then("similarity")) if len(empty) else scores

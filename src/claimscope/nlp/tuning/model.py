@@ -14,6 +14,7 @@ from sentence_transformers.sentence_transformer.modules import Dense, Normalize,
 from claimscope.encoders.torch_encoder import load_sentence_transformer
 from claimscope.errors import ClaimscopeError, option
 from claimscope.threads import cores
+from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.devices import torch_device
 from claimscope.transformer.hub import ModelFiles
 
@@ -40,11 +41,15 @@ def quiet_libraries() -> Iterator[None]:
             transformers.logging.enable_progress_bar()
 
 
-def open_model(files: ModelFiles) -> Any:
+def open_model(files: ModelFiles, adapter: Path | None = None) -> Any:
     """A ``SentenceTransformer`` in float32. A plain checkpoint gets the mean of its tokens."""
     model = load_sentence_transformer(files, "Fine-tuning", torch_device() or "cpu")
     if not isinstance(model[0], Transformer):
         raise ClaimscopeError(f"The model '{files.name}' has no transformer to fine-tune.")
+    if adapter:
+        adapted = Checkpoint(files, adapter)
+        for name, weight in model[0].auto_model.named_parameters():
+            weight.data.copy_(torch.tensor(adapted.tensor(name)))
     if model.device.type == "cpu":  # There, with dropout, PyTorch's own attention is the slower.
         model[0].auto_model.set_attn_implementation("eager")
     return model
