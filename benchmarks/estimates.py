@@ -1,4 +1,4 @@
-"""Time the estimates, the validation loop and the report on a simulated study of full size.
+"""Time the corrected estimates and the report on a simulated study of full size.
 
 Run ``python -m benchmarks.estimates [--study DIR]``. The study is built if DIR does not hold it.
 """
@@ -11,13 +11,12 @@ from benchmarks.harness import claimscope_command, machine, print_table, run_pro
 from benchmarks.simulated_study import FULL, build_study, code_study
 
 
-def measure(study: Path, scratch: Path) -> None:
+def measure(study: Path) -> None:
     if not (study / "validation.json").exists():
         code_study(study, build_study(study, FULL))
     commands = {
         "`estimate`, with an event and corrected shares": ("estimate", study),
         "`report`": ("report", study),
-        "`sample -n 400`": ("sample", study, "-n", 400, "-o", scratch / "sheet.csv"),
     }
     print(f"{FULL.claims:,} claims, {FULL.posts:,} posts, {FULL.articles:,} articles; {machine()}")
     runs = ((name, run_process(claimscope_command(*argv))) for name, argv in commands.items())
@@ -30,4 +29,4 @@ if __name__ == "__main__":
     parser.add_argument("data", nargs="?", help="Not needed; accepted like the other benchmarks.")
     parser.add_argument("--study", type=Path)
     with TemporaryDirectory() as folder:
-        measure(parser.parse_args().study or Path(folder) / "study", Path(folder))
+        measure(parser.parse_args().study or Path(folder) / "study")

@@ -14,11 +14,9 @@ import polars as pl
 
 from benchmarks.harness import claimscope_command, machine, print_table, run_process
 from benchmarks.simulated_study import FULL, build_study, code_study
-from benchmarks.simulated_world import FLOOR, SLOTS
-from claimscope.estimates.inputs import TracedNews
+from benchmarks.simulated_world import SLOTS
 from claimscope.study.folder import updating
-from claimscope.study.schema import ARTICLES, MANIFEST, MATCHES, NEAR_MISSES, POSTS, REPORT
-from claimscope.validation.sampling_frame import SamplingFrame
+from claimscope.study.schema import ARTICLES, MANIFEST, MATCHES, POSTS, REPORT
 
 _FILLER = "Words like these bring an invented text up to the length of a real one. "
 _OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -46,8 +44,6 @@ def lengthen_texts(study: Path) -> None:
             draft.scan(name).with_columns(columns).sink_parquet(
                 draft.new_file(name), row_group_size=2000 if name == ARTICLES else None
             )
-        near = draft.scan(NEAR_MISSES).drop("stands_for").with_columns(offsets).collect()
-        SamplingFrame(draft, TracedNews(draft), FLOOR, seed=0).store([near])
 
 
 def seconds_to_open(page: Path) -> float:

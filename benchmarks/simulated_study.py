@@ -4,9 +4,13 @@ Run ``python -m benchmarks.simulated_study DIR [--full] [--coded]`` to write one
 """
 
 import sys
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import polars as pl
@@ -18,7 +22,6 @@ from claimscope.codebook.storage import save_codebook
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
 from claimscope.estimates.estimate import write_estimates
-from claimscope.estimates.inputs import TracedNews
 from claimscope.estimates.options import EstimateSettings
 from claimscope.matching.cutoff import stance_of
 from claimscope.matching.options import CUTOFF
@@ -32,7 +35,7 @@ from claimscope.study.schema import (
     POSTS,
     TRACED_CLAIMS,
 )
-from claimscope.validation.sampling_frame import SamplingFrame
+from claimscope.validation.population import Population
 from claimscope.validation.summary import write_validation
 
 PLANTED = Plan(lags={1: 14, 2: -14}, jumps={3: 8.0}, outlet_gaps={4: 0.2}, uptake={5: 0.0, 6: 3.0})
@@ -82,24 +85,71 @@ def trace_again(
         write_estimates(draft, write_validation)
 
 
+@dataclass
+class SimulatedRanking:
+    """In place of the vectors: a text ranks by its closest candidate passage, if it has any."""
+
+    truth: Truth
+    population: Population
+    statements: Sequence[str]
+
+    def scores(self) -> Iterator[np.ndarray]:
+        texts = self.population.texts
+        closest = (
+            self._closest().partition_by("claim", as_dict=True) if self.population.news else {}
+        )
+        for claim in range(len(self.statements)):
+            scores = np.random.default_rng(claim).uniform(0, FLOOR, texts.height)
+            if (pairs := closest.get((claim,))) is not None:
+                scores[pairs["text"].to_numpy()] = pairs["similarity"]
+            yield 10 * scores
+
+    def best_passages(self, units: pl.DataFrame) -> pl.DataFrame:
+        best = units.select("text", "claim").join(self._closest(), on=["text", "claim"], how="left")
+        length = self.population.study.scan(ARTICLES).head(1).collect()["text"].str.len_chars()[0]
+        width, slot = length // SLOTS * bool(self.population.news), pl.col("start").fill_null(0)
+        end = (slot * width + width - 1).clip(0)
+        return best.select(
+            "text", "claim", pl.col("similarity").fill_null(0.1), start=slot * width, end=end
+        )
+
+    def judged(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        return pairs.with_columns(agreement=0.1, disagreement=0.1, stance=pl.lit("neither"))
+
+    def _closest(self) -> pl.DataFrame:
+        claims = {int(text.split()[-1]): claim for claim, text in enumerate(self.statements)}
+        claim = pl.col("claim_id").replace_strict(claims, default=None, return_dtype=pl.UInt32)
+        pairs = self.truth.pairs.join(self.population.texts, on="row").with_columns(claim=claim)
+        return pairs.sort("similarity").unique(["text", "claim"], keep="last")
+
+
+def ranking_by(truth: Truth) -> AbstractContextManager:
+    """Inside this block, ``sample`` works on a simulated study."""
+    return patch("claimscope.validation.sample.Ranking", partial(SimulatedRanking, truth))
+
+
 def true_codes(sheet: pl.DataFrame, truth: Truth) -> pl.DataFrame:
     """The sheet as a coder who makes no mistakes would fill it."""
     stories = truth.pairs.join(truth.articles.select("row", "story"), on="row")
-    known = stories.select("story", "start", "claim_id", code="true_code")
-    numbers = pl.col("passage").str.extract_groups(r"story (\d+), part (\d+)").struct
-    keyed = sheet.drop("code").with_columns(
+    keys = ["story", "start", "claim_id"]
+    numbers = pl.col("part").str.extract_groups(r"(\d+), part (\d+)").struct
+    parts = sheet.with_columns(part=pl.col("passage").str.extract_all(r"\d+, part \d+"))
+    parts = parts.explode("part").with_columns(
         story=numbers[0].cast(pl.Int64),
         start=numbers[1].cast(pl.Int64),
         claim_id=pl.col("claim").str.extract(r"(\d+)$").cast(pl.Int32),
     )
-    known = known.unique(["story", "start", "claim_id"])
-    coded = keyed.join(known, on=["story", "start", "claim_id"], how="left", maintain_order="left")
-    return coded.select(sheet.columns)
+    # "agree" sorts first, so a whole article agrees if any part does.
+    codes = parts.join(stories, on=keys).group_by("item").agg(code=pl.min("true_code"))
+    coded = sheet.drop("code").join(codes, on="item", how="left", maintain_order="left")
+    states = pl.col("passage").str.starts_with(pl.col("claim") + ",")
+    code = pl.when(states).then(pl.lit("agree")).otherwise(pl.col("code").fill_null("neither"))
+    return coded.with_columns(code=code).select(sheet.columns)
 
 
 def code_study(path: Path, truth: Truth, n: int = 400) -> dict:
     """Draw a sample for two coders, of whom the second errs now and then, and validate it."""
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as folder, ranking_by(truth):
         sheets = sample(path, n, Path(folder) / "sheet.csv", coders=2, floor=FLOOR)
         for turn, sheet in enumerate(sheets):
             coded = true_codes(read_table(sheet, typed=False), truth)
@@ -224,8 +274,6 @@ def _write_news(
         "candidates": matches.height,
         "not_judged": 0,
     }
-    closest = pairs.drop("id", "passage", "shortlisted")
-    SamplingFrame(draft, TracedNews(draft), FLOOR, seed=0).store([closest])
 
 
 if __name__ == "__main__":

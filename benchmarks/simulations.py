@@ -6,12 +6,16 @@ Run ``python -m benchmarks.simulations [PART...] [--runs N] [--seed S]``. No dat
 import argparse
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 
+import claimscope
 from benchmarks.harness import print_table
-from benchmarks.simulated_world import FLOOR, Plan, Truth, daily_rates, simulate
+from benchmarks.simulated_study import build_study, ranking_by, true_codes
+from benchmarks.simulated_world import Plan, Truth, daily_rates, simulate
 from claimscope.estimates.asymmetry import compare_series
 from claimscope.estimates.events import compare_event, windows_for
 from claimscope.estimates.groups import group_claims
@@ -19,15 +23,9 @@ from claimscope.estimates.intervals import LEVEL, q_values, wilson
 from claimscope.estimates.tally import Tally, tally_news, tally_posts
 from claimscope.estimates.trends import trends
 from claimscope.estimates.uptake import overall_shares, uptake
-from claimscope.matching.options import CUTOFF
 from claimscope.study.schema import ALL
-from claimscope.validation.accuracy import calibrated, precision_and_recall
-from claimscope.validation.correction import correction_from
-from claimscope.validation.priority_sampling import FLAGGED, UNIT, draw, strata, verdict
-from claimscope.validation.rates import passage_weights
 
 SMALL = Plan(claims=20, posts=10_000, articles=4000, days=365, outlets=4)
-STRATA = strata({"threshold": None, "cutoff": CUTOFF, "window": 2, "stance": True}, FLOOR)
 _RARE = 5
 Rows = Iterator[list[object]]
 
@@ -80,41 +78,30 @@ def raw_coverage(runs: int, seed: int) -> Rows:
         yield [corpus, *(_percent(part.select(check).to_series()) for part, check in checks)]
 
 
-def coded_sample(truth: Truth, n: int, filled: float = 1) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """All candidate pairs, and a drawn sample of which the share ``filled`` is truly coded."""
-    random = np.random.default_rng([truth.plan.seed, 1])
-    units = truth.pairs.select(UNIT).unique(maintain_order=True)
-    pairs = truth.pairs.join(units.with_columns(random_number=random.random(units.height)), on=UNIT)
-    pairs = pairs.with_columns(
-        verdict(True), stands_for=1.0, depth=pl.lit(None, float), passed_over=False
-    )
-    agrees = (pl.col("true_code") == "agree").cast(float)
-    is_coded = pl.Series(random.random(n) < filled)
-    drawn = draw(pairs, STRATA, n).with_columns(draw=1, truth=pl.when(is_coded).then(agrees))
-    return pairs, drawn
-
-
 def corrected_run(plan: Plan, n: int, filled: float = 1) -> tuple[pl.DataFrame, list[bool]]:
-    """Corrected trends beside the truth, and whether precision, recall and F1 were covered."""
-    truth = simulate(plan)
-    news, (pairs, drawn) = news_of(truth), coded_sample(truth, n, filled)
-    groups = news.texts.select("row", "group")
-    correct = correction_from(pairs, drawn, groups, "articles", news.claims, groups["row"])
-    sizes = dict(pairs.group_by("verdict").len().rows())
-    scores = precision_and_recall(calibrated(passage_weights(drawn), sizes), sizes)
-    true = pairs.filter(true_code="agree")
-    found = true.filter(verdict=FLAGGED).height
-    wanted = found / sizes[FLAGGED], found / true.height, 2 * found / (sizes[FLAGGED] + true.height)
-    hits = [
-        s["low"] <= value <= s["high"] for s, value in zip(scores.values(), wanted, strict=True)
-    ]
-    return with_truth(trends(news, "quarter", 10**6, correct).table, truth), hits
+    """Corrected trends beside the truth, and whether precision and recall were covered."""
+    with TemporaryDirectory() as folder:
+        study = Path(folder) / "study"
+        truth = build_study(study, replace(plan, posts=10), period="quarter", event=None)
+        with ranking_by(truth):
+            (path,) = claimscope.sample(study, n, Path(folder) / "sheet.csv", seed=plan.seed)
+        sheet = true_codes(pl.read_csv(path), truth).head(round(n * filled))
+        scores = claimscope.validate(study, sheet)["matches"]
+        table = claimscope.Study(study).trends.filter(corpus="news")
+    unit, flagged = ["row", "claim_id"], truth.pairs.filter("shortlisted", stance="agree")
+    true = truth.pairs.filter(true_code="agree").unique(unit)
+    wanted = {
+        "precision": (flagged["true_code"] == "agree").mean(),
+        "recall": true.join(flagged, on=unit, how="semi").height / true.height,
+    }
+    hits = [scores[name]["low"] <= value <= scores[name]["high"] for name, value in wanted.items()]
+    return with_truth(table, truth), hits
 
 
 def corrected_coverage(runs: int, seed: int) -> Rows:
     yield [
         *("Matcher's errors", "Claim", "Claim by quarter", "By outlet too", "Rare cells"),
-        *("Raw share", "Precision, recall, F1"),
+        *("Raw share", "Precision and recall"),
     ]
     by_claim = replace(SMALL, claim_bias=0.6)
     scenarios = {

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from benchmarks.simulated_study import build_study
+from benchmarks.simulated_study import build_study, ranking_by
 from benchmarks.simulated_world import Plan
 
 # Undemanding in size, because every change to a study estimates it again.
@@ -22,4 +22,5 @@ def truth(_built):
 
 @pytest.fixture
 def simulated(_built, tmp_path):
-    return shutil.copytree(_built[0], tmp_path / "study")
+    with ranking_by(_built[1]):
+        yield shutil.copytree(_built[0], tmp_path / "study")

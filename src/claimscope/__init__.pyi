@@ -1767,6 +1767,8 @@ def sample(
     n: int,
     output: File,
     *,
+    claims: int | str | Sequence[int] | None = None,
+    corpus: Literal['posts', 'news'] | None = None,
     coders: int | str | Sequence[str] = 1,
     overlap: float = 0.2,
     floor: float | None = None,
@@ -1779,13 +1781,17 @@ def sample(
 
     Parameters
     ----------
+    claims : int | str | Sequence[int] | None, default None
+        Draw for these claims only, as in 3,7.
+    corpus : Literal['posts', 'news'] | None, default None
+        What to draw from. By default the news, or the posts if there is none.
     coders : int | str | Sequence[str], default 1
         How many coders, or their names: a sheet for each.
     overlap : float, default 0.2
         The share of the items that every coder gets.
     floor : float | None, default None
-        The least cosine of a near miss: the matches' lower quartile, or 0.1 below a
-        threshold.
+        The lowest cosine threshold to score: the matches' lower quartile, or 0.1 below
+        theirs.
     seed : int | None, default None
         Seed of the study's first draw.
     uncoded : bool, default False

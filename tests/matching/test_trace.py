@@ -1,11 +1,11 @@
 import numpy as np
 import polars as pl
 import pytest
+from claimscope.validation.near_misses import scan_pairs
 
 import claimscope
 from claimscope import ClaimscopeError
 from claimscope.matching.stance import load_judge
-from claimscope.validation.near_misses import scan_pairs
 from tests.planted import WordEncoder, planted_posts
 
 CLAIMS = ["Tidal barrages protect the coast", "Ban cars from the old town"]

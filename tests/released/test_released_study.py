@@ -76,15 +76,21 @@ def test_the_stored_codes_give_the_recorded_scores(study, before):
     result, recorded = claimscope.validate(study.path), recorded_validation(before)
     assert_counts_every_code(result, before)
     assert result["matches"]["used"] == 40
-    for score in ("precision", "recall", "f1"):
-        assert result["matches"][score] == pytest.approx(recorded["matches"][score], abs=1e-3)
+    scores, then = result["matches"], recorded["matches"]
+    assert scores["precision"] == pytest.approx(then["precision"], abs=1e-3)
+    for score in ("recall", "f1"):  # Their estimator has changed.
+        assert then[score]["low"] < scores[score]["estimate"] < then[score]["high"]
     assert result["intrusion"]["accuracy"] == pytest.approx(recorded["intrusion"]["accuracy"])
     assert_keeps_the_researchers_work(study, before)
 
 
-def test_estimating_again_changes_no_number(study, before):
+def test_estimating_again_changes_no_number_but_the_corrected_ones(study, before):
     estimated = claimscope.estimate(study.path)
-    assert_holds(estimated.trends, before / "trends.csv")
+    corrected = ["corrected_share", "corrected_low", "corrected_high"]
+    assert_holds(estimated.trends, before / "trends.csv", ignoring=corrected)
+    share, low, high = pl.read_csv(before / "trends.csv", schema=estimated.trends.schema)[corrected]
+    assert estimated.trends["corrected_share"].count() == share.count()
+    assert estimated.trends["corrected_share"].is_between(low, high).mean() > 0.95
     for name in ESTIMATES:
         assert_holds(estimated.estimates(name), before / f"estimates/{name}.csv")
 
@@ -116,13 +122,11 @@ def test_it_is_traced_validated_and_reported_again(study, before):
     items = pl.read_parquet(before / "coding/items.parquet")
     still_matched = items.join(traced.matches, on=["id", "start", "end", "claim_id"]).height
     assert 0 < still_matched <= result["matches"]["used"]
-    asks_for_a_draw = "Run `claimscope sample` again" in " ".join(result["notes"])
-    assert asks_for_a_draw == (result["matches"]["reach"] < 0.95)
+    assert "Run `claimscope sample` again" in " ".join(result["notes"])
 
-    (sheet,) = claimscope.sample(study.path, 10_000, study.path.parent / "sheet.csv")
+    (sheet,) = claimscope.sample(study.path, 200, study.path.parent / "sheet.csv")
     drawn = pl.read_parquet(study.path / "coding/items.parquet")
-    assert drawn["item"].is_unique().all() and drawn["stance"].null_count() == 0
-    assert traced.matches.join(drawn, on=["id", "start", "claim_id"], how="anti").is_empty()
+    assert drawn["item"].is_unique().all() and drawn.filter(whole=False)["stance"].null_count() == 0
     assert not set(as_text(sheet)["item"]) & set(items["item"])
 
     report = claimscope.report(study.path)

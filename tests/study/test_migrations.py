@@ -9,6 +9,8 @@ import polars as pl
 import pytest
 
 import claimscope
+from benchmarks.simulated_study import ranking_by, true_codes
+from benchmarks.simulated_world import Plan, simulate
 from claimscope import ClaimscopeError
 from claimscope.study.folder import updating
 from claimscope.study.migrations import MIGRATIONS
@@ -140,3 +142,26 @@ def test_format_1_gains_its_cutoffs_post_matches_and_size_notes(first_format):
 def test_a_damaged_file_does_not_bar_a_study_of_format_1(first_format, name):
     (first_format / name).write_bytes(b"")
     assert claimscope.Study(first_format).matches.height == 95
+
+
+def test_codes_of_format_2_count_for_their_reach_and_then_in_a_new_draw(tmp_path):
+    """The folder is this simulated study as format 2 stored it, with 120 pairs coded."""
+    truth = simulate(Plan(claims=3, posts=40, articles=150, days=20, accounts=2, outlets=2))
+    path = shutil.copytree(Path(__file__).parent / "format_2", tmp_path / "study")
+    before = json.loads((path / "validation.json").read_text("utf-8"))["matches"]
+    assert "95% interval" in claimscope.report(path, figures="none").path.read_text("utf-8")
+    record = claimscope.validate(path)
+    after = record["matches"]
+    assert (after["used"], after["reach"], after["whole_corpus"]) == (120, 1, False)
+    assert after["precision"] == pytest.approx(before["precision"], abs=1e-3)
+    assert "An older version drew these codes" in record["notes"][0]
+    reached = pl.read_parquet(path / "coding/frames/1-bands.parquet")
+    assert reached.height == truth.pairs.n_unique(["row", "claim_id"])
+
+    with ranking_by(truth):
+        (sheet,) = claimscope.sample(path, 100, tmp_path / "sheet.csv")
+    after = claimscope.validate(path, true_codes(pl.read_csv(sheet), truth))["matches"]
+    assert (after["used"], after["whole_corpus"]) == (220, True)
+    rows = claimscope.Study(path).trends.filter(corpus="news", group="(all)", period="(all)")
+    true = truth.pairs.filter(true_code="agree").n_unique(["row", "claim_id"])
+    assert rows["corrected_share"].sum() * 150 == pytest.approx(true, rel=0.2)

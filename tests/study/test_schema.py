@@ -50,7 +50,7 @@ def test_a_table_has_the_declared_columns(study, name):
 
 def test_every_file_is_declared(study):
     declared = {value for value in vars(schema).values() if isinstance(value, str)}
-    declared |= {schema.draw_frame(1, part) for part in ("articles", "claims", "matches")}
+    declared |= {schema.draw_frame(1)}
     declared |= set(schema.COLUMNS)
     cache = study.cache
     written = [file for file in study.path.rglob("*") if cache not in file.parents]

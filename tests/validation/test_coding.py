@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 import polars as pl
 import pytest
 from typer.testing import CliRunner
@@ -16,8 +15,9 @@ from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
 from claimscope.estimates.inputs import posts_tally
 from claimscope.study.folder import Draft, StudyFolder
-from claimscope.validation import sampling_frame
 from claimscope.validation.summary import read_validation
+
+UNIT = ["row", "claim_id"]
 
 
 def filled(study, truth, n, name="sheet.csv", **options):
@@ -41,7 +41,7 @@ def test_the_commands_give_a_blind_sheet_and_corrected_trends(simulated, truth):
     items = pl.read_parquet(simulated / "coding/items.parquet")
     placed = blank.with_row_index("place").join(items, on="item")
     assert abs(placed.select(pl.corr("place", "similarity")).item()) < 0.12
-    assert placed["similarity"].min() < 0.5
+    assert placed["similarity"].min() < FLOOR
 
     write_table(true_codes(blank, truth).reverse(), sheet)
     result = run(app, ["validate", str(simulated), str(sheet), "--coder-kind", "model"])
@@ -50,7 +50,8 @@ def test_the_commands_give_a_blind_sheet_and_corrected_trends(simulated, truth):
     flagged = truth.pairs.filter("shortlisted", stance="agree")
     found = flagged.filter(true_code="agree").height
     assert scores["precision"]["low"] < found / flagged.height < scores["precision"]["high"]
-    recall = found / truth.pairs.filter(true_code="agree").height
+    true = truth.pairs.filter(true_code="agree").unique(UNIT)
+    recall = true.join(flagged, on=UNIT, how="semi").height / true.height
     assert scores["recall"]["low"] < recall < scores["recall"]["high"]
     assert scores["by_similarity"][0]["estimate"] < scores["by_similarity"][-2]["estimate"]
     rows = totals(simulated)
@@ -61,10 +62,69 @@ def test_coding_every_pair_gives_the_true_number_of_articles(simulated, truth):
     trace_again(simulated, truth, articles=200)
     pairs = truth.pairs.filter(pl.col("row") < 200)
     matches = claimscope.validate(simulated, filled(simulated, truth, 100_000))["matches"]
-    assert matches["used"] == pairs.height
-    true = pairs.filter(true_code="agree").n_unique(["row", "claim_id"])
+    assert matches["used"] == 200 * 4 * 2  # Each article and claim: a passage, and the whole.
+    true = pairs.filter(true_code="agree").n_unique(UNIT)
     assert totals(simulated)["corrected_share"].sum() * 200 == pytest.approx(true, rel=0.02)
     assert totals(simulated)["agree"].sum() != pytest.approx(true, rel=0.05)
+
+
+def test_no_article_swamps_a_sheet(simulated):
+    claimscope.sample(simulated, 400, simulated.parent / "sheet.csv")
+    items = pl.read_parquet(simulated / "coding/items.parquet")
+    assert items.group_by("id", "claim_id").len()["len"].max() == 2
+    assert items["id"].n_unique() > 280
+    assert 0.08 < items["whole"].mean() < 0.2
+
+
+def test_an_aimed_draw_corrects_only_its_claims_and_a_later_one_the_rest(simulated, truth):
+    (sheet,) = filled(simulated, truth, 100, claims="1, 3")
+    assert set(read_table(sheet)["claim"]) == {statement(1), statement(3)}
+    record = claimscope.validate(simulated, sheet)
+    assert "covers 2 of the 4 claims" in record["notes"][0]
+    assert totals(simulated)["corrected_share"].is_null().to_list() == [False, True, False, True]
+    page = claimscope.report(simulated, figures="none").path.read_text("utf-8")
+    assert "articles (claims 1 and 3 only) is corrected" in page
+    assert (
+        claimscope.validate(simulated, filled(simulated, truth, 100, "b.csv"))["matches"]["used"]
+        == 200
+    )
+    assert totals(simulated)["corrected_share"].count() == 4
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"claims": [9]}, "names claim 9"),
+        ({"claims": "a"}, "such as 3,7"),
+        ({"corpus": "x"}, "one of"),
+    ],
+)
+def test_a_bad_aim_draws_nothing(simulated, options, message):
+    with pytest.raises(ClaimscopeError, match=message):
+        claimscope.sample(simulated, 5, simulated.parent / "sheet.csv", **options)
+    assert not (simulated / "coding").exists()
+
+
+def test_posts_are_corrected_like_news_and_the_report_uses_both(simulated, truth):
+    path = simulated / "post_matches.parquet"
+    made = pl.read_parquet(path)
+    made.filter((pl.col("claim_id") > 1) | (pl.col("row") % 3 == 0)).write_parquet(path)
+    before = claimscope.estimate(simulated).estimates("uptake").filter(claim_id=1)
+    sheets = filled(simulated, truth, 1200, "posts.csv", corpus="posts") + filled(
+        simulated, truth, 300
+    )
+    record = claimscope.validate(simulated, sheets, coder="ana")
+    assert (record["posts"]["used"], record["matches"]["used"]) == (1200, 300)
+    assert (
+        record["posts"]["precision"]["estimate"] == 1 and record["posts"]["recall"]["high"] < 0.95
+    )
+    after = claimscope.Study(simulated).estimates("uptake").filter(claim_id=1).row(0, named=True)
+    true = made.filter(claim_id=1).height / 600
+    assert after["post_share"] < after["corrected_post_low"] < true < after["corrected_post_high"]
+    assert after["ratio"] < before["ratio"].item() / 1.5
+    page = claimscope.report(simulated, figures="none").path.read_text("utf-8")
+    assert f"in about {round(totals(simulated)['corrected_share'].max() * 1500)} articles" in page
+    assert "number of posts and articles is corrected" in page
 
 
 def test_coders_share_an_overlap_and_excel_has_a_drop_down(simulated, truth):
@@ -147,10 +207,12 @@ def test_codes_outlive_a_new_threshold_and_new_articles(simulated, truth):
 
 
 @pytest.mark.parametrize(("first", "then"), [(0.55, None), (None, 0.55), (None, None)])
-def test_codes_count_under_another_matcher_with_the_same_weights(simulated, truth, first, then):
+def test_another_matcher_is_scored_anew_and_moves_no_corrected_share(simulated, truth, first, then):
     trace_again(simulated, truth, first)
     claimscope.validate(simulated, filled(simulated, truth, 500))
+    corrected = totals(simulated)["corrected_share"].to_list()
     trace_again(simulated, truth, then, cutoff=0.7)
+    assert totals(simulated)["corrected_share"].to_list() == pytest.approx(corrected)
     matches = read_validation(simulated)["matches"]
     assert (matches["used"], matches["reach"], matches["cutoff"]) == (500, 1, 0.7)
     coded = claimscope.Study(simulated).matches.filter(stance="agree")
@@ -161,29 +223,10 @@ def test_codes_count_under_another_matcher_with_the_same_weights(simulated, trut
     assert matches["precision"]["low"] < precision < matches["precision"]["high"]
 
 
-def test_matches_below_the_floor_are_drawn_but_an_old_draw_never_reached_them(simulated, truth):
-    trace_again(simulated, truth, threshold=0.6)
-    claimscope.validate(simulated, filled(simulated, truth, 200, floor=0.55))
-    trace_again(simulated, truth)
-    record, cosines = read_validation(simulated), claimscope.Study(simulated).matches["similarity"]
-    assert record["matches"]["used"] == 200
-    assert record["matches"]["reach"] == pytest.approx((cosines >= 0.55).mean(), abs=1e-3)
-    assert "Run `claimscope sample` again" in " ".join(record["notes"])
-    assert totals(simulated)["corrected_share"].count() == 0
-
-    record = claimscope.validate(simulated, filled(simulated, truth, 200, "b.csv", floor=None))
-    assert (record["matches"]["used"], record["matches"]["reach"]) == (400, 1)
-    assert totals(simulated)["corrected_share"].count() == 4
-    items = pl.read_parquet(simulated / "coding/items.parquet")
-    below = items.filter(pl.col("similarity") < record["matches"]["floor"])
-    assert below.height > 10
-    assert set(below["draw"]) == {2}
-
-
 def test_the_scores_at_a_cutoff_are_those_of_tracing_with_it(simulated, truth):
     before = claimscope.validate(simulated, filled(simulated, truth, 300))["matches"]
     curve = {point["cutoff"]: point for point in before["by_cutoff"]}
-    assert curve[0.5]["f1"] == pytest.approx(before["f1"]["estimate"], abs=1e-3)
+    assert curve[0.5]["precision"] == pytest.approx(before["precision"]["estimate"], abs=1e-3)
     assert curve[0.2]["recall"] > curve[0.8]["recall"]
     assert curve[before["best_cutoff"]["cutoff"]]["f1"] == max(p["f1"] for p in curve.values())
     assert before["best_threshold"]["threshold"] >= FLOOR
@@ -192,22 +235,6 @@ def test_the_scores_at_a_cutoff_are_those_of_tracing_with_it(simulated, truth):
     trace_again(simulated, truth, cutoff=0.7)
     after = read_validation(simulated)["matches"]
     assert curve[0.7]["precision"] == pytest.approx(after["precision"]["estimate"], abs=1e-3)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_near_miss_shares_no_text_with_a_match_of_its_claim(seed):
-    def windows(count):
-        row, claim_id, start = random.integers(0, (5, 3, 30), (count, 3)).T
-        return pl.DataFrame({"row": row, "start": start, "end": start + 4, "claim_id": claim_id})
-
-    def characters(row, start, end, claim_id):
-        return {(row, claim_id, at) for at in range(start, end)}
-
-    random = np.random.default_rng(seed)
-    close, matches = windows(80), windows(30)
-    taken = set().union(*(characters(*match) for match in matches.rows()))
-    expected = [pair for pair in close.rows() if not characters(*pair) & taken]
-    assert sorted(sampling_frame.apart_from(close, matches).rows()) == sorted(expected)
 
 
 def test_an_intruder_never_makes_the_claim_as_well(simulated):
@@ -232,14 +259,6 @@ def test_codes_of_a_reworded_claim_are_stale_until_the_wording_returns(simulated
         claimscope.sample(simulated, 5, sheet.with_name("more.csv"))
     (simulated / "claims.csv").write_bytes(codebook)
     assert claimscope.validate(simulated)["matches"]["used"] == 80
-
-
-def test_thinned_near_misses_stand_for_all_of_them(simulated, truth, monkeypatch):
-    monkeypatch.setattr(sampling_frame, "MOST_NEAR_MISSES", 800)
-    trace_again(simulated, truth)
-    near = pl.read_parquet(simulated / "coding/near_misses.parquet")
-    assert near["stands_for"].max() > 1
-    assert near["stands_for"].sum() == pytest.approx(truth.pairs.height, 0.1)
 
 
 def test_the_intrusion_test_scores_against_the_hidden_answers(simulated):

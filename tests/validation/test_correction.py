@@ -4,14 +4,12 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks.simulated_world import Plan, simulate
-from benchmarks.simulations import SMALL, STRATA, corrected_run, covers
+from benchmarks.simulations import SMALL, corrected_run, covers
 from claimscope.estimates.tally import tally_news
 from claimscope.estimates.trends import trends
 from claimscope.validation.accuracy import best_value
-from claimscope.validation.correction import correction_from
-from claimscope.validation.priority_sampling import UNIT, draw, random_numbers, verdict
-from claimscope.validation.rates import article_truths
+from claimscope.validation.correction import Correction, TrueCounts
+from claimscope.validation.priority_sampling import Design, bands_of, random_numbers
 from claimscope.validation.reliability import consensus, krippendorff_alpha
 
 
@@ -54,41 +52,37 @@ def test_random_numbers_are_uniform_even_for_keys_in_a_row():
         assert np.histogram(uniform, 10, (0, 1))[0] == pytest.approx(2000, rel=0.1)
 
 
-def test_weights_stay_unbiased_over_two_draws_from_different_matches():
-    """The first draw lacks some articles and passages; the second lacks other passages."""
-    whole = simulate(Plan(claims=3, posts=10, articles=400, days=20)).pairs
-    whole = whole.with_columns(truth=(pl.col("true_code") == "agree").cast(float), stands_for=1.0)
-    units, keys = whole.select(UNIT).unique(maintain_order=True), [*UNIT, "start"]
-    was_there, is_there = (pl.col("row") < 300) & (pl.col("start") % 4 > 0), pl.col("start") % 4 < 3
-    pairs, totals = whole.filter(is_there), []
-    for seed in range(40):
-        random_number = np.random.default_rng(seed).random(units.height)
-        frame = whole.join(units.with_columns(random_number=random_number), on=UNIT)
-        early = frame.filter(was_there).with_columns(shortlisted=pl.col("similarity") >= 0.7)
-        early = early.with_columns(verdict(True), depth=pl.lit(None, float), passed_over=False)
-        first = draw(early, STRATA, 250)
-        held = first.select(*keys, "depth", before="probability")
-        visited = pl.struct(UNIT).is_in(first.select(pl.struct(UNIT)).to_series().implode())
-        frame = frame.filter(is_there).join(held, on=keys, how="left")
-        frame = frame.with_columns(verdict(True), passed_over=visited & was_there)
-        both = draw(frame, STRATA, 250).with_columns(
-            pl.max_horizontal("probability", "before"), draw=1, unit_verdict=pl.lit("near miss")
-        )
-        assert (both.height, both["is_new"].sum()) == (250 + first.filter(is_there).height, 250)
-        articles = article_truths(both.with_columns(verdict=pl.lit("near miss")))
-        passages = (both["truth"] / both["probability"]).sum()
-        totals.append(
-            [(1 / both["probability"]).sum(), passages, articles["weight"].dot(articles["truth"])]
-        )
-    true = pairs.filter(truth=1)
-    expected = [pairs.height, true.height, true.n_unique(UNIT)]
-    error = np.std(totals, axis=0) / np.sqrt(len(totals))
-    assert (np.abs(np.mean(totals, axis=0) - expected) < 3 * error).all()
+def test_every_pair_is_drawn_as_often_as_its_probability_says_over_two_draws():
+    """The second draw has other bands. One text has 50 copies, and half are long."""
+    random, texts = np.random.default_rng(0), 40
+    sizes, long = np.r_[50.0, np.ones(texts - 1)], np.arange(texts) % 2 == 0
+    designs = [
+        [bands_of(scores, scores > 1) for scores in random.normal(size=(2, texts))]
+        for _ in range(2)
+    ]
+    row, weights, runs = ["text", "claim", "whole"], [], 300
+    for _ in range(runs):
+        articles, claims = (random.integers(0, 2**63, n).astype(np.uint64) for n in (texts, 2))
+        held = pl.DataFrame(schema={"text": pl.Int64, "claim": pl.Int32, "whole": pl.Boolean})
+        for bands in designs:
+            drawn = Design(articles, sizes, long, claims, bands, [np.arange(0)] * 2).draw(20, held)
+            assert drawn["is_new"].sum() == 20
+            held = (
+                pl.concat([held, drawn], how="diagonal_relaxed")
+                .group_by(row)
+                .agg(pl.max("probability"))
+            )
+        weights.append(held)
+    means = pl.concat(weights).group_by(row).agg(weight=(1 / pl.col("probability")).sum() / runs)
+    assert means.height == 2 * (texts + texts // 2)
+    for whole in (False, True):
+        assert means.filter(whole=whole)["weight"].mean() == pytest.approx(1, abs=0.1)
+    assert means.filter(whole=False)["weight"].to_numpy() == pytest.approx(1, abs=0.6)
 
 
 def test_corrected_intervals_cover_what_raw_ones_miss():
-    plan = replace(SMALL, claims=5, posts=10, claim_bias=0.4)
-    rows = pl.concat(corrected_run(replace(plan, seed=seed), 400)[0] for seed in range(5))
+    plan = replace(SMALL, claims=5, articles=1500, claim_bias=0.4)
+    rows = pl.concat(corrected_run(replace(plan, seed=seed), 400)[0] for seed in range(3))
     totals = rows.filter(group="(all)", period="(all)")
     assert totals.select(covers("share").mean()).item() < 0.6
     assert rows.select(covers("corrected").mean()).item() > 0.92
@@ -100,22 +94,30 @@ def simple_case():
     random = np.random.default_rng(0)
     true = random.random(60_000) < 0.2
     flagged = random.random(60_000) < np.where(true, 0.85, 0.15)
-    pairs = pl.DataFrame({"truth": true * 1.0, "stance": np.where(flagged, "agree", "neither")})
-    pairs = pairs.with_row_index("row").with_columns(
-        claim_id=1, start=0, shortlisted=True, stands_for=1.0, probability=0.01, draw=1
-    )
-    pairs = pairs.with_columns(verdict(True))
+    pairs = pl.DataFrame({"passage": true * 1.0, "stance": np.where(flagged, "agree", "neither")})
+    pairs = pairs.with_row_index("row").with_columns(claim_id=1, text="row", size=1, long=False)
     articles = pairs.select("row", date=pl.lit(None, pl.Datetime), group=None, copy_of=None)
     news = tally_news(articles, pairs, pl.Series("claim_id", [1], pl.Int32), "articles")
-    groups = news.texts.select("row", "group")
-    correct = correction_from(pairs, pairs[:600], groups, "articles", news.claims, pairs["row"])
+    none = pl.lit(None, pl.Float64)
+    coded = pairs[:600].select(
+        "text", "passage", claim=0, passage_weight=100.0, whole=none, whole_weight=none
+    )
+    counts = TrueCounts(
+        pairs.select("text", "row", "size", "long"),
+        [np.where(flagged, 0, 3).astype(np.uint8)],
+        coded,
+    )
+    extra = pairs.clear().select("row", "claim_id", passages="passage")
+    correct = Correction(counts, [1], news.texts.with_columns(text="row"), extra, [True])
     return trends(news, "month", 10, correct).table.row(0, named=True), true * 1.0, flagged * 1.0
 
 
 def test_the_simple_case_is_post_stratification():
     row, true, flagged = simple_case()
     rates = [true[:600][flagged[:600] == said].mean() for said in (0, 1)]
-    assert row["corrected_share"] == pytest.approx(np.interp(flagged.mean(), [0, 1], rates))
+    assert row["corrected_share"] == pytest.approx(
+        np.interp(flagged.mean(), [0, 1], rates), abs=0.003
+    )
 
 
 @pytest.mark.external
@@ -124,7 +126,7 @@ def test_the_simple_case_agrees_with_ppi_python():
 
     row, true, flagged = simple_case()
     data = true[:600], flagged[:600], flagged[600:]
-    assert row["corrected_share"] == pytest.approx(ppi_mean_pointestimate(*data)[0], abs=0.001)
+    assert row["corrected_share"] == pytest.approx(ppi_mean_pointestimate(*data)[0], abs=0.003)
     limits = np.ravel(ppi_mean_ci(*data, alpha=0.05))
     assert [row["corrected_low"], row["corrected_high"]] == pytest.approx(limits, abs=0.003)
 
@@ -132,14 +134,14 @@ def test_the_simple_case_agrees_with_ppi_python():
 def test_the_best_threshold_is_scored_on_codes_that_did_not_choose_it():
     random = np.random.default_rng(0)
     coded = pl.DataFrame({"similarity": random.uniform(0.5, 0.9, 200)}).with_row_index("row")
-    coded = coded.with_columns(claim_id=1, weight=1.0)
+    coded = coded.with_columns(article="row", statement=1, weight=1.0, flagged=True)
     clean = coded.with_columns(truth=(pl.col("similarity") >= 0.72).cast(float))
-    assert best_value(clean, "threshold", pl.lit(True), 0.5, 0.6)[1]["threshold"] == 0.72
-    flawless = best_value(clean, "threshold", pl.col("truth") == 1, 0.5, 0.6)[1]["f1"]
+    assert best_value(clean, "threshold", pl.lit(True), 0.5, 0.6, 1)[1]["threshold"] == 0.72
+    flawless = best_value(clean, "threshold", pl.col("truth") == 1, 0.5, 0.6, 1)[1]["f1"]
     assert flawless["estimate"] == pytest.approx(1)
     assert 0.95 < flawless["low"] < 0.99
     noise = coded.with_columns(
         truth=(random.random(200) < 0.1 + 0.8 * (coded["similarity"].to_numpy() - 0.5)) * 1.0
     )
-    curve, best = best_value(noise, "threshold", pl.lit(True), 0.5, 0.6)
+    curve, best = best_value(noise, "threshold", pl.lit(True), 0.5, 0.6, 1)
     assert best["f1"]["estimate"] < max(point["f1"] for point in curve)

@@ -55,8 +55,9 @@ def validate(
         f"{printable(coder['name'])} {coder['codes']:,}" for coder in record["coders"]
     )
     typer.echo(f"Codes ({record['labelled_by']}): {coders}")
-    if matches := record["matches"]:
-        _print_matches(matches)
+    for name, key in (("Matches", "matches"), ("Posts", "posts")):
+        if record[key]:
+            _print_matches(name, record[key])
     if test := record["intrusion"]:
         typer.echo(f"Intrusion test, {test['coded'] - test['stale']:,} items:")
         _print_score("intruders found", test["accuracy"], f"by chance {test['chance']:.2f}")
@@ -68,16 +69,19 @@ def validate(
     typer.echo(f"Results: {study / schema.VALIDATION}")
 
 
-def _print_matches(matches: dict[str, Any]) -> None:
-    typer.echo(f"Matches, from {matches['used']:,} coded passages (95% intervals):")
+def _print_matches(name: str, matches: dict[str, Any]) -> None:
+    typer.echo(f"{name}, from {matches['used']:,} coded passages (95% intervals):")
     _print_score("Krippendorff's alpha", matches["alpha"])
     _print_score("precision", matches["precision"])
+    frame = "in the whole corpus" if matches["whole_corpus"] else "among what the draw could reach"
+    _print_score("recall", matches["recall"], frame)
     varied = "cutoff" if matches["by_cutoff"] or matches["threshold"] is None else "threshold"
-    _print_score("recall", matches["recall"], f"among matches, and cosines from {matches['floor']}")
-    _print_score("F1", matches["f1"], f"at the {varied} {matches[varied]}")
+    setting = f"at the {varied} {matches[varied]}" if matches[varied] else ""
+    _print_score("F1", matches["f1"], setting)
     if best := matches[f"best_{varied}"]:
         _print_score("held-out F1", best["f1"], f"at the best {varied}, {best[varied]}")
-    _print_score("precision of cosine", matches["cosine_precision"], "ignoring stance")
+    if name != "Posts":
+        _print_score("precision of cosine", matches["cosine_precision"], "ignoring stance")
 
 
 def _print_score(name: str, score: dict[str, float] | None, remark: str = "") -> None:

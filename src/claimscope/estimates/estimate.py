@@ -24,6 +24,7 @@ from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder, StudyPath
 from claimscope.study.schema import (
     ESTIMATE_FILES,
+    CorpusName,
     CorpusRecord,
     CorrectionRecord,
     EstimateChoices,
@@ -56,19 +57,20 @@ _TYPES = {name: kind for kind, names in _NAMES_BY_TYPE.items() for name in names
 class ValidationResult:
     """What validation adds to the estimates."""
 
-    correct: Corrector | None = None
+    correct: dict[str, Corrector] = field(default_factory=dict)  # By corpus.
+    whole: list[CorpusName] = field(default_factory=list)  # Corrected for every miss.
     correction: CorrectionRecord | None = None
     notes: list[str] = field(default_factory=list)
 
 
 def write_estimates(
     draft: Draft,
-    validate: Callable[[Draft, TracedNews | None, str], ValidationResult],
+    validate: Callable[[Draft, dict[CorpusName, Tally]], ValidationResult],
     settings: EstimateSettings | None = None,
 ) -> None:
     """Make every estimate again from the draft's matches and codes.
 
-    ``validate`` scores the matches, in the given unit, against the codes.
+    ``validate`` scores each corpus's matches against the codes.
     """
     earlier = draft.manifest.get("estimates")
     given = {k: v for k, v in asdict(settings or EstimateSettings()).items() if v is not None}
@@ -78,13 +80,13 @@ def write_estimates(
     news = traced.tally(chosen["unit"]) if traced else None
     tallies = [tally for tally in (posts, news) if tally]
 
-    checked = validate(draft, traced, chosen["unit"])
+    checked = validate(draft, {tally.corpus: tally for tally in reversed(tallies)})
     tables, corpora = _describe(tallies, chosen, checked.correct)
     shared = overlap(posts, news) if posts and news else None
     windows = [chosen["event_days"]] if chosen["event_days"] else event_windows(*tallies)
-    questions = Questions(
-        posts, shared, [date.fromisoformat(day) for day in chosen["event"]], windows
-    )
+    events = [date.fromisoformat(day) for day in chosen["event"]]
+    correct = {corpus: checked.correct[corpus] for corpus in checked.whole}
+    questions = Questions(posts, shared, events, windows, correct)
     answered, together = _answer(questions, traced, news)
     tables |= answered
     _write(draft, tables)
@@ -140,7 +142,7 @@ def read_estimates(study: StudyPath, name: str) -> pl.DataFrame | None:
 
 
 def _describe(
-    tallies: list[Tally], chosen: EstimateChoices, correct: Corrector | None
+    tallies: list[Tally], chosen: EstimateChoices, correct: dict[str, Corrector]
 ) -> tuple[Tables, dict[str, CorpusRecord]]:
     """The tables that describe each corpus by itself."""
     parts: dict[str, list[pl.DataFrame]] = {}
@@ -154,7 +156,7 @@ def _describe(
             tally,
             period,
             room * 2 // 3 if waiting else room,
-            correct if tally.corpus == "news" else None,
+            correct.get(tally.corpus),
             coarsen=chosen["period"] == "auto",
         )
         room = max(room - found.table.height, 0)
@@ -180,6 +182,8 @@ def _answer(
             for value in other_values(varied, used)
         }
         tables = answers[used].tables | {"thresholds": sensitivity(varied, answers)}
+        if questions.correct:
+            tables["uptake"] = questions.corrected_uptake(news)
         together = answers[used].lead_of_all_claims
     if changes := questions.changes(questions.posts):
         tables["events"] = pl.concat(

@@ -9,8 +9,9 @@ import polars as pl
 from claimscope.estimates.events import event_change
 from claimscope.estimates.lead_lag import Overlap, lead_lag
 from claimscope.estimates.tally import Tally
+from claimscope.estimates.trends import Corrector
 from claimscope.estimates.uptake import overall_shares, uptake
-from claimscope.study.schema import LeadLagRecord
+from claimscope.study.schema import CorpusName, LeadLagRecord
 
 _STRICTER = (0.05, 0.1, 0.15)
 _CUTOFF_STEP = 0.1
@@ -37,6 +38,7 @@ class Questions:
     overlap: Overlap | None
     events: list[date]
     windows: list[int]
+    correct: dict[CorpusName, Corrector]
 
     @cached_property
     def _in_posts(self) -> pl.DataFrame | None:
@@ -46,6 +48,10 @@ class Questions:
         if tally is None or not tally.texts["day"].count() or tally.claims.is_empty():
             return []
         return [event_change(tally, event, self.windows) for event in self.events]
+
+    def corrected_uptake(self, news: Tally) -> pl.DataFrame:
+        in_posts = overall_shares(self.posts, self.correct.get("posts")) if self.posts else None
+        return uptake(news, in_posts, self.correct.get("news"))
 
     def ask(self, news: Tally) -> Answers:
         tables, together = {"uptake": uptake(news, self._in_posts)}, None

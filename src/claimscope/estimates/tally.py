@@ -9,7 +9,7 @@ import polars as pl
 
 from claimscope.estimates.intervals import Floats
 from claimscope.estimates.shares import Cells
-from claimscope.study.schema import ALL, NO_GROUP
+from claimscope.study.schema import ALL, NO_GROUP, CorpusName
 
 OUTCOMES = ("agree", "disagree", "neither", "not_judged")
 # With fewer accounts than this, they are the population rather than a sample of one.
@@ -26,7 +26,7 @@ class Tally:
     news, ``bears`` says whether any of them is about the claim at all.
     """
 
-    corpus: str
+    corpus: CorpusName
     unit: str
     texts: pl.DataFrame
     hits: pl.DataFrame

@@ -9,9 +9,9 @@ from claimscope.estimates.intervals import interval_columns
 from claimscope.estimates.periods import DAYS, calendar, period_label, period_start
 from claimscope.estimates.shares import Cells, with_zeros
 from claimscope.estimates.tally import OUTCOMES, Tally
-from claimscope.study.schema import ALL, COLUMNS, ESTIMATE_FILES, TRENDS, UNDATED
+from claimscope.study.schema import ALL, COLUMNS, CORRECTED_COLUMNS, ESTIMATE_FILES, TRENDS, UNDATED
 
-# Adds corrected columns to the rows of some cells.
+# Adds ``CORRECTED_COLUMNS``, and their effective ``corrected_size``, to the rows of some cells.
 Corrector = Callable[[pl.DataFrame, Cells], pl.DataFrame]
 
 _FEWEST_PERIODS = 4
@@ -161,4 +161,4 @@ def _rows(
     )
     if correct:
         rows = correct(rows, cells)
-    return rows.select("position", *COLUMNS[TRENDS], "^corrected_.*$")
+    return rows.select("position", *COLUMNS[TRENDS], *(CORRECTED_COLUMNS if correct else ()))

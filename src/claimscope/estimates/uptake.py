@@ -5,26 +5,30 @@ import polars as pl
 from claimscope.estimates.intervals import compare_rates, finding, interval_columns, q_values
 from claimscope.estimates.shares import with_zeros
 from claimscope.estimates.tally import Tally
-from claimscope.study.schema import NO_GROUP
+from claimscope.estimates.trends import Corrector
+from claimscope.study.schema import CORRECTED_COLUMNS, NO_GROUP
 
 
-def overall_shares(tally: Tally) -> pl.DataFrame:
+def overall_shares(tally: Tally, correct: Corrector | None = None) -> pl.DataFrame:
     """Each claim's ``count``, ``total``, ``share`` and ``effective`` size in a whole corpus."""
     grid = tally.whole.names.join(tally.claims.to_frame("claim_id"), how="cross")
-    return with_zeros(grid, tally.whole.shares(tally.hits))
+    rows = with_zeros(grid, tally.whole.shares(tally.hits))
+    return correct(rows, tally.whole) if correct else rows
 
 
-def uptake(news: Tally, in_posts: pl.DataFrame | None) -> pl.DataFrame:
+def uptake(
+    news: Tally, in_posts: pl.DataFrame | None, correct: Corrector | None = None
+) -> pl.DataFrame:
     """Each claim's reach in the news, set against ``overall_shares`` of the posts."""
-    rows = overall_shares(news).join(_reach(news), on="claim_id", how="left")
+    in_news = overall_shares(news, correct)
+    in_posts = overall_shares(news).clear() if in_posts is None else in_posts
+    rows = in_news.join(_reach(news), on="claim_id", how="left")
     rows = rows.with_columns(pl.col("stories", "outlets", "matched").fill_null(0))
     denials = pl.col("disagreeing", "neither")
     rows = rows.with_columns(denials.fill_null(0) if "disagree" in news.outcomes else denials)
-    posted = (rows.clear() if in_posts is None else in_posts).select(
-        "claim_id", posts="count", post_share="share", post_effective="effective"
-    )
+    posted = in_posts.select("claim_id", posts="count", post_share="share")
     rows = rows.join(posted, on="claim_id", how="left")
-    rows = rows.join(_against_posts(rows.drop_nulls("posts")), on="claim_id", how="left")
+    rows = rows.join(_against_posts(in_news, in_posts), on="claim_id", how="left")
     status = (
         pl.when(pl.col("disagreeing") > pl.col("count"))
         .then(pl.lit("disputed"))
@@ -35,7 +39,7 @@ def uptake(news: Tally, in_posts: pl.DataFrame | None) -> pl.DataFrame:
         .otherwise(pl.lit("absent"))
     )
     verdict = finding(pl.col("ratio") > 1, "taken up", "passed over")
-    return rows.sort(-pl.col("count"), "claim_id").select(
+    table = rows.sort(-pl.col("count"), "claim_id").select(
         *("claim_id", "posts", "post_share"),
         pl.col("count").alias("articles"),
         *("stories", "outlets", "disagreeing", "neither"),
@@ -45,6 +49,12 @@ def uptake(news: Tally, in_posts: pl.DataFrame | None) -> pl.DataFrame:
         *("ratio", "ratio_low", "ratio_high", "q_value"),
         pl.when(pl.col("q_value").is_not_null()).then(verdict),
     )
+    for name, shares in (("news", in_news), ("post", in_posts)):
+        if "corrected_share" in shares.columns:
+            renamed = {old: old.replace("_", f"_{name}_") for old in CORRECTED_COLUMNS}
+            corrected = shares.select("claim_id", *renamed).rename(renamed)
+            table = table.join(corrected, on="claim_id", how="left", maintain_order="left")
+    return table
 
 
 def _reach(news: Tally) -> pl.DataFrame:
@@ -62,9 +72,18 @@ def _reach(news: Tally) -> pl.DataFrame:
     )
 
 
-def _against_posts(rows: pl.DataFrame) -> pl.DataFrame:
+def _best_shares(shares: pl.DataFrame) -> pl.DataFrame:
+    """Corrected, if every claim's is: a ratio of parts cannot mix the two kinds."""
+    if "corrected_share" in shares.columns and not shares["corrected_share"].has_nulls():
+        return shares.select("claim_id", share="corrected_share", effective="corrected_size")
+    return shares.select("claim_id", "share", "effective")
+
+
+def _against_posts(in_news: pl.DataFrame, in_posts: pl.DataFrame) -> pl.DataFrame:
     """A claim's part of all repeats in the news, over its part of all claims made in posts."""
-    rows = rows.filter(pl.sum("count") > 0, pl.sum("posts") > 0)
+    posted = _best_shares(in_posts).rename({"share": "post_share", "effective": "post_effective"})
+    rows = _best_shares(in_news).join(posted, on="claim_id").sort("claim_id")
+    rows = rows.filter(pl.sum("share") > 0, pl.sum("post_share") > 0)
     parts = rows.select(
         pl.col("share") / pl.sum("share"),
         pl.col("effective") * pl.sum("share"),

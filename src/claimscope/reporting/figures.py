@@ -26,7 +26,7 @@ from claimscope.charts.row_charts import (
     shaded_shares,
 )
 from claimscope.codebook.storage import read_records
-from claimscope.reporting.overview import Overview
+from claimscope.reporting.overview import Overview, best_share
 from claimscope.study.schema import ALL, NO_GROUP, TRACED_CLAIMS
 from claimscope.wording import counted, percent
 
@@ -40,11 +40,14 @@ def answer_figures(overview: Overview) -> Iterator[Figure]:
     if claims.is_empty() or not (overview.has_news or overview.has_posts):
         return
     if not overview.has_news:
-        yield Figure("claims", "The claims posted most", "", _bars(overview, claims))
+        yield Figure(
+            "claims", "The claims posted most", overview.correction_note(), _bars(overview, claims)
+        )
         return
     traced = claims.filter("traced")
-    repeated, ignored = traced.filter(pl.col("agree") > 0), traced.filter(agree=0)
+    repeated, ignored = traced.filter("repeated"), traced.filter(repeated=False)
     note = f"Posts and {unit} are on separate scales." if overview.has_posts else ""
+    note = f"{note} {overview.correction_note()}".strip()
     if traced.height <= ROWS + 4:
         title = "How each claim fares in the news"
         yield Figure("claims", title, note, _bars(overview, traced, traced.height))
@@ -105,9 +108,8 @@ def group_figure(overview: Overview, corpus: str) -> Figure | None:
     if len(names) < 2 or claims.is_empty():
         return None
     cells = totals.filter(pl.col("claim_id").is_in(claims["claim_id"].implode()))
-    share = {
-        (claim, group): s for claim, group, s in cells.select("claim_id", "group", "share").rows()
-    }
+    cells = cells.select("claim_id", "group", best_share(cells, overview.study, corpus))
+    share = {(claim, group): value for claim, group, value in cells.rows()}
     shares = [[share.get((claim, name)) for name in names] for claim in claims["claim_id"]]
     labels = [claim_label(claim) for claim in claims.iter_rows(named=True)]
     if corpus == "posts":
@@ -115,6 +117,10 @@ def group_figure(overview: Overview, corpus: str) -> Figure | None:
     else:
         kind, colour, what = "outlet", BLUE, f"{overview.unit} that {overview.verb} each claim"
     note = f"The {len(names)} largest of {named.height:,} {kind}s." * (named.height > len(names))
+    note = (
+        note
+        + " Corrected by a coded sample, where it covers the claim." * overview.is_corrected(corpus)
+    ).strip()
     draw = partial(shaded_shares, labels, names.to_list(), shares, colour)
     return Figure(f"{kind}s", f"The share of each {kind}’s {what}", note, draw)
 
@@ -176,7 +182,9 @@ def _claim_vectors(overview: Overview) -> dict[int, Any]:
 def _colour(claim: dict[str, Any]) -> str:
     if not claim["traced"]:
         return SLATE
-    return ORANGE if (claim["disagree"] or 0) > claim["agree"] else BLUE if claim["agree"] else GREY
+    if (claim["disagree"] or 0) > claim["counted"]:
+        return ORANGE
+    return BLUE if claim["repeated"] else GREY
 
 
 def validation_figures(overview: Overview) -> Iterator[Figure]:

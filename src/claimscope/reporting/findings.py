@@ -27,14 +27,20 @@ def lede(overview: Overview) -> str:
     for row in sorted(whole, key=lambda row: row["corpus"] == "news"):
         with_claim = row["total"] - row["no_claim"]
         part = f"{count(with_claim)} ({percent(with_claim / (row['total'] or 1))})"
-        ending = "s" * (with_claim == 1)
+        does = "{}s" if with_claim == 1 else "{}"
+        if overview.is_corrected(row["corpus"]):  # This number is still the matcher's.
+            does = f"{'was' if with_claim == 1 else 'were'} found to {{}}"
         if row["corpus"] == "posts":
             texts = counted(row["total"], "posts")
-            sentences.append(f"Of {texts}, {part} make{ending} one or more of these claims.")
+            sentences.append(
+                f"Of {texts}, {part} {does.format('make')} one or more of these claims."
+            )
         elif overview.has_news and overview.is_current:
             texts = counted(row["total"], f"news {row['unit']}")
-            sentences.append(f"Of {texts}, {part} {overview.verb}{ending} at least one.")
-    repeats = overview.claims.filter(pl.col("agree") > 0)["agree"]
+            sentences.append(f"Of {texts}, {part} {does.format(overview.verb)} at least one.")
+    if note := overview.correction_note():
+        sentences.append(note)
+    repeats = overview.claims.filter("repeated")["agree"]
     if len(repeats) >= _MANY:  # In a large corpus nearly any claim turns up once.
         median = counted(repeats[len(repeats) // 2], overview.unit)
         sentences.append(f"The median claim that appears at all does so in {median}.")
@@ -45,15 +51,17 @@ def lede(overview: Overview) -> str:
 
 def findings(overview: Overview, others: list[Finding]) -> list[Finding]:
     if not overview.has_news:
-        return [*_most_posted(overview), *timing(overview)]
+        checked = [_reliability(overview, "posts")] if overview.is_corrected("posts") else []
+        return [*_most_posted(overview), *timing(overview), *checked]
     clear = [*_around_events(overview), *(_who_is_first(overview) if _lead(overview) else ())]
-    return [*_uptake(overview), *others, *clear, _reliability(overview)]
+    return [*_uptake(overview), *others, *clear, _reliability(overview, "matches")]
 
 
 def _most_posted(overview: Overview) -> Iterator[Finding]:
     if overview.has_posts and overview.claims["posts"].sum():
         top = overview.claims.row(0, named=True)
-        yield _about(top, "Most posted", f"in {counted(top['posts'], 'posts')}")
+        about = "about " * top["posts_corrected"]
+        yield _about(top, "Most posted", f"in {about}{counted(top['posts'], 'posts')}")
     if overview.claims["denying_posts"].sum():
         top = _first(overview.claims, "denying_posts")
         made = count(top["posts"]) if top["posts"] else "none"
@@ -66,19 +74,26 @@ def _uptake(overview: Overview) -> Iterator[Finding]:
     top = claims.row(0, named=True)
     if top["agree"]:
         where = f"in {counted(top['agree'], unit)} ({percent(top['share'])}"
-        if top["corrected_share"] is not None:
+        if top["is_corrected"]:
+            low, high = percent(top["corrected_low"]), percent(top["corrected_high"])
+            where = (
+                f"in about {counted(top['agree'], unit)} ({percent(top['corrected_share'])}; 95% "
+                f"interval {low} to {high}). The matcher found {count(top['counted'])}"
+            )
+        elif top["corrected_share"] is not None:
             where += f"; {percent(top['corrected_share'])} after correction"
-        where += f") from {top['outlets']:,} outlets" if (top["outlets"] or 0) > 1 else ")"
+        where += "" if top["is_corrected"] else ")"
+        where += f" from {top['outlets']:,} outlets" if (top["outlets"] or 0) > 1 else ""
         yield _about(top, "Most repeated" if overview.judged else "Most matched", where)
     if claims["disagree"].sum():
         top = _first(claims, "disagree")
         repeats = count(top["agree"]) if top["agree"] else "none"
         where = f"denied in {counted(top['disagree'], unit)} and repeated in {repeats}"
         yield _about(top, "Most denied", where)
-    if not (ignored := claims.filter(agree=0)).is_empty():
+    if not (ignored := claims.filter(repeated=False)).is_empty():
         top = _first(ignored, "posts")
         detail = f"made in {counted(top['posts'], 'posts')} but " if top["posts"] else ""
-        detail += f"found in no {unit}"
+        detail += f"not shown to be in any {unit}" if top["counted"] else f"found in no {unit}"
         if ignored.height > 1:
             detail += f". It is one of {count(ignored.height)} such claims"
         yield _about(top, "Not found", detail)
@@ -160,18 +175,19 @@ def _lead(overview: Overview) -> str:
     return " ".join([*sentences, "Coming first is not proof of influence."]) if sentences else ""
 
 
-def _reliability(overview: Overview) -> Finding:
+def _reliability(overview: Overview, key: str) -> Finding:
     validation = overview.validation() or {}
-    scores = validation.get("matches") or {}
+    scores = validation.get(key) or {}
+    texts, kind = ("posts", "posts") if key == "posts" else ("passages", "articles")
     if precision := scores.get("precision"):
         text = (
             f"In a checked sample ({validation['labelled_by']}), {percent(precision['estimate'])} "
-            f"of the passages counted truly repeat their claim (95% interval "
+            f"of the {texts} counted truly repeat their claim (95% interval "
             f"{percent(precision['low'])} to {percent(precision['high'])})."
         )
         if recall := scores.get("recall"):
             text += (
-                f" The count takes in {percent(recall['estimate'])} of the passages that do "
+                f" The matcher finds {percent(recall['estimate'])} of the {kind} that do "
                 f"({percent(recall['low'])} to {percent(recall['high'])})."
             )
     else:

@@ -14,13 +14,15 @@ from claimscope.study.schema import (
     CODEBOOK,
     CORRECTED_COLUMNS,
     TRACED_CLAIMS,
+    CorpusName,
     CorpusRecord,
 )
 from claimscope.validation.summary import read_validation
 from claimscope.wording import counted, listed
 
-_NEWS_COUNTS = ("agree", "disagree", "neither", "not_judged")
+_NEWS_COUNTS = ("agree", "disagree", "neither", "not_judged", "total")
 _NEWS_SHARES = ("share", "share_low", "share_high", *CORRECTED_COLUMNS)
+_POSTED = {"made": pl.Int64, "denying_posts": pl.Int64, "corrected_posts": pl.Float64}
 _UPTAKE = {"outlets": pl.Int64, "finding": pl.String, "ratio": pl.Float64}
 
 
@@ -30,6 +32,9 @@ class Overview:
 
     Its news columns are null unless the claim is ``traced``: followed through the news in the
     words that it has now. Results for an earlier wording are never passed on.
+
+    ``agree`` and ``posts`` are corrected where validation allows it, as ``is_corrected`` and
+    ``posts_corrected`` say. The matcher's own counts are ``counted`` and ``counted_posts``.
     """
 
     study: StudyFolder
@@ -72,6 +77,21 @@ class Overview:
         """What is counted in the news: articles or passages."""
         return self.corpora["news"]["unit"] if "news" in self.corpora else "articles"
 
+    def is_corrected(self, corpus: str) -> bool:
+        return corpus in _corrected_corpora(self.study)
+
+    def correction_note(self) -> str:
+        """Which counts are corrected, if any are."""
+        parts = []
+        for name, column in (("posts", "posts_corrected"), (self.unit, "is_corrected")):
+            corrected = self.claims.filter(column)["claim_id"].sort().to_list()
+            if corrected:
+                some = len(corrected) < self.claims.height
+                parts.append(name + f" ({_named(corrected)} only)" * some)
+        if not parts:
+            return ""
+        return f"Each claim’s number of {listed(parts)} is corrected by a coded sample."
+
     def group_count(self, corpus: str) -> int:
         """How many groups or outlets have a name."""
         record = self.corpora[corpus]
@@ -94,7 +114,7 @@ class Overview:
             claims = counted(self.claims.height, "claims") if self.claims.height else "no claims"
             return f"The posts make {claims}" if self.has_posts else f"The codebook has {claims}"
         traced = self.claims.filter("traced")
-        repeated, total = (traced["agree"] > 0).sum(), traced.height
+        repeated, total = traced["repeated"].sum(), traced.height
         origin = "found in the posts" if (traced["posts"] > 0).all() else "in the codebook"
         origin = origin if total == self.claims.height else "traced"
         does = "repeats" if self.judged else "has passages that resemble"
@@ -126,15 +146,51 @@ def open_overview(study: StudyFolder) -> Overview:
     totals = None if trends is None else trends.filter(corpus="news", group=ALL, period=ALL)
     posted = None if trends is None else trends.filter(corpus="posts", group=ALL, period=ALL)
     if posted is not None:
-        posted = posted.select("claim_id", made="agree", denying_posts="disagree")
-    claims = _with_columns_of(claims, posted, dict.fromkeys(("made", "denying_posts"), pl.Int64))
+        posted = posted.select(
+            "claim_id",
+            made="agree",
+            denying_posts="disagree",
+            corrected_posts=best_share(posted, study, "posts", otherwise=None) * pl.col("total"),
+        )
+    claims = _with_columns_of(claims, posted, _POSTED)
     claims = claims.with_columns(posts=pl.coalesce("made", "posts")).drop("made")
     columns = dict.fromkeys(_NEWS_COUNTS, pl.Int64) | dict.fromkeys(_NEWS_SHARES, pl.Float64)
-    claims = _with_columns_of(claims, totals, columns)
+    claims = _with_corrected_counts(_with_columns_of(claims, totals, columns), study)
     claims = _with_columns_of(claims, _current(read_estimates(study, "uptake"), claims), _UPTAKE)
     claims = claims.sort("agree", "posts", descending=True, nulls_last=True, maintain_order=True)
     is_current = claims["traced"].sum() == traced.height == claims.height
     return Overview(study, claims, trends, _notices(study, claims, traced), is_current)
+
+
+def _corrected_corpora(study: StudyFolder) -> list[CorpusName]:
+    """A correction that leaves out most of the matcher's misses is shown only beside the counts."""
+    estimated = study.manifest.get("estimates")
+    correction = estimated["correction"] if estimated else None
+    return correction.get("whole_corpus", []) if correction else []
+
+
+def best_share(
+    trends: pl.DataFrame, study: StudyFolder, corpus: str, otherwise: str | None = "share"
+) -> pl.Expr:
+    usable = "corrected_share" in trends.columns and corpus in _corrected_corpora(study)
+    return pl.coalesce("corrected_share" if usable else pl.lit(None, pl.Float64), otherwise)
+
+
+def _with_corrected_counts(claims: pl.DataFrame, study: StudyFolder) -> pl.DataFrame:
+    corrected = best_share(claims, study, "news", otherwise=None) * pl.col("total")
+    is_corrected, posts = corrected.is_not_null(), pl.col("corrected_posts")
+    # Any claim may have been missed somewhere, so an estimate above zero does not show a repeat.
+    shown = (pl.col("agree") > 0) & (corrected >= 0.5)
+    shown |= pl.col("corrected_low") * pl.col("total") >= 1
+    return claims.with_columns(
+        counted="agree",
+        counted_posts="posts",
+        is_corrected=is_corrected,
+        posts_corrected=posts.is_not_null(),
+        repeated=pl.when(is_corrected).then(shown).otherwise(pl.col("agree") > 0).fill_null(False),
+        agree=pl.coalesce(corrected.round().cast(pl.Int64), "agree"),
+        posts=pl.coalesce(posts.round().cast(pl.Int64), "posts"),
+    )
 
 
 def _current(table: pl.DataFrame | None, claims: pl.DataFrame) -> pl.DataFrame | None:

@@ -24,11 +24,11 @@ from claimscope.charts.row_charts import (
 from claimscope.charts.trend_chart import Line, Panel, trend_chart
 from claimscope.reporting.figures import claim_label, clearest_note
 from claimscope.reporting.overview import Overview
-from claimscope.study.schema import ALL
+from claimscope.study.schema import ALL, CORRECTED_COLUMNS
 from claimscope.wording import counted, day, percent, quoted
 
 _EPOCH = 719_163  # The ordinal of 1 January 1970.
-_SERIES = ("share", "share_low", "share_high", "disagree_share", "corrected_share")
+_SERIES = ("share", "share_low", "share_high", "disagree_share", *CORRECTED_COLUMNS)
 _LAGS = 12
 TREND_NOTE = (
     "Shading shows 95% intervals, which may run off the top. A hollow point marks a period that "
@@ -98,7 +98,9 @@ def _pool(rows: pl.DataFrame, periods: int) -> pl.DataFrame:
     """Add up runs of periods. Intervals cannot be added up, so they are left out."""
     total = pl.col("total").sum().replace(0, None)
     run = (pl.int_range(pl.len()).over("claim_id") // periods).alias("run")
+    corrected = pl.col("^corrected_share$")
     return rows.group_by("claim_id", run, maintain_order=True).agg(
+        pl.when(corrected.count() > 0).then((corrected * pl.col("total")).sum() / total),
         pl.col("period_start").min(),
         pl.col("period_end").max(),
         partial=pl.col("partial").any() | (pl.len() < periods),
@@ -109,16 +111,18 @@ def _pool(rows: pl.DataFrame, periods: int) -> pl.DataFrame:
 
 def _lines(overview: Overview, corpus: str, claim: dict[str, Any]) -> list[Line]:
     shares = claim["share"], claim.get("share_low"), claim.get("share_high")
-    is_denied = any(claim["disagree_share"])
+    is_denied, corrected = any(claim["disagree_share"]), claim.get("corrected_share", ())
+    second = Line("Corrected", INK, corrected) if any(s is not None for s in corrected) else None
+    if second and overview.is_corrected(corpus):
+        second = Line("As matched", GREY, claim["share"])
+        shares = corrected, claim.get("corrected_low"), claim.get("corrected_high")
+    name, colour = f"{overview.verb.capitalize()} it", BLUE
     if corpus == "posts":
-        lines = [Line("Make it" if is_denied else "Posts", SLATE, *shares)]
-    else:
-        lines = [Line(f"{overview.verb.capitalize()} it", BLUE, *shares)]
+        name, colour = "Make it" if is_denied or second else "Posts", SLATE
+    lines = [Line(name + ", corrected" * (shares[0] is corrected), colour, *shares)]
     if is_denied:
         lines.append(Line("Deny it", ORANGE, claim["disagree_share"]))
-    if any(share is not None for share in claim.get("corrected_share", ())):
-        lines.append(Line("Corrected", INK, claim["corrected_share"]))
-    return lines
+    return [*lines, second] if second else lines
 
 
 def event_dates(overview: Overview) -> list[date]:

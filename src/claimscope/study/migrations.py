@@ -12,13 +12,21 @@ from typing import Any, Protocol, cast
 
 import polars as pl
 
+from claimscope.study.identity import article_keys
 from claimscope.study.schema import (
+    ARTICLES,
     ASSIGNMENTS,
+    CODING,
+    DRAW_PROBABILITIES,
+    DRAWN_ITEMS,
     DRAWS,
     ESTIMATE_FILES,
     FORMAT_VERSION,
+    MATCHES,
     POST_MATCHES,
+    TRACED_CLAIMS,
     Manifest,
+    draw_frame,
 )
 
 
@@ -35,13 +43,22 @@ class Files(Protocol):
 type StoredManifest = dict[str, Any]
 type Migration = Callable[[Files, StoredManifest], None]
 
+_REACHED = pl.Schema(
+    {"article": pl.UInt64(), "statement": pl.String(), "similarity": pl.Float64()}
+    | {"score": pl.Float64(), "flagged": pl.Boolean()}
+)
+
 
 def _to_format_2(files: Files, stored: StoredManifest) -> None:
     """Say of release 0.1.0's results what later ones say of themselves. No number changes."""
     _mark_size_notes(stored)
     if "trace" in stored:
         _add_cutoffs(stored["trace"]["settings"], stored)
-    for convert in (_derive_post_matches, _name_what_is_varied, _complete_draws):
+    _convert(files, stored, _derive_post_matches, _name_what_is_varied, _complete_draws)
+
+
+def _convert(files: Files, stored: StoredManifest, *steps: Migration) -> None:
+    for convert in steps:
         # A missing or damaged file must not bar the study: the step that reads it explains.
         with suppress(FileNotFoundError, ValueError, KeyError, pl.exceptions.PolarsError):
             convert(files, stored)
@@ -85,9 +102,77 @@ def _complete_draws(files: Files, stored: StoredManifest) -> None:
     files.new_file(DRAWS).write_text(json.dumps(log, indent=2) + "\n", encoding="utf-8")
 
 
+def _to_format_3(files: Files, stored: StoredManifest) -> None:
+    """Draws now cover a whole corpus, so the older ones say what they could reach."""
+    _convert(files, stored, _weigh_passages_by_their_article, _describe_draws, _list_reach)
+
+
+def _weigh_passages_by_their_article(files: Files, _: StoredManifest) -> None:
+    """``depth`` was only the least probability of a passage, given its article."""
+    items, chances = (
+        pl.read_parquet(files.file(n), glob=False) for n in (DRAWN_ITEMS, DRAW_PROBABILITIES)
+    )
+    chances = chances.group_by("item").agg(pl.max("probability"))
+    depth = pl.col("probability") / pl.max("probability").over("article", "statement")
+    items = items.join(chances, on="item", maintain_order="left")
+    items = items.with_columns(depth=depth, corpus=pl.lit("news"), whole=False)
+    items.drop("probability").write_parquet(files.new_file(DRAWN_ITEMS))
+
+
+def _describe_draws(files: Files, _: StoredManifest) -> None:
+    log = json.loads(files.file(DRAWS).read_text(encoding="utf-8"))
+    for record in log["draws"]:
+        claims = pl.read_parquet(files.file(draw_frame(record["draw"], "claims")), glob=False)
+        record |= {"corpus": "news", "whole_corpus": False, "statements": list(claims["statement"])}
+    files.new_file(DRAWS).write_text(json.dumps(log, indent=2) + "\n", encoding="utf-8")
+
+
+def _list_reach(files: Files, stored: StoredManifest) -> None:
+    """A draw reached its own matches, and its articles with a cosine from its floor."""
+
+    def table(name: str) -> pl.DataFrame:
+        return pl.read_parquet(files.file(name), glob=False)
+
+    draws = json.loads(files.file(DRAWS).read_text(encoding="utf-8"))["draws"]
+    near_misses = f"{CODING}/near_misses.parquet"
+    keys, unit = (
+        article_keys(pl.scan_parquet(files.file(ARTICLES), glob=False)),
+        ["article", "statement"],
+    )
+    # A study that awaits a new trace has no matches, and then its draws reach nothing.
+    pairs = pl.DataFrame(schema=_REACHED)
+    if files.has(MATCHES) and files.has(near_misses):
+        agrees = pl.col("stance") == "agree" if stored["trace"]["settings"]["stance"] else True
+        matches = table(MATCHES).with_columns(flagged=agrees)
+        pairs = pl.concat([matches, table(near_misses)], how="diagonal_relaxed").join(
+            keys, on="row"
+        )
+        pairs = (
+            pairs.join(table(TRACED_CLAIMS), on="claim_id")
+            .group_by(unit)
+            .agg(
+                pl.max("similarity"),
+                score=(pl.col("similarity") + pl.col("agreement").fill_null(0)).max(),
+                flagged=pl.any("flagged"),
+            )
+        )
+    for record in draws:
+        articles, claims, matched = (
+            draw_frame(record["draw"], part) for part in ("articles", "claims", "matches")
+        )
+        parts = [pairs.filter(pl.col("similarity") >= record["floor"])]
+        parts += [pairs.join(table(matched), on=unit, how="semi")] if files.has(matched) else []
+        reached = pl.concat(parts).join(table(articles), on="article", how="semi").unique(unit)
+        reached.drop("similarity").sort(unit).write_parquet(
+            files.new_file(draw_frame(record["draw"]))
+        )
+        files.remove(articles, claims, matched)
+    files.remove(near_misses)
+
+
 # By the format that each one reads; it leaves the next. It changes the manifest in place, and
 # writes to ``new_file`` only. It leaves the codebook's spreadsheet alone, as that may hold edits.
-MIGRATIONS: dict[int, Migration] = {1: _to_format_2}
+MIGRATIONS: dict[int, Migration] = {1: _to_format_2, 2: _to_format_3}
 
 
 def can_migrate(version: int) -> bool:

@@ -6,7 +6,7 @@ No other module spells a file's name. A change here that an older study would no
 
 from typing import Literal, NotRequired, TypedDict
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # Files
 
@@ -58,7 +58,6 @@ CODES = f"{CODING}/codes.csv"
 DRAWS = f"{CODING}/draws.json"
 DRAWN_ITEMS = f"{CODING}/items.parquet"
 DRAW_PROBABILITIES = f"{CODING}/probabilities.parquet"
-NEAR_MISSES = f"{CODING}/near_misses.parquet"
 INTRUSION_ITEMS = f"{CODING}/intrusion.parquet"
 
 REPORT = "report.html"
@@ -85,8 +84,11 @@ def matcher_fit(corpus: CorpusName) -> str:
     return f"matcher/{corpus}.parquet"
 
 
-def draw_frame(draw: int, part: Literal["articles", "claims", "matches"]) -> str:
-    """What a draw could take pairs from. Matches are kept only where no threshold gives them."""
+def draw_frame(draw: int, part: str = "bands") -> str:
+    """What a draw took its texts from: each ``article``, and its band for each statement in turn.
+
+    A draw of format 2 or older has the ``statement``, ``score`` and ``flagged`` of what it reached.
+    """
     return f"{CODING}/frames/{draw}-{part}.parquet"
 
 
@@ -145,14 +147,13 @@ _HEADERS = {
     FRAMING: "measure claim_id group articles mean mean_low mean_high",
     CODES: "item coder kind code note sheet folder time",
     DRAWN_ITEMS: "item draw claim_id id article start end statement passage similarity agreement "
-    "stance stratum depth",
+    "stance stratum depth corpus whole",
     DRAW_PROBABILITIES: "item draw probability",
-    NEAR_MISSES: "row start end claim_id similarity stands_for",
     INTRUSION_ITEMS: "item claim_id intruder_claim_id answer post_1 post_2 post_3 post_4 post_5",
 }
 # What each table always has, in order. Besides these, the codebook and the corpora keep the
 # researcher's own columns; matches may have speakers, ``sentiment`` and metaphors; trends may have
-# corrected shares; and counts have the other three outcomes where stance was judged.
+# corrected shares, as may the uptake; and counts have the other outcomes where stance was judged.
 COLUMNS = {file: tuple(header.split()) for file, header in _HEADERS.items()}
 
 # The manifest
@@ -327,6 +328,7 @@ class LeadLagRecord(TypedDict):
 class CorrectionRecord(TypedDict):
     codes: int
     pooled: str
+    whole_corpus: NotRequired[list[CorpusName]]  # Where it takes in every text, matched or not.
 
 
 class EstimatesRecord(TypedDict):
@@ -369,11 +371,14 @@ class Manifest(TypedDict, total=False):
     report: ReportRecord
 
 
-class DrawRecord(TraceChoices):
-    """An entry of ``DRAWS``, with the settings that the news had been traced with."""
+class DrawRecord(TypedDict):
+    """An entry of ``DRAWS``."""
 
     draw: int
+    corpus: CorpusName
     items: int
     seed: int
-    floor: float
+    floor: float | None  # The lowest cosine threshold to score, in the news.
     stance_model: str | None  # The fingerprint of the model that scored the draw's items.
+    whole_corpus: bool  # False up to format 2, which drew only from matches and near misses.
+    statements: list[str]

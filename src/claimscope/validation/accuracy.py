@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from scipy.special import betaincinv
 
 from claimscope.estimates.intervals import LEVEL, Floats
-from claimscope.validation.priority_sampling import FLAGGED, NEAR, UNIT
-from claimscope.validation.rates import by_unit, weighted_rate, with_interval
+from claimscope.validation.population import UNIT
+from claimscope.validation.rates import Rate, by_unit, weighted_rate, with_interval
 
-_SIMULATIONS = 4000
 _RESAMPLES = 1000
 _FOLDS = 5
 _FEWEST_TO_CHOOSE = 10
@@ -17,24 +17,16 @@ _SCORES = {"cutoff": "agreement", "threshold": "similarity"}
 _TAILS = [LEVEL / 2, 1 - LEVEL / 2]
 
 
-def calibrated(coded: pl.DataFrame, sizes: dict[str, float]) -> pl.DataFrame:
-    """Scale the weights so that they add up to ``sizes``, the number of pairs by verdict."""
-    size = pl.col("verdict").replace_strict(sizes, default=0, return_dtype=pl.Float64)
-    return coded.with_columns(weight=pl.col("weight") * size / pl.sum("weight").over("verdict"))
-
-
-def accuracy(coded: pl.DataFrame, sizes: dict[str, float]) -> dict[str, Any]:
-    """What pairs with ``calibrated`` weights show of the matcher."""
-    verdict = pl.col("verdict")
-    matched = coded.filter(verdict != NEAR)
-    denying = matched.filter(pl.col("stance") == "disagree").with_columns(truth="denial")
-    flagged = verdict == FLAGGED
+def accuracy(coded: pl.DataFrame) -> dict[str, Any]:
+    """What coded passages, each with a ``weight``, show of those that the matcher took."""
+    flagged = pl.col("flagged")
+    denying = coded.filter(pl.col("stance") == "disagree").with_columns(truth="denial")
     by_claim = coded.group_by("claim_id").agg(
         items=pl.len(), flagged=flagged.sum(), flagged_correct=pl.col("truth").filter(flagged).sum()
     )
     return {
-        **precision_and_recall(coded, sizes),
-        "cosine_precision": weighted_rate(by_unit(matched)).record(),
+        "precision": weighted_rate(by_unit(coded.filter(flagged))).record(),
+        "cosine_precision": weighted_rate(by_unit(coded.filter("matched"))).record(),
         "disagree_precision": weighted_rate(by_unit(denying)).record(),
         "by_similarity": _by_score(coded, "similarity", 0.05),
         "by_agreement": _by_score(coded, "agreement", 0.2),
@@ -42,25 +34,16 @@ def accuracy(coded: pl.DataFrame, sizes: dict[str, float]) -> dict[str, Any]:
     }
 
 
-def precision_and_recall(coded: pl.DataFrame, sizes: dict[str, float]) -> dict[str, Any]:
-    """Recall and F1 combine the verdicts' rates, and take their intervals from simulating those."""
-    rates = {name: weighted_rate(by_unit(coded.filter(verdict=name))) for name in sizes}
-    if FLAGGED not in rates or not rates[FLAGGED].size:
-        return {"precision": None, "recall": None, "f1": None}
-    if sum(sizes[name] for name, rate in rates.items() if not rate.size) > sizes[FLAGGED] / 10:
-        # With no codes among what the matcher left out, its misses are unknown.
-        return {"precision": rates[FLAGGED].record(), "recall": None, "f1": None}
-    random = np.random.default_rng(0)
-    true = {
-        name: sizes[name] * np.append(rate.estimate, random.beta(*rate.beta, _SIMULATIONS))
-        for name, rate in sorted(rates.items())
-    }
-    found, all_true = true[FLAGGED], sum(true.values())
-    scores = {
-        "recall": found / np.maximum(all_true, 1e-12),
-        "f1": 2 * found / (sizes[FLAGGED] + all_true),
-    }
-    return {"precision": rates[FLAGGED].record()} | {
+def recall_and_f1(precision: Rate, found: Rate, flagged: float, missed: Floats) -> dict[str, Any]:
+    """``found`` is the true part of the ``flagged`` texts, and ``missed`` simulates the others."""
+    # The two rates come from the same codes, so they err together.
+    quantiles = np.random.default_rng(0).random(len(missed))
+    right, hits = (
+        np.append(rate.estimate, betaincinv(*rate.beta, quantiles)) for rate in (precision, found)
+    )
+    recall = hits * flagged / np.maximum(hits * flagged + np.append(missed.mean(), missed), 1e-12)
+    scores = {"recall": recall, "f1": 2 * right * recall / np.maximum(right + recall, 1e-12)}
+    return {
         name: with_interval(score[0], *np.quantile(score[1:], _TAILS))
         for name, score in scores.items()
     }
@@ -77,12 +60,18 @@ def _by_score(coded: pl.DataFrame, score: str, width: float) -> list[dict[str, A
 
 
 def best_value(
-    coded: pl.DataFrame, option: str, accepted: pl.Expr, lowest: float, current: float | None
+    coded: pl.DataFrame,
+    option: str,
+    accepted: pl.Expr,
+    lowest: float,
+    current: float | None,
+    recall: float,
 ) -> tuple[list[dict[str, Any]], dict[str, Any] | None]:
     """Scores at each "cutoff" or "threshold" from ``lowest``, and the one with the best F1.
 
     Its F1 is cross-validated: each fold is scored at the value that the other folds chose.
-    A pair counts as found if its score reaches the value and it is ``accepted``.
+    A pair counts as found if its score reaches the value and it is ``accepted``. Those that are
+    ``flagged`` have the given ``recall``, which says how many true pairs lie beyond ``coded``.
     """
     grid = np.arange(np.ceil(lowest * 100 - 1e-6), 100) / 100
     coded = coded.with_columns(
@@ -96,6 +85,8 @@ def best_value(
     sums = np.zeros((unit.max() + 1, found.shape[1], 3))
     parts = np.broadcast_arrays(found * truth[:, None], found, truth[:, None])
     np.add.at(sums, unit, np.stack(parts, axis=2) * weight[:, None, None])
+    all_true = (weight * truth)[coded["flagged"].to_numpy()].sum() / max(recall, 1e-6)
+    sums[:, :, 2] += max(all_true - weight @ truth, 0) / len(sums)
     total, current_f1, sums = sums.sum(axis=0)[:-1], _f1(sums.sum(axis=0)[-1]), sums[:, :-1]
     curve = [
         {option: t, "precision": both / kept, "recall": both / true, "f1": f1}

@@ -1,147 +1,192 @@
 """Shares corrected for the matcher's errors.
 
-A cell's corrected share is the sum, over the matcher's verdicts, of the share of its texts with
-that verdict times the rate at which the codes found such texts truly to agree. For one claim and
-a simple random sample this is prediction-powered inference with the best weight (Angelopoulos,
-Duchi and Zrnic 2023).
+A coded text counts as it was coded, and any other at the rate of its claim and band. An article
+agrees if the passage that would be shown does or, failing that, if the whole of it does.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
-from claimscope.estimates.intervals import Z, wilson
+from claimscope.estimates.intervals import Floats, interval_columns
 from claimscope.estimates.shares import Cells
-from claimscope.study.schema import ALL, CORRECTED_COLUMNS
+from claimscope.validation.curves import LEVEL, SIMULATIONS, simulate_rates
 from claimscope.validation.pooling import level_shifts
-from claimscope.validation.priority_sampling import FLAGGED, UNIT
-from claimscope.validation.rates import (
-    Rate,
-    article_truths,
-    by_unit,
-    passage_weights,
-    weighted_rate,
-)
+from claimscope.validation.priority_sampling import BANDS, UNREACHED, Bands, Flags, band_depths
 
 LEAST_REACH = 0.95
+_REST_LEVEL = LEVEL - 1.5  # An article seldom agrees elsewhere if its best passage does not.
+# Each band has three rates: that a passage agrees, that an article does, and that its rest does.
+_PASSAGE, _ARTICLE, _REST = 0, BANDS, 2 * BANDS
+_KINDS = 3 * BANDS
+
+
+class Values(NamedTuple):
+    """For one claim, text ``t`` agrees with probability ``known[t] + open[t] * rate[kind[t]]``."""
+
+    known: Floats
+    open: Floats
+    kind: np.ndarray
+    rates: Floats  # [kinds, simulations]
+
+
+@dataclass
+class TrueCounts:
+    """What a sample says of the texts, or for each claim of those ``among`` them.
+
+    ``texts`` has a ``size`` and ``long``. ``coded`` has a ``text``, a ``claim`` (a position in
+    ``bands``), how far its ``passage`` and ``whole`` agree, and the ``passage_weight`` and
+    ``whole_weight`` of those codes.
+    """
+
+    texts: pl.DataFrame
+    bands: list[Bands]
+    coded: pl.DataFrame
+    among: list[Flags] | None = None
+
+    def values(self) -> Iterator[Values]:
+        long = self.texts["long"].to_numpy()
+        for claim, bands in enumerate(self.bands):
+            counted = (bands != UNREACHED) & (self.among[claim] if self.among else True)
+            known, open_ = np.zeros(len(bands)), counted.astype(float)
+            kind = np.minimum(bands, BANDS - 1) + np.where(long, _ARTICLE, _PASSAGE)
+            coded = self._coded.filter(claim=claim)
+            text = coded["text"].to_numpy()
+            known[text] = coded.select(pl.max_horizontal("passage", "whole")).to_series()
+            open_[text] = (1 - known[text]) * long[text] * coded["whole"].is_null().to_numpy()
+            kind[text] = bands[text] + _REST
+            passage, rest = (rates[claim] for rates in self._rates)
+            yield Values(
+                known, open_, kind, np.vstack([passage, passage + (1 - passage) * rest, rest])
+            )
+
+    def total(self) -> Floats:
+        """Simulations of the number of texts that truly agree, over all the claims."""
+        size, total = self.texts["size"].to_numpy(), np.zeros(SIMULATIONS)
+        for known, open_, kind, rates in self.values():
+            total += size @ known + np.bincount(kind, size * open_, _KINDS) @ rates
+        return total
+
+    def expected(self) -> pl.DataFrame:
+        """The coded passages, with the rate that was ``expected`` of them, and that of the rest."""
+        claim, band = (self._coded[name].to_numpy() for name in ("claim", "band"))
+        passage, rest = (rates.mean(axis=2)[claim, band] for rates in self._rates)
+        return self._coded.with_columns(expected=passage, rest=rest).drop_nulls("passage")
+
+    @cached_property
+    def _coded(self) -> pl.DataFrame:
+        places = self.coded.select("claim", "text").rows()
+        band = pl.Series([self.bands[claim][text] for claim, text in places], dtype=pl.UInt8)
+        kept = [self.among[claim][text] if self.among else True for claim, text in places]
+        coded = self.coded.with_columns(band=band).join(
+            self.texts, on="text", maintain_order="left"
+        )
+        return coded.filter(pl.Series(kept, dtype=pl.Boolean), pl.col("band") != UNREACHED)
+
+    @cached_property
+    def _rates(self) -> tuple[Floats, Floats]:
+        depths = band_depths(self.bands)
+        passage = simulate_rates(depths, *self._effective_counts(self._coded, "passage"))
+        if not self.texts["long"].any():
+            return passage, np.broadcast_to(0.0, passage.shape)
+        counts = self._effective_counts(self._coded.filter(pl.col("passage") < 1), "whole")
+        return passage, simulate_rates(depths, *counts, _REST_LEVEL, seed=1)
+
+    def _effective_counts(self, coded: pl.DataFrame, code: str) -> tuple[Floats, Floats]:
+        """Each band's weighted mean, as true codes out of Kish's effective number."""
+        # A code's own text is counted as it is, so the code stands only for the others.
+        weight = pl.col("size") * (pl.col(f"{code}_weight") - 1).clip(1e-3)
+        cells = (
+            coded.drop_nulls(code)
+            .group_by("claim", "band")
+            .agg(
+                rate=(weight * pl.col(code)).sum() / weight.sum(),
+                codes=weight.sum() ** 2 / (weight**2).sum(),
+            )
+        )
+        rates, codes = np.zeros((2, len(self.bands), BANDS))
+        at = cells["claim"].to_numpy(), cells["band"].to_numpy()
+        rates[at], codes[at] = cells["rate"], cells["codes"]
+        return rates * codes, codes
 
 
 @dataclass
 class Correction:
-    """Called on the rows of trends.csv, it adds ``CORRECTED_COLUMNS``.
+    """Called on rows with a ``cell`` and ``claim_id``, it adds their corrected shares.
 
-    ``candidates`` has ``row``, ``claim_id``, ``verdict`` and ``stands_for``, for every counted
-    unit. ``observations`` is a sample of them, with ``weight``, ``truth`` and ``group``.
-    ``claims`` and ``rows`` are the claims and articles that the sample could have drawn from.
+    ``rows`` has each counted ``row``, its ``text`` and its ``group``. ``extra`` has the number of
+    ``passages`` beyond one that a ``row`` has for a ``claim_id``, if passages are the unit.
     """
 
-    candidates: pl.DataFrame
-    observations: pl.DataFrame
-    claims: pl.Series
-    rows: pl.Series
+    counts: TrueCounts
+    claim_ids: list[int]
+    rows: pl.DataFrame
+    extra: pl.DataFrame
+    whole_corpus: list[bool]  # For each claim, whether its draw could take any text.
 
     def __call__(self, rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
-        keys = ["cell", "claim_id"]
-        reach = cells.texts.group_by("cell").agg(
-            reach=pl.col("row").is_in(self.rows.implode()).mean()
+        joined = rows.join(
+            self._sums(cells), on=["cell", "claim_id"], how="left", maintain_order="left"
         )
-        amounts = self.candidates.join(cells.texts.select("row", "cell"), on="row")
-        amounts = amounts.group_by(*keys, "verdict").agg(pl.sum("stands_for"))
-        amounts = amounts.join(rows.select(*keys, "group", "total"), on=keys)
-        part, rate = pl.col("stands_for") / pl.col("total"), pl.col("rate")
-        # The common rates err independently, but a claim's or outlet's shift moves all at once.
-        margins = {
-            side: ((part * pl.col(f"common_{side}")) ** 2).sum() + (part * pl.col(side)).sum() ** 2
-            for side in ("below", "above")
-        }
-        sums = (
-            self._with_rates(amounts)
-            .group_by(keys)
-            .agg(
-                corrected=(part * rate).sum().clip(0, 1), squares=(part * rate**2).sum(), **margins
-            )
+        total, odds = pl.col("total"), pl.lit(1.0)
+        doubt = pl.lit(0.0)
+        if "group" in cells.names.columns:
+            joined = joined.join(self._shifts, on="group", how="left", maintain_order="left")
+            odds, doubt = pl.col("shift").fill_null(0).exp(), pl.col("doubt").fill_null(0)
+        # A shift in log odds moves a sum of rates less, the nearer they are to 1.
+        typical = (pl.col("squares") / pl.col("open")).fill_nan(0)
+        factor = odds / (1 + typical * (odds - 1))
+        share = ((pl.col("known") + factor * pl.col("open")) / total).clip(0, 1)
+        of_rates = pl.col("variance") + doubt * ((1 - typical) * pl.col("open")) ** 2
+        # The first is the variance of the underlying share, the second that of these very texts.
+        squares = (pl.col("known") + pl.col("squares")) / total
+        of_texts = pl.max_horizontal(squares - share**2, share - squares) / pl.col("effective")
+        variance = of_rates * (factor / total) ** 2 + of_texts
+        size = pl.when(variance > 0, share < 1).then(share * (1 - share) / variance)
+        joined = joined.with_columns(
+            corrected_share=share, corrected_size=size.otherwise("effective")
         )
-        joined = rows.join(sums, on=keys, how="left").join(reach, on="cell", how="left")
-        joined = joined.with_columns(pl.col("corrected", "squares", "below", "above").fill_null(0))
-        reached = (pl.col("reach") >= LEAST_REACH) & pl.col("claim_id").is_in(self.claims.implode())
-        values = zip(_share_and_interval(), CORRECTED_COLUMNS, strict=True)
-        return joined.with_columns(pl.when(reached).then(value).alias(n) for value, n in values)
+        joined = joined.with_columns(
+            interval_columns(pl.col("corrected_share"), pl.col("corrected_size"), "corrected")
+        )
+        return joined.select(*rows.columns, "^corrected_.*$")
+
+    def _sums(self, cells: Cells) -> pl.DataFrame:
+        """The texts ``known`` to agree, and the mean and ``variance`` of the ``open`` ones."""
+        placed, size = cells.texts.join(self.rows, on="row").sort("row"), cells.names.height
+        cell, text = (placed[name].to_numpy().astype(np.int64) for name in ("cell", "text"))
+        extras = self.extra.join(placed, on="row")
+        found = []
+        for claim, (known, open_, kind, rates) in enumerate(self.counts.values()):
+            bands, extra = self.counts.bands[claim], extras.filter(claim_id=self.claim_ids[claim])
+            amounts = np.bincount(cell * _KINDS + kind[text], open_[text], size * _KINDS)
+            amounts = amounts.reshape(size, _KINDS)
+            band = np.minimum(bands[extra["text"].to_numpy()], BANDS - 1)
+            np.add.at(amounts, (extra["cell"].to_numpy(), band), extra["passages"].to_numpy())
+            sums = {
+                "cell": cells.names["cell"],
+                "known": np.bincount(cell, known[text], size),
+                "open": amounts @ rates.mean(axis=1),
+                "squares": amounts @ (rates**2).mean(axis=1),
+                "variance": ((amounts @ np.cov(rates)) * amounts).sum(axis=1),
+            }
+            unreached = np.bincount(cell, bands[text] == UNREACHED, size)
+            reached = unreached <= (1 - LEAST_REACH) * np.bincount(cell, minlength=size)
+            table = pl.DataFrame(sums).filter(reached | (not self.whole_corpus[claim]))
+            found.append(table.with_columns(claim_id=pl.lit(self.claim_ids[claim], pl.Int32)))
+        return pl.concat(found)
 
     @cached_property
-    def _common(self) -> dict[str, Rate]:
-        verdicts = self.candidates["verdict"].unique().sort()
-        return {name: weighted_rate(self.observations.filter(verdict=name)) for name in verdicts}
-
-    def _with_rates(self, amounts: pl.DataFrame) -> pl.DataFrame:
-        """Add each row's ``rate`` of true agreement, and its margins ``below`` and ``above``."""
-        common = pl.DataFrame(
-            [{"verdict": name, "mean": r.mean} | r.interval for name, r in self._common.items()],
-            schema_overrides={"verdict": amounts["verdict"].dtype},
-        )
-        amounts = amounts.join(common, on="verdict").with_columns(moved=0.0, doubt=0.0)
-        groups = amounts["group"].filter(amounts["group"] != ALL).unique()
-        factors = [self.claims] if len(self.claims) > 1 else []
-        factors += [groups] if len(groups) and self.observations["group"].n_unique() > 1 else []
-        for levels in factors:
-            shifts = level_shifts(self.observations, self._common, levels)
-            amounts = amounts.join(shifts, on=[levels.name, "verdict"], how="left").select(
-                pl.exclude("moved", "doubt", "shift", "variance"),
-                pl.col("moved") + pl.col("shift").fill_null(0),
-                pl.col("doubt") + pl.col("variance").fill_null(0),
-            )
-
-        def shifted(name: str, further: pl.Expr | int = 0) -> pl.Expr:
-            odds = pl.col(name) * (pl.col("moved") + further).exp()
-            return odds / (odds + 1 - pl.col(name))
-
-        reach = Z * pl.col("doubt").sqrt()
-        return amounts.with_columns(
-            rate=shifted("estimate"),
-            common_below=shifted("estimate") - shifted("low"),
-            common_above=shifted("high") - shifted("estimate"),
-            below=shifted("mean") - shifted("mean", -reach),
-            above=shifted("mean", reach) - shifted("mean"),
-        )
-
-
-def _share_and_interval() -> list[pl.Expr]:
-    """Join the interval for the counts with that for the rates (Zou and Donner 2008)."""
-    share, squares = pl.col("corrected"), pl.col("squares")
-    # The first variance is about the underlying share, the second about these very texts.
-    variance = pl.max_horizontal(squares - share**2, share - squares)
-    gain = pl.when((variance > 0) & (share < 1)).then(share * (1 - share) / variance).otherwise(1)
-    low, high = wilson(share, pl.col("effective") * gain)
-    return [
-        share,
-        (share - ((share - low) ** 2 + pl.col("below")).sqrt()).clip(0, 1),
-        (share + ((high - share) ** 2 + pl.col("above")).sqrt()).clip(0, 1),
-    ]
+    def _shifts(self) -> pl.DataFrame:
+        coded = self.counts.expected().join(self.rows.select("row", "group"), on="row")
+        return level_shifts(coded, self.rows["group"].unique().sort())
 
 
 def uncorrected(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
     """The same columns, empty, for when there are codes but none that can be used."""
-    return rows.with_columns(pl.lit(None, pl.Float64).alias(name) for name in CORRECTED_COLUMNS)
-
-
-def correction_from(
-    pairs: pl.DataFrame,
-    drawn: pl.DataFrame,
-    groups: pl.DataFrame,
-    unit: str,
-    claims: pl.Series,
-    rows: pl.Series,
-) -> Correction | None:
-    """From all candidate ``pairs`` and those ``drawn``. None if nothing flagged was coded."""
-    if unit == "articles":
-        # An article has the verdict of its likeliest passage.
-        candidates = pairs.group_by(UNIT).agg(pl.min("verdict"), pl.first("stands_for"))
-        verdicts = candidates.select(*UNIT, unit_verdict="verdict")
-        observations = article_truths(drawn.join(verdicts, on=UNIT))
-    else:
-        candidates = pairs.select(*UNIT, "verdict", "stands_for")
-        observations = by_unit(passage_weights(drawn), "verdict")
-    if observations.filter(verdict=FLAGGED).is_empty():
-        return None
-    observations = observations.join(groups, on="row", maintain_order="left")
-    return Correction(candidates, observations, claims, rows)
+    names = ("share", "size", "low", "high")
+    return rows.with_columns(pl.lit(None, pl.Float64).alias(f"corrected_{name}") for name in names)

@@ -1,10 +1,11 @@
 """The options of ``sample``, ``intrusion_test`` and ``validate``."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from claimscope.errors import ClaimscopeError, option
+from claimscope.matching.options import Searched
 from claimscope.options import Flag, check_choices
 
 CoderKind = Literal["human", "model"]
@@ -19,15 +20,48 @@ class SheetOptions:
 
 
 @dataclass(frozen=True)
-class SampleOptions(SheetOptions):
+class AimOptions:
+    claims: Annotated[
+        int | str | Sequence[int] | None, "Draw for these claims only, as in 3,7.", str | None
+    ] = None
+    corpus: Annotated[
+        Searched | None, "What to draw from. By default the news, or the posts if there is none."
+    ] = None
+
+    def __post_init__(self) -> None:
+        check_choices(self, corpus=Searched)
+
+    @property
+    def claim_ids(self) -> list[int]:
+        """Empty for all the claims."""
+        if self.claims is None:
+            return []
+        given = self.claims if isinstance(self.claims, Iterable) else str(self.claims)
+        parts = given.replace(",", " ").split() if isinstance(given, str) else list(map(str, given))
+        if not parts or not all(part.isdecimal() for part in parts):
+            raise ClaimscopeError(
+                f"{option('claims')} takes the numbers of claims, such as 3,7; not '{self.claims}'."
+            )
+        return list(map(int, parts))
+
+
+@dataclass(frozen=True)
+class SampleOptions(SheetOptions, AimOptions):
     floor: Annotated[
         float | None,
-        "The least cosine of a near miss: the matches' lower quartile, or 0.1 below a threshold.",
+        "The lowest cosine threshold to score: the matches' lower quartile, or 0.1 below theirs.",
     ] = None
     seed: Annotated[int | None, "Seed of the study's first draw."] = None
     uncoded: Annotated[
         bool, "Draw nothing; list drawn items that lack a code.", Flag(("--uncoded",))
     ] = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.floor is not None and not 0 < self.floor <= 1:
+            raise ClaimscopeError(
+                f"{option('floor')} is a cosine above 0 and at most 1; not {self.floor}."
+            )
 
 
 @dataclass(frozen=True)

@@ -1,40 +1,40 @@
-"""Drawing claim and passage pairs to code, with known probabilities.
+"""Drawing texts and claims to code, each with a known probability that is above zero.
 
-An article and a claim together make a unit, with one permanent random number (``random_number``).
-A unit is in the sample exactly when that number is below its probability. So after several draws,
-even from different matches, its probability is just the largest that it has had.
+For each claim the texts are ranked and cut into bands. A band is drawn from in proportion to the
+standard deviation expected of its codes, which gives the narrowest intervals (Neyman 1934; Zrnic
+and Candès 2024).
 
-A drawn unit gives its likeliest passage, and its next ones with probability 1/2, 1/3 and so on,
-never a later one without those before it. That lets codes of passages say whether the article
-repeats the claim, while few rows are spent on any one article.
+A text and a claim have one permanent random number, and are in the sample exactly when that is
+below their probability. So after several draws, their probability is the largest that it has been.
 """
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
+from scipy.special import expit, logit
 
+from claimscope.cache.store import Keys
 from claimscope.estimates.intervals import Floats
-from claimscope.study.schema import TraceChoices
+from claimscope.validation.curves import LEVEL, SLOPE, bend
 
-UNIT = ("row", "claim_id")
-FLAGGED, REJECTED, NEAR = "flagged", "rejected", "near miss"
+Bands = NDArray[np.uint8]
+Flags = NDArray[np.bool_]
 
-# Each stratum's intended part of a sheet. A unit's stratum is that of its likeliest passage.
-_PARTS = {
-    "agree, high score": 0.14,
-    "agree, middle score": 0.14,
-    "agree, low score": 0.16,
-    "disagree": 0.08,
-    "neither, some agreement": 0.11,
-    "neither": 0.14,
-    "near miss, closer": 0.13,
-    "near miss, further": 0.10,
-}
-_SOME_AGREEMENT = 0.3  # Of the cutoff.
-_BAND = 0.05
+BANDS, UNREACHED = 28, 255
+_FLAGGED_BANDS = 3
+_LEAST_WIDTH = 8
+_DRAW_BEND = 0.1
+# Parts of a sheet that are spread evenly: over flagged texts, which measure precision, over
+# denials, and over all texts, in case the ranking is wrong.
+_FOR_FLAGGED, _FOR_DENIALS, _FOR_ALL = 0.15, 0.04, 0.06
+_WHOLE = 0.15  # The probability that a drawn article is also read whole.
+_ROWS_PER_TEXT = 1.0  # What one text may expect of a sheet, over all the claims.
 
 
-def random_numbers(articles: NDArray[np.uint64], claims: NDArray[np.uint64]) -> Floats:
+def random_numbers(articles: Keys, claims: Keys) -> Floats:
     """A number between 0 and 1 for each pair of keys, by the SplitMix64 mixer."""
     mixed = articles ^ claims
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
@@ -42,73 +42,79 @@ def random_numbers(articles: NDArray[np.uint64], claims: NDArray[np.uint64]) -> 
     return np.asarray((((mixed ^ (mixed >> np.uint64(31))) >> np.uint64(12)) + 0.5) / 2**52)
 
 
-def verdict(judged: bool) -> pl.Expr:
-    """What the matcher made of a pair."""
-    agrees = pl.col("stance") == "agree" if judged else pl.lit(True)
-    return (
-        pl.when(~pl.col("shortlisted"))
-        .then(pl.lit(NEAR))
-        .when(agrees)
-        .then(pl.lit(FLAGGED))
-        .otherwise(pl.lit(REJECTED))
-        .cast(pl.Enum([FLAGGED, REJECTED, NEAR]))
-        .alias("verdict")
-    )
+def bands_of(scores: NDArray[np.floating], flagged: Flags) -> Bands:
+    """Three equal bands of the flagged texts, then bands of the others that double in width."""
+    count, rank = int(flagged.sum()), np.arange(len(scores))
+    width = max(count / 2, _LEAST_WIDTH)
+    others = _FLAGGED_BANDS + np.log2(rank[: len(rank) - count] / width + 1)
+    bands = np.empty(len(scores), np.uint8)
+    bands[np.lexsort((-scores, ~flagged))] = np.r_[
+        rank[:count] * _FLAGGED_BANDS // (count or 1), others
+    ]
+    return bands
 
 
-def draw(pairs: pl.DataFrame, stratum: pl.Expr, n: int) -> pl.DataFrame:
-    """The pairs drawn before and ``n`` more, with their ``stratum``, ``depth`` and ``probability``.
-
-    This is priority sampling (Duffield, Lund and Thorup 2007). ``pairs`` has a ``verdict``, its
-    unit's ``random_number``, ``stands_for`` (above 1 where near misses were thinned) and, if it was
-    drawn before, ``depth``: the least probability of the passage, given its unit. A pair is
-    ``passed_over`` if an earlier draw took from its unit, and could have taken it.
-    """
-    likeliest = (-pl.col(score) for score in ("agreement", "similarity"))
-    pairs = pairs.sort(*UNIT, "verdict", *likeliest, "start", nulls_last=True)
-    place, depth, first = pl.int_range(pl.len()), pl.col("depth"), pl.col("random_number")
-    opens = pl.any_horizontal(pl.col(name).ne_missing(pl.col(name).shift()) for name in UNIT)
-    pairs = pairs.with_columns(
-        rank=1 + place - pl.when(opens).then(place).forward_fill(),
-        stratum=pl.when(opens).then(stratum).forward_fill(),
-        is_new=depth.is_null(),
-    )
-    part = pl.col("stratum").replace_strict(_PARTS, return_dtype=pl.Float64)
-    pairs = pairs.with_columns(
-        # A passage has one chance by its rank, whatever is traced later.
-        depth.fill_null(pl.when("passed_over").then(0).otherwise(1 / pl.col("rank"))),
-        rate=part / (pl.col("stands_for") / pl.col("rank")).sum().over("stratum"),
-    )
-    # The first's last digits are a second random number, for how deep the unit is read.
-    second = first * 2**26 % 1
-    needed = pl.when(second < depth).then(first).otherwise(pl.max_horizontal(first, second))
-    pairs = pairs.with_columns(priority=needed / pl.col("rate"))
-    order = ["priority", "rank"]
-    waiting = pairs.filter("is_new").bottom_k(n + 1, by=order).sort(order)
-    cut = waiting["priority"][n] if waiting.height > n else np.inf
-    of_unit = pl.min_horizontal(pl.col("rate") * cut, 1 / pl.col("stands_for"))
-    return pl.concat([pairs.filter(~pl.col("is_new")), waiting.head(n)]).select(
-        pl.exclude("rank", "rate", "priority"),
-        probability=of_unit * pl.max_horizontal(depth, of_unit * pl.col("stands_for")),
-    )
+def band_depths(bands: Sequence[Bands]) -> Floats:
+    """[claims, bands]: how far each band lies below the last flagged text, in log odds of rank."""
+    sizes = np.array([np.bincount(each, minlength=BANDS)[:BANDS] for each in bands])
+    flagged = np.log(sizes[:, :_FLAGGED_BANDS].sum(axis=1, keepdims=True) + _LEAST_WIDTH)
+    # The matcher's count is only a rough guide to a claim's frequency.
+    expected = np.exp(0.7 * flagged + 0.3 * flagged.mean())
+    texts = len(bands[0]) + 1
+    middles = sizes.cumsum(axis=1) - sizes / 2 + 0.5
+    return np.asarray(logit(middles / texts) - logit(np.minimum(expected / texts, 0.75)))
 
 
-def strata(traced: TraceChoices, floor: float) -> pl.Expr:
-    """A pair's stratum, by its probability of agreeing where it has one, and else by its cosine."""
-    similarity, agreement, cutoff = pl.col("similarity"), pl.col("agreement"), traced["cutoff"]
-    above = similarity - (traced["threshold"] or floor + 3 * _BAND)
-    sureness = (agreement - cutoff) / (1 - cutoff)
-    flagged, rejected = pl.col("verdict") == FLAGGED, pl.col("verdict") == REJECTED
-    conditions = (
-        flagged & pl.coalesce(sureness >= 2 / 3, above >= 3 * _BAND),
-        flagged & pl.coalesce(sureness >= 1 / 3, above >= _BAND),
-        flagged,
-        rejected & (pl.col("stance") == "disagree"),
-        rejected & (agreement >= _SOME_AGREEMENT * cutoff),
-        rejected,
-        above >= -_BAND,
-        pl.lit(True),
-    )
-    names = pl.Enum(list(_PARTS))
-    choices = zip(conditions, _PARTS, strict=True)
-    return pl.coalesce(pl.when(holds).then(pl.lit(name, names)) for holds, name in choices)
+@dataclass(frozen=True)
+class Design:
+    """``articles``, ``sizes`` and ``long`` have an entry for each text, the rest for each claim."""
+
+    articles: Keys
+    sizes: Floats
+    long: Flags
+    claims: Keys
+    bands: Sequence[Bands]
+    denials: Sequence[NDArray[np.integer]]  # The texts that the matcher says deny the claim.
+
+    def draw(self, n: int, earlier: pl.DataFrame) -> pl.DataFrame:
+        """The rows drawn ``earlier`` and ``n`` more, with their ``probability`` and ``is_new``.
+
+        A row is a ``text``, a ``claim``, and whether the ``whole`` text is read or one passage.
+        This is priority sampling (Duffield, Lund and Thorup 2007).
+        """
+        crowding = (n * sum(self._rates()) / _ROWS_PER_TEXT).clip(1)
+        found = []
+        for claim, rates in enumerate(self._rates()):
+            numbers = random_numbers(self.articles, self.claims[claim])
+            for whole in (False, True) if self.long.any() else (False,):
+                rate = rates / crowding * (_WHOLE if whole else 1)
+                priority = np.where(self.long | (not whole), numbers / rate, np.inf)
+                held = earlier.filter(claim=claim, whole=whole)["text"].unique().to_numpy()
+                priority[held] = -1
+                most = min(len(held) + n, len(priority) - 1)
+                text = np.argpartition(priority, most)[: most + 1]
+                rows = {"text": text, "rate": rate[text], "priority": priority[text]}
+                rows["random_number"] = numbers[text]
+                found.append(pl.DataFrame(rows).with_columns(claim=claim, whole=whole))
+        ranked = pl.concat(found).filter(pl.col("priority").is_finite())
+        ranked = ranked.sort("priority", "claim", "text").with_columns(
+            is_new=pl.col("priority") >= 0
+        )
+        size = n + int((~ranked["is_new"]).sum())
+        cut = ranked["priority"][size] if ranked.height > size else np.inf
+        return ranked.head(size).select(
+            pl.exclude("rate", "priority"), probability=(pl.col("rate") * cut).clip(upper_bound=1)
+        )
+
+    def _rates(self) -> Iterator[Floats]:
+        """For each claim, its texts' parts of the sheet."""
+        expected = expit(LEVEL - SLOPE * bend(band_depths(self.bands), _DRAW_BEND))
+        flagged = sum(self.sizes[bands < _FLAGGED_BANDS].sum() for bands in self.bands)
+        denials = sum(map(len, self.denials))
+        for bands, rate, denying in zip(self.bands, expected, self.denials, strict=True):
+            doubt = np.sqrt(rate * (1 - rate))[bands] * self.sizes
+            own = (1 - _FOR_FLAGGED - _FOR_DENIALS - _FOR_ALL) * doubt / doubt.sum()
+            rates = (own + _FOR_ALL * self.sizes / self.sizes.sum()) / len(self.bands)
+            rates += _FOR_FLAGGED * (bands < _FLAGGED_BANDS) * self.sizes / max(flagged, 1)
+            rates[denying] += _FOR_DENIALS / max(denials, 1)
+            yield rates

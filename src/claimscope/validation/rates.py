@@ -7,7 +7,7 @@ import polars as pl
 from scipy.special import betaincinv
 
 from claimscope.estimates.intervals import LEVEL, Floats
-from claimscope.validation.priority_sampling import FLAGGED, UNIT
+from claimscope.validation.population import UNIT
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,6 @@ class Rate:
     def beta(self) -> tuple[float, float]:
         """The parameters of Jeffreys' posterior."""
         return self.estimate * self.size + 0.5, (1 - self.estimate) * self.size + 0.5
-
-    @property
-    def mean(self) -> float:
-        """The posterior mean, which unlike the estimate is never 0 or 1."""
-        return self.beta[0] / sum(self.beta)
 
     @property
     def interval(self) -> dict[str, float]:
@@ -44,11 +39,11 @@ def kish(weights: Floats) -> float:
     return float(weights.sum() ** 2 / (weights**2).sum())
 
 
-def by_unit(coded: pl.DataFrame, *others: str) -> pl.DataFrame:
-    """Passages of one article and claim are drawn together, so they make one observation."""
+def by_unit(coded: pl.DataFrame) -> pl.DataFrame:
+    """Older versions drew passages of an article together, so they make one observation."""
     weight = pl.col("weight")
     mean = (weight * pl.col("truth")).sum() / weight.sum()
-    return coded.group_by(*UNIT, *others, maintain_order=True).agg(weight.sum(), truth=mean)
+    return coded.group_by(*UNIT, maintain_order=True).agg(weight.sum(), truth=mean)
 
 
 def weighted_rate(observations: pl.DataFrame, most: int | None = None) -> Rate:
@@ -65,41 +60,3 @@ def weighted_rate(observations: pl.DataFrame, most: int | None = None) -> Rate:
     if variance > 1e-12 and 0 < estimate < 1:
         size = min(most or size, estimate * (1 - estimate) / variance)
     return Rate(estimate, size)
-
-
-def passage_weights(drawn: pl.DataFrame) -> pl.DataFrame:
-    """The coded rows of ``drawn``, weighted by their ``probability`` and their sheet's return."""
-    is_coded = pl.col("truth").is_not_null()
-    weight = 1 / (pl.col("probability") * is_coded.mean().over("draw"))
-    return drawn.with_columns(weight=weight).filter(is_coded)
-
-
-def article_truths(drawn: pl.DataFrame) -> pl.DataFrame:
-    """For each sampled article and claim, an unbiased ``truth``: does any passage agree?
-
-    With the passages in order of probability, "any agrees" is the sum over ``j`` of "``j`` is the
-    first that agrees". Term ``j`` is known whenever passage ``j`` is drawn, since those before it
-    then are too, so each term takes its own passage's weight. The same sum for the matcher's
-    verdicts is taken away, and its known total added, which cancels most of the noise.
-    """
-    drawn = drawn.sort(*UNIT, -pl.col("probability"), "start")
-    is_coded, inverse = pl.col("truth").is_not_null(), 1 / pl.col("probability")
-    drawn = drawn.with_columns(
-        known=is_coded.cum_min().over(UNIT),
-        returned=is_coded.mean().over("draw"),
-    )
-
-    def first_of(value: pl.Expr) -> pl.Expr:
-        return value * (1 - value).cum_prod().shift(fill_value=1).over(UNIT)
-
-    flagged = (pl.col("verdict") == FLAGGED).cast(pl.Float64)
-    # On a partly filled sheet, a later passage is of use only if those before it were coded.
-    chain = pl.col("returned").cum_prod().over(UNIT)
-    terms = drawn.with_columns(
-        weight=inverse / chain, error=first_of(pl.col("truth")) - first_of(flagged)
-    ).filter("known")
-    weight, verdict = pl.col("weight"), pl.col("unit_verdict").first()
-    error = (weight * pl.col("error")).sum() / weight.first()
-    return terms.group_by(UNIT, maintain_order=True).agg(
-        weight.first(), verdict=verdict, truth=(verdict == FLAGGED).cast(pl.Float64) + error
-    )

@@ -1,36 +1,29 @@
-"""What the codes say about the matches as they are now."""
+"""What the codes say about one corpus's matches as they are now."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from claimscope.estimates.inputs import TracedNews
-from claimscope.study.folder import Draft
+from claimscope.estimates.tally import Tally
 from claimscope.study.schema import DRAW_PROBABILITIES, DRAWN_ITEMS, DrawRecord
-from claimscope.validation.accuracy import accuracy, best_value, calibrated
-from claimscope.validation.correction import LEAST_REACH, Correction, correction_from
-from claimscope.validation.draw_log import (
-    Reach,
-    is_within,
-    reach_of,
-    read_coding,
-    read_draws,
-    stance_fingerprint,
-)
-from claimscope.validation.priority_sampling import FLAGGED, NEAR
-from claimscope.validation.rates import passage_weights
+from claimscope.validation.accuracy import accuracy, best_value, recall_and_f1
+from claimscope.validation.correction import Correction, TrueCounts
+from claimscope.validation.draw_log import latest_bands, read_coding, read_draws, stance_fingerprint
+from claimscope.validation.population import IDENTITY, Population
+from claimscope.validation.priority_sampling import UNREACHED, Bands
+from claimscope.validation.rates import by_unit, weighted_rate
 from claimscope.validation.reliability import consensus, krippendorff_alpha
-from claimscope.validation.sampling_frame import PLACE, SamplingFrame
 
+FEWEST_TO_CORRECT = 20
 _LOWEST_CUTOFF = 0.05
 
 
 @dataclass
 class CodedMatches:
-    draft: Draft
-    news: TracedNews
+    population: Population
     codes: pl.DataFrame
 
     @cached_property
@@ -46,7 +39,9 @@ class CodedMatches:
                 code=pl.when(pl.len() == 1).then(code.first()),
             )
         )
-        items = read_coding(self.draft, DRAWN_ITEMS)
+        items = read_coding(self.population.study, DRAWN_ITEMS).filter(
+            corpus=self.population.corpus
+        )
         return items.join(decided, on="item", how="left", maintain_order="left")
 
     @cached_property
@@ -56,101 +51,171 @@ class CodedMatches:
     @cached_property
     def draws(self) -> list[DrawRecord]:
         """A sheet that has not come back reaches nothing."""
-        return [record for record in read_draws(self.draft) if record["draw"] in self.coded["draw"]]
+        draws = read_draws(self.population.study)
+        return [record for record in draws if record["draw"] in self.coded["draw"]]
 
     @cached_property
-    def frame(self) -> SamplingFrame:
-        last = self.draws[-1]
-        return SamplingFrame(self.draft, self.news, last["floor"], last["seed"])
+    def bands(self) -> dict[str, Bands]:
+        """As they were drawn, so that nothing taught or traced since can bias the correction."""
+        return latest_bands(self.population, self.draws)
 
     @cached_property
-    def reach(self) -> Reach:
-        return reach_of(self.draws, self.frame)
+    def claims(self) -> pl.DataFrame:
+        """Those with ``bands``, by their position there: their ``claim``."""
+        claims = self.population.claims.filter(pl.col("statement").is_in(list(self.bands)))
+        whole = {name for draw in self.draws if draw["whole_corpus"] for name in draw["statements"]}
+        claims = claims.with_columns(whole_corpus=pl.col("statement").is_in(list(whole)))
+        return claims.with_row_index("claim")
 
     @cached_property
-    def drawn(self) -> pl.DataFrame:
-        """The items that the sample's design still covers, coded or not."""
-        last = self.draws[-1]["draw"]
-        probabilities = read_coding(self.draft, DRAW_PROBABILITIES).filter(pl.col("draw") <= last)
-        probabilities = probabilities.group_by("item").agg(pl.max("probability"))
-        # A near miss has the scores that it was drawn with, unless another model gave them.
-        model = stance_fingerprint(self.draft)
-        alike = [r["draw"] for r in read_draws(self.draft) if r["stance_model"] == model]
-        scored = pl.when(pl.col("draw").is_in(alike)).then(pl.col("agreement", "stance"))
-        then = self.items.select("item", "draw", "truth", "denial", "code", scored)
-        now = self.frame.located(self.items).join(self.reach.pairs, on=PLACE, how="semi")
-        drawn = now.join(then, on="item", suffix="_then").join(probabilities, on="item")
-        scores = (
-            pl.when("shortlisted").then(name).otherwise(f"{name}_then")
-            for name in ("agreement", "stance")
+    def used(self) -> pl.DataFrame:
+        """The coded items that are still in the study, with a ``weight`` and today's scores."""
+        study, population = self.population.study, self.population
+        returned = pl.col("draw").is_in([record["draw"] for record in self.draws])
+        probabilities = read_coding(study, DRAW_PROBABILITIES).filter(returned)
+        items = self.items.join(
+            probabilities.group_by("item").agg(pl.max("probability")), on="item"
         )
-        return drawn.with_columns(scores).sort("item")
+        response = pl.col("truth").is_not_null().mean().over("draw", "whole")
+        items = items.with_columns(weight=1 / (pl.col("probability") * response)).drop_nulls(
+            "truth"
+        )
+        # A passage that is no match has the scores that it was drawn with, if from today's model.
+        alike = [r["draw"] for r in self.draws if r["stance_model"] == stance_fingerprint(study)]
+        items = items.with_columns(pl.when(pl.col("draw").is_in(alike)).then("agreement"))
+        scores = ("similarity", "agreement")
+        now = population.matches.select(*IDENTITY, *scores, "disagreement", "stance", "flagged")
+        return (
+            items.drop("claim_id", "stance")
+            .join(population.texts.select("article", "text", "size"), on="article")
+            .join(self.claims, on="statement")
+            .join(now, on=IDENTITY, how="left", suffix="_now")
+            .with_columns(pl.coalesce(f"{name}_now", name).alias(name) for name in scores)
+            .with_columns(
+                pl.col("flagged").fill_null(False), matched=pl.col("flagged").is_not_null()
+            )
+            .sort("item")
+        )
 
     @cached_property
-    def reached_matches(self) -> int:
-        """How many of today's matches could have been drawn."""
-        return int(self.reach.pairs["shortlisted"].sum())
+    def counts(self) -> TrueCounts:
+        whole, truth = pl.col("whole"), pl.col("truth")
+        weight = pl.col("weight") * pl.col("depth")
+        coded = self.used.group_by("text", "claim").agg(
+            passage=truth.filter(~whole).max(),
+            whole=truth.filter(whole).max(),
+            passage_weight=weight.filter(~whole).min(),
+            whole_weight=weight.filter(whole).min(),
+        )
+        texts = self.population.texts
+        if not self.claims["whole_corpus"].any():  # No article was there to be read whole.
+            texts = texts.with_columns(long=False)
+        return TrueCounts(texts, list(self.bands.values()), coded.sort("claim", "text"))
+
+    @property
+    def can_correct(self) -> bool:
+        return self.used.height >= FEWEST_TO_CORRECT
 
     def record(self) -> dict[str, Any]:
-        current = pl.col("statement").is_in(self.frame.claims["statement"].implode())
-        fresh = self.coded.filter(current)
-        sizes = dict(self.reach.pairs.group_by("verdict").agg(pl.sum("stands_for")).rows())
-        used = calibrated(passage_weights(self.drawn), sizes)
-        near = pl.when(pl.col("verdict") == NEAR).then(pl.lit(NEAR))
-        matcher = near.when(pl.col("verdict") == FLAGGED).then(pl.lit("agree"))
-        confusion = used.drop_nulls("code").group_by(
-            matcher.otherwise(pl.col("stance").fill_null("not judged")).alias("matcher"), "code"
+        population, news = self.population, self.population.news
+        fresh = self.coded.join(population.claims, on="statement", how="semi")
+        passages = self.used.filter(~pl.col("whole")).with_columns(
+            pl.col("weight") * pl.col("size")
         )
-        matches = self.news.matches.height
+        stance = pl.when("matched").then(pl.col("stance").fill_null("not judged"))
+        matcher = (
+            pl.when("flagged").then(pl.lit("agree")).otherwise(stance).fill_null("not matched")
+        )
+        confusion = passages.drop_nulls("code").group_by(matcher.alias("matcher"), "code")
+        scores = accuracy(passages) | self._recall_and_f1(passages)
         return {
             "drawn": self.items.height,
             "coded": self.coded.height,
-            "used": used.height,
+            "used": self.used.height,
             "stale": self.coded.height - fresh.height,
             "unresolved": fresh["code"].null_count(),
-            "threshold": self.news.threshold,
-            "cutoff": self.news.settings["cutoff"] if self.news.judged else None,
-            "floor": self.frame.floor,
-            "reach": self.reached_matches / matches if matches else 1,
+            "threshold": news.threshold if news else None,
+            "cutoff": news.settings["cutoff"] if news and news.judged else None,
+            "floor": self.draws[-1]["floor"],
+            "claims": self.claims["claim_id"].to_list(),
+            "whole_corpus": bool(self.claims["whole_corpus"].all()),
+            "reach": float(self._flagged["reached"].sum()) / self._flagged.height
+            if self._flagged.height
+            else 1,
             "alpha": krippendorff_alpha(self.codes.join(fresh, on="item", how="semi")),
-            **accuracy(used, sizes),
+            **scores,
             "confusion": confusion.len("items").sort("matcher", "code").to_dicts(),
-            **self._cutoffs(used),
-            **self._thresholds(used),
+            **self._cutoffs(passages, scores["recall"]),
+            **self._thresholds(passages, scores["recall"]),
         }
 
-    def _cutoffs(self, used: pl.DataFrame) -> dict[str, Any]:
-        """What tracing with each cutoff would score. No cutoff finds a near miss."""
-        option, cutoff = self.news.deciding
-        if used.is_empty() or option != "cutoff":
+    @cached_property
+    def _flagged(self) -> pl.DataFrame:
+        """Each ``text`` and ``claim`` that is counted, and whether a draw could have taken it."""
+        units = self.population.matches.filter("flagged").join(self.claims, on="statement")
+        units = units.select("text", "claim").unique().join(self.population.texts, on="text")
+        bands, reached = list(self.bands.values()), []
+        for (claim,), rows in units.group_by("claim"):
+            reached.append(rows.with_columns(reached=bands[claim][rows["text"]] != UNREACHED))
+        return pl.concat(reached or [units.with_columns(reached=True)])
+
+    def _recall_and_f1(self, passages: pl.DataFrame) -> dict[str, Any]:
+        precision = weighted_rate(by_unit(passages.filter("flagged")))
+        if not (self.can_correct and precision.size):
+            return {"recall": None, "f1": None}
+        flagged = self._flagged.filter("reached")
+        others = [np.ones(self.population.texts.height, bool) for _ in self.bands]
+        for (claim,), rows in flagged.group_by("claim"):
+            others[claim][rows["text"]] = False
+        coded = self.counts.expected().join(flagged, on=["text", "claim"], how="semi")
+        known = pl.max_horizontal("passage", "whole")
+        elsewhere = (1 - known) * pl.col("rest") * (pl.col("long") & pl.col("whole").is_null())
+        found = weighted_rate(
+            coded.select(truth=known + elsewhere, weight=pl.col("size") * pl.col("passage_weight"))
+        )
+        missed = replace(self.counts, among=others).total()
+        return recall_and_f1(precision, found, float(flagged["size"].sum()), missed)
+
+    def _cutoffs(self, passages: pl.DataFrame, recall: dict[str, float] | None) -> dict[str, Any]:
+        """What tracing with each cutoff would score. No cutoff finds what is not a match."""
+        news = self.population.news
+        if not (news and recall) or news.deciding[0] != "cutoff":
             return {"by_cutoff": [], "best_cutoff": None}
-        accepted = pl.col("shortlisted") & (pl.col("agreement") >= pl.col("disagreement"))
-        curve, best = best_value(used, option, accepted, _LOWEST_CUTOFF, cutoff)
+        accepted = pl.col("agreement") >= pl.col("disagreement")
+        curve, best = best_value(
+            passages.filter("matched"),
+            "cutoff",
+            accepted,
+            _LOWEST_CUTOFF,
+            news.deciding[1],
+            recall["estimate"],
+        )
         return {"by_cutoff": curve, "best_cutoff": best}
 
-    def _thresholds(self, used: pl.DataFrame) -> dict[str, Any]:
+    def _thresholds(
+        self, passages: pl.DataFrame, recall: dict[str, float] | None
+    ) -> dict[str, Any]:
         """What tracing with each cosine threshold would score, with stance and without."""
-        if used.is_empty():
+        news, floor = self.population.news, self.draws[-1]["floor"]
+        if not (news and recall and floor):
             return {"by_threshold": [], "best_threshold": None, "best_plain_threshold": None}
-        floor, threshold = self.frame.floor, self.news.threshold
-        curve, best = plain = best_value(used, "threshold", pl.lit(True), floor, threshold)
-        if self.news.judged:
-            near = used.filter(verdict=NEAR)
-            # If the near misses were not judged, nothing is known below the threshold.
-            is_known = near["stance"].count() >= near.height / 2
-            lowest = floor if is_known else max(threshold or 1, floor)
-            would_agree = pl.col("agreement") >= self.news.settings["cutoff"]
-            agrees = pl.when("shortlisted").then(pl.col("verdict") == FLAGGED)
-            accepted = agrees.otherwise(would_agree)
-            curve, best = best_value(used, "threshold", accepted, lowest, threshold)
+        near = passages.filter(pl.col("matched") | (pl.col("similarity") >= floor))
+        now = news.threshold, recall["estimate"]
+        curve, best = plain = best_value(near, "threshold", pl.lit(True), floor, *now)
+        if news.judged:
+            others = near.filter(~pl.col("matched"))
+            # If those were not judged, nothing is known below the threshold.
+            is_known = others["agreement"].count() >= others.height / 2
+            lowest = floor if is_known else max(news.threshold or 1, floor)
+            would_agree = pl.col("agreement") >= news.settings["cutoff"]
+            accepted = pl.when("matched").then("flagged").otherwise(would_agree)
+            curve, best = best_value(near, "threshold", accepted, lowest, *now)
         return {"by_threshold": curve, "best_threshold": best, "best_plain_threshold": plain[1]}
 
-    def correction(self, unit: str) -> Correction | None:
-        matches = self.news.matches.filter(is_within(self.reach.rows, self.reach.claims))
-        if matches.height * LEAST_REACH > self.reached_matches:
-            return None
-        groups = self.news.tally(unit).texts.select("row", "group")
-        everywhere = self.frame.pairs.filter(pl.col("claim_id").is_in(self.reach.claims.implode()))
-        return correction_from(
-            everywhere, self.drawn, groups, unit, self.reach.claims, self.reach.rows
-        )
+    def correction(self, tally: Tally) -> Correction:
+        population = self.population
+        rows = population.rows.join(population.texts.select("article", "text"), on="article")
+        rows = rows.join(tally.texts, on="row").select("row", "text", "group")
+        extra = tally.agreeing.select("row", "claim_id", passages=pl.col("agree") - 1)
+        claim_ids, whole = (self.claims[name].to_list() for name in ("claim_id", "whole_corpus"))
+        return Correction(self.counts, claim_ids, rows, extra.filter(pl.col("passages") > 0), whole)

@@ -7,18 +7,24 @@ import polars as pl
 
 from claimscope.errors import ClaimscopeError
 from claimscope.estimates.estimate import ValidationResult
-from claimscope.estimates.inputs import TracedNews
+from claimscope.estimates.tally import Tally
 from claimscope.study.folder import Draft, StudyFolder, StudyPath
-from claimscope.study.schema import ASSIGNMENTS, CODES, VALIDATION, CorrectionRecord
+from claimscope.study.schema import ASSIGNMENTS, CODES, VALIDATION, CorpusName, CorrectionRecord
 from claimscope.validation.code_log import latest_codes
 from claimscope.validation.correction import LEAST_REACH, uncorrected
 from claimscope.validation.intrusion import intrusion_record
-from claimscope.validation.scoring import CodedMatches
+from claimscope.validation.population import population_of
+from claimscope.validation.scoring import FEWEST_TO_CORRECT, CodedMatches
 from claimscope.validation.sheets import INTRUSION, MATCHING
 
 _RELIABLE = 0.667
 _FEW_CODES = 100
 _FEW_SHARED = 20
+_POOLED = (
+    "For corrected shares, a coded text counts as it was coded, and any other at the rate found "
+    "for its claim and band of scores. The rates come from a hierarchical logistic model, which "
+    "pools them over all periods, and partly over claims and groups."
+)
 _LABELS = {
     frozenset({"model"}): "model-labelled",
     frozenset({"human"}): "coded by people",
@@ -40,7 +46,7 @@ def read_validation(study: StudyPath) -> dict[str, Any] | None:
         ) from error
 
 
-def write_validation(draft: Draft, news: TracedNews | None, unit: str) -> ValidationResult:
+def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> ValidationResult:
     """Score the study as it now is against every code that it has."""
     checked, codes = ValidationResult(), latest_codes(draft) if draft.has(CODES) else None
     if codes is None or codes.is_empty():
@@ -50,15 +56,21 @@ def write_validation(draft: Draft, news: TracedNews | None, unit: str) -> Valida
     of_matches, of_claims = (
         codes.filter(pl.col("item").str.starts_with(task.prefix)) for task in (MATCHING, INTRUSION)
     )
-    matches = intrusion = None
-    if news and of_matches.height:
-        coded = CodedMatches(draft, news, of_matches)
-        matches, correction = coded.record(), coded.correction(unit)
-        checked = ValidationResult(
-            correction or uncorrected, notes=_reach_notes(matches, bool(correction))
-        )
-        if correction:
-            checked.correction = {"codes": matches["used"], "pooled": _pooled(matches, unit)}
+    scores: dict[CorpusName, dict[str, Any]] = {}
+    notes, intrusion = [], None
+    for corpus, tally in tallies.items() if of_matches.height else ():
+        population = population_of(draft, corpus)
+        if population is None or (coded := CodedMatches(population, of_matches)).coded.is_empty():
+            continue
+        scores[corpus] = coded.record()
+        checked.correct[corpus] = coded.correction(tally) if coded.can_correct else uncorrected
+        if coded.can_correct and scores[corpus]["whole_corpus"]:
+            checked.whole.append(corpus)
+        named = "Posts: " * (corpus == "posts")
+        checked.notes += [named + note for note in _reach_notes(scores[corpus], len(tally.claims))]
+        notes += [named + note for note in _coding_notes(scores[corpus])]
+    if used := sum(s["used"] for s in scores.values() if s["used"] >= FEWEST_TO_CORRECT):
+        checked.correction = {"codes": used, "pooled": _POOLED, "whole_corpus": checked.whole}
     if of_claims.height and draft.has(ASSIGNMENTS):
         intrusion = intrusion_record(draft, of_claims)
     coders = codes.group_by(name="coder", kind="kind").len("codes").sort("name", "kind")
@@ -67,10 +79,13 @@ def write_validation(draft: Draft, news: TracedNews | None, unit: str) -> Valida
         "format_version": 1,
         "coders": coders.to_dicts(),
         "labelled_by": labelled_by,
-        "matches": matches,
+        "matches": scores.get("news"),
+        "posts": scores.get("posts"),
         "intrusion": intrusion,
     }
-    record["notes"] = checked.notes + _notes(matches, intrusion)
+    if intrusion and intrusion["stale"]:
+        notes.append(f"{intrusion['stale']:,} intrusion items are stale: their posts have moved.")
+    record["notes"] = checked.notes + notes
     record["methods"] = _methods(record, checked.correction)
     text = json.dumps(_rounded(record), indent=2, ensure_ascii=False, allow_nan=False)
     draft.new_file(VALIDATION).write_text(text + "\n", encoding="utf-8")
@@ -86,18 +101,8 @@ def _rounded(value: Any) -> Any:
     return round(value, 4) if isinstance(value, float) else value
 
 
-def _pooled(matches: dict[str, Any], unit: str) -> str:
-    return (
-        f"Corrected shares apply the rates at which {unit} that were flagged, rejected by stance "
-        f"or narrowly missed truly agree, from {matches['used']:,} coded passages. The "
-        "rates are pooled over all periods, and partly over claims and outlets: each moves away "
-        "from the common rate as far as its own codes warrant. Repeats that were not matched and "
-        f"have a cosine below {matches['floor']} are not counted."
-    )
-
-
-def _reach_notes(matches: dict[str, Any], corrected: bool) -> list[str]:
-    """What has changed since the sample was drawn."""
+def _reach_notes(matches: dict[str, Any], claims: int) -> list[str]:
+    """What the sample leaves out."""
     notes = []
     if stale := matches["stale"]:
         notes.append(
@@ -106,26 +111,32 @@ def _reach_notes(matches: dict[str, Any], corrected: bool) -> list[str]:
         )
     if gone := matches["coded"] - stale - matches["used"]:
         notes.append(
-            f"{gone:,} coded passages are kept but not used, because their article, window or "
-            "claim's vector has changed, or the matcher now reads other passages."
+            f"{gone:,} coded passages are kept but not used, because their text has left the study."
         )
-    if matches["reach"] < LEAST_REACH:
+    if not matches["whole_corpus"]:
+        notes.append(
+            f"An older version drew these codes, from matches and cosines above {matches['floor']} "
+            "only. Recall and corrected shares leave out all other repeats. Run `claimscope "
+            "sample` again to cover the whole corpus; the present codes go on counting."
+        )
+    elif matches["reach"] < LEAST_REACH:
         notes.append(
             f"The coded sample could reach only {matches['reach']:.0%} of the present matches. Its "
             "scores describe that part, and the rest has no corrected shares. Run `claimscope "
             "sample` again to cover it; the present codes go on counting."
         )
-    elif not corrected:
-        notes.append("No agreeing match has been coded yet, so there are no corrected shares.")
+    if matches["used"] < FEWEST_TO_CORRECT:
+        notes.append(f"Recall and corrected shares need at least {FEWEST_TO_CORRECT} codes.")
+    elif len(matches["claims"]) < claims:
+        notes.append(
+            f"The coded sample covers {len(matches['claims']):,} of the {claims:,} claims. The "
+            "scores describe those, and the others have no corrected shares."
+        )
     return notes
 
 
-def _notes(matches: dict[str, Any] | None, intrusion: dict[str, Any] | None) -> list[str]:
+def _coding_notes(matches: dict[str, Any]) -> list[str]:
     notes = []
-    if intrusion and intrusion["stale"]:
-        notes.append(f"{intrusion['stale']:,} intrusion items are stale: their posts have moved.")
-    if not matches:
-        return notes
     if matches["coded"] < matches["drawn"]:
         notes.append(
             f"{matches['coded']:,} of {matches['drawn']:,} drawn passages are coded. The estimates "
@@ -133,8 +144,6 @@ def _notes(matches: dict[str, Any] | None, intrusion: dict[str, Any] | None) -> 
         )
     if 0 < matches["used"] < _FEW_CODES:
         notes.append(f"With fewer than {_FEW_CODES} coded passages, the intervals are rough.")
-    if matches["threshold"] is not None and matches["threshold"] <= matches["floor"]:
-        notes.append("Nothing below the threshold was sampled, so recall is overstated.")
     if (alpha := matches["alpha"]) is None:
         notes.append("Agreement between coders is unknown: it needs items that two have coded.")
     elif alpha["estimate"] < _RELIABLE:
@@ -152,13 +161,17 @@ def _notes(matches: dict[str, Any] | None, intrusion: dict[str, Any] | None) -> 
 
 def _methods(record: dict[str, Any], correction: CorrectionRecord | None) -> str:
     sentences, by = [], record["labelled_by"]
-    if matches := record["matches"]:
+    for name, matches in (("news", record["matches"]), ("posts", record["posts"])):
+        if not matches:
+            continue
+        frame = "the whole corpus"
+        if not matches["whole_corpus"]:
+            frame = f"the matches and other passages down to a cosine of {matches['floor']}"
         sentences.append(
-            f"Matches were checked on {matches['used']:,} claim and passage pairs ({by}), drawn "
-            "with known probabilities from the matches and from unmatched passages down to a "
-            f"cosine of {matches['floor']}, stratified by score, and coded blind. Precision and "
-            "recall are weighted by those probabilities; recall is of the agreeing passages among "
-            "those."
+            f"Matches in the {name} were checked on {matches['used']:,} claim and passage pairs "
+            f"({by}), drawn with known probabilities from {frame}, stratified by claim and score, "
+            "and coded blind. Precision is weighted by those probabilities, and recall is of all "
+            "the agreeing texts that could be drawn."
         )
     if correction:
         sentences.append(correction["pooled"])

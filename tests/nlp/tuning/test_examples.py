@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 import claimscope
-from benchmarks.simulated_study import build_study, true_codes
+from benchmarks.simulated_study import build_study, ranking_by, true_codes
 from benchmarks.simulated_world import Plan
 from claimscope import ClaimscopeError
 from claimscope.corpus.tables import read_table
@@ -132,7 +132,8 @@ def test_a_study_gives_its_coded_passages_and_keeps_each_article_on_one_side(tmp
     study = tmp_path / "study"
     plan = Plan(claims=4, posts=100, articles=200, days=20, accounts=2, outlets=2)
     truth = build_study(study, plan, event=None)
-    (sheet,) = claimscope.sample(study, 80, tmp_path / "sheet.csv")
+    with ranking_by(truth):
+        (sheet,) = claimscope.sample(study, 80, tmp_path / "sheet.csv")
     with pytest.raises(ClaimscopeError, match="no coded passages"):
         claimscope.finetune(study, tmp_path / "model")
     coded = true_codes(read_table(sheet, typed=False), truth)

@@ -1,0 +1,135 @@
+"""The part of validation that runs models: ranking every text, and showing those drawn.
+
+Most texts were never read by the stance model. A ridge regression from the vectors to its readings
+ranks those too. A poor ranking widens the intervals, and leaves the probabilities known.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy import linalg, sparse
+
+from claimscope.cache.store import Positions
+from claimscope.encoders.protocol import Vectors
+from claimscope.matching.models import reopen_encoder, reopen_judge
+from claimscope.matching.passages import News
+from claimscope.matching.posts import PostTexts
+from claimscope.matching.stance import stance_table
+from claimscope.nlp.text.cleaning import clean
+from claimscope.study.schema import ARTICLES, PASSAGES, TRACED_CLAIMS
+from claimscope.threads import one_blas_thread
+from claimscope.validation.population import Population
+
+_PENALTY = 5.0  # In units of the mean variance of the vectors' dimensions.
+_BACKGROUND_NUMBERS, _BACKGROUND_TEXTS = 2**24, 20_000
+_MATCHES_PER_CLAIM = 300
+_SCORES_AT_ONCE = 2**28
+
+
+@dataclass
+class Ranking:
+    population: Population
+    statements: Sequence[str]
+
+    def scores(self) -> Iterator[NDArray[np.float16]]:
+        """For each claim, a score for each of the population's texts: that of its best passage."""
+        texts, text_of = self.population.texts.height, self._passages["text"].to_numpy()
+        step = max(_SCORES_AT_ONCE // texts, 1)
+        for first in range(0, len(self.statements), step):
+            directions, start = self._directions[first : first + step], 0
+            best = np.full((len(directions), texts), -np.inf, np.float16)
+            for batch in self._corpus.batches("Ranking"):
+                products = directions @ batch.vectors()[0].T
+                owners = text_of[start : start + products.shape[1]]
+                start += len(owners)
+                opens = np.flatnonzero(np.r_[True, owners[1:] != owners[:-1]])
+                best[:, owners[opens]] = np.maximum.reduceat(products, opens, axis=1)
+            yield from best
+
+    def best_passages(self, units: pl.DataFrame) -> pl.DataFrame:
+        """The ``start``, ``end`` and ``similarity`` of the best passage of each text and claim."""
+        pairs = units.select("text", "claim").join(self._passages, on="text").sort("position")
+        vectors, claim = self._vectors_at(pairs["position"].to_numpy()), pairs["claim"].to_numpy()
+        pairs = pairs.with_columns(
+            score=(vectors * self._directions[claim]).sum(axis=1),
+            similarity=(vectors * self._claim_vectors[claim]).sum(axis=1).astype(np.float64),
+        )
+        best = pairs.sort("score", "start").unique(["text", "claim"], keep="last")
+        return best.select("text", "claim", "start", "end", "similarity")
+
+    def judged(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        """Read each ``passage`` against its ``statement`` as tracing does, headline included."""
+        study, headlines = self.population.study, list[str | None]()
+        if "headline" in study.scan(ARTICLES).collect_schema():
+            given = study.scan(ARTICLES).select("headline").collect()["headline"]
+            headlines = clean(given.gather(pairs["row"])).to_list()
+        statements, passages = (clean(pairs[name]).to_list() for name in ("statement", "passage"))
+        read = reopen_judge(study).read(statements, passages, headlines)
+        return pairs.with_columns(stance_table(read, study.manifest["trace"]["settings"]["cutoff"]))
+
+    @cached_property
+    def _corpus(self) -> News | PostTexts:
+        population, encoder = self.population, reopen_encoder(self.population.study)
+        if population.news:
+            return News(population.study, encoder)
+        return PostTexts(population.posts, encoder)
+
+    @cached_property
+    def _passages(self) -> pl.DataFrame:
+        """The corpus's passages by ``position``, with ``text``, ``start``, ``end`` and ``key``."""
+        population = self.population
+        if population.news:
+            passages, shared = population.study.scan(PASSAGES).collect(), "row"
+        else:
+            keys, shared = population.posts.keys, "article"
+            passages = pl.DataFrame({"article": keys, "key": keys}).with_columns(start=0, end=0)
+        passages = passages.join(population.texts, on=shared, how="left", maintain_order="left")
+        spans = pl.col("start", "end").cast(pl.Int64)
+        return passages.select("text", spans, "key").with_row_index("position")
+
+    @cached_property
+    def _claim_vectors(self) -> Vectors:
+        if not self.population.news:
+            return self._corpus.encoder.encode(self.statements)
+        traced = self.population.study.scan(TRACED_CLAIMS).collect()
+        places = [traced["statement"].index_of(statement) for statement in self.statements]
+        return np.asarray(traced["vector"].to_numpy()[places], np.float32)
+
+    @cached_property
+    def _directions(self) -> Vectors:
+        """[claims, dimensions], scaled so that the scores have a standard deviation of 1."""
+        claims = self._claim_vectors
+        size = min(_BACKGROUND_TEXTS, _BACKGROUND_NUMBERS // claims.shape[1])
+        sampled = self._passages.bottom_k(size, by="key").sort("key")["position"].to_numpy()
+        background = self._vectors_at(sampled).astype(np.float64)
+        mean = background.mean(axis=0)
+        background -= mean
+        towards = claims - mean + self._sums_of_matches(mean)
+        with one_blas_thread():
+            spread = background.T @ background / len(background)
+            penalty = _PENALTY * np.trace(spread) / len(spread) + 1e-9
+            weights = linalg.solve(spread + penalty * np.eye(len(spread)), towards.T).T
+            scale = np.sqrt(((weights @ spread) * weights).sum(axis=1, keepdims=True))
+        return np.asarray(weights / scale.clip(1e-9), np.float32)
+
+    def _sums_of_matches(self, mean: NDArray[np.float64]) -> NDArray[np.float64]:
+        numbered = pl.DataFrame({"statement": self.statements}).with_row_index("claim")
+        weight = pl.col("agreement").fill_null(pl.col("flagged").cast(pl.Float32)).sqrt()
+        matches = self.population.matches.with_columns(weight=weight).join(numbered, on="statement")
+        matches = matches.join(self._passages, on=["text", "start", "end"]).sort("key", "claim")
+        # The keys are hashes, so the first are a random sample.
+        kept = matches.filter(pl.int_range(pl.len()).over("claim") < _MATCHES_PER_CLAIM)
+        sums = np.zeros((numbered.height, len(mean)))
+        for part in kept.iter_slices(_BACKGROUND_NUMBERS // len(mean)):
+            entries = part["weight"].to_numpy(), (part["claim"].to_numpy(), np.arange(part.height))
+            vectors = self._vectors_at(part["position"].to_numpy()) - mean
+            sums += sparse.csr_array(entries, (len(sums), part.height)) @ vectors
+        return sums
+
+    def _vectors_at(self, positions: Positions) -> Vectors:
+        ascending, back = np.unique(positions, return_inverse=True)
+        return self._corpus.at(ascending).vectors()[0][back]
