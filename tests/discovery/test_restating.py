@@ -11,7 +11,8 @@ import pytest
 
 import claimscope
 from claimscope import ClaimscopeError
-from claimscope.discovery.writer import KEY_VARIABLE, statement_in
+from claimscope.chat import KEY_VARIABLE
+from claimscope.discovery.writer import statement_in
 from tests.planted import SUBJECTS, WordEncoder, planted_posts
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -72,7 +73,7 @@ def test_a_failed_request_loses_nothing(server, tmp_path, fault):
     assert before["statement"].str.starts_with("pesticides kill bees").sum() == 1
     server.faults.clear()
     after = discover(tmp_path, server.url).claims
-    assert len(server.requests) == 5
+    assert len(server.requests) == 5 + 3 * (fault[0] == 500)  # That one is tried again.
     assert after["statement"].str.starts_with("Act on").all()
     assert after.drop("statement").equals(before.drop("statement"))
 

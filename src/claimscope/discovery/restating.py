@@ -1,30 +1,25 @@
 """Statements written by a language model: asked for once, checked, and kept on record."""
 
-import hashlib
 import json
 
 import numpy as np
 import polars as pl
 
+from claimscope.chat import CachedChat, ChatError
 from claimscope.codebook.claims import Claim
 from claimscope.corpus.writers import write_table
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.discovery.writer import (
-    Messages,
-    Writer,
-    WriterError,
     load_writer,
     prompt,
     statement_in,
     writer_name,
 )
-from claimscope.files import replacing
 from claimscope.matching.stance import Judge
 from claimscope.progress import log, task
 from claimscope.study.folder import Draft
 from claimscope.study.schema import COLUMNS, STATEMENT_CACHE, WRITTEN_STATEMENTS, WriterRecord
 
-_FAILURES_IN_A_ROW = 3
 _WRITTEN = "used"
 
 
@@ -33,11 +28,12 @@ class Restater:
 
     def __init__(self, draft: Draft, settings: DiscoverSettings) -> None:
         self._draft = draft
-        self._write: Writer = load_writer(settings.writer, settings.writer_url)
         self.name = writer_name(settings.writer, settings.writer_url)
-        # A user's function has no name that would tell it from another, so it is always asked.
-        self._identity = None if callable(settings.writer) else [settings.writer_url, self.name]
-        self._failures = 0
+        self._answer = CachedChat(
+            load_writer(settings.writer, settings.writer_url),
+            draft.cache / STATEMENT_CACHE,
+            None if callable(settings.writer) else [settings.writer_url, self.name],
+        )
 
     def restate(self, claims: list[Claim], judge: Judge | None) -> WriterRecord:
         """Replace each statement by the model's, if its examples agree with that one."""
@@ -49,7 +45,7 @@ class Restater:
                 try:
                     answer = self._answer(messages)
                     outcome = _adopt(claim, statement_in(answer), taken, judge)
-                except WriterError as error:
+                except ChatError as error:
                     outcome = f"failed: {error}"
                     failed.append(outcome)
                 rows.append((quoted, answer, outcome, self.name, json.dumps(messages)))
@@ -65,25 +61,6 @@ class Restater:
             )
         written = int((table["outcome"] == _WRITTEN).sum())
         return {"name": self.name, "written": written, "failed": len(failed)}
-
-    def _answer(self, messages: Messages) -> str:
-        key = hashlib.sha256(json.dumps([self._identity, messages]).encode()).hexdigest()[:32]
-        path = self._draft.cache / STATEMENT_CACHE / f"{key}.txt"
-        if self._identity and path.exists():
-            return path.read_text(encoding="utf-8", errors="replace")
-        if self._failures >= _FAILURES_IN_A_ROW:
-            raise WriterError(f"not sent, after {_FAILURES_IN_A_ROW} failures in a row")
-        self._failures += 1
-        try:
-            answer = self._write(messages).encode(errors="replace")
-        except WriterError:
-            raise
-        except Exception as error:  # Whatever goes wrong in a model, the fit must not be lost.
-            raise WriterError(f"the model raised {type(error).__name__}") from error
-        self._failures = 0
-        with replacing(path) as temporary:
-            temporary.write_bytes(answer)
-        return answer.decode()
 
 
 def _adopt(claim: Claim, statement: str | None, taken: set[str], judge: Judge | None) -> str:
