@@ -9,6 +9,7 @@ import argparse
 import logging
 import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -43,13 +44,21 @@ def coded_by_labels(sheet: pl.DataFrame, labelled: Labelled) -> pl.DataFrame:
     return coded.with_columns(pl.col("code").fill_null("neither"))
 
 
+@contextmanager
+def scratch_copy(study: Path) -> Iterator[Path]:
+    """It shares the study's cache."""
+    with TemporaryDirectory() as folder:
+        copy = shutil.copytree(
+            study, Path(folder) / "study", ignore=shutil.ignore_patterns("cache")
+        )
+        (copy / "cache").symlink_to(study.resolve() / "cache")
+        yield copy
+
+
 def one_draw(study: Path, labelled: Labelled, seed: int, claims: list[int] | None) -> pl.DataFrame:
     """Each corrected claim's row of the trends, and the scores of the matcher."""
-    with TemporaryDirectory() as folder:
-        copy = Path(folder) / "study"
-        shutil.copytree(study, copy, ignore=shutil.ignore_patterns("cache"))
-        (copy / "cache").symlink_to(study.resolve() / "cache")
-        claimscope.sample(copy, CODES, Path(folder) / "sheet.csv", seed=seed, claims=claims)
+    with scratch_copy(study) as copy:
+        claimscope.sample(copy, CODES, copy.parent / "sheet.csv", seed=seed, claims=claims)
         items = pl.read_parquet(copy / "coding/items.parquet")
         sheet = coded_by_labels(items.select("item", "passage", claim="statement"), labelled)
         scores = claimscope.validate(copy, sheet)["posts"]

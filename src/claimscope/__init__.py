@@ -56,6 +56,7 @@ lazy from claimscope.workflow import (
     run,
     sample,
     search,
+    teach,
     trace,
     validate,
 )

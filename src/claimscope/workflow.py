@@ -35,6 +35,9 @@ from claimscope.reporting.report import Report, page_path, write_copy, write_rep
 from claimscope.results import Study
 from claimscope.study.folder import Draft, StudyFolder, StudyPath, updating
 from claimscope.study.schema import ARTICLES, CODEBOOK, MANIFEST, MATCHES, REPORT, TRENDS
+from claimscope.teaching.choosing import draw_teaching
+from claimscope.teaching.options import TeachOptions
+from claimscope.teaching.rounds import teach_into
 from claimscope.validation.code_log import listed_sheets, record_codes, withdraw_codes
 from claimscope.validation.intrusion import draw_intrusion_test
 from claimscope.validation.options import CoderOptions, IntrusionOptions, SampleOptions
@@ -222,9 +225,24 @@ def enrich(study: StudyPath, *, settings: EnrichSettings) -> Study:
 def sample(study: StudyPath, n: int, output: File, *, chosen: SampleOptions) -> list[Path]:
     """Draw ``n`` new claim and passage pairs, and write them as a blind sheet for each coder.
 
-    ``output`` is a ``.csv``, or an ``.xlsx`` with a drop-down. Returns the sheets' paths.
+    ``output`` is a ``.csv``, or an ``.xlsx`` with a drop-down. Returns the sheets' paths. They are
+    random samples for ``validate`` or, with ``teach``, the pairs that would teach the most.
     """
-    return draw_sample(study, n, output, chosen)
+    return (draw_teaching if chosen.teach else draw_sample)(study, n, output, chosen)
+
+
+@with_options
+def teach(study: StudyPath, sheets: Source = (), *, chosen: TeachOptions) -> pl.DataFrame:
+    """Teach the matcher from codes, and refresh the matches and estimates.
+
+    ``sheets`` are filled sheets of ``sample(teach=True)``, tables of ``claim``, ``passage`` and
+    ``code``, or other studies. With ``model``, that codes the pairs itself. Returns, for each
+    taught claim and corpus, how its count changed and whether more coding is likely to pay.
+    """
+    with updating(study) as draft:
+        changes = teach_into(draft, sheets, chosen)
+        _refresh_estimates(draft)
+    return changes
 
 
 @with_options

@@ -1,10 +1,8 @@
-import json
 import os
 import socket
 import subprocess
 import sys
 import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import polars as pl
 import pytest
@@ -13,35 +11,19 @@ import claimscope
 from claimscope import ClaimscopeError
 from claimscope.chat import KEY_VARIABLE
 from claimscope.discovery.writer import statement_in
+from tests.chat_server import SMALL_MODEL, completion, serving
 from tests.planted import SUBJECTS, WordEncoder, planted_posts
-
-SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.path, self.headers["Authorization"], body))
-        subject = next(name for name in SUBJECTS if name in body["messages"][-1]["content"])
-        answer = {"choices": [{"message": {"content": f'Claim: "Act on {subject}."'}}]}
-        status, content = self.server.faults.get(subject, (200, json.dumps(answer)))
-        self.send_response(status)
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-        self.wfile.write(content.encode())
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
 def server():
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.faults = [], {}
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    def reply(body):
+        subject = next(name for name in SUBJECTS if name in body["messages"][-1]["content"])
+        return server.faults.get(subject, completion(f'Claim: "Act on {subject}."'))
+
+    with serving(reply) as server:
+        server.faults = {}
         yield server
-        server.shutdown()
 
 
 def discover(path, url=None, writer="small"):

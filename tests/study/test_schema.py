@@ -33,6 +33,8 @@ def study(tmp_path_factory):
     with claimscope.edit_codebook(path) as codebook:
         codebook.move(1, "Rivers")
     claimscope.trace(path, news, sentiment=True, event="2024-05-14")
+    (sheet,) = claimscope.sample(path, 1, folder / "teach.csv", teach=True)
+    claimscope.teach(path, pl.read_csv(sheet).with_columns(code=pl.lit("agree")))
     claimscope.intrusion_test(path, 2, folder / "intrusion.csv")
     (sheet,) = claimscope.sample(path, 10, folder / "sheet.csv")
     claimscope.validate(path, [pl.read_csv(sheet).with_columns(code=pl.lit("agree"))])
@@ -50,7 +52,7 @@ def test_a_table_has_the_declared_columns(study, name):
 
 def test_every_file_is_declared(study):
     declared = {value for value in vars(schema).values() if isinstance(value, str)}
-    declared |= {schema.draw_frame(1)}
+    declared |= {schema.draw_frame(1), *map(schema.matcher_lessons, ("posts", "news"))}
     declared |= set(schema.COLUMNS)
     cache = study.cache
     written = [file for file in study.path.rglob("*") if cache not in file.parents]

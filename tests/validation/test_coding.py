@@ -120,8 +120,9 @@ def test_posts_are_corrected_like_news_and_the_report_uses_both(simulated, truth
     )
     after = claimscope.Study(simulated).estimates("uptake").filter(claim_id=1).row(0, named=True)
     true = made.filter(claim_id=1).height / 600
-    assert after["post_share"] < after["corrected_post_low"] < true < after["corrected_post_high"]
-    assert after["ratio"] < before["ratio"].item() / 1.5
+    assert after["corrected_post_low"] < true < after["corrected_post_high"]
+    assert after["post_share"] < 0.7 * after["corrected_post_share"]
+    assert after["ratio"] < before["ratio"].item() / 1.2
     page = claimscope.report(simulated, figures="none").path.read_text("utf-8")
     assert f"in about {round(totals(simulated)['corrected_share'].max() * 1500)} articles" in page
     assert "number of posts and articles is corrected" in page

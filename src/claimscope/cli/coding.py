@@ -22,7 +22,7 @@ Items = Annotated[int, typer.Option("-n", "--items", help="How many items to dra
 def sample(study: StudyArgument, output: Sheet, n: Items = 400, **options: Any) -> None:
     """Write a blind sheet of claims and passages to code."""
     sheets = claimscope.sample(study, n, output, **options)
-    _print_sheets(sheets, "agree, disagree or neither")
+    _print_sheets(sheets, "agree, disagree or neither", "teach" if options["teach"] else "validate")
 
 
 @takes(IntrusionOptions)
@@ -32,9 +32,9 @@ def intrusion(study: StudyArgument, output: Sheet, n: Items = 50, **options: Any
     _print_sheets(sheets, "the number of the post that does not belong")
 
 
-def _print_sheets(sheets: list[Path], asked: str) -> None:
+def _print_sheets(sheets: list[Path], asked: str, then: str = "validate") -> None:
     typer.echo(f"Wrote {', '.join(map(str, sheets))}.")
-    typer.echo(f"Fill the code column with {asked}, then run `claimscope validate`.")
+    typer.echo(f"Fill the code column with {asked}, then run `claimscope {then}`.")
 
 
 @takes(CoderOptions, EstimateSettings)

@@ -24,6 +24,7 @@ from claimscope.cli.relations import relations
 from claimscope.cli.report import report
 from claimscope.cli.run import demo, run
 from claimscope.cli.search import search
+from claimscope.cli.teach import teach
 from claimscope.cli.terminal import printable
 from claimscope.cli.tokens import tokens
 from claimscope.cli.topics import topics
@@ -70,6 +71,7 @@ app.command()(trace)
 app.command()(report)
 app.command()(search)
 app.command()(sample)
+app.command()(teach)
 app.command()(intrusion)
 app.command()(validate)
 app.command()(estimate)

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from claimscope.corpus.columns import plain_name
 from claimscope.encoders.protocol import Vectors
 from claimscope.errors import ClaimscopeError
-from claimscope.study.schema import CODEBOOK, EDITS
+from claimscope.study.schema import CODEBOOK, EDITS, EXAMPLE_COLUMNS, PARENT
 
 Status = Literal["live", "merged", "dropped", "retired"]
 
@@ -143,10 +144,11 @@ class Codebook:
         self.edits.append(Edit(claim.claim_id, action, before, after))
 
     def note_cell(self, claim: Claim, column: str, text: str | None) -> None:
-        """Log what the researcher typed in a column that decides nothing."""
+        """Log what the researcher typed in another column. Examples and parents teach."""
         claim.edited = True
         before = claim.cells.get(column)
-        self.edits.append(Edit(claim.claim_id, f"set {column}", before, text, moves_posts=False))
+        teaches = column in EXAMPLE_COLUMNS or plain_name(column) == plain_name(PARENT)
+        self.edits.append(Edit(claim.claim_id, f"set {column}", before, text, moves_posts=teaches))
 
 
 def tidy(statement: str) -> str:

@@ -94,8 +94,12 @@ def follow_shipped_model(draft: Draft, judge: Judge) -> None:
         return
     if placed_by["revision"] != judge.model.revision:
         log.info("An earlier release placed the posts, so they are placed again.")
-        with editing(draft) as codebook:
-            _place_posts(draft, codebook)
+        place_posts_again(draft)
+
+
+def place_posts_again(draft: Draft) -> None:
+    with editing(draft) as codebook:
+        _place_posts(draft, codebook)
 
 
 def _place_posts(draft: Draft, codebook: Codebook) -> None:

@@ -32,6 +32,7 @@ from claimscope.matching.options import CUTOFF
 from claimscope.matching.posts import Posts, PostTexts, study_posts
 from claimscope.matching.retrieval import pair_products
 from claimscope.matching.stance import STANCE_COLUMNS, Judge
+from claimscope.matching.teaching import Teacher
 from claimscope.nlp.text.cleaning import clean
 from claimscope.progress import log
 from claimscope.study.folder import StudyFolder
@@ -140,6 +141,7 @@ def fitted_assigner(
         log.warning("%s Until then, no post is judged against it.", unread)
     cutoff = posts_cutoff(study)
     matcher = fitted_matcher(study, "posts", own, statements, targets.anchors, judge, cutoff)
+    matcher = Teacher(study, "posts", own, matcher, codebook).taught_matcher()
     return Assigner(codebook, rule, own.encoder, targets, matcher)
 
 

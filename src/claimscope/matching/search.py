@@ -23,6 +23,7 @@ from claimscope.matching.passages import News, article_sample, cut_passages, rea
 from claimscope.matching.posts import Posts, PostTexts, study_posts
 from claimscope.matching.retrieval import nearby
 from claimscope.matching.stance import Judge
+from claimscope.matching.teaching import Teacher
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.sentences import sentence_spans
 from claimscope.progress import log
@@ -116,7 +117,8 @@ def _matcher(
     if threshold and in_own_space:
         return cosine_matcher([wording], vectors, threshold, judge, cutoff)
     corpus: CorpusName = "news" if isinstance(texts, News) else "posts"
-    return fitted_matcher(study, corpus, texts, [wording], vectors, judge, cutoff)
+    matcher = fitted_matcher(study, corpus, texts, [wording], vectors, judge, cutoff)
+    return Teacher(study, corpus, texts, matcher, read_records(study)).taught_matcher()
 
 
 def _only_ranking(wording: str, vectors: Vectors) -> Matcher:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from claimscope.codebook.storage import claim_vectors
+from claimscope.codebook.storage import claim_vectors, read_records
+from claimscope.codebook.taught import standing_codes
 from claimscope.corpus.options import Source
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.names import CLAIM_ENCODER, DEFAULT_ENCODER
@@ -28,6 +29,7 @@ from claimscope.matching.passages import (
     with_text,
 )
 from claimscope.matching.stance import Judge
+from claimscope.matching.teaching import Teacher
 from claimscope.nlp.text.cleaning import clean
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder
@@ -78,7 +80,10 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     if judge and threshold is None:
         forecast_tracing(news, judge, statements.to_list())
         matcher = fitted_matcher(draft, "news", news, statements.to_list(), vectors, judge, cutoff)
+        matcher = Teacher(draft, "news", news, matcher, read_records(draft)).taught_matcher()
     else:
+        if standing_codes(draft).height:
+            log.warning("With a cosine threshold, the matcher ignores what it was taught.")
         threshold = threshold or plain_threshold(draft, encoder)
         matcher = cosine_matcher(statements.to_list(), vectors, threshold, judge, cutoff)
     forecast_matching(news, matcher)

@@ -7,6 +7,7 @@ import polars as pl
 
 from claimscope import __version__
 from claimscope.codebook.storage import read_records
+from claimscope.codebook.taught import standing_codes
 from claimscope.reporting.overview import Overview
 from claimscope.study.schema import (
     ASSIGNMENTS,
@@ -53,6 +54,7 @@ def methods_paragraph(overview: Overview) -> str:
         *_corpora(overview),
         *_codebook(overview),
         *_tracing(overview),
+        *_teaching(overview),
         *_enrichment(overview),
         manifest["estimates"]["methods"] if "estimates" in manifest else None,
         (overview.validation() or {}).get("methods"),
@@ -147,6 +149,19 @@ def _tracing(overview: Overview) -> Iterator[str]:
         yield (
             f"It could not judge {counted(traced['not_judged'], 'passages')}, which count "
             "neither as repeats nor as denials."
+        )
+
+
+def _teaching(overview: Overview) -> Iterator[str]:
+    live = pl.col("claim").is_in(overview.claims["statement"].implode())
+    codes = standing_codes(overview.study).filter(live)
+    if codes.height:
+        by_model = codes.filter(kind="model").height
+        labelled = f" ({by_model:,} of them model-labelled)" if by_model else ""
+        yield (
+            f"For {counted(codes['claim'].n_unique(), 'claims')}, the matcher was taught by "
+            f"logistic regression on {counted(codes.height, 'coded pairs')}{labelled}, which took "
+            "their codes as their verdicts. None of those codes was used for validation."
         )
 
 

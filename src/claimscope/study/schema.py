@@ -60,6 +60,10 @@ DRAWN_ITEMS = f"{CODING}/items.parquet"
 DRAW_PROBABILITIES = f"{CODING}/probabilities.parquet"
 INTRUSION_ITEMS = f"{CODING}/intrusion.parquet"
 
+TEACHING = "teaching"
+TEACHING_CODES = f"{TEACHING}/codes.csv"
+TEACHING_ITEMS = f"{TEACHING}/items.parquet"
+
 REPORT = "report.html"
 FIGURES = "figures"
 
@@ -69,6 +73,7 @@ VECTOR_CACHE = "vectors"
 STANCE_CACHE = "stance"
 SPEAKER_CACHE = "speakers"
 STATEMENT_CACHE = "statements"
+ANSWER_CACHE = "answers"
 
 
 def codebook_copy(sha256: str) -> str:
@@ -82,6 +87,11 @@ type CorpusName = Literal["posts", "news"]
 def matcher_fit(corpus: CorpusName) -> str:
     """What the matcher has learned of each claim in a corpus."""
     return f"matcher/{corpus}.parquet"
+
+
+def matcher_lessons(corpus: CorpusName) -> str:
+    """What teaching has added to that. It follows from the codes, and saves fitting them again."""
+    return f"matcher/{corpus}-lessons.parquet"
 
 
 def draw_frame(draw: int, part: str = "bands") -> str:
@@ -101,6 +111,7 @@ UNDATED = "(undated)"
 
 EXAMPLE_COLUMNS = ("example_1", "example_2", "example_3")
 MERGE_INTO = "merge_into"
+PARENT = "parent_id"
 SPEAKER_COLUMNS = ("voice", "speaker", "speaker_verb")
 METAPHOR_PREFIX, MENTIONS = "metaphor_", "mentions"
 CORRECTED_COLUMNS = ("corrected_share", "corrected_low", "corrected_high")
@@ -148,6 +159,8 @@ _HEADERS = {
     CODES: "item coder kind code note sheet folder time",
     DRAWN_ITEMS: "item draw claim_id id article start end statement passage similarity agreement "
     "stance stratum depth corpus whole",
+    TEACHING_CODES: "round claim_id claim passage code coder kind corpus headline time undone",
+    TEACHING_ITEMS: "item claim_id claim passage corpus headline",
     DRAW_PROBABILITIES: "item draw probability",
     INTRUSION_ITEMS: "item claim_id intruder_claim_id answer post_1 post_2 post_3 post_4 post_5",
 }

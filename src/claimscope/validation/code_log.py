@@ -18,7 +18,7 @@ from claimscope.errors import ClaimscopeError, option
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import CODES, COLUMNS
-from claimscope.validation.sheets import INTRUSION, MATCHING
+from claimscope.validation.sheets import INTRUSION, MATCHING, TEACHING, Task
 
 KINDS = ("human", "model", "unstated")
 SKIPPED = "skip"
@@ -124,29 +124,40 @@ def _read_sheet(source: Any, name: str, items: pl.DataFrame) -> pl.DataFrame:
         pl.col("^(coder|passage)$"),
         note=pl.col(note) if note else pl.lit(None, pl.String),
     ).filter(pl.col("code") != "")
+    if table["item"].str.starts_with(TEACHING.prefix).any():
+        raise ClaimscopeError(
+            f"{name} is a teaching sheet, whose pairs were chosen and cannot measure the matcher. "
+            "Read it with `claimscope teach`."
+        )
     if strangers := table.join(items, on="item", how="anti")["item"].fill_null("").to_list():
         raise ClaimscopeError(
             f"{name} has codes for items that this study never drew: {listed(strangers, 3)}. "
             "Check that the sheet is from this study, and that its item column is unchanged."
         )
     if "passage" in table.columns:
-        _check_aligned(table, items, name)
-    codes = [_understood(item, code, name) for item, code in table.select("item", "code").rows()]
+        check_aligned(table, items, name)
+    codes = [
+        understood_code(
+            code,
+            MATCHING if item.startswith(MATCHING.prefix) else INTRUSION,
+            f"In {name}, item {item}",
+        )
+        for item, code in table.select("item", "code").rows()
+    ]
     return table.drop("passage", strict=False).with_columns(code=pl.Series(codes, dtype=pl.String))
 
 
-def _understood(item: str, written: str, name: str) -> str:
+def understood_code(written: str, task: Task, where: str) -> str:
     plain = plain_name(written.removesuffix(".0").removesuffix(",0"))
-    task = MATCHING if item.startswith(MATCHING.prefix) else INTRUSION
     if code := _SPELLINGS[task.prefix].get(plain, SKIPPED if plain in _SKIPS else None):
         return code
     raise ClaimscopeError(
-        f"In {name}, item {item} has the code {listed([written])}. Use {', '.join(task.codes)} or "
+        f"{where} has the code {listed([written])}. Use {', '.join(task.codes)} or "
         f"{SKIPPED}, or leave it empty."
     )
 
 
-def _check_aligned(table: pl.DataFrame, items: pl.DataFrame, name: str) -> None:
+def check_aligned(table: pl.DataFrame, items: pl.DataFrame, name: str) -> None:
     """Sorting only some columns of a sheet puts codes beside the wrong ids."""
     shown = pl.col("passage")
     moved = table.join(items, on="item").filter(

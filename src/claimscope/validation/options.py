@@ -34,19 +34,26 @@ class AimOptions:
     @property
     def claim_ids(self) -> list[int]:
         """Empty for all the claims."""
-        if self.claims is None:
-            return []
-        given = self.claims if isinstance(self.claims, Iterable) else str(self.claims)
-        parts = given.replace(",", " ").split() if isinstance(given, str) else list(map(str, given))
-        if not parts or not all(part.isdecimal() for part in parts):
-            raise ClaimscopeError(
-                f"{option('claims')} takes the numbers of claims, such as 3,7; not '{self.claims}'."
-            )
-        return list(map(int, parts))
+        return claim_numbers(self.claims, "claims")
+
+
+def claim_numbers(value: int | str | Sequence[int] | None, keyword: str) -> list[int]:
+    if value is None:
+        return []
+    given = value if isinstance(value, Iterable) else str(value)
+    parts = given.replace(",", " ").split() if isinstance(given, str) else list(map(str, given))
+    if not parts or not all(part.isdecimal() for part in parts):
+        raise ClaimscopeError(
+            f"{option(keyword)} takes the numbers of claims, such as 3,7; not '{value}'."
+        )
+    return list(map(int, parts))
 
 
 @dataclass(frozen=True)
 class SampleOptions(SheetOptions, AimOptions):
+    teach: Annotated[
+        bool, "Pick the pairs that would teach the matcher most.", Flag(("--teach",))
+    ] = False
     floor: Annotated[
         float | None,
         "The lowest cosine threshold to score: the matches' lower quartile, or 0.1 below theirs.",
@@ -58,6 +65,11 @@ class SampleOptions(SheetOptions, AimOptions):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.teach and self.uncoded:
+            raise ClaimscopeError(
+                f"{option('uncoded', True)} lists validation items. Pairs for teaching that were "
+                "not coded come up again by themselves."
+            )
         if self.floor is not None and not 0 < self.floor <= 1:
             raise ClaimscopeError(
                 f"{option('floor')} is a cosine above 0 and at most 1; not {self.floor}."

@@ -221,7 +221,7 @@ def _uncoded(draft: Draft, chosen: SampleOptions) -> pl.DataFrame:
         if chosen.corpus in (None, corpus):
             population = open_population(draft, corpus)
             claims = aimed_claims(population, chosen.claim_ids).with_row_index("claim")
-            waiting += _earlier_items(population, claims)["item"]
+            waiting.extend(_earlier_items(population, claims)["item"])
     if waiting := sorted(set(waiting) - set(latest_codes(draft)["item"])):
         return read_coding(draft, DRAWN_ITEMS).filter(pl.col("item").is_in(waiting)).sort("item")
     raise ClaimscopeError(f"No drawn pair is waiting for a code. Leave out {option('uncoded')}.")
@@ -232,7 +232,10 @@ def drawn_items(draft: Draft) -> pl.DataFrame:
         read_coding(draft, name) for name in (DRAWN_ITEMS, INTRUSION_ITEMS) if draft.has(name)
     ]
     if not tables:
-        raise ClaimscopeError(f"{draft.path} has drawn no sheets. Run `claimscope sample` first.")
+        raise ClaimscopeError(
+            f"{draft.path} has drawn no sheets for validation. Run `claimscope sample` first, or "
+            "read a teaching sheet with `claimscope teach`."
+        )
     items = pl.concat(
         [pl.DataFrame(schema={"passage": pl.String}), *tables], how="diagonal_relaxed"
     )

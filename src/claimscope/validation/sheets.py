@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -44,11 +44,14 @@ MATCHING = Task(
     ("agree", "disagree", "neither"),
     (
         "Read the claim and the passage, and fill in the code.",
-        "agree: the passage states the claim, or reports someone stating it.",
-        "disagree: the passage denies the claim, or reports someone denying it.",
+        "agree: the passage states the claim or a more specific case of it, argues or campaigns "
+        "for it, or reports someone who does.",
+        "disagree: the passage denies the claim or argues for its opposite, or reports someone "
+        "who does.",
         "neither: it does neither, even if it is on the same subject.",
     ),
 )
+TEACHING = replace(MATCHING, prefix="t-")
 INTRUSION = Task(
     "i-",
     ("1", "2", "3", "4", "5"),

@@ -1,0 +1,281 @@
+"""The matcher with what it has been taught: a layer over its untaught verdicts."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.special import expit, logit
+
+from claimscope.cache.store import Positions, text_keys
+from claimscope.codebook.claims import Codebook
+from claimscope.codebook.taught import codes_by_claim
+from claimscope.encoders.protocol import Vectors
+from claimscope.encoders.similarity import Numbers, directions, snap
+from claimscope.matching.cutoff import stance_of
+from claimscope.matching.lessons import (
+    APART,
+    CONSTANT,
+    DENIAL,
+    PRIOR,
+    UNREAD,
+    UNTAUGHT,
+    VECTOR,
+    Lesson,
+    Posterior,
+)
+from claimscope.matching.matcher import Matcher
+from claimscope.matching.retrieval import pair_products, retrieve
+from claimscope.matching.texts import TextBatch, Texts
+from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.schema import CorpusName, matcher_lessons
+from claimscope.threads import one_blas_thread
+
+_BACKGROUND_TEXTS, _BACKGROUND_NUMBERS = 4096, 2**24
+_LEAST_TO_READ = -1.0  # The taught log odds from which a text that no shortlist holds is read.
+_MOST_UNTAUGHT = 5.0
+_STORED = pl.Schema(
+    {"fit": pl.String(), "untaught": pl.Float64(), "denial": pl.Float64()}
+    | {"weights": pl.List(pl.Float64), "offset": pl.Float64()}
+)
+
+
+@dataclass(frozen=True)
+class TaughtMatcher(Matcher):
+    """``lessons`` go by a claim's position. ``codes`` has a ``key``, ``claim`` and ``code``."""
+
+    lessons: Mapping[int, Lesson] = field(default_factory=dict)
+    codes: pl.DataFrame = field(default_factory=pl.DataFrame)
+
+    def shortlisted(self, batch: TextBatch, vectors: Vectors) -> tuple[Positions, Positions]:
+        """Also the texts coded as taking a side, and those that a lesson makes likely."""
+        numbered = batch.passages.select("key").with_row_index("text")
+        sided = numbered.join(self.codes.filter(pl.col("code") != "neither"), on="key")
+        coded = sided.select("text", "claim").to_numpy().astype(np.int64).T
+        taught = np.array(list(self.lessons))
+        units, scales, offsets = (each[taught] for each in self._linear)
+        floors = (_LEAST_TO_READ - offsets - UNREAD * self._slopes[taught, 0]) / scales
+        text, lesson = retrieve(batch.passages, vectors, units, floors)
+        listed = super().shortlisted(batch, vectors)
+        return kept_apart(batch.passages, (coded[0], coded[1]), listed, (text, taught[lesson]))
+
+    def verdicts(
+        self, batch: TextBatch, vectors: Vectors, text: Positions, claim: Positions
+    ) -> pl.DataFrame:
+        table = super().verdicts(batch, vectors, text, claim)
+        units, scales, offsets = self._linear
+        readings = _readings(table, _is_listed(self, vectors, text, claim))
+        odds = (readings * self._slopes[claim]).sum(axis=1) + offsets[claim]
+        odds += scales[claim] * pair_products(vectors, units, text, claim)
+        taught = (
+            pl.lit(pl.Series(np.isin(claim, list(self.lessons)))) & table["stance"].is_not_null()
+        )
+        pairs = pl.DataFrame({"key": batch.passages["key"].gather(text), "claim": claim})
+        code = pl.lit(
+            pairs.join(self.codes, on=pairs.columns, how="left", maintain_order="left")["code"]
+        )
+        agreement = pl.lit(pl.Series(expit(odds)))
+        learned = {
+            "agreement": (code == "agree", agreement),
+            "disagreement": (code == "disagree", pl.min_horizontal("disagreement", 1 - agreement)),
+        }
+        table = table.with_columns(
+            pl.coalesce(coded.cast(pl.Float32), pl.when(taught).then(value), name)
+            .cast(pl.Float32)
+            .alias(name)
+            for name, (coded, value) in learned.items()
+        )
+        stance = pl.coalesce(code, pl.when(taught).then(stance_of(self.cutoff)), "stance")
+        return table.with_columns(stance=stance)
+
+    @cached_property
+    def _linear(self) -> tuple[Vectors, Numbers, Numbers]:
+        """For each claim, its lesson's weights as a direction and a scale, and its offset."""
+        weights, offsets = np.ones(self.vectors.shape), np.zeros(len(self.vectors))
+        for claim, lesson in self.lessons.items():
+            weights[claim], offsets[claim] = lesson.weights, lesson.offset
+        return directions(weights), np.linalg.norm(weights, axis=1).clip(1e-9), offsets
+
+    @cached_property
+    def _slopes(self) -> Numbers:
+        slopes = np.zeros((len(self.vectors), 2))
+        for claim, lesson in self.lessons.items():
+            slopes[claim] = lesson.untaught, lesson.denial
+        return slopes
+
+
+def untaught(matcher: Matcher) -> Matcher:
+    return Matcher(**_parts(matcher))
+
+
+def _parts(matcher: Matcher) -> dict[str, Any]:
+    return {part.name: getattr(matcher, part.name) for part in fields(Matcher)}
+
+
+def kept_apart(
+    passages: pl.DataFrame, *tiers: tuple[Positions, Positions]
+) -> tuple[Positions, Positions]:
+    """The tiers' texts and claims, less any that shares a sentence with one of an earlier tier."""
+    spans, kept = (
+        passages.select("row", first="first_sentence", last="last_sentence"),
+        list[pl.DataFrame](),
+    )
+    overlaps = (pl.col("first") <= pl.col("last_right")) & (pl.col("first_right") <= pl.col("last"))
+    for text, claim in tiers:
+        tier = spans[text].with_columns(text=text, claim=claim)
+        for earlier in kept:
+            beaten = tier.join(earlier, on=["row", "claim"]).filter(overlaps)
+            tier = tier.join(beaten, on=["text", "claim"], how="anti")
+        kept.append(tier)
+    found = pl.concat(kept).sort("text", "claim")
+    return found["text"].to_numpy(writable=True), found["claim"].to_numpy(writable=True)
+
+
+def _is_listed(matcher: Matcher, vectors: Vectors, text: Positions, claim: Positions) -> np.ndarray:
+    units, floors, _ = zip(*matcher.shortlists, strict=True)
+    return np.asarray(
+        pair_products(vectors, np.array(units), text, claim) >= np.array(floors)[claim]
+    )
+
+
+def _readings(verdicts: pl.DataFrame, listed: np.ndarray) -> Numbers:
+    """[pairs, 2]: the untaught log odds of agreeing, and the probability of denying."""
+    agreement, denial = verdicts.select("agreement", "disagreement").fill_null(0).to_numpy().T
+    odds = logit(agreement.astype(np.float64)).clip(UNREAD, _MOST_UNTAUGHT)
+    return np.column_stack([np.where(listed, odds, UNREAD), denial])
+
+
+@dataclass(frozen=True)
+class LooseTexts:
+    """A ``TextBatch`` of cleaned texts that need not be in any corpus."""
+
+    table: pl.DataFrame  # With a ``passage`` and a ``headline``.
+    corpus: Texts
+
+    @property
+    def passages(self) -> pl.DataFrame:
+        keys = pl.DataFrame({"key": text_keys(self.table["passage"])})
+        return keys.with_row_index("row").with_columns(first_sentence=0, last_sentence=0)
+
+    def vectors(self) -> tuple[Vectors, int]:
+        return self.corpus.encoder.encode(self.table["passage"].to_list()), 0
+
+    def texts(self, positions: Positions) -> list[str]:
+        return self.table["passage"].gather(positions).to_list()
+
+    def headlines(self, positions: Positions) -> list[str | None]:
+        return self.table["headline"].gather(positions).to_list()
+
+
+@dataclass
+class Teacher:
+    """Fits lessons for one corpus, from the codes of both. ``matcher`` is the untaught one."""
+
+    study: StudyFolder
+    name: CorpusName
+    corpus: Texts
+    matcher: Matcher
+    codebook: Codebook
+
+    def taught_matcher(self) -> Matcher:
+        """A claim keeps its stored lesson until its codes or its untaught fit change."""
+        codes, file = self.codes(), matcher_lessons(self.name)
+        if codes.is_empty():
+            if isinstance(self.study, Draft) and self.study.has(file):
+                self.study.remove(file)
+            return self.matcher
+        rows = self.study.scan(file).collect().rows() if self.study.has_whole(file) else []
+        stored = {
+            fit: Lesson(u, d, np.array(weights), offset) for fit, u, d, weights, offset in rows
+        }
+        by_claim = {
+            int(claim): own for (claim,), own in codes.group_by("claim", maintain_order=True)
+        }
+        fits = {claim: self._digest(claim, own) for claim, own in by_claim.items()}
+        if new := [claim for claim, fit in fits.items() if fit not in stored]:
+            with one_blas_thread():
+                for claim, posterior in zip(new, self.posteriors(codes, new), strict=True):
+                    stored[fits[claim]] = self.lesson(claim, posterior)
+        if isinstance(self.study, Draft):
+            rows = [
+                (fit, *stored[fit]._replace(weights=stored[fit].weights.tolist()))
+                for fit in fits.values()
+            ]
+            pl.DataFrame(rows, _STORED, orient="row").write_parquet(self.study.new_file(file))
+        lessons = {claim: stored[fit] for claim, fit in fits.items()}
+        coded = codes.select("claim", "code", key=text_keys(codes["passage"]))
+        return TaughtMatcher(**_parts(self.matcher), lessons=lessons, codes=coded)
+
+    def codes(self) -> pl.DataFrame:
+        """``codes_by_claim``, with each ``claim`` as its position in the matcher."""
+        statements = pl.DataFrame({"statement": self.matcher.statements}).with_row_index("claim")
+        codes = codes_by_claim(self.study, self.codebook).rename({"claim": "statement"})
+        return (
+            codes.join(statements, on="statement")
+            .cast({"claim": pl.Int64})
+            .sort("claim", "passage")
+        )
+
+    def posteriors(self, codes: pl.DataFrame, claims: Sequence[int]) -> list[Posterior]:
+        codes = codes.filter(pl.col("claim").is_in(claims))
+        batch, owners = LooseTexts(codes, self.corpus), codes["claim"].to_numpy(writable=True)
+        features = self.features(batch, batch.vectors()[0], np.arange(codes.height), owners)
+        agrees, source = pl.col("code") == "agree", pl.col("corpus")
+        only_examples = agrees.all().over("claim", "corpus")
+        features[:, APART] = codes.select(
+            (source != self.name).fill_null(only_examples)
+        ).to_series()
+        agreeing = codes.select(agrees.cast(pl.Float64)).to_series().to_numpy()
+        return [Posterior(features[owners == claim], agreeing[owners == claim]) for claim in claims]
+
+    def features(
+        self, batch: TextBatch, vectors: Vectors, text: Positions, claim: Positions
+    ) -> Numbers:
+        """Only pairs that reach an untaught shortlist are read, which for most is done already."""
+        centre, length = self._background_spread
+        features = np.zeros((len(text), VECTOR + len(centre)))
+        features[:, CONSTANT], features[:, UNTAUGHT] = 1, UNREAD
+        features[:, VECTOR:] = (vectors[text] - centre) / length
+        if not len(text):
+            return features
+        listed = _is_listed(self.matcher, vectors, text, claim)
+        read = self.matcher.verdicts(batch, vectors, text[listed], claim[listed])
+        features[np.ix_(listed, [UNTAUGHT, DENIAL])] = _readings(read, listed[listed])
+        priors = [shortlist.prior for shortlist in self.matcher.shortlists if shortlist.prior]
+        units, scales, offsets = map(np.array, zip(*priors, strict=True))
+        features[:, PRIOR] = (
+            scales[claim] * pair_products(vectors, units, text, claim) + offsets[claim]
+        )
+        return features
+
+    def lesson(self, claim: int, posterior: Posterior) -> Lesson:
+        """The prior is linear in the vector too, so the two make one set of weights."""
+        fitted, prior = posterior.weights, self.matcher.shortlists[claim].prior
+        assert prior
+        centre, length = self._background_spread
+        own = fitted[VECTOR:] / length
+        weights = own + fitted[PRIOR] * prior.scale * prior.direction
+        offset = fitted[CONSTANT] + fitted[PRIOR] * prior.offset - own @ centre
+        return Lesson(float(fitted[UNTAUGHT]), float(fitted[DENIAL]), weights, float(offset))
+
+    @cached_property
+    def background(self) -> Vectors:
+        """A random sample of the corpus, in any order of rows."""
+        size = min(_BACKGROUND_TEXTS, _BACKGROUND_NUMBERS // self.matcher.vectors.shape[1])
+        distinct = np.unique(self.corpus.keys(), return_index=True)[1][:size]
+        return snap(self.corpus.at(np.sort(distinct)).vectors()[0])
+
+    @cached_property
+    def _background_spread(self) -> tuple[Numbers, float]:
+        variance = self.background.var(axis=0, dtype=np.float64).sum()
+        return self.background.mean(axis=0, dtype=np.float64), max(float(variance) ** 0.5, 0.1)
+
+    def _digest(self, claim: int, codes: pl.DataFrame) -> str:
+        prior = self.matcher.shortlists[claim].prior
+        assert prior
+        taught = json.dumps([prior.offset, codes.drop("claim").rows()]).encode()
+        return hashlib.sha256(taught + prior.direction.tobytes()).hexdigest()

@@ -1,0 +1,162 @@
+"""Choosing the pairs whose codes would teach the matcher most."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from claimscope.cache.store import text_keys
+from claimscope.codebook.storage import read_records
+from claimscope.codebook.taught import PAIR
+from claimscope.encoders.similarity import directions
+from claimscope.errors import ClaimscopeError
+from claimscope.matching.lessons import Posterior
+from claimscope.matching.retrieval import retrieve
+from claimscope.matching.teaching import Teacher, kept_apart
+from claimscope.nlp.text.cleaning import clean
+from claimscope.options import File
+from claimscope.progress import log
+from claimscope.study.folder import StudyPath, updating
+from claimscope.study.schema import COLUMNS, TEACHING_ITEMS
+from claimscope.teaching.codes import validation_pairs
+from claimscope.teaching.refitting import open_teacher
+from claimscope.threads import one_blas_thread
+from claimscope.validation.draw_log import append_coding
+from claimscope.validation.options import AimOptions, SampleOptions
+from claimscope.validation.population import Population
+from claimscope.validation.sample import aimed_claims, open_population, with_texts
+from claimscope.validation.sheets import TEACHING, plan_sheets
+
+_BEYOND_SHORTLIST = 300  # For each claim, the least number of likely texts that are looked at.
+_POOL = 2000  # Of those and the shortlist, a random part of at most this many.
+_DOUBTFUL = 250
+
+
+def draw_teaching(study: StudyPath, n: int, output: File, chosen: SampleOptions) -> list[Path]:
+    with plan_sheets(output, n, chosen) as sheets, updating(study) as draft:
+        pairs = Chooser(open_population(draft, chosen.corpus), chosen)(n)
+        if pairs.is_empty():
+            raise ClaimscopeError("Every likely pair has been taught, or drawn for validation.")
+        if pairs.height < n:
+            log.warning("Only %s pairs were left to draw.", f"{pairs.height:,}")
+        items = pairs.with_columns(TEACHING.ids(pairs.select(PAIR).rows()))
+        append_coding(draft, TEACHING_ITEMS, items.select(COLUMNS[TEACHING_ITEMS]))
+        return sheets.write(items.select("item", *PAIR), TEACHING, abs(chosen.seed or 0))
+
+
+@dataclass
+class Chooser:
+    """Each call goes by the study's codes as they then are."""
+
+    population: Population
+    aim: AimOptions
+
+    def __call__(self, n: int, passed_over: pl.DataFrame | None = None) -> pl.DataFrame:
+        """``n`` pairs, by the columns of ``TEACHING_ITEMS``. Claims with few codes go first."""
+        teacher, claims = self._teacher, self.claims
+        codes = teacher.codes()
+        posteriors = teacher.posteriors(codes, claims["position"].to_list())
+        used = pl.concat(
+            [validation_pairs(teacher.study), *([] if passed_over is None else [passed_over])]
+        )
+        used = pl.concat(
+            [
+                used.join(claims, on="claim").select("position", "passage"),
+                codes.select(position="claim", passage="passage"),
+            ]
+        )
+        pool = self._pool(posteriors, used.select("position", key=text_keys(used["passage"])))
+        shares = _share_out(
+            n, [len(each.agrees) for each in posteriors], [len(rows) for rows in pool]
+        )
+        picked = [pool[0].clear()]
+        for rows, posterior, share in zip(pool, posteriors, shares, strict=True):
+            if share:
+                picked.append(self._most_telling(rows, posterior, share))
+        return self._shown(pl.concat(picked))
+
+    @cached_property
+    def claims(self) -> pl.DataFrame:
+        """Those aimed at: ``claim_id``, the statement as ``claim``, and its ``position``."""
+        claims = aimed_claims(self.population, self.aim.claim_ids)
+        statements = list(self._teacher.matcher.statements)
+        places = [statements.index(statement) for statement in clean(claims["statement"])]
+        return claims.select(
+            "claim_id", claim="statement", position=pl.Series(places, dtype=pl.Int64)
+        )
+
+    @cached_property
+    def _teacher(self) -> Teacher:
+        return open_teacher(self.population, read_records(self.population.study))
+
+    def _pool(self, posteriors: list[Posterior], used: pl.DataFrame) -> list[pl.DataFrame]:
+        """For each claim, some ``number``s of texts: shortlisted, or likely by its lesson."""
+        teacher, places = self._teacher, self.claims["position"].to_numpy()
+        matcher, count = teacher.matcher, len(teacher.corpus.keys())
+        weights = []
+        for place, posterior in zip(places, posteriors, strict=True):
+            taught = teacher.lesson(place, posterior).weights
+            weights.append(taught if len(posterior.agrees) else matcher.shortlists[place].direction)
+        units, floors = directions(np.array(weights)), []
+        for place, unit in zip(places, units, strict=True):
+            shortlist = matcher.shortlists[place]
+            share = np.mean(teacher.background @ shortlist.direction >= shortlist.floor)
+            part = 2 * share + _BEYOND_SHORTLIST / count
+            floors.append(np.quantile(teacher.background @ unit, 1 - part) if part < 1 else -2)
+        kept, start = list[pl.DataFrame](), 0
+        for batch in teacher.corpus.batches("Choosing pairs"):
+            vectors = batch.vectors()[0]
+            text, own = retrieve(batch.passages, vectors, units, np.array(floors))
+            listed = matcher.shortlisted(batch, vectors)
+            text, claim = kept_apart(batch.passages, listed, (text, places[own]))
+            rows = batch.passages[text].select("key", "row", number=start + text, position=claim)
+            rows = pl.concat([*kept, rows.join(used, on=["position", "key"], how="anti")])
+            # The keys are hashes, so the first are a random sample.
+            rows = rows.sort("key", "number").unique(
+                ["position", "key"], keep="first", maintain_order=True
+            )
+            kept = [rows.filter(pl.int_range(pl.len()).over("position") < _POOL)]
+            start += len(vectors)
+        return [kept[0].filter(position=place) for place in places]
+
+    def _most_telling(self, rows: pl.DataFrame, posterior: Posterior, count: int) -> pl.DataFrame:
+        ascending = np.sort(rows["number"].to_numpy())
+        batch, text = self._teacher.corpus.at(ascending), np.searchsorted(ascending, rows["number"])
+        claim = rows["position"].to_numpy(writable=True)
+        features = self._teacher.features(batch, batch.vectors()[0], text, claim)
+        with one_blas_thread():
+            doubt = pl.Series(np.abs(features @ posterior.weights))
+            ranked = rows.with_row_index("at").sort(doubt, maintain_order=True)
+            # Each article gives its most doubtful passage, before any gives a second.
+            turn = pl.int_range(pl.len()).over("row")
+            ranked = ranked.sort(turn, maintain_order=True).head(max(_DOUBTFUL, count))
+            best = posterior.most_telling(features[ranked["at"].to_numpy()], count)
+        return ranked[best].drop("at")
+
+    def _shown(self, picked: pl.DataFrame) -> pl.DataFrame:
+        population = self.population
+        if picked.is_empty():
+            return picked
+        ascending, text = np.unique(picked["number"].to_numpy(), return_inverse=True)
+        batch = self._teacher.corpus.at(ascending)
+        picked = picked.with_columns(headline=pl.Series(batch.headlines(text), dtype=pl.String))
+        if population.news:
+            picked = picked.hstack(batch.passages[text].select("start", "end"))
+        else:
+            first = population.texts.select("row", key="article")
+            picked = picked.drop("row").join(first, on="key", maintain_order="left")
+        shown = with_texts(population, picked).join(
+            self.claims, on="position", maintain_order="left"
+        )
+        return shown.select("claim_id", *PAIR, "headline", corpus=pl.lit(population.corpus))
+
+
+def _share_out(n: int, coded: list[int], available: list[int]) -> list[int]:
+    """Claims take turns, starting with those that have the fewest codes."""
+    order = np.argsort(coded, kind="stable")
+    turns = sorted(
+        (turn, rank) for rank, claim in enumerate(order) for turn in range(min(available[claim], n))
+    )
+    return np.bincount([order[rank] for _, rank in turns[:n]], minlength=len(coded)).tolist()

@@ -1,0 +1,152 @@
+"""Teaching codes from filled sheets, the researcher's own tables and other studies."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from claimscope.codebook.claims import Codebook
+from claimscope.codebook.taught import PAIR, SCHEMA, standing_codes
+from claimscope.corpus.columns import find_column, listed
+from claimscope.corpus.tables import read_table
+from claimscope.errors import ClaimscopeError, option
+from claimscope.nlp.text.cleaning import clean
+from claimscope.progress import log
+from claimscope.study.folder import StudyFolder
+from claimscope.study.schema import DRAWN_ITEMS, MANIFEST, TEACHING_ITEMS
+from claimscope.teaching.options import TeachOptions
+from claimscope.validation.code_log import SKIPPED, check_aligned, listed_sheets, understood_code
+from claimscope.validation.draw_log import read_coding
+from claimscope.validation.sheets import INTRUSION, MATCHING
+from claimscope.wording import counted, shortened
+
+_HEADINGS = {
+    "item": ("item",),
+    "claim": ("claim", "statement", "claim_id"),
+    "passage": ("passage", "text"),
+    "code": ("code",),
+    **{name: (name,) for name in ("headline", "coder", "kind", "undone")},
+}
+
+
+def new_codes(
+    study: StudyFolder, codebook: Codebook, sources: Any, chosen: TeachOptions
+) -> pl.DataFrame:
+    """The rows of ``sources`` that differ from the standing codes, in the log's columns."""
+    tables = [pl.DataFrame(schema=SCHEMA)]
+    for source in sources if isinstance(sources, list | tuple) else [sources]:
+        is_study = (
+            isinstance(source, str | PathLike) and Path(source, MANIFEST).expanduser().exists()
+        )
+        for sheet in [source] if is_study else listed_sheets(source):
+            name = Path(sheet).name if isinstance(sheet, str | PathLike) else "The table"
+            table = standing_codes(StudyFolder(sheet)) if is_study else sheet
+            found = _placed(study, codebook, _coded_rows(table, name), name)
+            coder = pl.coalesce(pl.lit(chosen.coder, pl.String), "coder", pl.lit(Path(name).stem))
+            kind = pl.coalesce("kind", pl.lit(chosen.coder_kind or "unstated"))
+            tables.append(found.with_columns(coder=coder, kind=kind))
+    codes = pl.concat(tables, how="diagonal_relaxed").unique(PAIR, keep="last", maintain_order=True)
+    codes = codes.join(standing_codes(study), on=[*PAIR, "code", "kind"], how="anti")
+    free = codes.join(validation_pairs(study), on=PAIR, how="anti")
+    if left_out := codes.height - free.height:
+        log.warning(
+            "Left out %s that were drawn for validation: no code both teaches the matcher and "
+            "measures it.",
+            counted(left_out, "pairs"),
+        )
+    return free
+
+
+def validation_pairs(study: StudyFolder) -> pl.DataFrame:
+    if not study.has(DRAWN_ITEMS):
+        return pl.DataFrame(schema=SCHEMA).select(PAIR)
+    items = read_coding(study, DRAWN_ITEMS)
+    return items.select(claim="statement", passage=clean(items["passage"]))
+
+
+def carried_over(study: StudyFolder, codebook: Codebook, claim_id: int) -> pl.DataFrame:
+    """The codes of the claim's last taught wording, for the wording that it has now."""
+    statement, codes = codebook.get(claim_id).statement, standing_codes(study)
+    earlier = codes.filter(pl.col("claim") != statement, claim_id=claim_id)
+    if earlier.is_empty():
+        raise ClaimscopeError(
+            f"Claim {claim_id} has no codes under an earlier wording. Leave it out of "
+            f"{option('same_meaning')}."
+        )
+    last = earlier.filter(pl.col("claim") == pl.col("claim").get(pl.col("round").arg_max()))
+    return last.with_columns(claim=pl.lit(statement)).join(codes, on=PAIR, how="anti")
+
+
+def _coded_rows(source: Any, name: str) -> pl.DataFrame:
+    """The columns of ``_HEADINGS``, which are null where the table has none."""
+    table = read_table(source, expected=("item", "claim", "passage", "code"), typed=False)
+    found = {
+        ours: find_column(table.columns, *names, where=name) for ours, names in _HEADINGS.items()
+    }
+    for needed in ("code",) if found["item"] else ("code", "claim", "passage"):
+        find_column(table.columns, *_HEADINGS[needed], required=True, where=name)
+    table = table.select(
+        (pl.col(theirs) if theirs else pl.lit(None, pl.String)).alias(ours)
+        for ours, theirs in found.items()
+    ).with_columns(pl.col("item", "code").str.strip_chars())
+    table = table.with_columns(pl.col("item").str.to_lowercase())
+    if table["item"].str.contains(f"^({MATCHING.prefix}|{INTRUSION.prefix})").any():
+        raise ClaimscopeError(
+            f"{name} is a validation sheet, and no code both teaches the matcher and measures it. "
+            "Read it with `claimscope validate`, and draw another with `claimscope sample --teach`."
+        )
+    table = table.filter(pl.col("code") != "", pl.col("undone").is_null())
+    codes = [
+        understood_code(
+            written, MATCHING, f"In {name}, {listed([shortened(text or item or '', 40)])}"
+        )
+        for written, text, item in table.select("code", "passage", "item").rows()
+    ]
+    table = table.with_columns(code=pl.Series(codes, dtype=pl.String))
+    if (table := table.filter(pl.col("code") != SKIPPED)).is_empty():
+        raise ClaimscopeError(
+            f"No row of {name} has a code yet. Fill in the 'code' column, save it and try again."
+        )
+    return table
+
+
+def _placed(study: StudyFolder, codebook: Codebook, rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    """Give each row its claim: by its item, if this study drew it, or else by its own words."""
+    parts = []
+    if study.has(TEACHING_ITEMS):
+        items = read_coding(study, TEACHING_ITEMS).unique("item", keep="last")
+        check_aligned(rows, items.select("item", "passage"), name)
+        parts.append(rows.select("item", "code", "coder", "kind").join(items, on="item"))
+        rows = rows.join(items, on="item", how="anti")
+    if lost := rows.filter(pl.any_horizontal(pl.col(PAIR).is_null())).height:
+        raise ClaimscopeError(
+            f"{name} has a code with no claim or no passage beside it, in {counted(lost, 'rows')}. "
+            "Fill in or delete those."
+        )
+    live = {_plain(claim.statement): claim for claim in codebook.live()}
+    live |= {str(claim.claim_id): claim for claim in codebook.live()}
+    named = [live.get(_plain(text).removesuffix(".0")) for text in rows["claim"]]
+    unknown = sorted({text for text, claim in zip(rows["claim"], named, strict=True) if not claim})
+    if unknown:
+        problem = f"{name} names claims that are not in the codebook: {listed(unknown, 3)}."
+        if not any(named) and not sum(map(len, parts)):
+            raise ClaimscopeError(f"{problem} Give each claim's statement or its claim_id.")
+        log.warning("%s Their rows are left out.", problem)
+    rows = rows.with_columns(
+        claim_id=pl.Series([claim and claim.claim_id for claim in named], dtype=pl.Int32),
+        claim=pl.Series([claim and claim.statement for claim in named], dtype=pl.String),
+    )
+    placed = pl.concat([*parts, rows.drop_nulls("claim_id")], how="diagonal_relaxed")
+    placed = placed.with_columns(passage=clean(placed["passage"])).filter(pl.col("passage") != "")
+    torn = placed.filter(pl.col("code").n_unique().over(*PAIR, "coder") > 1)
+    if torn.height:
+        raise ClaimscopeError(
+            f"In {name}, {listed([shortened(torn['passage'][0], 40)])} has two different codes "
+            f"for claim {torn['claim_id'][0]}. Keep one."
+        )
+    return placed.drop("item", "undone")
+
+
+def _plain(statement: str) -> str:
+    return " ".join(statement.casefold().replace("’", "'").split()).rstrip(".!")

@@ -1,0 +1,39 @@
+"""A stand-in for an OpenAI-compatible server, on loopback."""
+
+import json
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+
+
+def completion(text, ending="stop"):
+    return 200, json.dumps({"choices": [{"message": {"content": text}, "finish_reason": ending}]})
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append((self.path, self.headers["Authorization"], body))
+        status, content = self.server.reply(body)
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Location", "/elsewhere")
+        self.send_header("Retry-After-Ms", "1")
+        self.end_headers()
+        self.wfile.write(content.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serving(reply):
+    """``reply`` gives the status and content for a request's body."""
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.reply = [], reply
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.shutdown()

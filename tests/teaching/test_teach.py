@@ -1,0 +1,195 @@
+"""``sample --teach`` and ``teach``, on a planted study."""
+
+import numpy as np
+import polars as pl
+import pytest
+from sklearn.linear_model import LogisticRegression
+from typer.testing import CliRunner
+
+import claimscope
+from claimscope import ClaimscopeError
+from claimscope.cli.main import app
+from claimscope.matching import lessons
+from tests.planted import WordEncoder
+from tests.teaching.world import BEES, COAL, counted, filled, texts, true_code
+
+RIGHT = {"stated": 1, "missed": 1, "joke": 0, "bees": 0, "other": 0}
+TAUGHT = pytest.approx(RIGHT, abs=0.1)
+UNTAUGHT = pytest.approx(RIGHT | {"missed": 0, "joke": 1}, abs=0.1)
+
+
+def draw(study, n, name="sheet.csv", **options):
+    (sheet,) = claimscope.sample(study, n, study.path.parent / name, **options)
+    return filled(sheet)
+
+
+def own_table(study, each=6):
+    posts = study.posts.group_by("kind", maintain_order=True).head(each)
+    code = pl.Series([true_code(COAL, text) for text in posts["text"]])
+    return posts.select(claim=pl.lit(COAL), passage="text", code=code)
+
+
+def test_rounds_repair_both_kinds_of_error_in_posts_news_and_a_new_month(study):
+    assert [counted(study), counted(study, corpus="news")] == [UNTAUGHT] * 2
+    bees, run = study.matches.filter(claim_id=2), CliRunner().invoke
+    for turn in range(3):
+        sheet = study.path.parent / f"{turn}.csv"
+        drawing = [
+            "sample",
+            str(study.path),
+            "--teach",
+            "-n",
+            "12",
+            "--claims",
+            "1",
+            "-o",
+            str(sheet),
+        ]
+        assert "`claimscope teach`" in run(app, drawing).output
+        shown = run(app, ["teach", str(study.path), str(filled(sheet))]).output
+        assert ("should pay" if turn < 2 else "adds little") in shown
+    assert counted(study, corpus="news") == TAUGHT
+    assert counted(study) == TAUGHT
+    assert study.matches.filter(claim_id=2).equals(bees)
+    totals = study.trends.filter(claim_id=1, corpus="news", group="(all)", period="(all)")
+    assert totals["agree"].item() == study.matches.filter(claim_id=1, stance="agree").height
+
+    before = study.matches
+    claimscope.trace(study, pl.concat([texts(30, 1), texts(20, 2)]))
+    assert study.matches.filter(pl.col("row") < 240).equals(before)
+    assert counted(study, corpus="news") == TAUGHT
+    assert "36 coded pairs" in claimscope.report(study, figures="none").path.read_text("utf-8")
+
+
+def test_a_coded_pair_takes_its_code_and_undoing_restores_every_match(study):
+    before, articles = study.matches, study.articles
+    passages = [articles.filter(kind=kind)["text"][0] for kind in ("other", "stated", "joke")]
+    codes = ["agree", "neither", "disagree"]
+    changes = claimscope.teach(
+        study, pl.DataFrame({"claim": 1, "passage": passages, "code": codes})
+    )
+    stances = dict(study.matches.filter(claim_id=1).select("passage", "stance").rows())
+    assert [stances.get(passage, "neither") for passage in passages] == codes
+    row = changes.filter(corpus="news").row(0, named=True)
+    count = before.filter(claim_id=1, stance="agree").height
+    assert (row["codes"], row["before"], row["after"] - row["gained"] + row["lost"]) == (
+        3,
+        count,
+        count,
+    )
+    assert (
+        claimscope.search(study, COAL, top=300).filter(passage=passages[0])["stance"][0] == "agree"
+    )
+    claimscope.teach(study, undo=True)
+    assert study.matches.equals(before)
+    assert pl.read_csv(study.file("teaching/codes.csv"))["undone"].count() == 3
+    with pytest.raises(ClaimscopeError, match="no round"):
+        claimscope.teach(study, undo=True)
+
+
+def test_codes_survive_a_rewording_if_asked_and_serve_another_study(study, tmp_path, caplog):
+    claimscope.teach(study, own_table(study))
+    other = claimscope.discover(
+        texts(20, 3), tmp_path / "b", codebook=[BEES, COAL], encoder=WordEncoder()
+    )
+    claimscope.teach(other, study.path)
+    assert counted(other, 2) == TAUGHT
+    with claimscope.edit_codebook(study) as codebook:
+        codebook.reword(1, "coal end")
+    claimscope.teach(study)
+    assert counted(study) == UNTAUGHT and "same_meaning=1" in caplog.text
+    claimscope.teach(study, same_meaning=1)
+    assert counted(study) == TAUGHT
+
+
+def test_typed_examples_teach_a_claim_and_its_parent(study):
+    sheet, missed = pl.read_csv(study.file("claims.csv")), study.posts.filter(kind="missed")["text"]
+    typed = {
+        f"example_{n + 1}": pl.when(claim_id=1)
+        .then(pl.lit(missed[n]))
+        .otherwise(f"example_{n + 1}")
+        for n in range(3)
+    }
+    sheet.with_columns(**typed, parent_id=pl.when(claim_id=1).then(2)).write_csv(
+        study.file("claims.csv")
+    )
+    claimscope.trace(study)
+    for claim_id in (1, 2):
+        shares = counted(study, claim_id)
+        assert shares["missed"] >= 3 / 40 and shares["other"] == 0
+    assert counted(study)["missed"] > 0.5
+
+
+def test_no_code_both_teaches_and_validates(study, caplog):
+    checking = draw(study, 150, "check.csv")
+    claimscope.validate(study, checking)
+    corrected = study.trends["corrected_share"].drop_nulls().to_list()
+    teaching = draw(study, 40, teach=True)
+    assert pl.read_csv(teaching).join(pl.read_csv(checking), on=["claim", "passage"]).is_empty()
+    with pytest.raises(ClaimscopeError, match="is a teaching sheet"):
+        claimscope.validate(study, teaching)
+    with pytest.raises(ClaimscopeError, match="is a validation sheet"):
+        claimscope.teach(study, checking)
+    changes = claimscope.teach(study, [teaching, pl.read_csv(checking).drop("item")])
+    assert (
+        changes.filter(corpus="news")["codes"].sum() == 40 and "Left out 150 pairs" in caplog.text
+    )
+    assert study.trends["corrected_share"].drop_nulls().to_list() == pytest.approx(corrected)
+    assert claimscope.validate(study)["matches"]["used"] == 150
+
+
+def test_validation_finds_what_no_shortlist_holds(study):
+    record = claimscope.validate(study, draw(study, 200, corpus="posts", claims=[1]))["posts"]
+    assert record["recall"]["low"] < 0.5 < record["recall"]["high"] < 0.75
+    row = study.trends.filter(corpus="posts", claim_id=1, group="(all)", period="(all)")
+    assert row["corrected_share"].item() == pytest.approx(80 / 320, rel=0.15)
+
+
+def test_a_sheet_as_a_spreadsheet_saves_it_teaches_the_same(study):
+    table, path = own_table(study), study.path.parent / "mine.csv"
+    typed = table.select(
+        Claim=pl.lit("End coal."), CODE=pl.col("code").str.to_titlecase(), Text="passage"
+    )
+    path.write_text("My codes\n\n" + typed.write_csv(separator=";") + ";;\n", encoding="cp1252")
+    assert claimscope.teach(study, path)["new_codes"].to_list() == [30, 30]
+    assert claimscope.teach(study, table)["new_codes"].to_list() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (pl.lit("yes").alias("code"), "has the code 'yes'"),
+        (pl.lit(None, pl.String).alias("code"), "has a code yet"),
+        (pl.lit("Another claim").alias("claim"), "not in the codebook"),
+        (pl.lit("The same words").alias("passage"), "two different codes"),
+        (pl.lit(None, pl.String).alias("passage"), "no claim or no passage"),
+    ],
+)
+def test_a_spoiled_table_teaches_nothing(study, change, message):
+    with pytest.raises(ClaimscopeError, match=message):
+        claimscope.teach(study, own_table(study).with_columns(change))
+    assert not study.has("teaching/codes.csv")
+
+
+def test_a_sheet_does_not_depend_on_the_order_of_the_rows(study, tmp_path):
+    posts = texts(40, 0).reverse()
+    other = claimscope.discover(
+        posts, tmp_path / "b" / "study", codebook=[COAL, BEES], encoder=WordEncoder()
+    )
+    ours, theirs = (
+        draw(each, 20, teach=True, corpus="posts").read_text() for each in (study, other)
+    )
+    assert ours == theirs
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_fit_is_scikit_learns_penalised_logistic_regression(seed, monkeypatch):
+    for means in ("_MEANS", "_UNTAUGHT_MEANS"):
+        monkeypatch.setattr(lessons, means, np.zeros(lessons.VECTOR))
+    monkeypatch.setattr(lessons, "_LENIENCY", 0)
+    random = np.random.default_rng(seed)
+    features, agrees = random.normal(size=(20 + 40 * seed, 50)), random.random(20 + 40 * seed) < 0.4
+    posterior = lessons.Posterior(features, agrees * 1.0)
+    reference = LogisticRegression(fit_intercept=False, tol=1e-10, max_iter=5000)
+    reference.fit(features * posterior._spreads, agrees)
+    assert posterior.weights == pytest.approx(reference.coef_[0] * posterior._spreads, abs=1e-3)
