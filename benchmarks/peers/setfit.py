@@ -25,7 +25,7 @@ def probabilities(texts: list[str], labels: np.ndarray, others: list[str]) -> np
     optimiser = torch.optim.AdamW(model.train().parameters(), RATE)
     for batch in np.split(pairs, PAIRS // BATCH):
         left, right = (
-            model(model.tokenize([texts[n] for n in side]))["sentence_embedding"]
+            model(model.preprocess([texts[n] for n in side]))["sentence_embedding"]
             for side in batch.T
         )
         wanted = torch.tensor(alike[*batch.T], dtype=torch.float32)

@@ -40,6 +40,7 @@ from claimscope.nlp.words.vectors import WordVectors as WordVectors
 from claimscope.options import File
 from claimscope.reporting.report import Report as Report
 from claimscope.results import Study as Study
+from claimscope.teaching.options import Coder
 from claimscope.toolkit.annotate_results import Annotations as Annotations
 from claimscope.toolkit.compare import Comparison as Comparison
 from claimscope.toolkit.metaphors import Metaphors as Metaphors
@@ -1771,13 +1772,15 @@ def sample(
     corpus: Literal['posts', 'news'] | None = None,
     coders: int | str | Sequence[str] = 1,
     overlap: float = 0.2,
+    teach: bool = False,
     floor: float | None = None,
     seed: int | None = None,
     uncoded: bool = False,
 ) -> list[Path]:
     """Draw ``n`` new claim and passage pairs, and write them as a blind sheet for each coder.
 
-    ``output`` is a ``.csv``, or an ``.xlsx`` with a drop-down. Returns the sheets' paths.
+    ``output`` is a ``.csv``, or an ``.xlsx`` with a drop-down. Returns the sheets' paths. They are
+    random samples for ``validate`` or, with ``teach``, the pairs that would teach the most.
 
     Parameters
     ----------
@@ -1789,6 +1792,8 @@ def sample(
         How many coders, or their names: a sheet for each.
     overlap : float, default 0.2
         The share of the items that every coder gets.
+    teach : bool, default False
+        Pick the pairs that would teach the matcher most.
     floor : float | None, default None
         The lowest cosine threshold to score: the matches' lower quartile, or 0.1 below
         theirs.
@@ -1961,6 +1966,49 @@ def sentiment_audit(
         encoder's.
     neutral : bool, default True
         Teach your word model to score names and neutral words 0.
+    """
+
+def teach(
+    study: str | PathLike[str],
+    sheets: Source = (),
+    *,
+    claims: int | str | Sequence[int] | None = None,
+    corpus: Literal['posts', 'news'] | None = None,
+    coder: str | None = None,
+    coder_kind: Literal['human', 'model'] | None = None,
+    undo: bool = False,
+    same_meaning: int | str | Sequence[int] | None = None,
+    model: Coder | None = None,
+    model_url: str | None = None,
+    budget: int | None = None,
+) -> DataFrame:
+    """Teach the matcher from codes, and refresh the matches and estimates.
+
+    ``sheets`` are filled sheets of ``sample(teach=True)``, tables of ``claim``, ``passage`` and
+    ``code``, or other studies. With ``model``, that codes the pairs itself. Returns, for each
+    taught claim and corpus, how its count changed and whether more coding is likely to pay.
+
+    Parameters
+    ----------
+    claims : int | str | Sequence[int] | None, default None
+        Draw for these claims only, as in 3,7.
+    corpus : Literal['posts', 'news'] | None, default None
+        What to draw from. By default the news, or the posts if there is none.
+    coder : str | None, default None
+        Who coded. Default: the sheet's name.
+    coder_kind : Literal['human', 'model'] | None, default None
+        Whether people or a model coded.
+    undo : bool, default False
+        Take back the last round of teaching.
+    same_meaning : int | str | Sequence[int] | None, default None
+        Reworded claims that keep the codes of their last wording, as in 3,7.
+    model : Coder | None, default None
+        A language model to code with: its name on its server, or in Python a function from
+        chat messages to text.
+    model_url : str | None, default None
+        The model's OpenAI-compatible server, which is sent claims and passages.
+    budget : int | None, default None
+        The most requests to make of the model.
     """
 
 def tokens(

@@ -20,10 +20,10 @@ UNREAD = -4.0
 # agreement says nothing of this corpus: mere examples, and codes of the other corpus.
 CONSTANT, UNTAUGHT, PRIOR, DENIAL, APART, VECTOR = range(6)
 _UNTAUGHT_MEANS = np.array([0, 1, 0, 0, 0])
-_MEANS = np.array([-0.5, 0.3, 0.9, -2.0, 0])
+_MEANS = np.array([-1.2, 0.35, 0.7, -2.0, 0])
 _SPREADS, _VECTOR_SPREAD = np.array([1.0, 0.2, 0.2, 1.5, 2.0]), 2.5
 # Many true repeats look no likelier than not, so counting from even odds finds too few.
-_LENIENCY = 0.9
+_LENIENCY = 1.3
 _HALF_TRUSTED = 4  # The number of codes at which the prior is half way from the untaught matcher.
 _MOST_STEPS = 30
 
@@ -72,7 +72,7 @@ class Posterior:
 
     @cached_property
     def _spreads(self) -> Numbers:
-        return np.r_[_SPREADS, np.full(self.features.shape[1] - VECTOR, _VECTOR_SPREAD)]
+        return np.append(_SPREADS, np.full(self.features.shape[1] - VECTOR, _VECTOR_SPREAD))
 
     @cached_property
     def _mode(self) -> Numbers:

@@ -31,7 +31,8 @@ from claimscope.validation.sheets import TEACHING, plan_sheets
 
 _BEYOND_SHORTLIST = 300  # For each claim, the least number of likely texts that are looked at.
 _POOL = 2000  # Of those and the shortlist, a random part of at most this many.
-_DOUBTFUL = 250
+_DOUBTFUL = 120
+_CHECKS = 0.3  # The part of a claim's pairs that are counted texts, taken at random.
 
 
 def draw_teaching(study: StudyPath, n: int, output: File, chosen: SampleOptions) -> list[Path]:
@@ -127,13 +128,15 @@ class Chooser:
         claim = rows["position"].to_numpy(writable=True)
         features = self._teacher.features(batch, batch.vectors()[0], text, claim)
         with one_blas_thread():
-            doubt = pl.Series(np.abs(features @ posterior.weights))
-            ranked = rows.with_row_index("at").sort(doubt, maintain_order=True)
+            rows = rows.with_row_index("at").with_columns(odds=features @ posterior.weights)
+            # Doubt alone would never show what the matcher is sure of, and wrong about.
+            checks = rows.filter(pl.col("odds") > 0).head(round(count * _CHECKS))
+            ranked = rows.join(checks, on="at", how="anti").sort(pl.col("odds").abs(), "at")
             # Each article gives its most doubtful passage, before any gives a second.
             turn = pl.int_range(pl.len()).over("row")
             ranked = ranked.sort(turn, maintain_order=True).head(max(_DOUBTFUL, count))
-            best = posterior.most_telling(features[ranked["at"].to_numpy()], count)
-        return ranked[best].drop("at")
+            best = posterior.most_telling(features[ranked["at"].to_numpy()], count - checks.height)
+        return pl.concat([checks, ranked[best]]).drop("at", "odds")
 
     def _shown(self, picked: pl.DataFrame) -> pl.DataFrame:
         population = self.population

@@ -26,6 +26,7 @@ _LEVEL_DOUBT, _SLOPE_DOUBT = 1.5, 0.5
 _SPREADS = list(product((0.5, 1.0), (0.25, 0.5)))  # Of levels and log slopes, over claims.
 _BENDS = (0.15, 0.35)
 _FIRMNESS = 3.0  # One over the variance of a band's log odds about its curve.
+_MOST_WORTH = 30.0  # In codes, so that a band's own can overrule a curve that is near zero.
 
 
 def simulate_rates(
@@ -75,8 +76,9 @@ def _likelihood(depths: Floats, true: Floats, coded: Floats) -> Floats:
 
 
 def _beta_around(log_odds: Floats) -> tuple[Floats, Floats]:
-    log_odds = log_odds.clip(-18, 18)
-    return _FIRMNESS / expit(-log_odds), _FIRMNESS / expit(log_odds)
+    rate = expit(log_odds.clip(-18, 18))
+    worth = np.minimum(_FIRMNESS / (rate * (1 - rate)), _MOST_WORTH)
+    return worth * rate, worth * (1 - rate)
 
 
 def _normal(means: Floats, grid: Floats, spread: float) -> Floats:

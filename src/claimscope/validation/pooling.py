@@ -24,7 +24,7 @@ def level_shifts(coded: pl.DataFrame, groups: pl.Series) -> pl.DataFrame:
     shifts = _SPREADS[:, None, None] * _STEPS[:, None]
     odds = logit(coded["expected"].to_numpy().clip(1e-6, 1 - 1e-6)) + shifts
     true = coded["passage"].to_numpy()
-    members = coded["group"].to_numpy()[:, None] == np.append(seen.to_numpy(), None)
+    members = coded["group"].to_numpy()[:, None] == np.array([*seen, None], object)
     weights = (true * log_expit(odds) + (1 - true) * log_expit(-odds)) @ members
     weights += log_softmax(-(_STEPS[:, None] ** 2) / 2)
     spreads = softmax(np.log(_PRIOR) + logsumexp(weights, axis=1).sum(axis=1))

@@ -82,7 +82,7 @@ class Design:
         A row is a ``text``, a ``claim``, and whether the ``whole`` text is read or one passage.
         This is priority sampling (Duffield, Lund and Thorup 2007).
         """
-        crowding = (n * sum(self._rates()) / _ROWS_PER_TEXT).clip(1)
+        crowding = np.maximum(n * sum(self._rates()) / _ROWS_PER_TEXT, 1)
         found = []
         for claim, rates in enumerate(self._rates()):
             numbers = random_numbers(self.articles, self.claims[claim])

@@ -96,7 +96,7 @@ class Ranking:
         if not self.population.news:
             return self._corpus.encoder.encode(self.statements)
         traced = self.population.study.scan(TRACED_CLAIMS).collect()
-        places = [traced["statement"].index_of(statement) for statement in self.statements]
+        places = [traced["statement"].to_list().index(statement) for statement in self.statements]
         return np.asarray(traced["vector"].to_numpy()[places], np.float32)
 
     @cached_property
