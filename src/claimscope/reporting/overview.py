@@ -188,7 +188,7 @@ def _with_corrected_counts(claims: pl.DataFrame, study: StudyFolder) -> pl.DataF
         is_corrected=is_corrected,
         posts_corrected=posts.is_not_null(),
         repeated=pl.when(is_corrected).then(shown).otherwise(pl.col("agree") > 0).fill_null(False),
-        agree=pl.coalesce(corrected.round().cast(pl.Int64), "agree"),
+        agree=pl.coalesce((corrected * shown).round().cast(pl.Int64), "agree"),
         posts=pl.coalesce(posts.round().cast(pl.Int64), "posts"),
     )
 

@@ -133,7 +133,9 @@ def _read(source: Source, options: ExampleOptions) -> Examples:
             f"{study.path} has no coded passages. Draw some with `claimscope sample`, and record "
             "their codes with `claimscope validate`."
         )
-    items = read_coding(study, DRAWN_ITEMS).select("item", "statement", "passage", "article")
+    # The encoder would see only the start of a whole article.
+    items = read_coding(study, DRAWN_ITEMS).filter(whole=False)
+    items = items.select("item", "statement", "passage", "article")
     # Windows of one article overlap, so an article stays on one side of the split.
     examples = read_examples(
         consensus(codes).join(items, on="item"), replace(options, split_by="article")

@@ -28,7 +28,7 @@ def accuracy(coded: pl.DataFrame) -> dict[str, Any]:
         "precision": weighted_rate(by_unit(coded.filter(flagged))).record(),
         "cosine_precision": weighted_rate(by_unit(coded.filter("matched"))).record(),
         "disagree_precision": weighted_rate(by_unit(denying)).record(),
-        "by_similarity": _by_score(coded, "similarity", 0.05),
+        "by_similarity": _by_score(coded, "similarity", 0.1),
         "by_agreement": _by_score(coded, "agreement", 0.2),
         "by_claim": by_claim.sort("claim_id").to_dicts(),
     }

@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
+from scipy.special import logit
 
 from claimscope.estimates.intervals import Floats, interval_columns
 from claimscope.estimates.shares import Cells
-from claimscope.validation.curves import LEVEL, SIMULATIONS, simulate_rates
+from claimscope.validation.curves import SIMULATIONS, SLOPE, simulate_rates
 from claimscope.validation.pooling import level_shifts
 from claimscope.validation.priority_sampling import BANDS, UNREACHED, Bands, Flags, band_depths
 
 LEAST_REACH = 0.95
-_REST_LEVEL = LEVEL - 1.5  # An article seldom agrees elsewhere if its best passage does not.
 # Each band has three rates: that a passage agrees, that an article does, and that its rest does.
 _PASSAGE, _ARTICLE, _REST = 0, BANDS, 2 * BANDS
 _KINDS = 3 * BANDS
@@ -94,7 +94,9 @@ class TrueCounts:
         if not self.texts["long"].any():
             return passage, np.broadcast_to(0.0, passage.shape)
         counts = self._effective_counts(self._coded.filter(pl.col("passage") < 1), "whole")
-        return passage, simulate_rates(depths, *counts, _REST_LEVEL, seed=1)
+        # The rest of an article is about as unlikely to agree as its best passage was.
+        depths = -logit(passage.mean(axis=2).clip(1e-6, 0.5)) / SLOPE
+        return passage, simulate_rates(depths, *counts, seed=1)
 
     def _effective_counts(self, coded: pl.DataFrame, code: str) -> tuple[Floats, Floats]:
         """Each band's weighted mean, as true codes out of Kish's effective number."""

@@ -7,6 +7,7 @@ claim's bands, and that curve on the other claims' (Fay and Herriot 1979; Gelman
     rate[claim, band] ~ Beta, around expit(level[claim] - slope[claim] * depth[claim, band])
     level[claim], log slope[claim] ~ normal, with means and spreads that are themselves unknown
 
+All the curves bend alike, and drop alike after the flagged texts.
 Levels and slopes lie on a grid, so the posterior is summed exactly, and no chain has to converge.
 """
 
@@ -18,31 +19,31 @@ from scipy.special import betaln, expit, softmax
 from claimscope.estimates.intervals import Floats
 
 SIMULATIONS = 1000
+FLAGGED_BANDS = 3
 # The curve that is expected before any codes, which also spreads a draw over the bands.
 LEVEL, SLOPE = -1.0, 1.2
 _LEVELS = np.arange(-8, 5.01, 0.25)
 _LOG_SLOPES = np.log(SLOPE) + np.arange(-1.5, 1.51, 0.125)
 _LEVEL_DOUBT, _SLOPE_DOUBT = 1.5, 0.5
 _SPREADS = list(product((0.5, 1.0), (0.25, 0.5)))  # Of levels and log slopes, over claims.
-_BENDS = (0.15, 0.35)
+_SHAPES = list(product((0.15, 0.35), (0.0, 1.5, 4.0)))  # A bend, and a drop in log odds.
 _FIRMNESS = 3.0  # One over the variance of a band's log odds about its curve.
 _MOST_WORTH = 30.0  # In codes, so that a band's own can overrule a curve that is near zero.
 
 
-def simulate_rates(
-    depths: Floats, true: Floats, coded: Floats, level: float = LEVEL, seed: int = 0
-) -> Floats:
+def simulate_rates(depths: Floats, true: Floats, coded: Floats, seed: int = 0) -> Floats:
     """Posterior draws, [claims, bands, SIMULATIONS], from three arrays of [claims, bands].
 
     ``true`` of ``coded`` texts agreed. These are effective numbers, and need not be whole.
     """
     random = np.random.default_rng(seed)
-    bent = np.array([bend(depths, by) for by in _BENDS]).transpose(1, 0, 2)
-    fits = np.array([_likelihood(*claim) for claim in zip(bent, true, coded, strict=True)])
+    bent = np.array([bend(depths, by) for by, _ in _SHAPES]).transpose(1, 0, 2)
+    drops = np.outer([drop for _, drop in _SHAPES], np.arange(depths.shape[1]) >= FLAGGED_BANDS)
+    fits = np.array([_likelihood(drops, *claim) for claim in zip(bent, true, coded, strict=True)])
     over_levels = np.array([_normal(_LEVELS, _LEVELS, spread) for spread, _ in _SPREADS])
     over_slopes = np.array([_normal(_LOG_SLOPES, _LOG_SLOPES, spread) for _, spread in _SPREADS])
-    belief = np.zeros((len(_BENDS), len(_SPREADS), 1, 1)) + np.log(
-        _normal(np.array([level]), _LEVELS, _LEVEL_DOUBT).T
+    belief = np.zeros((len(_SHAPES), len(_SPREADS), 1, 1)) + np.log(
+        _normal(np.array([LEVEL]), _LEVELS, _LEVEL_DOUBT).T
         * _normal(np.log([SLOPE]), _LOG_SLOPES, _SLOPE_DOUBT)
     )
     for fit in fits[coded.any(axis=1)]:
@@ -55,7 +56,7 @@ def simulate_rates(
         own_level = _choose(levels * (fit @ slopes.T)[shape, :, np.arange(SIMULATIONS)], random)
         own_slope = _choose(slopes * fit[shape, own_level], random)
         odds = _LEVELS[own_level] - np.exp(_LOG_SLOPES[own_slope]) * bent[claim, shape].T
-        agree, others = _beta_around(odds)
+        agree, others = _beta_around(odds - drops[shape].T)
         false = coded[claim] - true[claim]
         rates[claim] = random.beta(agree + true[claim, :, None], others + false[:, None])
     return rates
@@ -66,10 +67,10 @@ def bend(depths: Floats, by: float) -> Floats:
     return np.asarray(np.expm1(by * depths) / by)
 
 
-def _likelihood(depths: Floats, true: Floats, coded: Floats) -> Floats:
-    """Of one claim's codes, as [bends, levels, slopes], up to a factor."""
-    depths, true, coded = (values[..., coded > 0] for values in (depths, true, coded))
-    falls = np.exp(_LOG_SLOPES)[:, None] * depths[:, None, None]
+def _likelihood(drops: Floats, depths: Floats, true: Floats, coded: Floats) -> Floats:
+    """Of one claim's codes, as [shapes, levels, slopes], up to a factor."""
+    drops, depths, true, coded = (each[..., coded > 0] for each in (drops, depths, true, coded))
+    falls = np.exp(_LOG_SLOPES)[:, None] * depths[:, None, None] + drops[:, None, None]
     agree, others = _beta_around(_LEVELS[:, None, None] - falls)
     logs = (betaln(agree + true, others + coded - true) - betaln(agree, others)).sum(axis=3)
     return np.asarray(np.exp(logs - logs.max()))

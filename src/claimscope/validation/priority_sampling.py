@@ -18,13 +18,12 @@ from scipy.special import expit, logit
 
 from claimscope.cache.store import Keys
 from claimscope.estimates.intervals import Floats
-from claimscope.validation.curves import LEVEL, SLOPE, bend
+from claimscope.validation.curves import FLAGGED_BANDS, LEVEL, SLOPE, bend
 
 Bands = NDArray[np.uint8]
 Flags = NDArray[np.bool_]
 
 BANDS, UNREACHED = 28, 255
-_FLAGGED_BANDS = 3
 _LEAST_WIDTH = 8
 _DRAW_BEND = 0.1
 # Parts of a sheet that are spread evenly: over flagged texts, which measure precision, over
@@ -46,10 +45,10 @@ def bands_of(scores: NDArray[np.floating], flagged: Flags) -> Bands:
     """Three equal bands of the flagged texts, then bands of the others that double in width."""
     count, rank = int(flagged.sum()), np.arange(len(scores))
     width = max(count / 2, _LEAST_WIDTH)
-    others = _FLAGGED_BANDS + np.log2(rank[: len(rank) - count] / width + 1)
+    others = FLAGGED_BANDS + np.log2(rank[: len(rank) - count] / width + 1)
     bands = np.empty(len(scores), np.uint8)
     bands[np.lexsort((-scores, ~flagged))] = np.r_[
-        rank[:count] * _FLAGGED_BANDS // (count or 1), others
+        rank[:count] * FLAGGED_BANDS // (count or 1), others
     ]
     return bands
 
@@ -57,7 +56,7 @@ def bands_of(scores: NDArray[np.floating], flagged: Flags) -> Bands:
 def band_depths(bands: Sequence[Bands]) -> Floats:
     """[claims, bands]: how far each band lies below the last flagged text, in log odds of rank."""
     sizes = np.array([np.bincount(each, minlength=BANDS)[:BANDS] for each in bands])
-    flagged = np.log(sizes[:, :_FLAGGED_BANDS].sum(axis=1, keepdims=True) + _LEAST_WIDTH)
+    flagged = np.log(sizes[:, :FLAGGED_BANDS].sum(axis=1, keepdims=True) + _LEAST_WIDTH)
     # The matcher's count is only a rough guide to a claim's frequency.
     expected = np.exp(0.7 * flagged + 0.3 * flagged.mean())
     texts = len(bands[0]) + 1
@@ -109,12 +108,12 @@ class Design:
     def _rates(self) -> Iterator[Floats]:
         """For each claim, its texts' parts of the sheet."""
         expected = expit(LEVEL - SLOPE * bend(band_depths(self.bands), _DRAW_BEND))
-        flagged = sum(self.sizes[bands < _FLAGGED_BANDS].sum() for bands in self.bands)
+        flagged = sum(self.sizes[bands < FLAGGED_BANDS].sum() for bands in self.bands)
         denials = sum(map(len, self.denials))
         for bands, rate, denying in zip(self.bands, expected, self.denials, strict=True):
             doubt = np.sqrt(rate * (1 - rate))[bands] * self.sizes
             own = (1 - _FOR_FLAGGED - _FOR_DENIALS - _FOR_ALL) * doubt / doubt.sum()
             rates = (own + _FOR_ALL * self.sizes / self.sizes.sum()) / len(self.bands)
-            rates += _FOR_FLAGGED * (bands < _FLAGGED_BANDS) * self.sizes / max(flagged, 1)
+            rates += _FOR_FLAGGED * (bands < FLAGGED_BANDS) * self.sizes / max(flagged, 1)
             rates[denying] += _FOR_DENIALS / max(denials, 1)
             yield rates

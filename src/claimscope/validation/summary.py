@@ -68,7 +68,7 @@ def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> Validati
             checked.whole.append(corpus)
         named = "Posts: " * (corpus == "posts")
         checked.notes += [named + note for note in _reach_notes(scores[corpus], len(tally.claims))]
-        notes += [named + note for note in _coding_notes(scores[corpus])]
+        notes += [named + note for note in _coding_notes(scores[corpus]) if note not in notes]
     if used := sum(s["used"] for s in scores.values() if s["used"] >= FEWEST_TO_CORRECT):
         checked.correction = {"codes": used, "pooled": _POOLED, "whole_corpus": checked.whole}
     if of_claims.height and draft.has(ASSIGNMENTS):

@@ -140,6 +140,7 @@ def test_a_study_gives_its_coded_passages_and_keeps_each_article_on_one_side(tmp
     claimscope.validate(study, coded, coder_kind="model")
 
     examples = _read(study, ExampleOptions())
+    coded = coded.filter(pl.col("passage").str.count_matches("part") == 1)  # No whole article.
     assert examples.table.drop("groups").equals(read(coded).table.drop("groups"))
     assert examples.table["label"].sum() == (coded["code"] != "neither").sum()
     assert examples.account["coder_kinds"] == ["model"]
