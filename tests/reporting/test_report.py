@@ -162,7 +162,7 @@ def test_intrusion_results_and_stale_codes(study, tmp_path):
     words = fill(claimscope.intrusion_test(study, 8, tmp_path / "posts.csv"), code=pl.lit("1"))
     assert "Intruders found" in words and "The matches have not been validated yet" in words
     words = fill(claimscope.sample(study, 20, tmp_path / "pairs.csv"), code=pl.lit("agree"))
-    assert "Precision" in words and "The count takes in" in words and "stale" not in words
+    assert "Precision" in words and "The matcher finds" in words and "stale" not in words
     with claimscope.edit_codebook(study) as codebook:
         codebook.reword(about(study, "sewage"), "Sewage pollutes the river")
     claimscope.trace(study)
