@@ -22,8 +22,8 @@ CONSTANT, UNTAUGHT, PRIOR, DENIAL, APART, VECTOR = range(6)
 _UNTAUGHT_MEANS = np.array([0, 1, 0, 0, 0])
 _MEANS = np.array([-1.2, 0.35, 0.7, -2.0, 0])
 _SPREADS, _VECTOR_SPREAD = np.array([1.0, 0.2, 0.2, 1.5, 2.0]), 2.5
-# Many true repeats look no likelier than not, so counting from even odds finds too few.
-_LENIENCY = 1.3
+# Codes chosen for doubt say little of the many unlikely texts, and so count too few.
+_LENIENCY = 0.6
 _HALF_TRUSTED = 4  # The number of codes at which the prior is half way from the untaught matcher.
 _MOST_STEPS = 30
 

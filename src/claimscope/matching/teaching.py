@@ -36,7 +36,7 @@ from claimscope.study.schema import CorpusName, matcher_lessons
 from claimscope.threads import one_blas_thread
 
 _BACKGROUND_TEXTS, _BACKGROUND_NUMBERS = 4096, 2**24
-_LEAST_TO_READ = -1.0  # The taught log odds from which a text that no shortlist holds is read.
+_LEAST_TO_READ = -1.7  # The taught log odds from which a text that no shortlist holds is read.
 _MOST_UNTAUGHT = 5.0
 _STORED = pl.Schema(
     {"fit": pl.String(), "untaught": pl.Float64(), "denial": pl.Float64()}

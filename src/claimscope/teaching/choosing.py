@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy.special import logit
 
 from claimscope.cache.store import text_keys
 from claimscope.codebook.storage import read_records
@@ -13,6 +14,7 @@ from claimscope.codebook.taught import PAIR
 from claimscope.encoders.similarity import directions
 from claimscope.errors import ClaimscopeError
 from claimscope.matching.lessons import Posterior
+from claimscope.matching.options import CUTOFF
 from claimscope.matching.retrieval import retrieve
 from claimscope.matching.teaching import Teacher, kept_apart
 from claimscope.nlp.text.cleaning import clean
@@ -128,7 +130,8 @@ class Chooser:
         claim = rows["position"].to_numpy(writable=True)
         features = self._teacher.features(batch, batch.vectors()[0], text, claim)
         with one_blas_thread():
-            rows = rows.with_row_index("at").with_columns(odds=features @ posterior.weights)
+            odds = features @ posterior.weights - logit(CUTOFF)
+            rows = rows.with_row_index("at").with_columns(odds=odds)
             # Doubt alone would never show what the matcher is sure of, and wrong about.
             checks = rows.filter(pl.col("odds") > 0).head(round(count * _CHECKS))
             ranked = rows.join(checks, on="at", how="anti").sort(pl.col("odds").abs(), "at")
