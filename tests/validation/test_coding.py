@@ -131,17 +131,17 @@ def test_posts_are_corrected_like_news_and_the_report_uses_both(simulated, truth
 def test_coders_share_an_overlap_and_excel_has_a_drop_down(simulated, truth):
     import zipfile
 
-    sheets = claimscope.sample(simulated, 50, simulated.parent / "s.xlsx", coders="ana,ben")
+    sheets = claimscope.sample(simulated, 150, simulated.parent / "s.xlsx", coders="ana,ben")
     with zipfile.ZipFile(sheets[0]) as book:
         assert b"agree,disagree,neither" in book.read("xl/worksheets/sheet1.xml")
     ana, ben = (true_codes(read_table(s, expected=["item"], typed=False), truth) for s in sheets)
-    assert (ana.height, ben.height, len(set(ana["item"]) & set(ben["item"]))) == (30, 30, 10)
+    assert (ana.height, ben.height, len(set(ana["item"]) & set(ben["item"]))) == (90, 90, 30)
     write_table(ana, sheets[0])
     write_table(ben, sheets[1])
     record = claimscope.validate(simulated, str(simulated.parent / "s-*.xlsx"))
     assert [coder["name"] for coder in record["coders"]] == ["s-ana", "s-ben"]
-    assert (record["matches"]["alpha"]["estimate"], record["matches"]["coded"]) == (1, 50)
-    assert claimscope.validate(simulated, withdraw="s-ben")["matches"]["coded"] == 30
+    assert (record["matches"]["alpha"]["estimate"], record["matches"]["coded"]) == (1, 150)
+    assert claimscope.validate(simulated, withdraw="s-ben")["matches"]["coded"] == 90
 
 
 def test_codes_are_never_lost(simulated, truth):
@@ -227,7 +227,9 @@ def test_another_matcher_is_scored_anew_and_moves_no_corrected_share(simulated, 
 def test_the_scores_at_a_cutoff_are_those_of_tracing_with_it(simulated, truth):
     before = claimscope.validate(simulated, filled(simulated, truth, 300))["matches"]
     curve = {point["cutoff"]: point for point in before["by_cutoff"]}
-    assert curve[0.5]["precision"] == pytest.approx(before["precision"]["estimate"], abs=1e-3)
+    assert curve[before["cutoff"]]["precision"] == pytest.approx(
+        before["precision"]["estimate"], abs=1e-3
+    )
     assert curve[0.2]["recall"] > curve[0.8]["recall"]
     assert curve[before["best_cutoff"]["cutoff"]]["f1"] == max(p["f1"] for p in curve.values())
     assert before["best_threshold"]["threshold"] >= FLOOR
@@ -288,7 +290,7 @@ def test_settings_persist_until_changed(simulated):
     assert set(study.trends["unit"]) == {"posts", "passages"}
     assert study.estimates("events").height == 8
     shares = study.estimates("thresholds").filter(question="uptake", claim_id=1)
-    assert shares["threshold"].to_list() == [0.3, 0.4, 0.5, 0.6, 0.7]
+    assert shares["threshold"].to_list() == [0.15, 0.225, 0.3, 0.375, 0.45]
     assert shares["estimate"].is_sorted(descending=True)
     assert not claimscope.estimate(simulated, event="none").has("estimates/events.csv")
 
