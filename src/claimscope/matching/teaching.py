@@ -36,7 +36,6 @@ from claimscope.study.schema import CorpusName, matcher_lessons
 from claimscope.threads import one_blas_thread
 
 _BACKGROUND_TEXTS, _BACKGROUND_NUMBERS = 4096, 2**24
-_LEAST_TO_READ = -1.7  # The taught log odds from which a text that no shortlist holds is read.
 _MOST_UNTAUGHT = 5.0
 _STORED = pl.Schema(
     {"fit": pl.String(), "untaught": pl.Float64(), "denial": pl.Float64()}
@@ -52,13 +51,13 @@ class TaughtMatcher(Matcher):
     codes: pl.DataFrame = field(default_factory=pl.DataFrame)
 
     def shortlisted(self, batch: TextBatch, vectors: Vectors) -> tuple[Positions, Positions]:
-        """Also the texts coded as taking a side, and those that a lesson makes likely."""
+        """Also the texts coded as taking a side, and those that a lesson would count."""
         numbered = batch.passages.select("key").with_row_index("text")
         sided = numbered.join(self.codes.filter(pl.col("code") != "neither"), on="key")
         coded = sided.select("text", "claim").to_numpy().astype(np.int64).T
         taught = np.array(list(self.lessons))
         units, scales, offsets = (each[taught] for each in self._linear)
-        floors = (_LEAST_TO_READ - offsets - UNREAD * self._slopes[taught, 0]) / scales
+        floors = (logit(self.cutoff) - offsets - UNREAD * self._slopes[taught, 0]) / scales
         text, lesson = retrieve(batch.passages, vectors, units, floors)
         listed = super().shortlisted(batch, vectors)
         return kept_apart(batch.passages, (coded[0], coded[1]), listed, (text, taught[lesson]))
