@@ -739,7 +739,7 @@ def discover(
     codebook: Source | None = None,
     encoder: EncoderSource | None = None,
     stance_model: File | None = None,
-    cutoff: float = 0.5,
+    cutoff: float = 0.3,
     seed: int = 0,
     tokenizer: str | Callable[[str], Iterable[str]] | Vectorizer = 'words',
     ngrams: int = 1,
@@ -788,7 +788,7 @@ def discover(
         sum:FILE for word vectors.
     stance_model : File | None, default None
         An entailment model's hub name or folder.
-    cutoff : float, default 0.5
+    cutoff : float, default 0.3
         The probability from which a text makes or denies a claim. Raise it for precision,
         lower it for recall.
     seed : int, default 0
@@ -1284,7 +1284,7 @@ def match(
     *,
     encoder: EncoderSource | None = None,
     stance_model: File | None = None,
-    cutoff: float = 0.5,
+    cutoff: float = 0.3,
     cluster: str | DaskClient | DaskCluster | None = None,
     claim: str | None = None,
     text: str | None = None,
@@ -1300,7 +1300,7 @@ def match(
         sum:FILE for word vectors.
     stance_model : File | None, default None
         An entailment model's hub name or folder.
-    cutoff : float, default 0.5
+    cutoff : float, default 0.3
         The probability from which a text makes or denies a claim. Raise it for precision,
         lower it for recall.
     cluster : str | DaskClient | DaskCluster | None, default None
@@ -1541,7 +1541,7 @@ def run(
     codebook: Source | None = None,
     encoder: EncoderSource | None = None,
     stance_model: File | None = None,
-    cutoff: float = 0.5,
+    cutoff: float = 0.3,
     seed: int = 0,
     tokenizer: str | Callable[[str], Iterable[str]] | Vectorizer = 'words',
     ngrams: int = 1,
@@ -1623,7 +1623,7 @@ def run(
         sum:FILE for word vectors.
     stance_model : File | None, default None
         An entailment model's hub name or folder.
-    cutoff : float, default 0.5
+    cutoff : float, default 0.3
         The probability from which a text makes or denies a claim. Raise it for precision,
         lower it for recall.
     seed : int, default 0
@@ -2099,7 +2099,7 @@ def trace(
     news: Source | None = None,
     *,
     codebook: Source | None = None,
-    cutoff: float = 0.5,
+    cutoff: float = 0.3,
     encoder: EncoderSource | None = None,
     stance_model: File | None = None,
     threshold: float | None = None,
@@ -2143,7 +2143,7 @@ def trace(
     ----------
     codebook : Source | None, default None
         A table of your own claims, with a 'statement' column.
-    cutoff : float, default 0.5
+    cutoff : float, default 0.3
         The probability from which a text makes or denies a claim. Raise it for precision,
         lower it for recall.
     encoder : EncoderSource | None, default None
