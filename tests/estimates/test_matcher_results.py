@@ -72,7 +72,7 @@ def test_each_row_of_the_sensitivity_table_is_what_its_cutoff_would_give(simulat
     table = claimscope.Study(simulated).estimates("thresholds").filter(question="uptake")
     assert set(table["varied"]) == {"cutoff"}
     assert "at other cutoffs" in text(source(claimscope.report(simulated, figures="none")))
-    for cutoff in (0.3, 0.7):
+    for cutoff in (0.15, 0.45):
         trace_again(simulated, truth, cutoff=cutoff)
         traced = claimscope.Study(simulated).estimates("uptake").sort("claim_id")
         assert table.filter(threshold=cutoff)["estimate"].equals(traced["news_share"])
