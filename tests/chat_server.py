@@ -16,6 +16,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append((self.path, self.headers["Authorization"], body))
+        self.server.headers.update(self.headers)
         status, content = self.server.reply(body)
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -32,7 +33,7 @@ class Handler(BaseHTTPRequestHandler):
 def serving(reply):
     """``reply`` gives the status and content for a request's body."""
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.reply = [], reply
+        server.requests, server.headers, server.reply = [], {}, reply
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

@@ -19,6 +19,7 @@ type Chat = Callable[[Messages], str]
 
 KEY_VARIABLE = "CLAIMSCOPE_API_KEY"
 FAILURES_IN_A_ROW = 3
+_HEADERS = {"host", "accept", "accept-encoding", "content-length", "content-type", "user-agent"}
 _TIMEOUT, _RETRIES = 120, 3
 _MOST_TOKENS = 2000  # A reasoning model's thoughts count towards this.
 
@@ -53,19 +54,18 @@ class Server:
     def __init__(self, model: str, address: str, budget: float = float("inf")) -> None:
         self.requests, self._budget, self._model = 0, budget, model
         self._settings: dict[str, Any] = {"temperature": 0, "max_completion_tokens": _MOST_TOKENS}
+        self._key = os.environ.get(KEY_VARIABLE, "").strip() or "none"
         base, _, query = address.partition("?")
         # No redirects, and no proxy for this machine: texts and key go only where the user said.
         http = openai.DefaultHttpxClient(
             follow_redirects=False,
             trust_env=not is_this_machine(address),
-            event_hooks={"request": [self._count]},
+            event_hooks={"request": [self._before_sending]},
         )
         self._client = openai.OpenAI(
             base_url=base,
             default_query=dict(part.partition("=")[::2] for part in query.split("&") if part),
-            # Left empty, the client would send the user's OpenAI key to any server.
-            api_key=os.environ.get(KEY_VARIABLE, "").strip() or "none",
-            default_headers=dict.fromkeys(("OpenAI-Organization", "OpenAI-Project"), openai.omit),  # type: ignore[arg-type]
+            api_key=self._key,
             timeout=_TIMEOUT,
             http_client=http,
         )
@@ -92,7 +92,11 @@ class Server:
             raise ChatError("the server's answer was cut short")
         return str(answer or "")
 
-    def _count(self, _: object) -> None:
+    def _before_sending(self, request: Any) -> None:
+        """The client adds keys and headers from OPENAI_ variables, which are for another server."""
+        for name in set(request.headers) - _HEADERS:
+            del request.headers[name]
+        request.headers["Authorization"] = f"Bearer {self._key}"
         self.requests += 1
 
 
@@ -106,6 +110,9 @@ class CachedChat:
     chat: Chat
     folder: Path
     identity: list[str | None] | None
+    usable: Callable[[str], object] = (
+        bool  # Others are not kept, so a mended server is asked again.
+    )
     asked: int = 0
     failures: int = 0  # In a row.
 
@@ -127,8 +134,9 @@ class CachedChat:
         if not answer.strip():
             raise ChatError("the answer held no text")
         self.failures = 0
-        with replacing(path) as temporary:
-            temporary.write_bytes(answer)
+        if self.usable(answer.decode()):
+            with replacing(path) as temporary:
+                temporary.write_bytes(answer)
         return answer.decode()
 
 

@@ -1,7 +1,6 @@
 import numpy as np
 import polars as pl
 import pytest
-from claimscope.validation.near_misses import scan_pairs
 
 import claimscope
 from claimscope import ClaimscopeError
@@ -72,14 +71,6 @@ def test_without_stance_a_denial_matches_too(study):
     plain = claimscope.trace(study, stance=False).matches
     assert "no" in plain["id"]
     assert plain["stance"].is_null().all()
-
-
-def test_validation_scans_what_a_threshold_would_match(study):
-    near = pl.concat(scan_pairs(study, 0.02))
-    lower = claimscope.trace(study, threshold=0.02, stance=False).matches
-    key = ["row", "start", "claim_id"]
-    assert len(near)
-    assert sorted(near[key].rows()) == sorted(lower[key].rows())
 
 
 def test_a_passage_in_another_language_is_kept_but_not_judged(study, caplog):

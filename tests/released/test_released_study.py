@@ -153,3 +153,21 @@ def test_its_edits_can_be_undone_and_no_id_is_given_twice(study):
 def test_new_posts_are_placed_by_its_edited_codebook(study):
     posts = ["Diesel fumes damage children's lungs.", "Street trees keep towns cool in a heatwave."]
     assert claimscope.assign(study.path, posts)["claim_id"].to_list() == [1, 13]
+
+
+def test_articles_that_its_draw_never_saw_get_no_corrected_share(study):
+    old = study.articles.select("id", "text", "date", "headline", outlet=pl.col("group").cast(str))
+    later = (
+        old.drop_nulls("date")
+        .sort("date")
+        .tail(1)
+        .with_columns(
+            pl.col("date").dt.offset_by("3mo"),
+            id=pl.lit("new"),
+            text=pl.lit("Diesel fumes damage children's lungs, doctors said."),
+        )
+    )
+    trends = claimscope.trace(study.path, pl.concat([old, later]), threshold=0.5).trends
+    by_period = trends.filter(pl.col("period") != "(all)", corpus="news", claim_id=1, agree=1)
+    last = by_period.filter(pl.col("period") == pl.col("period").max())
+    assert last.height and last["corrected_share"].count() == 0

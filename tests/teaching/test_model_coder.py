@@ -48,6 +48,10 @@ def test_retries_count_against_the_budget_and_a_second_run_ends_the_first(
 
     turns = count()
     monkeypatch.setenv("OPENAI_API_KEY", "not-for-this-server")
+    monkeypatch.setenv("OPENAI_ORG_ID", "not-for-this-server")
+    monkeypatch.setenv(
+        "OPENAI_CUSTOM_HEADERS", "X-Key: not-for-this-server\nAuthorization: nor this"
+    )
     with serving(reply) as server:
         options = {"model": "small", "model_url": server.url, "budget": 30}
         claimscope.teach(study, **options)
@@ -56,6 +60,17 @@ def test_retries_count_against_the_budget_and_a_second_run_ends_the_first(
         claimscope.teach(study, **options)
     assert (len(server.requests), codes(study).filter(round=2).height) == (34, 30)
     assert {key for _, key, _ in server.requests} == {"Bearer none"}
+    assert "not-for-this-server" not in server.headers.values()
+
+
+def test_a_mended_server_is_asked_again(study):
+    with serving(lambda _: completion("Sure! I think so.")) as server:
+        options = {"model": "small", "model_url": server.url, "budget": 12}
+        with pytest.raises(ClaimscopeError, match="gave no codes"):
+            claimscope.teach(study, **options)
+        server.reply = lambda body: completion(careful(body["messages"]))
+        claimscope.teach(study, **options)
+    assert codes(study).height == 12
 
 
 @pytest.mark.parametrize(

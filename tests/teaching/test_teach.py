@@ -9,7 +9,9 @@ from typer.testing import CliRunner
 import claimscope
 from claimscope import ClaimscopeError
 from claimscope.cli.main import app
+from claimscope.codebook.taught import standing_codes
 from claimscope.matching import lessons
+from claimscope.study.folder import StudyFolder
 from tests.planted import WordEncoder
 from tests.teaching.world import BEES, COAL, counted, filled, texts, true_code
 
@@ -194,3 +196,17 @@ def test_the_fit_is_scikit_learns_penalised_logistic_regression(seed, monkeypatc
     reference = LogisticRegression(fit_intercept=False, tol=1e-10, max_iter=5000)
     reference.fit(features * posterior._spreads, agrees)
     assert posterior.weights == pytest.approx(reference.coef_[0] * posterior._spreads, abs=1e-3)
+
+
+def test_the_commonest_code_of_the_people_counts_and_all_are_recorded(study):
+    pair = study.posts.head(1).select(claim=pl.lit(COAL), passage="text")
+    votes = [("a", "agree"), ("b", "agree"), ("c", "neither")]
+    sheets = [pair.with_columns(coder=pl.lit(name), code=pl.lit(code)) for name, code in votes]
+    sheets += [
+        pair.with_columns(coder=pl.lit(name), code=pl.lit("disagree"), kind=pl.lit("model"))
+        for name in "xyz"
+    ]
+    for _ in range(2):  # The same sheets again change nothing.
+        claimscope.teach(study, sheets)
+        assert pl.read_csv(study.path / "teaching/codes.csv").height == 6
+        assert standing_codes(StudyFolder(study.path))["code"].to_list() == ["agree"]

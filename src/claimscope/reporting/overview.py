@@ -146,11 +146,14 @@ def open_overview(study: StudyFolder) -> Overview:
     totals = None if trends is None else trends.filter(corpus="news", group=ALL, period=ALL)
     posted = None if trends is None else trends.filter(corpus="posts", group=ALL, period=ALL)
     if posted is not None:
+        corrected = best_share(posted, study, "posts", otherwise=None) * pl.col("total")
+        if "corrected_low" in posted.columns:
+            corrected *= _shows_some(corrected)
         posted = posted.select(
             "claim_id",
             made="agree",
             denying_posts="disagree",
-            corrected_posts=best_share(posted, study, "posts", otherwise=None) * pl.col("total"),
+            corrected_posts=corrected,
         )
     claims = _with_columns_of(claims, posted, _POSTED)
     claims = claims.with_columns(posts=pl.coalesce("made", "posts")).drop("made")
@@ -176,12 +179,16 @@ def best_share(
     return pl.coalesce("corrected_share" if usable else pl.lit(None, pl.Float64), otherwise)
 
 
+def _shows_some(corrected: pl.Expr) -> pl.Expr:
+    """Any claim may have been missed somewhere, so an estimate above zero does not show a text."""
+    found = (pl.col("agree") > 0) & (corrected >= 0.5)
+    return found | (pl.col("corrected_low") * pl.col("total") >= 1)
+
+
 def _with_corrected_counts(claims: pl.DataFrame, study: StudyFolder) -> pl.DataFrame:
     corrected = best_share(claims, study, "news", otherwise=None) * pl.col("total")
     is_corrected, posts = corrected.is_not_null(), pl.col("corrected_posts")
-    # Any claim may have been missed somewhere, so an estimate above zero does not show a repeat.
-    shown = (pl.col("agree") > 0) & (corrected >= 0.5)
-    shown |= pl.col("corrected_low") * pl.col("total") >= 1
+    shown = _shows_some(corrected)
     return claims.with_columns(
         counted="agree",
         counted_posts="posts",

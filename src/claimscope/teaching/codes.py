@@ -46,9 +46,11 @@ def new_codes(
             coder = pl.coalesce(pl.lit(chosen.coder, pl.String), "coder", pl.lit(Path(name).stem))
             kind = pl.coalesce("kind", pl.lit(chosen.coder_kind or "unstated"))
             tables.append(found.with_columns(coder=coder, kind=kind))
-    codes = pl.concat(tables, how="diagonal_relaxed").unique(PAIR, keep="last", maintain_order=True)
-    codes = codes.join(standing_codes(study), on=[*PAIR, "code", "kind"], how="anti")
-    free = codes.join(validation_pairs(study), on=PAIR, how="anti")
+    codes = _deciding_last(pl.concat(tables, how="diagonal_relaxed"))
+    deciding = codes.unique(PAIR, keep="last")
+    changed = deciding.join(standing_codes(study), on=[*PAIR, "code", "kind"], how="anti")
+    codes = codes.join(changed, on=PAIR, how="semi", maintain_order="left")
+    free = codes.join(validation_pairs(study), on=PAIR, how="anti", maintain_order="left")
     if left_out := codes.height - free.height:
         log.warning(
             "Left out %s that were drawn for validation: no code both teaches the matcher and "
@@ -56,6 +58,19 @@ def new_codes(
             counted(left_out, "pairs"),
         )
     return free
+
+
+def _deciding_last(codes: pl.DataFrame) -> pl.DataFrame:
+    """Each coder's codes. A pair's last is the commonest among people or, failing any, models."""
+    codes = codes.unique([*PAIR, "coder", "kind"], keep="last", maintain_order=True)
+    codes = codes.with_columns(person=pl.col("kind") != "model")
+    codes = codes.with_columns(votes=pl.len().over(*PAIR, "code", "person"))
+    if disputed := codes.filter(pl.col("code").n_unique().over(*PAIR, "person") > 1).n_unique(PAIR):
+        log.warning(
+            "The coders differ on %s. The commonest code counts, and in a tie the last one named.",
+            counted(disputed, "pairs"),
+        )
+    return codes.sort("person", "votes", maintain_order=True).drop("person", "votes")
 
 
 def validation_pairs(study: StudyFolder) -> pl.DataFrame:

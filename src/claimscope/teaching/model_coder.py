@@ -122,7 +122,7 @@ class ModelCoder:
         if callable(model):
             return CachedChat(model, folder, None)
         address = server_address(self.chosen.model_url or "", "model_url")
-        return CachedChat(Server(str(model), address, budget), folder, [address, model])
+        return CachedChat(Server(str(model), address, budget), folder, [address, model], code_in)
 
     def _ask(self, chat: CachedChat, pairs: pl.DataFrame, advance: Callable[[int], object]) -> str:
         """Returns why the coding must stop, if it must."""

@@ -120,14 +120,14 @@ class TrueCounts:
 class Correction:
     """Called on rows with a ``cell`` and ``claim_id``, it adds their corrected shares.
 
-    ``rows`` has each counted ``row``, its ``text`` and its ``group``. ``extra`` has the number of
-    ``passages`` beyond one that a ``row`` has for a ``claim_id``, if passages are the unit.
+    ``rows`` has each counted ``row``, its ``text`` and its ``group``. ``agreeing`` has each ``row``
+    that is counted for a ``claim_id``, and its ``passages`` beyond one if those are the unit.
     """
 
     counts: TrueCounts
     claim_ids: list[int]
     rows: pl.DataFrame
-    extra: pl.DataFrame
+    agreeing: pl.DataFrame
     whole_corpus: list[bool]  # For each claim, whether its draw could take any text.
 
     def __call__(self, rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
@@ -161,14 +161,19 @@ class Correction:
         """The texts ``known`` to agree, and the mean and ``variance`` of the ``open`` ones."""
         placed, size = cells.texts.join(self.rows, on="row").sort("row"), cells.names.height
         cell, text = (placed[name].to_numpy().astype(np.int64) for name in ("cell", "text"))
-        extras = self.extra.join(placed, on="row")
+        agreeing = self.agreeing.join(placed, on="row")
         found = []
         for claim, (known, open_, kind, rates) in enumerate(self.counts.values()):
-            bands, extra = self.counts.bands[claim], extras.filter(claim_id=self.claim_ids[claim])
+            bands, counted = (
+                self.counts.bands[claim],
+                agreeing.filter(claim_id=self.claim_ids[claim]),
+            )
+            counted_in = counted["cell"].to_numpy().astype(np.int64)
+            counted_bands = bands[counted["text"].to_numpy()]
             amounts = np.bincount(cell * _KINDS + kind[text], open_[text], size * _KINDS)
             amounts = amounts.reshape(size, _KINDS)
-            band = np.minimum(bands[extra["text"].to_numpy()], BANDS - 1)
-            np.add.at(amounts, (extra["cell"].to_numpy(), band), extra["passages"].to_numpy())
+            band = np.minimum(counted_bands, BANDS - 1)
+            np.add.at(amounts, (counted_in, band), counted["passages"].to_numpy())
             sums = {
                 "cell": cells.names["cell"],
                 "known": np.bincount(cell, known[text], size),
@@ -176,9 +181,11 @@ class Correction:
                 "squares": amounts @ (rates**2).mean(axis=1),
                 "variance": ((amounts @ np.cov(rates)) * amounts).sum(axis=1),
             }
-            unreached = np.bincount(cell, bands[text] == UNREACHED, size)
-            reached = unreached <= (1 - LEAST_REACH) * np.bincount(cell, minlength=size)
-            table = pl.DataFrame(sums).filter(reached | (not self.whole_corpus[claim]))
+            # A text that no draw could take counts as not agreeing, so there must be few of them.
+            reached = _mostly_reached(counted_in, counted_bands, size)
+            if self.whole_corpus[claim]:
+                reached &= _mostly_reached(cell, bands[text], size)
+            table = pl.DataFrame(sums).filter(reached)
             found.append(table.with_columns(claim_id=pl.lit(self.claim_ids[claim], pl.Int32)))
         return pl.concat(found)
 
@@ -186,6 +193,11 @@ class Correction:
     def _shifts(self) -> pl.DataFrame:
         coded = self.counts.expected().join(self.rows.select("row", "group"), on="row")
         return level_shifts(coded, self.rows["group"].unique().sort())
+
+
+def _mostly_reached(cell: np.ndarray, bands: Bands, size: int) -> Flags:
+    unreached = np.bincount(cell, bands == UNREACHED, size)
+    return unreached <= (1 - LEAST_REACH) * np.bincount(cell, minlength=size)
 
 
 def uncorrected(rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:

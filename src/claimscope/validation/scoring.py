@@ -113,6 +113,12 @@ class CodedMatches:
         return TrueCounts(texts, list(self.bands.values()), coded.sort("claim", "text"))
 
     @property
+    def _floor(self) -> float | None:
+        """That of an older version's draw, for as long as it limits any claim."""
+        limiting = [draw for draw in self.draws if not draw["whole_corpus"]]
+        return (self.draws if self.claims["whole_corpus"].all() else limiting)[-1]["floor"]
+
+    @property
     def can_correct(self) -> bool:
         return self.used.height >= FEWEST_TO_CORRECT
 
@@ -136,7 +142,7 @@ class CodedMatches:
             "unresolved": fresh["code"].null_count(),
             "threshold": news.threshold if news else None,
             "cutoff": news.settings["cutoff"] if news and news.judged else None,
-            "floor": self.draws[-1]["floor"],
+            "floor": self._floor,
             "claims": self.claims["claim_id"].to_list(),
             "whole_corpus": bool(self.claims["whole_corpus"].all()),
             "reach": float(self._flagged["reached"].sum()) / self._flagged.height
@@ -216,6 +222,7 @@ class CodedMatches:
         population = self.population
         rows = population.rows.join(population.texts.select("article", "text"), on="article")
         rows = rows.join(tally.texts, on="row").select("row", "text", "group")
-        extra = tally.agreeing.select("row", "claim_id", passages=pl.col("agree") - 1)
+        agreeing = tally.agreeing.filter(pl.col("agree") > 0)
+        agreeing = agreeing.select("row", "claim_id", passages=pl.col("agree") - 1)
         claim_ids, whole = (self.claims[name].to_list() for name in ("claim_id", "whole_corpus"))
-        return Correction(self.counts, claim_ids, rows, extra.filter(pl.col("passages") > 0), whole)
+        return Correction(self.counts, claim_ids, rows, agreeing, whole)

@@ -119,7 +119,7 @@ def _reach_notes(matches: dict[str, Any], claims: int) -> list[str]:
             "only. Recall and corrected shares leave out all other repeats. Run `claimscope "
             "sample` again to cover the whole corpus; the present codes go on counting."
         )
-    elif matches["reach"] < LEAST_REACH:
+    if matches["reach"] < LEAST_REACH:
         notes.append(
             f"The coded sample could reach only {matches['reach']:.0%} of the present matches. Its "
             "scores describe that part, and the rest has no corrected shares. Run `claimscope "
@@ -166,7 +166,9 @@ def _methods(record: dict[str, Any], correction: CorrectionRecord | None) -> str
             continue
         frame = "the whole corpus"
         if not matches["whole_corpus"]:
-            frame = f"the matches and other passages down to a cosine of {matches['floor']}"
+            frame = (
+                f"at least the matches and other passages down to a cosine of {matches['floor']}"
+            )
         sentences.append(
             f"Matches in the {name} were checked on {matches['used']:,} claim and passage pairs "
             f"({by}), drawn with known probabilities from {frame}, stratified by claim and score, "
