@@ -13,10 +13,18 @@ pytestmark = pytest.mark.external  # Slow to build, and partly read in Chromium.
 
 
 @pytest.fixture(scope="module")
-def coded(tmp_path_factory):
+def built(tmp_path_factory):
+    """The study, its truth, and what its report said of two claims before any coding."""
     folder = tmp_path_factory.mktemp("simulated") / "study"
     plan = replace(PLANTED, claims=60, posts=80_000, articles=30_000, accounts=10, outlets=3)
-    validation = code_study(folder, build_study(folder, plan), n=200)
+    truth, page = build_study(folder, plan), claimscope.report(folder)
+    return folder, truth, claim(page, 5) + claim(page, 6)
+
+
+@pytest.fixture(scope="module")
+def coded(built):
+    folder, truth, _ = built
+    validation = code_study(folder, truth, n=200)
     return claimscope.report(folder), validation
 
 
@@ -29,9 +37,11 @@ def test_validation_is_reported_with_who_coded_it(coded):
     assert "Corrected" in claim(page, 1)
 
 
-def test_planted_uptake_and_lags_are_shown(coded):
+def test_planted_uptake_and_lags_are_shown(built, coded):
     page, _ = coded
-    assert "#6 · taken up" in claim(page, 6) and "#5 · passed over" in claim(page, 5)
+    assert "#6 · taken up" in built[2] and "#5 · passed over" in built[2]
+    # Uptake then takes the corrected shares, and three codes a claim leave those wide open.
+    assert "taken up" not in claim(page, 6)
     figure = source(page.path.parent / "figures" / "lead-and-lag.svg")
     assert "posts lead" in text(figure.split('href="#claim-1"')[1].split("<a ")[0])
 

@@ -8,6 +8,7 @@ import polars as pl
 from claimscope import __version__
 from claimscope.codebook.storage import read_records
 from claimscope.codebook.taught import standing_codes
+from claimscope.encoders.names import CLAIM_ENCODER, DEFAULT_ENCODER
 from claimscope.reporting.overview import Overview
 from claimscope.study.schema import (
     ASSIGNMENTS,
@@ -77,9 +78,10 @@ def _corpora(overview: Overview) -> Iterator[str]:
         version = manifest.get("claimscope", __version__)
         yield f"We analysed {listed(described)} with claimscope {version}."
     if "encoder" in manifest:
+        tuned = manifest["encoder"]["name"] == CLAIM_ENCODER
         yield (
             "Links and retweet prefixes were removed, and texts were embedded with "
-            f"{_model(manifest['encoder'])}."
+            f"{_model(manifest['encoder'])}{f', a tuned {DEFAULT_ENCODER}' * tuned}."
         )
 
 

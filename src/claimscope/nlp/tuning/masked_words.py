@@ -33,6 +33,7 @@ class MaskedWordLoss(torch.nn.Module):  # type: ignore[misc]
             )
         except ValueError as error:
             raise refusal from error
+        self.model = model  # The trainer requires it of a loss.
         self.has_new_head = bool(report["missing_keys"])
         self.predictor.get_output_embeddings().weight.requires_grad_(False)
         setattr(self.predictor, self.predictor.base_model_prefix, model[0].auto_model)
