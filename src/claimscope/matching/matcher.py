@@ -87,17 +87,25 @@ class Matcher:
             return similarity.to_frame().with_columns(empty)
         statements = [self.statements[number] for number in claim.tolist()]
         read = self.judge.read(statements, batch.texts(text), batch.headlines(text))
-        directions, floors = self._gates
-        listed = pair_products(vectors, directions, text, claim) >= floors[claim]
-        if priors := [shortlist.prior for shortlist in self.shortlists if shortlist.prior]:
-            directions, scales, offsets = map(np.array, zip(*priors, strict=True))
-            products = pair_products(vectors, directions, text, claim)
-            read = with_prior(read, scales[claim] * products + offsets[claim])
+        listed = self.is_listed(vectors, text, claim)
+        if any(shortlist.prior for shortlist in self.shortlists):
+            read = with_prior(read, self.priors(vectors, text, claim))
         table = stance_table(read, self.cutoff).insert_column(0, similarity)
         unlisted = pl.lit(pl.Series(~listed)) & pl.col("stance").is_not_null()
         return table.with_columns(
             stance=pl.when(unlisted).then(pl.lit("neither")).otherwise("stance")
         )
+
+    def is_listed(self, vectors: Vectors, text: Positions, claim: Positions) -> NDArray[np.bool_]:
+        directions, floors = self._gates
+        return pair_products(vectors, directions, text, claim) >= floors[claim]
+
+    def priors(self, vectors: Vectors, text: Positions, claim: Positions) -> NDArray[np.float64]:
+        """The pairs' prior log odds of agreeing. Only learned shortlists have any."""
+        priors = [shortlist.prior for shortlist in self.shortlists if shortlist.prior]
+        directions, scales, offsets = map(np.array, zip(*priors, strict=True))
+        products = pair_products(vectors, directions, text, claim)
+        return np.asarray(scales[claim] * products + offsets[claim])
 
     @cached_property
     def _gates(self) -> tuple[Vectors, NDArray[np.float64]]:

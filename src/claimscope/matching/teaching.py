@@ -67,7 +67,7 @@ class TaughtMatcher(Matcher):
     ) -> pl.DataFrame:
         table = super().verdicts(batch, vectors, text, claim)
         units, scales, offsets = self._linear
-        readings = _readings(table, _is_listed(self, vectors, text, claim))
+        readings = _readings(table, self.is_listed(vectors, text, claim))
         odds = (readings * self._slopes[claim]).sum(axis=1) + offsets[claim]
         odds += scales[claim] * pair_products(vectors, units, text, claim)
         taught = (
@@ -132,13 +132,6 @@ def kept_apart(
         kept.append(tier)
     found = pl.concat(kept).sort("text", "claim")
     return found["text"].to_numpy(writable=True), found["claim"].to_numpy(writable=True)
-
-
-def _is_listed(matcher: Matcher, vectors: Vectors, text: Positions, claim: Positions) -> np.ndarray:
-    units, floors, _ = zip(*matcher.shortlists, strict=True)
-    return np.asarray(
-        pair_products(vectors, np.array(units), text, claim) >= np.array(floors)[claim]
-    )
 
 
 def _readings(verdicts: pl.DataFrame, listed: np.ndarray) -> Numbers:
@@ -241,14 +234,10 @@ class Teacher:
         features[:, VECTOR:] = (vectors[text] - centre) / length
         if not len(text):
             return features
-        listed = _is_listed(self.matcher, vectors, text, claim)
+        listed = self.matcher.is_listed(vectors, text, claim)
         read = self.matcher.verdicts(batch, vectors, text[listed], claim[listed])
         features[np.ix_(listed, [UNTAUGHT, DENIAL])] = _readings(read, listed[listed])
-        priors = [shortlist.prior for shortlist in self.matcher.shortlists if shortlist.prior]
-        units, scales, offsets = map(np.array, zip(*priors, strict=True))
-        features[:, PRIOR] = (
-            scales[claim] * pair_products(vectors, units, text, claim) + offsets[claim]
-        )
+        features[:, PRIOR] = self.matcher.priors(vectors, text, claim)
         return features
 
     def lesson(self, claim: int, posterior: Posterior) -> Lesson:
