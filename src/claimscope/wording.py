@@ -52,3 +52,10 @@ def shortened(text: str, limit: int) -> str:
 
 def quoted(statement: str) -> str:
     return f"“{shortened(statement, 140).removesuffix('.')}”"
+
+
+def named_claims(claim_ids: list[int]) -> str:
+    names = [str(claim_id) for claim_id in claim_ids[:8]]
+    if len(claim_ids) > 8:
+        names.append(f"{len(claim_ids) - 8:,} more")
+    return f"claim{'s' * (len(claim_ids) > 1)} {listed(names)}"

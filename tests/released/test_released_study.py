@@ -171,3 +171,17 @@ def test_articles_that_its_draw_never_saw_get_no_corrected_share(study):
     by_period = trends.filter(pl.col("period") != "(all)", corpus="news", claim_id=1, agree=1)
     last = by_period.filter(pl.col("period") == pl.col("period").max())
     assert last.height and last["corrected_share"].count() == 0
+
+
+def test_an_aimed_draw_corrects_its_claims_in_the_headline_and_no_others(study):
+    (sheet,) = claimscope.sample(study.path, 40, study.path.parent / "sheet.csv", claims=[1, 13])
+    subject = pl.col("claim").str.extract("(?i)(diesel|trees)").str.to_lowercase()
+    agrees = pl.col("passage").str.to_lowercase().str.contains(subject, literal=True)
+    code = pl.when(agrees).then(pl.lit("agree")).otherwise(pl.lit("neither"))
+    result = claimscope.validate(study.path, as_text(sheet).with_columns(code=code))
+    assert "drew the codes of all but claims 1 and 13" in " ".join(result["notes"])
+    page = unescape(claimscope.report(study.path, figures="none").path.read_text("utf-8"))
+    assert "articles (claims 1 and 13 only) is corrected" in page
+    assert page.count("Repeat it, corrected") in (2, 3)  # One of the two may be featured.
+    uptake = study.estimates("uptake").drop_nulls("corrected_news_share")
+    assert sorted(uptake["claim_id"]) == [1, 13]

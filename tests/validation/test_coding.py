@@ -14,6 +14,7 @@ from claimscope.cli.main import app
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
 from claimscope.estimates.inputs import posts_tally
+from claimscope.reporting.overview import open_overview
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.validation.summary import read_validation
 
@@ -126,6 +127,19 @@ def test_posts_are_corrected_like_news_and_the_report_uses_both(simulated, truth
     page = claimscope.report(simulated, figures="none").path.read_text("utf-8")
     assert f"in about {round(totals(simulated)['corrected_share'].max() * 1500)} articles" in page
     assert "number of posts and articles is corrected" in page
+
+
+def test_a_claim_that_nobody_posted_is_given_no_posts(simulated, truth):
+    path = simulated / "post_matches.parquet"
+    pl.read_parquet(path).filter(pl.col("claim_id") != 4).write_parquet(path)
+    (sheet,) = filled(simulated, truth, 40, corpus="posts")
+    code = pl.when(claim=statement(4)).then(pl.lit("neither")).otherwise("code")
+    claimscope.validate(simulated, read_table(sheet).with_columns(code=code))
+    overview = open_overview(StudyFolder(simulated))
+    row = overview.trends.filter(corpus="posts", claim_id=4, group="(all)", period="(all)")
+    assert row["corrected_share"].item() * 600 > 0.5  # It might have been missed.
+    assert overview.claims.filter(posts=0)["claim_id"].to_list() == [4]
+    assert overview.headline().endswith("in the codebook")
 
 
 def test_coders_share_an_overlap_and_excel_has_a_drop_down(simulated, truth):

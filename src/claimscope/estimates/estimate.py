@@ -58,7 +58,8 @@ class ValidationResult:
     """What validation adds to the estimates."""
 
     correct: dict[str, Corrector] = field(default_factory=dict)  # By corpus.
-    whole: list[CorpusName] = field(default_factory=list)  # Corrected for every miss.
+    # The same, for only the claims whose correction takes in every miss.
+    correct_whole: dict[CorpusName, Corrector] = field(default_factory=dict)
     correction: CorrectionRecord | None = None
     notes: list[str] = field(default_factory=list)
 
@@ -85,8 +86,7 @@ def write_estimates(
     shared = overlap(posts, news) if posts and news else None
     windows = [chosen["event_days"]] if chosen["event_days"] else event_windows(*tallies)
     events = [date.fromisoformat(day) for day in chosen["event"]]
-    correct = {corpus: checked.correct[corpus] for corpus in checked.whole}
-    questions = Questions(posts, shared, events, windows, correct)
+    questions = Questions(posts, shared, events, windows, checked.correct_whole)
     answered, together = _answer(questions, traced, news)
     tables |= answered
     _write(draft, tables)

@@ -117,10 +117,8 @@ def group_figure(overview: Overview, corpus: str) -> Figure | None:
     else:
         kind, colour, what = "outlet", BLUE, f"{overview.unit} that {overview.verb} each claim"
     note = f"The {len(names)} largest of {named.height:,} {kind}s." * (named.height > len(names))
-    note = (
-        note
-        + " Corrected by a coded sample, where it covers the claim." * overview.is_corrected(corpus)
-    ).strip()
+    if overview.corrected_claims(corpus):
+        note = f"{note} Corrected by a coded sample, where it covers the claim.".strip()
     draw = partial(shaded_shares, labels, names.to_list(), shares, colour)
     return Figure(f"{kind}s", f"The share of each {kind}’s {what}", note, draw)
 

@@ -28,7 +28,7 @@ def lede(overview: Overview) -> str:
         with_claim = row["total"] - row["no_claim"]
         part = f"{count(with_claim)} ({percent(with_claim / (row['total'] or 1))})"
         does = "{}s" if with_claim == 1 else "{}"
-        if overview.is_corrected(row["corpus"]):  # This number is still the matcher's.
+        if overview.corrected_claims(row["corpus"]):  # This number is still the matcher's.
             does = f"{'was' if with_claim == 1 else 'were'} found to {{}}"
         if row["corpus"] == "posts":
             texts = counted(row["total"], "posts")
@@ -51,7 +51,7 @@ def lede(overview: Overview) -> str:
 
 def findings(overview: Overview, others: list[Finding]) -> list[Finding]:
     if not overview.has_news:
-        checked = [_reliability(overview, "posts")] if overview.is_corrected("posts") else []
+        checked = [_reliability(overview, "posts")] if overview.corrected_claims("posts") else []
         return [*_most_posted(overview), *timing(overview), *checked]
     clear = [*_around_events(overview), *(_who_is_first(overview) if _lead(overview) else ())]
     return [*_uptake(overview), *others, *clear, _reliability(overview, "matches")]

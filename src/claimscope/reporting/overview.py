@@ -14,11 +14,10 @@ from claimscope.study.schema import (
     CODEBOOK,
     CORRECTED_COLUMNS,
     TRACED_CLAIMS,
-    CorpusName,
     CorpusRecord,
 )
 from claimscope.validation.summary import read_validation
-from claimscope.wording import counted, listed
+from claimscope.wording import counted, listed, named_claims
 
 _NEWS_COUNTS = ("agree", "disagree", "neither", "not_judged", "total")
 _NEWS_SHARES = ("share", "share_low", "share_high", *CORRECTED_COLUMNS)
@@ -77,8 +76,8 @@ class Overview:
         """What is counted in the news: articles or passages."""
         return self.corpora["news"]["unit"] if "news" in self.corpora else "articles"
 
-    def is_corrected(self, corpus: str) -> bool:
-        return corpus in _corrected_corpora(self.study)
+    def corrected_claims(self, corpus: str) -> list[int]:
+        return _corrected_claims(self.study, corpus)
 
     def correction_note(self) -> str:
         """Which counts are corrected, if any are."""
@@ -87,7 +86,7 @@ class Overview:
             corrected = self.claims.filter(column)["claim_id"].sort().to_list()
             if corrected:
                 some = len(corrected) < self.claims.height
-                parts.append(name + f" ({_named(corrected)} only)" * some)
+                parts.append(name + f" ({named_claims(corrected)} only)" * some)
         if not parts:
             return ""
         return f"Each claim’s number of {listed(parts)} is corrected by a coded sample."
@@ -165,18 +164,19 @@ def open_overview(study: StudyFolder) -> Overview:
     return Overview(study, claims, trends, _notices(study, claims, traced), is_current)
 
 
-def _corrected_corpora(study: StudyFolder) -> list[CorpusName]:
+def _corrected_claims(study: StudyFolder, corpus: str) -> list[int]:
     """A correction that leaves out most of the matcher's misses is shown only beside the counts."""
     estimated = study.manifest.get("estimates")
     correction = estimated["correction"] if estimated else None
-    return correction.get("whole_corpus", []) if correction else []
+    return correction.get("whole_corpus_claims", {}).get(corpus, []) if correction else []
 
 
 def best_share(
     trends: pl.DataFrame, study: StudyFolder, corpus: str, otherwise: str | None = "share"
 ) -> pl.Expr:
-    usable = "corrected_share" in trends.columns and corpus in _corrected_corpora(study)
-    return pl.coalesce("corrected_share" if usable else pl.lit(None, pl.Float64), otherwise)
+    corrected = "corrected_share" if "corrected_share" in trends.columns else None
+    usable = pl.col("claim_id").is_in(_corrected_claims(study, corpus))
+    return pl.coalesce(pl.when(usable).then(corrected).cast(pl.Float64), otherwise)
 
 
 def _shows_some(corrected: pl.Expr) -> pl.Expr:
@@ -235,13 +235,13 @@ def _notices(study: StudyFolder, claims: pl.DataFrame, traced: pl.DataFrame) -> 
     if not traced.is_empty():
         if behind := claims.filter(~pl.col("traced"))["claim_id"].sort().to_list():
             notices.append(
-                f"Reworded or added since the news was traced: {_named(behind)}. There are no "
-                "news figures for the new wording until claimscope trace is run again."
+                f"Reworded or added since the news was traced: {named_claims(behind)}. There are "
+                "no news figures for the new wording until claimscope trace is run again."
             )
         if gone := traced.join(claims, on="claim_id", how="anti")["claim_id"].sort().to_list():
             notices.append(
-                f"Merged, split or dropped since the news was traced: {_named(gone)}. Passages "
-                "matched to them are left out until claimscope trace is run again."
+                f"Merged, split or dropped since the news was traced: {named_claims(gone)}. "
+                "Passages matched to them are left out until claimscope trace is run again."
             )
     if "trace" in study.manifest and "denial_cutoff" in study.manifest["trace"]["settings"]:
         notices.append(
@@ -251,10 +251,3 @@ def _notices(study: StudyFolder, claims: pl.DataFrame, traced: pl.DataFrame) -> 
     if estimated := study.manifest.get("estimates"):
         notices += estimated["notes"]
     return notices
-
-
-def _named(claim_ids: list[int]) -> str:
-    names = [str(claim_id) for claim_id in claim_ids[:8]]
-    if len(claim_ids) > 8:
-        names.append(f"{len(claim_ids) - 8:,} more")
-    return f"claim{'s' * (len(claim_ids) > 1)} {listed(names)}"

@@ -113,7 +113,7 @@ def _lines(overview: Overview, corpus: str, claim: dict[str, Any]) -> list[Line]
     shares = claim["share"], claim.get("share_low"), claim.get("share_high")
     is_denied, corrected = any(claim["disagree_share"]), claim.get("corrected_share", ())
     second = Line("Corrected", INK, corrected) if any(s is not None for s in corrected) else None
-    if second and overview.is_corrected(corpus):
+    if second and claim["claim_id"] in overview.corrected_claims(corpus):
         second = Line("As matched", GREY, claim["share"])
         shares = corrected, claim.get("corrected_low"), claim.get("corrected_high")
     name, colour = f"{overview.verb.capitalize()} it", BLUE

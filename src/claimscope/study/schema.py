@@ -341,7 +341,8 @@ class LeadLagRecord(TypedDict):
 class CorrectionRecord(TypedDict):
     codes: int
     pooled: str
-    whole_corpus: NotRequired[list[CorpusName]]  # Where it takes in every text, matched or not.
+    # For each corpus, the claims for which it takes in every text, matched or not.
+    whole_corpus_claims: NotRequired[dict[str, list[int]]]
 
 
 class EstimatesRecord(TypedDict):

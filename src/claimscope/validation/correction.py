@@ -7,6 +7,7 @@ agrees if the passage that would be shown does or, failing that, if the whole of
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -156,6 +157,11 @@ class Correction:
             interval_columns(pl.col("corrected_share"), pl.col("corrected_size"), "corrected")
         )
         return joined.select(*rows.columns, "^corrected_.*$")
+
+    def of_whole_corpus(self, rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
+        """As a call, but empty for the claims whose draw could take only some texts."""
+        whole = pl.col("claim_id").is_in(list(compress(self.claim_ids, self.whole_corpus)))
+        return self(rows, cells).with_columns(pl.when(whole).then(pl.col("^corrected_.*$")))
 
     def _sums(self, cells: Cells) -> pl.DataFrame:
         """The texts ``known`` to agree, and the mean and ``variance`` of the ``open`` ones."""

@@ -145,6 +145,7 @@ class CodedMatches:
             "floor": self._floor,
             "claims": self.claims["claim_id"].to_list(),
             "whole_corpus": bool(self.claims["whole_corpus"].all()),
+            "whole_corpus_claims": self.claims.filter("whole_corpus")["claim_id"].to_list(),
             "reach": float(self._flagged["reached"].sum()) / self._flagged.height
             if self._flagged.height
             else 1,

@@ -16,6 +16,7 @@ from claimscope.validation.intrusion import intrusion_record
 from claimscope.validation.population import population_of
 from claimscope.validation.scoring import FEWEST_TO_CORRECT, CodedMatches
 from claimscope.validation.sheets import INTRUSION, MATCHING
+from claimscope.wording import named_claims
 
 _RELIABLE = 0.667
 _FEW_CODES = 100
@@ -57,20 +58,23 @@ def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> Validati
         codes.filter(pl.col("item").str.starts_with(task.prefix)) for task in (MATCHING, INTRUSION)
     )
     scores: dict[CorpusName, dict[str, Any]] = {}
+    whole: dict[str, list[int]] = {}
     notes, intrusion = [], None
     for corpus, tally in tallies.items() if of_matches.height else ():
         population = population_of(draft, corpus)
         if population is None or (coded := CodedMatches(population, of_matches)).coded.is_empty():
             continue
         scores[corpus] = coded.record()
-        checked.correct[corpus] = coded.correction(tally) if coded.can_correct else uncorrected
-        if coded.can_correct and scores[corpus]["whole_corpus"]:
-            checked.whole.append(corpus)
+        checked.correct[corpus] = uncorrected
+        if coded.can_correct:
+            checked.correct[corpus] = correction = coded.correction(tally)
+            if claim_ids := scores[corpus]["whole_corpus_claims"]:
+                whole[corpus], checked.correct_whole[corpus] = claim_ids, correction.of_whole_corpus
         named = "Posts: " * (corpus == "posts")
         checked.notes += [named + note for note in _reach_notes(scores[corpus], len(tally.claims))]
         notes += [named + note for note in _coding_notes(scores[corpus]) if note not in notes]
     if used := sum(s["used"] for s in scores.values() if s["used"] >= FEWEST_TO_CORRECT):
-        checked.correction = {"codes": used, "pooled": _POOLED, "whole_corpus": checked.whole}
+        checked.correction = {"codes": used, "pooled": _POOLED, "whole_corpus_claims": whole}
     if of_claims.height and draft.has(ASSIGNMENTS):
         intrusion = intrusion_record(draft, of_claims)
     coders = codes.group_by(name="coder", kind="kind").len("codes").sort("name", "kind")
@@ -114,9 +118,11 @@ def _reach_notes(matches: dict[str, Any], claims: int) -> list[str]:
             f"{gone:,} coded passages are kept but not used, because their text has left the study."
         )
     if not matches["whole_corpus"]:
+        covered = matches["whole_corpus_claims"]
+        which = f"the codes of all but {named_claims(covered)}" if covered else "these codes"
         notes.append(
-            f"An older version drew these codes, from matches and cosines above {matches['floor']} "
-            "only. Recall and corrected shares leave out all other repeats. Run `claimscope "
+            f"An older version drew {which}, from matches and cosines above {matches['floor']} "
+            "only. Their recall and corrected shares leave out all other repeats. Run `claimscope "
             "sample` again to cover the whole corpus; the present codes go on counting."
         )
     if matches["reach"] < LEAST_REACH:
