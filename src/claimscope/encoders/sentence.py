@@ -1,5 +1,6 @@
 """Sentence-BERT on the built-in runtime."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -30,9 +31,7 @@ class SentenceEncoder:
         self.max_tokens = checkpoint.token_limit(settings.get("max_seq_length"))
         tokenizer = ModelTokenizer(files, self.max_tokens, settings.get("do_lower_case", False))
         self._runtime = Runtime(checkpoint, tokenizer, self._head)
-        self.name, self.revision = files.name, files.identity
-        if adapter:
-            self.name, self.revision = CLAIM_ENCODER, hash_files([adapter])
+        self.name, self.revision = name_and_revision(files, adapter)
         self.precision, self.fingerprint = self._runtime.precision, self._runtime.fingerprint
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -51,9 +50,20 @@ class SentenceEncoder:
         return self._runtime.run([self._head.query_prompt + text for text in texts])[0]
 
 
+def name_and_revision(files: ModelFiles, adapter: Path | None) -> tuple[str, str]:
+    return (CLAIM_ENCODER, hash_files([adapter])) if adapter else (files.name, files.identity)
+
+
+def model_parts(name: str | os.PathLike[str]) -> tuple[ModelFiles, Path | None]:
+    """The files of a sentence encoder, and the adapter that changes them if it has one."""
+    if name == CLAIM_ENCODER:
+        return adapter_base(CLAIM_ADAPTER), CLAIM_ADAPTER
+    return ModelFiles(name), None
+
+
 @cached_models(1)
 def load_claim_encoder() -> SentenceEncoder:
-    return SentenceEncoder(adapter_base(CLAIM_ADAPTER), CLAIM_ADAPTER)
+    return SentenceEncoder(*model_parts(CLAIM_ENCODER))
 
 
 @cached_models(2)

@@ -1,7 +1,6 @@
 """A sentence encoder fitted to the researcher's own examples."""
 
 import os
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,8 @@ import polars as pl
 from claimscope import __version__
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
-from claimscope.encoders.names import BAG_OF_WORDS, CLAIM_ENCODER, DEFAULT_ENCODER
-from claimscope.encoders.sentence import CLAIM_ADAPTER
+from claimscope.encoders.names import BAG_OF_WORDS, DEFAULT_ENCODER
+from claimscope.encoders.sentence import model_parts, name_and_revision
 from claimscope.errors import ClaimscopeError, import_extra, option
 from claimscope.files import writing_folder
 from claimscope.nlp.tuning.examples import Examples, Kind, read_examples
@@ -24,12 +23,9 @@ from claimscope.nlp.tuning.split import Split, hold_apart, hold_out
 from claimscope.options import with_options
 from claimscope.progress import log
 from claimscope.study.folder import StudyFolder
-from claimscope.study.schema import DRAWN_ITEMS, MANIFEST
-from claimscope.transformer.checkpoint import adapter_base
-from claimscope.transformer.hub import ModelFiles, hash_files
-from claimscope.validation.code_log import latest_codes
-from claimscope.validation.draw_log import read_coding
-from claimscope.validation.reliability import consensus
+from claimscope.study.schema import MANIFEST
+from claimscope.toolkit.finetune_codes import study_examples
+from claimscope.transformer.hub import ModelFiles
 
 
 @with_options
@@ -48,7 +44,8 @@ def finetune(
     folder = Path(output).expanduser()
     check_free(folder)
     examples = _read(pairs, reading)
-    split = _split(examples, None if inputs.dev is None else _read(inputs.dev, reading), settings)
+    dev = None if inputs.dev is None else _read(inputs.dev, reading, to_score=True)
+    split = _split(examples, dev, settings)
     passages = None
     if inputs.masked_words is not None:
         column = TextOptions(text=inputs.masked_text)
@@ -57,9 +54,8 @@ def finetune(
     base = _base_model(inputs.encoder, _as_study(pairs))
     for module in ("sentence_transformers", "datasets", "accelerate"):
         import_extra(module, "torch", "Fine-tuning")
-    adapter = CLAIM_ADAPTER if base == CLAIM_ENCODER else None
-    files = adapter_base(adapter) if adapter else ModelFiles(base)
-    name, revision = (base, hash_files([adapter])) if adapter else (files.name, files.identity)
+    files, adapter = model_parts(base)
+    name, revision = name_and_revision(files, adapter)
     record: dict[str, Any] = {
         "format_version": FORMAT_VERSION,
         "claimscope": __version__,
@@ -120,29 +116,11 @@ def _as_study(source: Source) -> StudyFolder | None:
     return None
 
 
-def _read(source: Source, options: ExampleOptions) -> Examples:
+def _read(source: Source, options: ExampleOptions, *, to_score: bool = False) -> Examples:
     study = _as_study(source)
     if study is None:
         return read_examples(source, options)
-    codes = latest_codes(study)
-    if (
-        not study.has(DRAWN_ITEMS)
-        or codes.join(read_coding(study, DRAWN_ITEMS), on="item").is_empty()
-    ):
-        raise ClaimscopeError(
-            f"{study.path} has no coded passages. Draw some with `claimscope sample`, and record "
-            "their codes with `claimscope validate`."
-        )
-    # The encoder would see only the start of a whole article.
-    items = read_coding(study, DRAWN_ITEMS).filter(whole=False)
-    items = items.select("item", "statement", "passage", "article")
-    # Windows of one article overlap, so an article stays on one side of the split.
-    examples = read_examples(
-        consensus(codes).join(items, on="item"), replace(options, split_by="article")
-    )
-    kinds = codes.join(items, on="item")["kind"].unique().sort().to_list()
-    log.info("Validate the tuned model on a new sample: these codes will flatter it.")
-    return replace(examples, account=examples.account | {"coder_kinds": kinds})
+    return study_examples(study, options, to_score=to_score)
 
 
 def _split(examples: Examples, dev: Examples | None, settings: TuneSettings) -> Split:

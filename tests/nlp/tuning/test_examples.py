@@ -7,10 +7,12 @@ import claimscope
 from benchmarks.simulated_study import build_study, ranking_by, true_codes
 from benchmarks.simulated_world import Plan
 from claimscope import ClaimscopeError
+from claimscope.codebook.taught import SCHEMA, add_codes
 from claimscope.corpus.tables import read_table
 from claimscope.nlp.tuning.examples import read_examples
 from claimscope.nlp.tuning.options import ExampleOptions
 from claimscope.nlp.tuning.split import hold_out
+from claimscope.study.folder import updating
 from claimscope.toolkit.finetune import _read
 from tests.nlp.tuning.invented import pairs, triplets
 
@@ -128,7 +130,7 @@ def test_a_folder_in_use_is_never_harmed(tmp_path):
     assert [file.read_text() for file in folder.iterdir()] == ["mine"]
 
 
-def test_a_study_gives_its_coded_passages_and_keeps_each_article_on_one_side(tmp_path):
+def test_a_study_gives_its_teaching_codes_or_else_its_validation_codes_by_article(tmp_path):
     study = tmp_path / "study"
     plan = Plan(claims=4, posts=100, articles=200, days=20, accounts=2, outlets=2)
     truth = build_study(study, plan, event=None)
@@ -146,3 +148,12 @@ def test_a_study_gives_its_coded_passages_and_keeps_each_article_on_one_side(tmp
     assert examples.account["coder_kinds"] == ["model"]
     train, held, _ = hold_out(examples.table, 0.2, 0)
     assert set(held["groups"].explode()).isdisjoint(train["groups"].explode())
+
+    taught = pl.DataFrame({"claim": "Dust harms", "passage": ["Grit hurts", "Tea at four"]})
+    taught = taught.with_columns(code=pl.Series(["agree", "neither"]), kind=pl.lit("human"))
+    with updating(study) as draft:
+        add_codes(draft, pl.concat([pl.DataFrame(schema=SCHEMA), taught], how="diagonal"), 1)
+    trained = _read(study, ExampleOptions())
+    assert trained.table.select("second", "label").rows() == [("Grit hurts", 1), ("Tea at four", 0)]
+    assert (trained.account["codes"], trained.account["coder_kinds"]) == ("teaching", ["human"])
+    assert _read(study, ExampleOptions(), to_score=True).table.equals(examples.table)
