@@ -9,9 +9,13 @@ from itertools import count
 
 import polars as pl
 import pytest
+from tqdm import tqdm
+from typer.testing import CliRunner
 
 import claimscope
 from claimscope import ClaimscopeError
+from claimscope.cli.main import app
+from claimscope.teaching.choosing import Chooser
 from claimscope.teaching.model_coder import code_in, prompt
 from tests.chat_server import completion, serving
 from tests.teaching.world import counted, true_code
@@ -61,6 +65,28 @@ def test_retries_count_against_the_budget_and_a_second_run_ends_the_first(
     assert (len(server.requests), codes(study).filter(round=2).height) == (34, 30)
     assert {key for _, key, _ in server.requests} == {"Bearer none"}
     assert "not-for-this-server" not in server.headers.values()
+
+
+@pytest.mark.parametrize("quiet", [[], ["-q"]])
+def test_quiet_hides_progress_but_not_what_will_be_sent(study, monkeypatch, quiet):
+    monkeypatch.setattr("claimscope.progress.tqdm", lambda **given: tqdm(**given | {"delay": 0}))
+    with serving(lambda body: completion(careful(body["messages"]))) as server:
+        coder = ["--model", "small", "--model-url", server.url, "--budget", "4"]
+        shown = CliRunner().invoke(app, [*quiet, "teach", str(study.path), *coder]).stderr
+    assert f"will go to the model small at {server.url}" in shown
+    assert ("Coding:" in shown, "new passages" in shown) == (not quiet, not quiet)
+
+
+def test_an_interruption_between_rounds_keeps_their_codes(study, monkeypatch):
+    def interrupted(chooser, n, tried):
+        if tried.height:
+            raise KeyboardInterrupt
+        return choose(chooser, n, tried)
+
+    choose = Chooser.__call__
+    monkeypatch.setattr(Chooser, "__call__", interrupted)
+    claimscope.teach(study, model=careful, budget=30, claims=[1])
+    assert codes(study).height == 10
 
 
 def test_a_mended_server_is_asked_again(study):

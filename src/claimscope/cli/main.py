@@ -31,6 +31,7 @@ from claimscope.cli.topics import topics
 from claimscope.cli.trace import trace
 from claimscope.cli.words import compare, words
 from claimscope.errors import ClaimscopeError, naming_flags
+lazy from claimscope.progress import bars, log
 
 app = typer.Typer(
     help="Find the claims in posts and trace them through the news.",
@@ -50,18 +51,21 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def configure(
     context: typer.Context,
-    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Hide progress and notes.")] = False,
+    quiet: Annotated[
+        bool, typer.Option("--quiet", "-q", help="Hide progress, but not warnings.")
+    ] = False,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
     context.with_resource(naming_flags())
-    log = logging.getLogger("claimscope")
-    # A program that calls the command line gets its logger back as it was.
+    # A program that calls the command line gets its loggers back as they were.
     context.call_on_close(partial(setattr, log, "handlers", log.handlers))
-    context.call_on_close(partial(log.setLevel, log.level))
+    for logger in (log, bars):
+        context.call_on_close(partial(logger.setLevel, logger.level))
     log.handlers = [logging.StreamHandler()]
-    log.setLevel(logging.ERROR if quiet else logging.INFO)
+    log.setLevel(logging.WARNING if quiet else logging.INFO)
+    bars.setLevel(logging.ERROR if quiet else logging.NOTSET)
 
 
 app.command()(demo)

@@ -44,7 +44,9 @@ def new_codes(
             table = standing_codes(StudyFolder(sheet)) if is_study else sheet
             found = _placed(study, codebook, _coded_rows(table, name), name)
             coder = pl.coalesce(pl.lit(chosen.coder, pl.String), "coder", pl.lit(Path(name).stem))
-            kind = pl.coalesce("kind", pl.lit(chosen.coder_kind or "unstated"))
+            # A researcher's own column of this name may be about the passage, and not its coder.
+            stated = pl.col("kind").str.extract(r"(?i)^\s*(human|model)\s*$").str.to_lowercase()
+            kind = stated.fill_null(chosen.coder_kind or "unstated")
             tables.append(found.with_columns(coder=coder, kind=kind))
     codes = _deciding_last(pl.concat(tables, how="diagonal_relaxed"))
     deciding = codes.unique(PAIR, keep="last")

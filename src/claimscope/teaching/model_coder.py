@@ -29,6 +29,7 @@ from claimscope.validation.sheets import MATCHING
 _PER_CLAIM = 10  # In a round. The matcher is fitted again between rounds.
 _LONGEST_PASSAGE = 4000
 _UNUSABLE_IN_A_ROW = 10
+_INTERRUPTED = "it was interrupted"
 _INSTRUCTION = " ".join(
     (
         "You code texts for a content analysis. Each message is JSON with a claim and a passage.",
@@ -104,7 +105,11 @@ class ModelCoder:
                 tried = pl.DataFrame(
                     list(self._answers), dict.fromkeys(PAIR, pl.String), orient="row"
                 )
-                pairs = self.choose(min(left, _PER_CLAIM * claims), tried)
+                try:
+                    pairs = self.choose(min(left, _PER_CLAIM * claims), tried)
+                except KeyboardInterrupt:  # In a large corpus, choosing takes much of the time.
+                    stopped = _INTERRUPTED
+                    break
                 if pairs.is_empty():
                     break
                 pairs = pairs.with_columns(passage=clean(pairs["passage"]))
@@ -134,7 +139,7 @@ class ModelCoder:
                 if chat.failures >= FAILURES_IN_A_ROW:
                     return str(error)
             except KeyboardInterrupt:
-                return "it was interrupted"
+                return _INTERRUPTED
             advance(1)
             if list(self._answers.values())[-_UNUSABLE_IN_A_ROW:].count(None) == _UNUSABLE_IN_A_ROW:
                 return f"{_UNUSABLE_IN_A_ROW} replies in a row were not one of the three codes"
