@@ -2,13 +2,15 @@ import re
 import shutil
 
 import numpy as np
+import polars as pl
 import pytest
 
 import claimscope
 from claimscope import ClaimscopeError
 from claimscope.cache import jobs
 from claimscope.encoders import forecast
-from tests.planted import WordEncoder, planted_posts
+from tests.planted import WordEncoder, WordStance, planted_posts
+from tests.teaching.world import COAL, texts
 
 NEWS = [f"Pesticides kill bees {n}. Hives fail {n}. The choir sang {n}." for n in range(400)]
 PLAIN = {"method": "kmeans", "claims": 4, "stance": False, "threshold": 0.5}
@@ -87,3 +89,14 @@ def test_discover_and_match_count_judging_too(tmp_path, caplog, monkeypatch):
     discovering, matching = estimates(caplog)
     assert re.search(r"embed 48 posts, .* to judge about [\d,]+ pairs", discovering)
     assert re.search(r"embed 52 texts, .* to judge about 48 pairs", matching)
+
+
+def test_teaching_expects_to_judge_nothing_that_is_fitted_or_judged(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(WordStance, "reads_headlines", True)
+    monkeypatch.setattr("claimscope.matching.stance.load_stance_model", lambda _: WordStance())
+    monkeypatch.setattr(forecast, "LONG", 10**6)
+    news = texts(30, 1).with_columns(headline=pl.lit("Today"))
+    study = claimscope.trace(tmp_path, news, codebook=[COAL], encoder=WordEncoder(), speakers=False)
+    monkeypatch.setattr(forecast, "LONG", 40)
+    claimscope.teach(study, pl.DataFrame({"claim": COAL, "passage": "Tea", "code": "neither"}))
+    assert not estimates(caplog)

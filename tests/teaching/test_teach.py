@@ -11,6 +11,7 @@ from claimscope import ClaimscopeError
 from claimscope.cli.main import app
 from claimscope.codebook.taught import standing_codes
 from claimscope.matching import lessons
+from claimscope.matching.passages import News
 from claimscope.study.folder import StudyFolder
 from tests.planted import WordEncoder
 from tests.teaching.world import BEES, COAL, counted, filled, texts, true_code
@@ -210,3 +211,28 @@ def test_the_commonest_code_of_the_people_counts_and_all_are_recorded(study):
         claimscope.teach(study, sheets)
         assert pl.read_csv(study.path / "teaching/codes.csv").height == 6
         assert standing_codes(StudyFolder(study.path))["code"].to_list() == ["agree"]
+
+
+def test_a_column_named_kind_does_not_hide_that_a_model_coded(study):
+    claimscope.teach(study, own_table(study).with_columns(kind=pl.lit("tweet")), coder_kind="model")
+    assert set(standing_codes(StudyFolder(study.path))["kind"]) == {"model"}
+
+
+def test_a_small_new_month_in_which_a_claim_surges_leaves_that_claim_uncorrected(study):
+    def corrected():
+        totals = study.trends.filter(corpus="news", group="(all)", period="(all)")
+        return totals.sort("claim_id")["corrected_share"].to_list()
+
+    claimscope.validate(study, draw(study, 100))
+    coal, bees = corrected()
+    month = texts(10, 2).filter(kind="bees")  # 4% of the articles, and 25% of the claim's.
+    claimscope.trace(study, pl.concat([texts(30, 1), month]))
+    assert bees and corrected() == [pytest.approx(coal * 240 / 250, rel=0.01), None]
+
+
+def test_a_round_takes_the_keys_once_and_samples_no_articles_to_choose_models(study, monkeypatch):
+    keys, calls = News.keys, []
+    monkeypatch.setattr(News, "keys", lambda news: calls.append(news) or keys(news))
+    monkeypatch.delattr("claimscope.matching.trace.article_sample")
+    claimscope.teach(study, own_table(study))
+    assert len(calls) == 1

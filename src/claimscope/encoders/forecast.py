@@ -28,6 +28,8 @@ class Judging(Protocol):
 
     def judge(self, claims: Sequence[str], texts: Sequence[str]) -> object: ...
 
+    def keys(self, claims: Sequence[str], texts: Sequence[str]) -> Keys: ...
+
 
 def _computing(work: str, count: int, store: RowStore) -> Cost:
     """The cost of ``count`` more rows, at the pace of those that the store has made."""
@@ -56,11 +58,14 @@ def embedding_texts(encoder: VectorCache, texts: Sequence[str], unit: str) -> Co
 
 def judging(judge: Judging, claims: Sequence[str], texts: Sequence[str], pairs: float) -> Cost:
     """The cost of that many pairs like these, less the share that has been judged before."""
-    step = len(texts) // _TRIAL_PAIRS + 1
-    claims, texts, before = claims[::step], texts[::step], judge.store.computed
-    judge.judge(claims[:1], texts[:1])
-    judge.judge(claims, texts)
-    new = (judge.store.computed - before) / len(set(zip(claims, texts, strict=True)))
+    distinct, first = np.unique(judge.keys(claims, texts), return_index=True)
+    missing = first[judge.store.lacks(distinct)]
+    if len(missing) < min(2, len(distinct)):  # Too few to time, or to matter.
+        return Cost("")
+    # The first pair that is computed loads the kernels, and must not set the pace.
+    for trial in (missing[:1], missing[:_TRIAL_PAIRS]):
+        judge.judge([claims[n] for n in trial], [texts[n] for n in trial])
+    new = len(missing) / len(distinct)
     return _computing("judge about {} pairs", int(float(f"{pairs * new:.2g}")), judge.store)
 
 

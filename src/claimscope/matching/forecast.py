@@ -16,8 +16,8 @@ _TRIAL_RUNS, _RUN_PASSAGES = 200, 6
 _BYTES_PER_MATCH = 200  # In matches.parquet, and in the parts that it is joined from.
 
 
-def forecast_tracing(news: News, judge: Judge, statements: list[str]) -> None:
-    """Before the matcher is fitted: the embedding, and the readings that a fit takes."""
+def forecast_fitting(news: News, judge: Judge, statements: list[str]) -> None:
+    """The embedding, and the readings that fitting these claims takes."""
     total = _passages(news)
     if total < forecast.LONG:
         return
@@ -39,7 +39,9 @@ def forecast_matching(news: News, matcher: Matcher) -> None:
     matches = len(text) * total / len(trial.passages)
     if matcher.judge and len(text):
         claims = [matcher.statements[number] for number in claim]
-        costs.append(judging(matcher.judge, claims, trial.texts(text), matches))
+        # As they are read, or none would be found among those that were judged before.
+        texts = matcher.judge.with_headlines(trial.texts(text), trial.headlines(text))
+        costs.append(judging(matcher.judge, claims, texts, matches))
     announce(news.study.path, [*costs, Cost("", size=matches * _BYTES_PER_MATCH)])
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -133,13 +133,14 @@ def fitted_matcher(
     vectors: Vectors,
     judge: Judge,
     cutoff: float = CUTOFF,
+    before_fitting: Callable[[list[str]], object] = lambda _: None,
 ) -> Matcher:
     """The matcher for one of the study's corpora. A draft stores what is fitted.
 
     A claim keeps its stored fit while the texts that it was fitted on are still there, so that a
-    new month leaves old verdicts alone.
+    new month leaves old verdicts alone. ``before_fitting`` is given the other statements, if any.
     """
-    keys, distinct = np.unique(corpus.keys(), return_index=True)
+    keys = corpus.background.keys
     models = f"{corpus.encoder.fingerprint} {judge.model.fingerprint}"
     names = [_digest(models, *claim) for claim in zip(statements, snap(vectors), strict=True)]
     file = matcher_fit(name)
@@ -147,7 +148,8 @@ def fitted_matcher(
     fits = {fit["fit"]: fit for fit in stored if fit["fit"] in names and _still_holds(fit, keys)}
     if new := [number for number, fit in enumerate(names) if fit not in fits]:
         worded, blend = [statements[n] for n in new], _blend(study, judge)
-        fitted = fit_shortlists(corpus, distinct, judge, worded, vectors[new], blend)
+        before_fitting(worded)
+        fitted = fit_shortlists(corpus, judge, worded, vectors[new], blend)
         about = {"texts": len(keys), "sample": keys[:_SAMPLED_KEYS].tolist()}
         for number, shortlist in zip(new, fitted, strict=True):
             fits[names[number]] = {"fit": names[number], **_as_row(shortlist), **about}

@@ -24,7 +24,6 @@ from claimscope.threads import one_blas_thread
 PAIRS_PER_CLAIM = 150  # About what a fit reads, for the estimate of time.
 _RUNG, _THINNING, _FIRST_RUNGS = 32, 3, 3
 _EMPTY = 0.08  # The mean relevance of a rung's lower half below which no further one is read.
-_BACKGROUND_TEXTS, _BACKGROUND_NUMBERS = 4096, 2**24
 # The ridge's penalty, and how many read texts the claim itself and the whole background count as.
 _PENALTY, _CLAIM_WEIGHT, _BACKGROUND_WEIGHT = 3.0, 3.0, 2000.0
 _LEAST_LEVEL, _MOST_LEVEL = -2.0, -0.5
@@ -76,25 +75,20 @@ class _Readings:
 
 def fit_shortlists(
     corpus: Texts,
-    distinct: Positions,
     judge: Judge,
     statements: Sequence[str],
     vectors: Vectors,
     blend: Blend,
 ) -> list[Shortlist]:
-    """A claim's shortlist depends neither on the other claims nor on the order of the texts.
-
-    ``distinct`` has each text's first position, in the order of their keys.
-    """
-    size = min(_BACKGROUND_TEXTS, _BACKGROUND_NUMBERS // vectors.shape[1])
-    background = _vectors_at(corpus, distinct[:size])
+    """A claim's shortlist depends neither on the other claims nor on the order of the texts."""
+    distinct, background = corpus.background.distinct, corpus.background.vectors
     readings = [_Readings() for _ in statements]
     ranking = directions(vectors - background.mean(axis=0, dtype=np.float64))
     _read(corpus, judge, statements, _ladder(corpus, distinct, ranking)[:_FIRST_RUNGS], readings)
 
     def evidence(claim: int) -> _Evidence:
         read = readings[claim]
-        unread = background[~np.isin(distinct[:size], list(read.texts))]
+        unread = background[~np.isin(distinct[: len(background)], list(read.texts))]
         texts = snap(corpus.encoder.encode(list(read.texts.values())))
         stances = np.array(list(read.stances.values()), np.float64)
         return _Evidence(vectors[claim], texts, stances[:, 0], stances.sum(axis=1), unread)
@@ -106,11 +100,6 @@ def fit_shortlists(
     worded = corpus.encoder.encode(statements)
     with one_blas_thread():
         return [evidence(claim).shortlist(own, blend) for claim, own in enumerate(worded)]
-
-
-def _vectors_at(corpus: Texts, positions: Positions) -> Vectors:
-    ascending, back = np.unique(positions, return_inverse=True)
-    return snap(corpus.at(ascending).vectors()[0])[back]
 
 
 def _ladder(corpus: Texts, distinct: Positions, ranking: Vectors) -> list[Positions]:

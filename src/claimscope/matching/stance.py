@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import logit
 
 from claimscope.cache.jobs import Job
-from claimscope.cache.store import Positions, RowStore, text_keys
+from claimscope.cache.store import Keys, Positions, RowStore, text_keys
 from claimscope.corpus.language import detect_languages
 from claimscope.encoders.protocol import Encoder
 from claimscope.errors import ClaimscopeError, option
@@ -51,10 +51,12 @@ class Judge:
         def read(positions: Positions) -> list[tuple[str, str]]:
             return [(claims[n], texts[n]) for n in positions.tolist()]
 
-        pairs = zip(claims, texts, strict=True)
-        logits = self.store.get(text_keys(f"{len(c)} {c}{text}" for c, text in pairs), read)
+        logits = self.store.get(self.keys(claims, texts), read)
         weight, bias = self.model.calibration
         return softmax((logits[:, None, :] * weight).sum(axis=2) + bias)
+
+    def keys(self, claims: Sequence[str], texts: Sequence[str]) -> Keys:
+        return text_keys(f"{len(c)} {c}{text}" for c, text in zip(claims, texts, strict=True))
 
     def can_read(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         """False for each text that is empty or clearly in a language the model does not know."""
@@ -83,11 +85,17 @@ class Judge:
     ) -> Floats:
         """As ``judge``, with each text's headline if given, and NaN where it cannot read a pair."""
         readable = np.flatnonzero(self.can_read(texts) & self.can_read(claims)).tolist()
-        if headlines and self.model.reads_headlines:
-            texts = list(map(in_context, texts, headlines, strict=True))
+        texts = self.with_headlines(texts, headlines)
         scores = np.full((len(texts), 3), np.nan, np.float32)
         scores[readable] = self.judge([claims[n] for n in readable], [texts[n] for n in readable])
         return scores
+
+    def with_headlines(
+        self, texts: Sequence[str], headlines: Sequence[str | None]
+    ) -> Sequence[str]:
+        if headlines and self.model.reads_headlines:
+            return list(map(in_context, texts, headlines, strict=True))
+        return texts
 
 
 def with_prior(probabilities: Floats, log_odds: NDArray[np.floating]) -> Floats:

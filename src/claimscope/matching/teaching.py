@@ -15,7 +15,7 @@ from claimscope.cache.store import Positions, text_keys
 from claimscope.codebook.claims import Codebook
 from claimscope.codebook.taught import codes_by_claim
 from claimscope.encoders.protocol import Vectors
-from claimscope.encoders.similarity import Numbers, directions, snap
+from claimscope.encoders.similarity import Numbers, directions
 from claimscope.matching.cutoff import stance_of
 from claimscope.matching.lessons import (
     APART,
@@ -35,7 +35,6 @@ from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import CorpusName, matcher_lessons
 from claimscope.threads import one_blas_thread
 
-_BACKGROUND_TEXTS, _BACKGROUND_NUMBERS = 4096, 2**24
 _MOST_UNTAUGHT = 5.0
 _STORED = pl.Schema(
     {"fit": pl.String(), "untaught": pl.Float64(), "denial": pl.Float64()}
@@ -251,16 +250,10 @@ class Teacher:
         return Lesson(float(fitted[UNTAUGHT]), float(fitted[DENIAL]), weights, float(offset))
 
     @cached_property
-    def background(self) -> Vectors:
-        """A random sample of the corpus, in any order of rows."""
-        size = min(_BACKGROUND_TEXTS, _BACKGROUND_NUMBERS // self.matcher.vectors.shape[1])
-        distinct = np.unique(self.corpus.keys(), return_index=True)[1][:size]
-        return snap(self.corpus.at(np.sort(distinct)).vectors()[0])
-
-    @cached_property
     def _background_spread(self) -> tuple[Numbers, float]:
-        variance = self.background.var(axis=0, dtype=np.float64).sum()
-        return self.background.mean(axis=0, dtype=np.float64), max(float(variance) ** 0.5, 0.1)
+        background = self.corpus.background.vectors
+        variance = background.var(axis=0, dtype=np.float64).sum()
+        return background.mean(axis=0, dtype=np.float64), max(float(variance) ** 0.5, 0.1)
 
     def _digest(self, claim: int, codes: pl.DataFrame) -> str:
         prior = self.matcher.shortlists[claim].prior

@@ -8,6 +8,7 @@ import polars as pl
 from claimscope.cache.store import Keys, Positions
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.protocol import Vectors
+lazy from claimscope.matching.background import Background
 
 
 class TextBatch(Protocol):
@@ -29,6 +30,10 @@ class TextBatch(Protocol):
 class Texts(Protocol):
     @property
     def encoder(self) -> VectorCache: ...
+
+    @property
+    def background(self) -> Background:
+        """Made once, as it takes every key."""
 
     def keys(self) -> Keys:
         """A hash of each text with its headline, in the order of ``batches``."""

@@ -1,7 +1,7 @@
 """From a codebook and articles to matches."""
 
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,7 +13,7 @@ from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.names import CLAIM_ENCODER, DEFAULT_ENCODER
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.applying_edits import follow_shipped_model, sync_codebook
-from claimscope.matching.forecast import forecast_matching, forecast_tracing
+from claimscope.matching.forecast import forecast_fitting, forecast_matching
 from claimscope.matching.languages import for_language
 from claimscope.matching.matcher import cosine_matcher, fitted_matcher
 from claimscope.matching.models import open_encoder, record_precisions, reopen_encoder, reopen_judge
@@ -51,22 +51,20 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
 
     Returns the judge, if stance was read, for the steps that follow.
     """
-    discovered, sample = "discover" in draft.manifest, article_sample(draft)
-    settings = for_language(
-        settings,
-        sample,
-        encoder="encoder" not in draft.manifest,
-        stance=settings.stance and "stance_model" not in draft.manifest,
-    )
-    if discovered:
+    discovered, no_encoder = "discover" in draft.manifest, "encoder" not in draft.manifest
+    new_encoder = not discovered and (no_encoder or settings.encoder is not None)
+    no_judge = settings.stance and "stance_model" not in draft.manifest
+    sample = article_sample(draft) if new_encoder or no_judge else []
+    settings = for_language(settings, sample, encoder=no_encoder, stance=no_judge)
+    if not new_encoder:
         encoder = reopen_encoder(draft, settings.encoder)
     judge = reopen_judge(draft, settings.stance_model) if settings.stance else None
     codebook = sync_codebook(draft, source)
     if discovered and judge:
         follow_shipped_model(draft, judge)
     statements = clean(codebook["statement"])
-    if not discovered:
-        encoder = _encoder_without_posts(draft, settings.encoder, [*statements, *sample])
+    if new_encoder:
+        encoder = open_encoder(draft, settings.encoder, [*statements, *sample])
     if judge:
         judge.require_readable(statements.to_list())
     vectors = claim_vectors(draft, codebook, encoder)
@@ -78,8 +76,8 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     news, embedded_before = News(draft, encoder), encoder.embedded
     threshold, cutoff = settings.threshold, settings.cutoff
     if judge and threshold is None:
-        forecast_tracing(news, judge, statements.to_list())
-        matcher = fitted_matcher(draft, "news", news, statements.to_list(), vectors, judge, cutoff)
+        worded, forecast = statements.to_list(), partial(forecast_fitting, news, judge)
+        matcher = fitted_matcher(draft, "news", news, worded, vectors, judge, cutoff, forecast)
         matcher = Teacher(draft, "news", news, matcher, read_records(draft)).taught_matcher()
     else:
         if standing_codes(draft).height:
@@ -123,12 +121,6 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     embedded, judged = encoder.embedded - embedded_before, judge.judged if judge else 0
     log.info("Embedded %s new passages and judged %s new pairs.", f"{embedded:,}", f"{judged:,}")
     return judge
-
-
-def _encoder_without_posts(draft: Draft, spec: Any, texts: list[str]) -> VectorCache:
-    if spec is None and "encoder" in draft.manifest:
-        return reopen_encoder(draft)
-    return open_encoder(draft, spec, texts)
 
 
 def plain_threshold(study: StudyFolder, encoder: VectorCache) -> float:

@@ -97,7 +97,7 @@ class Chooser:
     def _pool(self, posteriors: list[Posterior], used: pl.DataFrame) -> list[pl.DataFrame]:
         """For each claim, some ``number``s of texts: shortlisted, or likely by its lesson."""
         teacher, places = self._teacher, self.claims["position"].to_numpy()
-        matcher, count = teacher.matcher, len(teacher.corpus.keys())
+        matcher, background = teacher.matcher, teacher.corpus.background
         weights = []
         for place, posterior in zip(places, posteriors, strict=True):
             taught = teacher.lesson(place, posterior).weights
@@ -105,9 +105,9 @@ class Chooser:
         units, floors = directions(np.array(weights)), []
         for place, unit in zip(places, units, strict=True):
             shortlist = matcher.shortlists[place]
-            share = np.mean(teacher.background @ shortlist.direction >= shortlist.floor)
-            part = 2 * share + _BEYOND_SHORTLIST / count
-            floors.append(np.quantile(teacher.background @ unit, 1 - part) if part < 1 else -2)
+            share = np.mean(background.vectors @ shortlist.direction >= shortlist.floor)
+            part = 2 * share + _BEYOND_SHORTLIST / background.size
+            floors.append(np.quantile(background.vectors @ unit, 1 - part) if part < 1 else -2)
         kept, start = list[pl.DataFrame](), 0
         for batch in teacher.corpus.batches("Choosing pairs"):
             vectors = batch.vectors()[0]

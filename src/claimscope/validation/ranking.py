@@ -13,8 +13,8 @@ import polars as pl
 from numpy.typing import NDArray
 from scipy import linalg, sparse
 
-from claimscope.cache.store import Positions
 from claimscope.encoders.protocol import Vectors
+from claimscope.matching.background import MOST_NUMBERS, first_vectors, vectors_at
 from claimscope.matching.models import reopen_encoder, reopen_judge
 from claimscope.matching.passages import News
 from claimscope.matching.posts import PostTexts
@@ -25,7 +25,7 @@ from claimscope.threads import one_blas_thread
 from claimscope.validation.population import Population
 
 _PENALTY = 5.0  # In units of the mean variance of the vectors' dimensions.
-_BACKGROUND_NUMBERS, _BACKGROUND_TEXTS = 2**24, 20_000
+_BACKGROUND_TEXTS = 20_000  # More than the matcher's, as these give a whole covariance.
 _MATCHES_PER_CLAIM = 300
 _SCORES_AT_ONCE = 2**28
 
@@ -53,7 +53,8 @@ class Ranking:
     def best_passages(self, units: pl.DataFrame) -> pl.DataFrame:
         """The ``start``, ``end`` and ``similarity`` of the best passage of each text and claim."""
         pairs = units.select("text", "claim").join(self._passages, on="text").sort("position")
-        vectors, claim = self._vectors_at(pairs["position"].to_numpy()), pairs["claim"].to_numpy()
+        vectors = vectors_at(self._corpus, pairs["position"].to_numpy())
+        claim = pairs["claim"].to_numpy()
         pairs = pairs.with_columns(
             score=(vectors * self._directions[claim]).sum(axis=1),
             similarity=(vectors * self._claim_vectors[claim]).sum(axis=1).astype(np.float64),
@@ -103,9 +104,8 @@ class Ranking:
     def _directions(self) -> Vectors:
         """[claims, dimensions], scaled so that the scores have a standard deviation of 1."""
         claims = self._claim_vectors
-        size = min(_BACKGROUND_TEXTS, _BACKGROUND_NUMBERS // claims.shape[1])
-        sampled = self._passages.bottom_k(size, by="key").sort("key")["position"].to_numpy()
-        background = self._vectors_at(sampled).astype(np.float64)
+        sampled = self._passages.bottom_k(_BACKGROUND_TEXTS, by="key").sort("key")["position"]
+        background = first_vectors(self._corpus, sampled.to_numpy()).astype(np.float64)
         mean = background.mean(axis=0)
         background -= mean
         towards = claims - mean + self._sums_of_matches(mean)
@@ -124,12 +124,8 @@ class Ranking:
         # The keys are hashes, so the first are a random sample.
         kept = matches.filter(pl.int_range(pl.len()).over("claim") < _MATCHES_PER_CLAIM)
         sums = np.zeros((numbered.height, len(mean)))
-        for part in kept.iter_slices(_BACKGROUND_NUMBERS // len(mean)):
+        for part in kept.iter_slices(MOST_NUMBERS // len(mean)):
             entries = part["weight"].to_numpy(), (part["claim"].to_numpy(), np.arange(part.height))
-            vectors = self._vectors_at(part["position"].to_numpy()) - mean
+            vectors = vectors_at(self._corpus, part["position"].to_numpy()) - mean
             sums += sparse.csr_array(entries, (len(sums), part.height)) @ vectors
         return sums
-
-    def _vectors_at(self, positions: Positions) -> Vectors:
-        ascending, back = np.unique(positions, return_inverse=True)
-        return self._corpus.at(ascending).vectors()[0][back]
