@@ -101,7 +101,7 @@ def corrected_run(plan: Plan, n: int, filled: float = 1) -> tuple[pl.DataFrame, 
 def corrected_coverage(runs: int, seed: int) -> Rows:
     yield [
         *("Matcher's errors", "Claim", "Claim by quarter", "By outlet too", "Rare cells"),
-        *("Raw share", "Precision and recall"),
+        *("Raw share", "Precision and recall", "Total over true"),
     ]
     by_claim = replace(SMALL, claim_bias=0.6)
     scenarios = {
@@ -110,6 +110,7 @@ def corrected_coverage(runs: int, seed: int) -> Rows:
         "Differ by claim": (by_claim, 400, 1),
         "Differ by claim and outlet": (replace(by_claim, outlet_bias=0.4), 400, 1),
         "Differ by claim, sheet half filled": (by_claim, 400, 0.5),
+        "Rare claims": (replace(SMALL, claims=10, articles=20_000, repeats=0.02), 400, 1),
     }
     whole, overall = pl.col("group") == ALL, pl.col("period") == ALL
     rare = pl.col("truth") * pl.col("total") < _RARE
@@ -118,11 +119,13 @@ def corrected_coverage(runs: int, seed: int) -> Rows:
         results = [corrected_run(replace(plan, seed=int(each)), n, filled) for each in seeds]
         rows = pl.concat(table for table, _ in results).with_columns(hit=covers("corrected"))
         kinds = whole & overall, whole & ~overall, ~whole & ~overall, rare
+        totals = rows.filter(whole & overall)
         yield [
             name,
             *(_percent(rows.filter(kind)["hit"]) for kind in kinds),
-            _percent(rows.filter(whole & overall).select(covers("share")).to_series()),
+            _percent(totals.select(covers("share")).to_series()),
             _percent(np.array([hits for _, hits in results])),
+            f"{totals['corrected_share'].sum() / totals['truth'].sum():.2f}",
         ]
 
 

@@ -112,6 +112,18 @@ def simple_case():
     return trends(news, "month", 10, correct).table.row(0, named=True), true * 1.0, flagged * 1.0
 
 
+def test_a_few_whole_articles_that_add_nothing_leave_little_for_the_rest():
+    """Half of 200 coded passages agree, and none of the 8 others that were also read whole."""
+    texts = pl.DataFrame({"size": [1] * 3000, "long": True}).with_row_index("text")
+    whole = pl.when(pl.col("text") < 16).then(pl.col("text") % 2 * 1.0)
+    coded = texts.head(200).select(
+        "text", claim=0, passage=pl.col("text") % 2 * 1.0, passage_weight=15.0, whole=whole
+    )
+    bands = (np.arange(3000) % 3).astype(np.uint8)
+    counts = TrueCounts(texts, [bands], coded.with_columns(whole_weight=pl.lit(190.0)))
+    assert 1500 < counts.total().mean() < 1590
+
+
 def test_the_simple_case_is_post_stratification():
     row, true, flagged = simple_case()
     rates = [true[:600][flagged[:600] == said].mean() for said in (0, 1)]

@@ -16,7 +16,7 @@ from scipy.special import logit
 
 from claimscope.estimates.intervals import Floats, interval_columns
 from claimscope.estimates.shares import Cells
-from claimscope.validation.curves import SIMULATIONS, SLOPE, simulate_rates
+from claimscope.validation.curves import LEVEL, SIMULATIONS, SLOPE, simulate_rates
 from claimscope.validation.pooling import level_shifts
 from claimscope.validation.priority_sampling import BANDS, UNREACHED, Bands, Flags, band_depths
 
@@ -24,6 +24,8 @@ LEAST_REACH = 0.95
 # Each band has three rates: that a passage agrees, that an article does, and that its rest does.
 _PASSAGE, _ARTICLE, _REST = 0, BANDS, 2 * BANDS
 _KINDS = 3 * BANDS
+# Few codes bear on the rest, so this matters: at the passages' own level, totals ran high.
+_REST_LEVEL = LEVEL - 1
 
 
 class Values(NamedTuple):
@@ -95,9 +97,9 @@ class TrueCounts:
         if not self.texts["long"].any():
             return passage, np.broadcast_to(0.0, passage.shape)
         counts = self._effective_counts(self._coded.filter(pl.col("passage") < 1), "whole")
-        # The rest of an article is about as unlikely to agree as its best passage was.
+        # The rest of an article follows its best passage, at lower odds now that that has failed.
         depths = -logit(passage.mean(axis=2).clip(1e-6, 0.5)) / SLOPE
-        return passage, simulate_rates(depths, *counts, seed=1)
+        return passage, simulate_rates(depths, *counts, seed=1, level=_REST_LEVEL)
 
     def _effective_counts(self, coded: pl.DataFrame, code: str) -> tuple[Floats, Floats]:
         """Each band's weighted mean, as true codes out of Kish's effective number."""

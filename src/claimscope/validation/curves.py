@@ -31,10 +31,13 @@ _FIRMNESS = 3.0  # One over the variance of a band's log odds about its curve.
 _MOST_WORTH = 30.0  # In codes, so that a band's own can overrule a curve that is near zero.
 
 
-def simulate_rates(depths: Floats, true: Floats, coded: Floats, seed: int = 0) -> Floats:
+def simulate_rates(
+    depths: Floats, true: Floats, coded: Floats, seed: int = 0, level: float = LEVEL
+) -> Floats:
     """Posterior draws, [claims, bands, SIMULATIONS], from three arrays of [claims, bands].
 
     ``true`` of ``coded`` texts agreed. These are effective numbers, and need not be whole.
+    ``level`` is the log odds that are expected at a depth of 0, before any codes.
     """
     random = np.random.default_rng(seed)
     bent = np.array([bend(depths, by) for by, _ in _SHAPES]).transpose(1, 0, 2)
@@ -43,7 +46,7 @@ def simulate_rates(depths: Floats, true: Floats, coded: Floats, seed: int = 0) -
     over_levels = np.array([_normal(_LEVELS, _LEVELS, spread) for spread, _ in _SPREADS])
     over_slopes = np.array([_normal(_LOG_SLOPES, _LOG_SLOPES, spread) for _, spread in _SPREADS])
     belief = np.zeros((len(_SHAPES), len(_SPREADS), 1, 1)) + np.log(
-        _normal(np.array([LEVEL]), _LEVELS, _LEVEL_DOUBT).T
+        _normal(np.array([level]), _LEVELS, _LEVEL_DOUBT).T
         * _normal(np.log([SLOPE]), _LOG_SLOPES, _SLOPE_DOUBT)
     )
     for fit in fits[coded.any(axis=1)]:
