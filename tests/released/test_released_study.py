@@ -103,6 +103,7 @@ def test_it_is_reported_without_tracing_again(study, before):
     assert "A demonstration on invented posts and articles" in page
     assert "similarity reached 0.5;" in page and "a probability of 0.55" in page
     assert "whose matcher misses most repeats" in page
+    assert "of those that the draw could reach" in page
     assert_holds(study.matches, before / "matches.parquet")
 
 

@@ -36,7 +36,7 @@ def test_a_function_teaches_the_whole_corpus_within_its_budget(study):
     ]
     shares = counted(study, corpus="news")
     assert shares["missed"] > 0.9 and shares["joke"] < 0.1
-    assert "36 of them model-labelled" in claimscope.report(study, figures="none").path.read_text(
+    assert "all of them model-labelled" in claimscope.report(study, figures="none").path.read_text(
         "utf-8"
     )
 

@@ -85,6 +85,7 @@ def test_an_aimed_draw_corrects_only_its_claims_and_a_later_one_the_rest(simulat
     assert totals(simulated)["corrected_share"].is_null().to_list() == [False, True, False, True]
     page = claimscope.report(simulated, figures="none").path.read_text("utf-8")
     assert "articles (claims 1 and 3 only) is corrected" in page
+    assert "In a checked sample for claims 1 and 3" in page
     assert (
         claimscope.validate(simulated, filled(simulated, truth, 100, "b.csv"))["matches"]["used"]
         == 200
@@ -127,6 +128,18 @@ def test_posts_are_corrected_like_news_and_the_report_uses_both(simulated, truth
     page = claimscope.report(simulated, figures="none").path.read_text("utf-8")
     assert f"in about {round(totals(simulated)['corrected_share'].max() * 1500)} articles" in page
     assert "number of posts and articles is corrected" in page
+
+
+def test_the_report_says_who_coded_each_corpus_and_what_is_not_corrected(simulated, truth):
+    claimscope.validate(simulated, filled(simulated, truth, 150, coders=2), coder_kind="human")
+    posts = filled(simulated, truth, 60, "posts.csv", corpus="posts")
+    claimscope.validate(simulated, posts, coder_kind="model")
+    page = claimscope.report(simulated, figures="none").path.read_text("utf-8")
+    assert "(coded by people; 2 coders)" in page and "(model-labelled; 1 coder)" in page
+    assert "Denials are not." in page and "These numbers are not corrected" in page
+    assert page.count("These shares are the matcher’s own") == 2
+    assert page.count("coded blind") == 1
+    assert "<code>claimscope validate --withdraw</code>" in page
 
 
 def test_a_claim_that_nobody_posted_is_given_no_posts(simulated, truth):

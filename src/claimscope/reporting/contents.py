@@ -8,7 +8,7 @@ import polars as pl
 from claimscope.charts.figure import Figure
 from claimscope.charts.trend_chart import trend_chart
 from claimscope.reporting import figures, findings
-from claimscope.reporting.methods import input_accounts, methods_paragraph, settings_rows
+from claimscope.reporting.methods import input_accounts, methods_paragraphs, settings_rows
 from claimscope.reporting.overview import Overview
 from claimscope.reporting.quotes import choose_quotes
 from claimscope.reporting.speakers_and_tone import SpeakersAndTone
@@ -69,7 +69,7 @@ def page_contents(
         "groups": {corpus: _group_cards(overview, corpus) for corpus in ("posts", "news")},
         "validation": overview.validation(),
         "accounts": input_accounts(overview),
-        "methods": methods_paragraph(overview),
+        "methods": methods_paragraphs(overview),
         "settings": settings_rows(overview),
     }
 

@@ -47,7 +47,8 @@ def answer_figures(overview: Overview) -> Iterator[Figure]:
     traced = claims.filter("traced")
     repeated, ignored = traced.filter("repeated"), traced.filter(repeated=False)
     note = f"Posts and {unit} are on separate scales." if overview.has_posts else ""
-    note = f"{note} {overview.correction_note()}".strip()
+    corrected = overview.correction_note(beside_denials=bool(traced["disagree"].sum()))
+    note = f"{note} {corrected}".strip()
     if traced.height <= ROWS + 4:
         title = "How each claim fares in the news"
         yield Figure("claims", title, note, _bars(overview, traced, traced.height))
@@ -108,7 +109,9 @@ def group_figure(overview: Overview, corpus: str) -> Figure | None:
     if len(names) < 2 or claims.is_empty():
         return None
     cells = totals.filter(pl.col("claim_id").is_in(claims["claim_id"].implode()))
-    cells = cells.select("claim_id", "group", best_share(cells, overview.study, corpus))
+    best = best_share(cells, overview.study, corpus)
+    # A correction leaves a trace in every cell, which must not read as a text that was found.
+    cells = cells.select("claim_id", "group", best * (best * pl.col("total") >= 0.5))
     share = {(claim, group): value for claim, group, value in cells.rows()}
     shares = [[share.get((claim, name)) for name in names] for claim in claims["claim_id"]]
     labels = [claim_label(claim) for claim in claims.iter_rows(named=True)]

@@ -8,7 +8,7 @@ import polars as pl
 from claimscope.estimates.inputs import TracedNews
 from claimscope.reporting.overview import Overview
 from claimscope.study.schema import ALL
-from claimscope.wording import count, counted, day, percent, quoted
+from claimscope.wording import count, counted, day, named_claims, percent, quoted
 
 _MANY = 20
 
@@ -64,7 +64,7 @@ def _most_posted(overview: Overview) -> Iterator[Finding]:
         yield _about(top, "Most posted", f"in {about}{counted(top['posts'], 'posts')}")
     if overview.claims["denying_posts"].sum():
         top = _first(overview.claims, "denying_posts")
-        made = count(top["posts"]) if top["posts"] else "none"
+        made = "about " * top["posts_corrected"] + count(top["posts"]) if top["posts"] else "none"
         where = f"denied in {counted(top['denying_posts'], 'posts')} and made in {made}"
         yield _about(top, "Most denied", where)
 
@@ -87,12 +87,13 @@ def _uptake(overview: Overview) -> Iterator[Finding]:
         yield _about(top, "Most repeated" if overview.judged else "Most matched", where)
     if claims["disagree"].sum():
         top = _first(claims, "disagree")
-        repeats = count(top["agree"]) if top["agree"] else "none"
+        repeats = "about " * top["is_corrected"] + count(top["agree"]) if top["agree"] else "none"
         where = f"denied in {counted(top['disagree'], unit)} and repeated in {repeats}"
         yield _about(top, "Most denied", where)
     if not (ignored := claims.filter(repeated=False)).is_empty():
         top = _first(ignored, "posts")
-        detail = f"made in {counted(top['posts'], 'posts')} but " if top["posts"] else ""
+        about = "about " * top["posts_corrected"]
+        detail = f"made in {about}{counted(top['posts'], 'posts')} but " if top["posts"] else ""
         detail += f"not shown to be in any {unit}" if top["counted"] else f"found in no {unit}"
         if ignored.height > 1:
             detail += f". It is one of {count(ignored.height)} such claims"
@@ -180,16 +181,20 @@ def _reliability(overview: Overview, key: str) -> Finding:
     scores = validation.get(key) or {}
     texts, kind = ("posts", "posts") if key == "posts" else ("passages", "articles")
     if precision := scores.get("precision"):
+        by, checked = scores.get("labelled_by", validation["labelled_by"]), scores.get("claims")
+        some = checked and len(checked) < overview.claims.height
         text = (
-            f"In a checked sample ({validation['labelled_by']}), {percent(precision['estimate'])} "
-            f"of the {texts} counted truly repeat their claim (95% interval "
+            f"In a checked sample{f' for {named_claims(checked)}' if some else ''} ({by}), "
+            f"{percent(precision['estimate'])} of the {texts} counted truly "
+            f"{'make' if key == 'posts' else 'repeat'} their claim (95% interval "
             f"{percent(precision['low'])} to {percent(precision['high'])})."
         )
         if recall := scores.get("recall"):
             text += (
                 f" The matcher finds {percent(recall['estimate'])} of the {kind} that do "
-                f"({percent(recall['low'])} to {percent(recall['high'])})."
+                f"({percent(recall['low'])} to {percent(recall['high'])})"
             )
+            text += "." if scores.get("whole_corpus") else ", of those that the draw could reach."
     else:
         text = (
             "A model made these matches, and they have not been validated yet. It both misses "

@@ -49,18 +49,15 @@ def input_accounts(overview: Overview) -> list[dict[str, Any]]:
     return accounts
 
 
-def methods_paragraph(overview: Overview) -> str:
+def methods_paragraphs(overview: Overview) -> list[str]:
     manifest = overview.study.manifest
-    sentences = [
-        *_corpora(overview),
-        *_codebook(overview),
-        *_tracing(overview),
-        *_teaching(overview),
-        *_enrichment(overview),
+    paragraphs = [
+        " ".join(filter(None, [*_corpora(overview), *_codebook(overview)])),
+        " ".join([*_tracing(overview), *_teaching(overview), *_enrichment(overview)]),
         manifest["estimates"]["methods"] if "estimates" in manifest else None,
         (overview.validation() or {}).get("methods"),
     ]
-    return " ".join(filter(None, sentences))
+    return list(filter(None, paragraphs))
 
 
 def _corpora(overview: Overview) -> Iterator[str]:
@@ -159,7 +156,8 @@ def _teaching(overview: Overview) -> Iterator[str]:
     codes = standing_codes(overview.study).filter(live)
     if codes.height:
         by_model = codes.filter(kind="model").height
-        labelled = f" ({by_model:,} of them model-labelled)" if by_model else ""
+        some = "all" if by_model == codes.height else f"{by_model:,}"
+        labelled = f" ({some} of them model-labelled)" if by_model else ""
         yield (
             f"For {counted(codes['claim'].n_unique(), 'claims')}, the matcher was taught by "
             f"logistic regression on {counted(codes.height, 'coded pairs')}{labelled}, which took "

@@ -79,7 +79,7 @@ class Overview:
     def corrected_claims(self, corpus: str) -> list[int]:
         return _corrected_claims(self.study, corpus)
 
-    def correction_note(self) -> str:
+    def correction_note(self, *, beside_denials: bool = False) -> str:
         """Which counts are corrected, if any are."""
         parts = []
         for name, column in (("posts", "posts_corrected"), (self.unit, "is_corrected")):
@@ -89,7 +89,8 @@ class Overview:
                 parts.append(name + f" ({named_claims(corrected)} only)" * some)
         if not parts:
             return ""
-        return f"Each claim’s number of {listed(parts)} is corrected by a coded sample."
+        note = f"Each claim’s number of {listed(parts)} is corrected by a coded sample."
+        return note + " Denials are not." * beside_denials
 
     def group_count(self, corpus: str) -> int:
         """How many groups or outlets have a name."""

@@ -64,7 +64,9 @@ def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> Validati
         population = population_of(draft, corpus)
         if population is None or (coded := CodedMatches(population, of_matches)).coded.is_empty():
             continue
-        scores[corpus] = coded.record()
+        own = of_matches.join(coded.items, on="item", how="semi")
+        who = {"coders": own["coder"].n_unique(), "labelled_by": _labelled_by(own)}
+        scores[corpus] = coded.record() | who
         checked.correct[corpus] = uncorrected
         if coded.can_correct:
             checked.correct[corpus] = correction = coded.correction(tally)
@@ -78,7 +80,7 @@ def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> Validati
     if of_claims.height and draft.has(ASSIGNMENTS):
         intrusion = intrusion_record(draft, of_claims)
     coders = codes.group_by(name="coder", kind="kind").len("codes").sort("name", "kind")
-    labelled_by = _LABELS.get(frozenset(coders["kind"]), "coder not stated")
+    labelled_by = _labelled_by(codes)
     record = {
         "format_version": 1,
         "coders": coders.to_dicts(),
@@ -95,6 +97,10 @@ def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> Validati
     draft.new_file(VALIDATION).write_text(text + "\n", encoding="utf-8")
     draft.manifest["validation"] = {"codes": codes.height, "labelled_by": labelled_by}
     return checked
+
+
+def _labelled_by(codes: pl.DataFrame) -> str:
+    return _LABELS.get(frozenset(codes["kind"]), "coder not stated")
 
 
 def _rounded(value: Any) -> Any:
@@ -177,9 +183,12 @@ def _methods(record: dict[str, Any], correction: CorrectionRecord | None) -> str
             )
         sentences.append(
             f"Matches in the {name} were checked on {matches['used']:,} claim and passage pairs "
-            f"({by}), drawn with known probabilities from {frame}, stratified by claim and score, "
-            "and coded blind. Precision is weighted by those probabilities, and recall is of all "
-            "the agreeing texts that could be drawn."
+            f"({matches['labelled_by']}), drawn with known probabilities from {frame}."
+        )
+    if sentences:
+        sentences.append(
+            "The pairs were stratified by claim and score, and coded blind. Precision is weighted "
+            "by their probabilities, and recall is of all the agreeing texts that could be drawn."
         )
     if correction:
         sentences.append(correction["pooled"])
