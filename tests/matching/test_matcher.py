@@ -10,6 +10,7 @@ import pytest
 
 from claimscope.cache.store import text_keys
 from claimscope.encoders.cached import VectorCache
+from claimscope.matching.background import Background
 from claimscope.matching.matcher import fitted_matcher
 from claimscope.study.folder import updating
 from claimscope.transformer.tensors import unit_rows
@@ -61,6 +62,10 @@ class Corpus:
     @property
     def passages(self):
         return pl.DataFrame({"row": range(len(self.rows)), "first_sentence": 0, "last_sentence": 0})
+
+    @property
+    def background(self):
+        return Background(self)
 
     def keys(self):
         return text_keys(self.rows)

@@ -3,16 +3,18 @@
 import numpy as np
 import polars as pl
 
+from claimscope.cache.store import Positions
 from claimscope.encoders import forecast
 from claimscope.encoders.forecast import Cost, announce, embedding, judging
 from claimscope.matching.matcher import Matcher
-from claimscope.matching.passages import Batch, News
+from claimscope.matching.passages import News
 from claimscope.matching.shortlist import PAIRS_PER_CLAIM
 from claimscope.matching.stance import Judge
 from claimscope.study.schema import PASSAGES
 
-# Runs of neighbours, since of overlapping passages only one is judged.
-_TRIAL_RUNS, _RUN_PASSAGES = 200, 6
+# Runs of neighbours, since of overlapping passages only one is judged. Which one depends on
+# those around it too, so a run is shortlisted with a margin on each side.
+_TRIAL_RUNS, _RUN_PASSAGES, _MARGIN = 200, 6, 4
 _BYTES_PER_MATCH = 200  # In matches.parquet, and in the parts that it is joined from.
 
 
@@ -21,7 +23,7 @@ def forecast_fitting(news: News, judge: Judge, statements: list[str]) -> None:
     total = _passages(news)
     if total < forecast.LONG:
         return
-    trial = _trial(news, total, 0).texts()
+    trial = news.at(_trial(total, 0)).texts()
     claims = [statements[number % len(statements)] for number in range(len(trial))]
     fitting = judging(judge, claims, trial, min(PAIRS_PER_CLAIM, total) * len(statements))
     announce(news.study.path, [embedding_passages(news), fitting])
@@ -34,9 +36,12 @@ def forecast_matching(news: News, matcher: Matcher) -> None:
         return
     costs = [embedding_passages(news)]
     # Another draw as the cache grows, or a resumed run would try only what is already judged.
-    trial = _trial(news, total, round(costs[0].size))
+    runs, widened = (_trial(total, round(costs[0].size), margin) for margin in (0, _MARGIN))
+    trial = news.at(widened)
     text, claim = matcher.shortlisted(trial, trial.vectors()[0])
-    matches = len(text) * total / len(trial.passages)
+    inside = np.isin(widened[text], runs)
+    text, claim = text[inside], claim[inside]
+    matches = len(text) * total / len(runs)
     if matcher.judge and len(text):
         claims = [matcher.statements[number] for number in claim]
         # As they are read, or none would be found among those that were judged before.
@@ -54,6 +59,6 @@ def _passages(news: News) -> int:
     return int(news.study.scan(PASSAGES).select(pl.len()).collect().item())
 
 
-def _trial(news: News, total: int, seed: int) -> Batch:
+def _trial(total: int, seed: int, margin: int = 0) -> Positions:
     starts = np.random.default_rng(seed).integers(0, total, (_TRIAL_RUNS, 1))
-    return news.at(np.unique((starts + np.arange(_RUN_PASSAGES)) % total))
+    return np.unique((starts + np.arange(-margin, _RUN_PASSAGES + margin)) % total)

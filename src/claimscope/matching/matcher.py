@@ -138,7 +138,7 @@ def fitted_matcher(
     """The matcher for one of the study's corpora. A draft stores what is fitted.
 
     A claim keeps its stored fit while the texts that it was fitted on are still there, so that a
-    new month leaves old verdicts alone. ``before_fitting`` is given the other statements, if any.
+    new month leaves old verdicts alone. ``before_fitting`` gets the other statements, if any.
     """
     keys = corpus.background.keys
     models = f"{corpus.encoder.fingerprint} {judge.model.fingerprint}"
