@@ -10,8 +10,8 @@ import pytest
 
 from claimscope.cache.store import text_keys
 from claimscope.encoders.cached import VectorCache
-from claimscope.matching.background import Background
 from claimscope.matching.matcher import fitted_matcher
+from claimscope.matching.texts import Background
 from claimscope.study.folder import updating
 from claimscope.transformer.tensors import unit_rows
 

@@ -15,7 +15,7 @@ from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import spool
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.protocol import Vectors
-from claimscope.matching.background import Background
+from claimscope.matching.texts import Background
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.windows import windows
 from claimscope.progress import log, task

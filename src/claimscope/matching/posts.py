@@ -12,7 +12,7 @@ from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.sample import Sample
 from claimscope.encoders.similarity import Indices, Numbers, directions
-from claimscope.matching.background import Background
+from claimscope.matching.texts import Background
 from claimscope.nlp.text.cleaning import clean
 from claimscope.progress import task
 from claimscope.study.folder import StudyFolder

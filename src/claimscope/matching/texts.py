@@ -1,14 +1,19 @@
 """What the matcher needs from a corpus, be it posts or the passages of articles."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Protocol
 
+import numpy as np
 import polars as pl
 
 from claimscope.cache.store import Keys, Positions
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.protocol import Vectors
-lazy from claimscope.matching.background import Background
+from claimscope.encoders.similarity import snap
+
+_BACKGROUND_TEXTS = 4096
+MOST_NUMBERS = 2**24  # Bags of words are wide, so fewer of them are held.
 
 
 class TextBatch(Protocol):
@@ -42,3 +47,32 @@ class Texts(Protocol):
         """Every text in order, never parting those of one document."""
 
     def at(self, ascending: Positions) -> TextBatch: ...
+
+
+class Background:
+    """A random sample of a corpus. Keys are hashes, so the lowest make one in any order of rows.
+
+    ``keys`` are distinct and ascending, and ``distinct`` has the first position of each.
+    """
+
+    def __init__(self, corpus: Texts) -> None:
+        self._corpus, every = corpus, corpus.keys()
+        self.size = len(every)  # With copies.
+        self.keys, self.distinct = np.unique(every, return_index=True)
+
+    @cached_property
+    def vectors(self) -> Vectors:
+        """Of the first of the ``distinct`` texts."""
+        return snap(first_vectors(self._corpus, self.distinct[:_BACKGROUND_TEXTS]))
+
+
+def first_vectors(corpus: Texts, positions: Positions) -> Vectors:
+    """Of as many of these texts as fit in a little memory."""
+    width = vectors_at(corpus, positions[:1]).shape[1]
+    return vectors_at(corpus, positions[: MOST_NUMBERS // width])
+
+
+def vectors_at(corpus: Texts, positions: Positions) -> Vectors:
+    """In any order, and with repeats."""
+    ascending, back = np.unique(positions, return_inverse=True)
+    return corpus.at(ascending).vectors()[0][back]

@@ -181,7 +181,7 @@ def _reliability(overview: Overview, key: str) -> Finding:
     scores = validation.get(key) or {}
     texts, kind = ("posts", "posts") if key == "posts" else ("passages", "articles")
     if precision := scores.get("precision"):
-        by, checked = scores.get("labelled_by", validation["labelled_by"]), scores.get("claims")
+        by, checked = scores.get("labelled_by", validation["labelled_by"]), scores.get("claims", [])
         some = checked and len(checked) < overview.claims.height
         text = (
             f"In a checked sample{f' for {named_claims(checked)}' if some else ''} ({by}), "

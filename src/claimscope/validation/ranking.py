@@ -14,11 +14,11 @@ from numpy.typing import NDArray
 from scipy import linalg, sparse
 
 from claimscope.encoders.protocol import Vectors
-from claimscope.matching.background import MOST_NUMBERS, first_vectors, vectors_at
 from claimscope.matching.models import reopen_encoder, reopen_judge
 from claimscope.matching.passages import News
 from claimscope.matching.posts import PostTexts
 from claimscope.matching.stance import stance_table
+from claimscope.matching.texts import MOST_NUMBERS, first_vectors, vectors_at
 from claimscope.nlp.text.cleaning import clean
 from claimscope.study.schema import ARTICLES, PASSAGES, TRACED_CLAIMS
 from claimscope.threads import one_blas_thread
