@@ -129,7 +129,7 @@ def peers(labelled: Labelled) -> Iterator[tuple[str, pl.DataFrame]]:
     pairs = pairs.sort("cosine").unique(["row", "claim_id"], keep="last", maintain_order=True)
     near = pairs.filter(pl.col("cosine") >= _PLAIN_COSINE)
     yield f"Cosine from {_PLAIN_COSINE}", near.with_columns(stance=pl.lit("agree"))
-    yield "Stock entailment", claimscope.match(pairs, stance_model=STOCK_MODEL)
+    yield "Stock entailment", claimscope.match(pairs, stance_model=STOCK_MODEL, cutoff=0.5)
 
 
 def rows(options: argparse.Namespace) -> Iterator[list[str]]:
