@@ -1,9 +1,15 @@
+import os
 import shutil
 
 import pytest
 
 from benchmarks.simulated_study import build_study, ranking_by
 from benchmarks.simulated_world import Plan
+from claimscope.transformer.hub import LONGEST_WAIT
+
+# The reference libraries download for themselves, and so need the limit that claimscope sets.
+if int(os.environ.get("HF_HUB_ETAG_TIMEOUT") or 0) > LONGEST_WAIT:
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = str(LONGEST_WAIT)
 
 # Undemanding in size, because every change to a study estimates it again.
 TINY = Plan(claims=4, posts=600, articles=1500, days=60, accounts=3, outlets=2)

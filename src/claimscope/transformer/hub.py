@@ -11,12 +11,14 @@ from pathlib import Path
 from typing import Any
 
 lazy import huggingface_hub
+lazy from huggingface_hub import constants
 lazy from huggingface_hub.errors import RemoteEntryNotFoundError
 
 from claimscope.errors import ClaimscopeError
 
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>[\w.-]+))?", re.ASCII)
 _COMMIT = re.compile(r"[0-9a-f]{40}")
+LONGEST_WAIT = 86_400  # Seconds.
 
 
 class DownloadError(ClaimscopeError):
@@ -35,7 +37,7 @@ def download(repository: str, filename: str, revision: str | None) -> Path | Non
         # With no network this fails at once, where the download retries for half a minute.
         with suppress(RemoteEntryNotFoundError):
             url = huggingface_hub.hf_hub_url(repository, filename, revision=revision)
-            huggingface_hub.get_hf_file_metadata(url)
+            huggingface_hub.get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
         with suppress(RemoteEntryNotFoundError):  # The cache then notes that the file is absent.
             return Path(huggingface_hub.hf_hub_download(repository, filename, revision=revision))
     return None
@@ -49,6 +51,8 @@ def repository_files(repository: str, revision: str | None) -> list[str]:
 @contextmanager
 def _asking_hub(repository: str) -> Iterator[None]:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # Read when the library is first used.
+    # Some set this to years, for no limit, which overflows the HTTP library's wait for a socket.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     try:
         yield
     except Exception as error:  # The hub passes on its HTTP library's many errors.
