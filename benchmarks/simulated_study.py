@@ -251,7 +251,10 @@ def _write_news(
     held.select("row", "windows").write_parquet(draft.new_file(ARTICLE_WINDOWS))
     ids = pl.Series("claim_id", range(1, truth.plan.claims + 1), pl.Int32)
     claims = ids.to_frame().with_columns(
-        statement=pl.Series(map(statement, ids)), vector=pl.Series(_vectors(truth))
+        statement=pl.Series(map(statement, ids)),
+        vector=pl.Series(_vectors(truth)),
+        parent_id=pl.lit(None, pl.Int32),
+        counted=pl.lit(None, pl.List(pl.String)),
     )
     claims.write_parquet(draft.new_file(TRACED_CLAIMS))
     pairs = truth.pairs.join(held.select("row", "story"), on="row", maintain_order="left").select(

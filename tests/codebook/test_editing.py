@@ -6,8 +6,9 @@ from typer.testing import CliRunner
 import claimscope
 from claimscope import ClaimscopeError
 from claimscope.cli.main import app
-from claimscope.codebook.storage import claim_vectors
+from claimscope.codebook.storage import read_records
 from claimscope.matching.applying_edits import sync_codebook
+from claimscope.matching.wordings import anchors_of
 from claimscope.study.folder import updating
 from claimscope.transformer.tensors import unit_rows
 from tests.planted import WordEncoder, planted_posts
@@ -88,12 +89,28 @@ def test_running_again_keeps_every_edit(study):
     assert sizes(again) == {1: 12, 3: 24}
 
 
-def test_other_posts_get_new_ids_and_edited_claims_stay(study):
+def test_other_posts_only_add_claims(study):
     with claimscope.edit_codebook(study) as codebook:
         codebook.reword(2, "My own words.")
-    again = discover(study.path, ["trees cool streets", "rents keep rising"], claims=2)
-    assert again.claims["claim_id"].to_list() == [2, 5, 6]
-    assert sizes(again) == {5: 1, 6: 1}
+    before = study.claims["statement"].to_list()
+    again = discover(study.path, ["trees cool streets", "rents keep rising"], claims=None)
+    assert again.claims["statement"].to_list()[:4] == before
+    assert sizes(again) == {5: 2}
+
+
+@pytest.mark.parametrize("method", ["kmeans", "birch"])
+def test_more_posts_bring_no_twin_and_no_dropped_claim_back(tmp_path, method):
+    def run(posts, claims):
+        options = {"method": method, "claims": claims, "encoder": WordEncoder()}
+        return claimscope.discover(posts, tmp_path, **options)
+
+    first = run(POSTS.filter(pl.col("subject") != "river").gather_every(2), 3)
+    with claimscope.edit_codebook(first) as codebook:
+        codebook.drop(1)
+        codebook.reword(2, "My own words.")
+    again = run(POSTS, 4)
+    assert sizes(again) == {2: 12, 3: 12, 4: 12}
+    assert "river" in again.claims["statement"][-1]
 
 
 def test_a_sheet_saved_during_a_run_is_not_overwritten(study):
@@ -139,12 +156,11 @@ def test_a_failed_block_changes_nothing(study):
 
 def test_reworded_claims_are_retrieved_by_their_statements(study):
     encoder = WordEncoder()
-    before = claim_vectors(study, study.claims, encoder)
+    before = anchors_of(read_records(study).live(), encoder)
     with claimscope.edit_codebook(study) as codebook:
         codebook.reword(1, "Plant trees.")
-        codebook.merge(3, 4)
-    expected = [encoder.encode(["Plant trees."])[0], before[1], before[2] + before[3]]
-    assert claim_vectors(study, study.claims, encoder) == pytest.approx(
+    expected = [encoder.encode(["Plant trees."])[0], *before[1:]]
+    assert anchors_of(read_records(study).live(), encoder) == pytest.approx(
         unit_rows(np.array(expected)), abs=1e-3
     )
 

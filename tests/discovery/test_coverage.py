@@ -157,3 +157,17 @@ def test_posts_in_another_language_get_multilingual_models(tmp_path, monkeypatch
     assert set(asked) == {MULTILINGUAL_ENCODER, MULTILINGUAL_STANCE_MODEL}
     assert study.claims["size"].to_list() == [1]
     assert "not in English but in 'de'" in caplog.text
+
+
+def test_more_posts_add_only_what_is_new(folder):
+    said = pl.col("said")
+    later = ["Wind farms lower energy bills.", "Diesel fumes damage children's lungs."]
+    early = POSTS.filter(said != "dearer", ~pl.col("text").is_in(later))
+    first = claimscope.discover(early, folder)
+    ids = dict(zip(early["said"], first.assignments["claim_id"], strict=True))
+    with claimscope.edit_codebook(first) as codebook:
+        codebook.drop(ids["lungs"])
+        codebook.reword(ids["cheaper"], "Wind power makes electricity cheaper.")
+    again = claimscope.discover(POSTS, folder)
+    assert again.claims["claim_id"].to_list() == [ids["cheaper"], claim_of(again, "dearer")]
+    assert (claim_of(again, "cheaper"), claim_of(again, "lungs")) == (ids["cheaper"], None)

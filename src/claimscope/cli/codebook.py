@@ -50,6 +50,46 @@ def add(
 
 
 @codebook.command()
+def label(
+    study: StudyArgument,
+    claim_id: ClaimId,
+    label: Annotated[str, typer.Argument(help="A few words that take a side.")],
+) -> None:
+    """Give a claim the short name by which figures show it."""
+    with claimscope.edit_codebook(study) as editor:
+        editor.label(claim_id, label)
+    typer.echo(f"Labelled claim {claim_id}.")
+
+
+@codebook.command()
+def wordings(
+    study: StudyArgument,
+    claim_id: ClaimId,
+    wordings: Annotated[
+        list[str] | None, typer.Argument(metavar="[WORDING]...", help="Other ways to put it.")
+    ] = None,
+) -> None:
+    """Replace a claim's other wordings. A text that makes any of them makes the claim."""
+    with claimscope.edit_codebook(study) as editor:
+        editor.wordings(claim_id, *wordings or ())
+    typer.echo(f"Claim {claim_id} has {len(set(wordings or ()))} other wording(s).")
+
+
+@codebook.command()
+def nest(
+    study: StudyArgument,
+    claim_ids: ClaimIds,
+    under: Annotated[
+        int | None, typer.Option(help="The broader claim. Without it, they stand alone again.")
+    ] = None,
+) -> None:
+    """Put claims under a broader one, which then counts their texts too."""
+    with claimscope.edit_codebook(study) as editor:
+        editor.nest(under, *claim_ids)
+    typer.echo(f"Put {_listed(claim_ids)} under {f'claim {under}' if under else 'no claim'}.")
+
+
+@codebook.command()
 def drop(study: StudyArgument, claim_ids: ClaimIds) -> None:
     """Take claims out. Their posts are left with no claim."""
     with claimscope.edit_codebook(study) as editor:

@@ -1,23 +1,23 @@
 """The codebook in memory: every claim that a study has ever had, and the edits that change it."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from claimscope.corpus.columns import plain_name
 from claimscope.encoders.protocol import Vectors
 from claimscope.errors import ClaimscopeError
-from claimscope.study.schema import CODEBOOK, EDITS, EXAMPLE_COLUMNS, PARENT
+from claimscope.study.schema import CODEBOOK, EDITS, EXAMPLE_COLUMNS
 
 Status = Literal["live", "merged", "dropped", "retired"]
 
 
-@dataclass
+@dataclass(eq=False)
 class Claim:
     """A claim, found in the posts or written by the researcher.
 
-    A merged claim still draws its posts, for the claim that it went into. A dropped one still
-    draws its posts, so that they do not drift to a neighbour. A retired one, which was split or
-    not found again, only keeps its id from being used twice.
+    A merged claim still draws its texts, for the claim that it went into. A dropped one still
+    draws its posts, so that they do not drift to a neighbour. A retired one, such as one that was
+    split, only keeps its id from being used twice.
     """
 
     statement: str
@@ -38,6 +38,17 @@ class Claim:
     cells: dict[str, str] = field(default_factory=dict)  # What the researcher typed, by column.
     edited: bool = False
     own_theme: bool = False  # Whether the researcher chose or named its theme.
+    label: str | None = None
+    parent_id: int | None = (
+        None  # A live claim's parent is live. Others keep theirs to be restored.
+    )
+    wordings: list[str] = field(default_factory=list)
+    opposite_id: int | None = None
+
+    @property
+    def all_wordings(self) -> list[str]:
+        """The statement first."""
+        return list(dict.fromkeys(filter(None, [self.statement, *self.wordings, self.label])))
 
     @property
     def as_found(self) -> bool:
@@ -75,6 +86,20 @@ class Codebook:
             claim = self.claims[claim.merged_into]
         return claim
 
+    def broader(self, claim: Claim) -> Iterator[Claim]:
+        """The claims that a text makes by making this one, nearest first."""
+        while above := claim.parent_id if claim.status == "live" else claim.merged_into:
+            yield (claim := self.claims[above])
+
+    def counted(self) -> dict[int, list[str]]:
+        """For each live claim, every wording by which a text can make it, in sorted order."""
+        wordings: dict[int, set[str]] = {claim.claim_id: set() for claim in self.live()}
+        for claim in self.claims.values():
+            if self.survivor(claim).status == "live":
+                for each in (claim, *self.broader(claim)):
+                    wordings.get(each.claim_id, set()).update(claim.all_wordings)
+        return {claim_id: sorted(each) for claim_id, each in wordings.items()}
+
     def include(self, claim: Claim) -> Claim:
         """Give a claim an id that has never been used."""
         claim.claim_id = max(self.claims, default=0) + 1
@@ -95,33 +120,104 @@ class Codebook:
         before, claim.statement = claim.statement, tidy(statement)
         if claim.statement != before:
             self.note(claim, "reword", before, claim.statement)
+            if any(other.merged_into == claim.claim_id for other in self.claims.values()):
+                self._keep_former_words(claim)
+
+    def _keep_former_words(self, claim: Claim) -> None:
+        """Claims that merge are reworded to cover all the parts, each of which still counts."""
+        edits = (edit for edit in self.edits if edit[:2] == (claim.claim_id, "reword"))
+        if former := next((edit.before for edit in edits), None):
+            self.set_wordings(claim, [*claim.wordings, former])
+
+    def relabel(self, claim: Claim, label: str | None) -> None:
+        before, claim.label = claim.label, " ".join((label or "").split()) or None
+        if claim.label != before:
+            self.note(claim, "label", before, claim.label)
+
+    def set_wordings(self, claim: Claim, wordings: Iterable[str]) -> None:
+        before, claim.wordings = claim.wordings, list(dict.fromkeys(map(tidy, wordings)))
+        if claim.wordings != before:
+            self.note(claim, "wordings", in_one_cell(before), in_one_cell(claim.wordings))
+
+    def nest(self, *moves: tuple[Claim, Claim | None]) -> None:
+        """Give claims their parents all at once, so that two can change places."""
+        earlier = [claim.parent_id for claim, _ in moves]
+        for claim, _ in moves:
+            claim.parent_id = None
+        for (claim, parent), before in zip(moves, earlier, strict=True):
+            if parent and any(each is claim for each in (parent, *self.broader(parent))):
+                raise ClaimscopeError(
+                    f"Claim {claim.claim_id} cannot go under claim {parent.claim_id}: it would be "
+                    "under itself."
+                )
+            claim.parent_id = parent.claim_id if parent else None
+            if claim.parent_id != before:
+                self.note(claim, "parent", _id_cell(before), _id_cell(claim.parent_id))
+
+    def oppose(self, claim: Claim, other: Claim | None) -> None:
+        """Link two claims as each other's opposite, or undo the claim's link."""
+        if other is claim:
+            raise ClaimscopeError(f"Claim {claim.claim_id} cannot be its own opposite.")
+        before, after = claim.opposite_id, other.claim_id if other else None
+        if before != after:
+            self._unlink(claim)
+            if other:
+                self._unlink(other)
+                claim.opposite_id, other.opposite_id = after, claim.claim_id
+            self.edits.append(
+                Edit(claim.claim_id, "opposite", _id_cell(before), _id_cell(after), False)
+            )
+
+    def _unlink(self, claim: Claim) -> None:
+        if claim.opposite_id is not None:
+            self.claims[claim.opposite_id].opposite_id = None
+            claim.opposite_id = None
+
+    def _withdraw(self, claim: Claim, status: Status, heir: int | None) -> None:
+        """The claims under one that leaves the codebook go under ``heir``."""
+        claim.status = status
+        self._unlink(claim)
+        for child in self.live():
+            if child.parent_id == claim.claim_id:
+                child.parent_id = heir
+                self.edits.append(
+                    Edit(child.claim_id, "parent", str(claim.claim_id), _id_cell(heir))
+                )
 
     def merge(self, claim: Claim, into: Claim) -> None:
         into = self.survivor(into)
         if into is claim:
             raise ClaimscopeError(f"Claim {claim.claim_id} cannot be merged into itself.")
-        claim.status, claim.merged_into, into.edited = "merged", into.claim_id, True
+        if any(each is claim for each in self.broader(into)):
+            into.parent_id = claim.parent_id
+        self._withdraw(claim, "merged", into.claim_id)
+        claim.merged_into, into.edited = into.claim_id, True
         self.note(claim, "merge", claim.statement, str(into.claim_id))
+        for each in (claim, into):
+            self._keep_former_words(each)
         for column, text in claim.cells.items():
             if column in self.own_columns and text not in into.cells.get(column, ""):
                 into.cells[column] = "; ".join(filter(None, [into.cells.get(column), text]))
 
     def drop(self, claim: Claim) -> None:
-        claim.status = "dropped"
+        self._withdraw(claim, "dropped", claim.parent_id)
         self.note(claim, "drop", claim.statement, None)
 
     def restore(self, claim: Claim) -> None:
         before, claim.status, claim.merged_into = claim.status, "live", None
+        if claim.parent_id and self.claims[claim.parent_id].status != "live":
+            claim.parent_id = None
         self.note(claim, "restore", before, claim.statement)
 
     def split(self, claim: Claim, parts: list[Claim]) -> None:
         for part in parts:
-            part.region = claim.region
+            part.region, part.parent_id = claim.region, claim.parent_id
             part.theme_id, part.theme, part.own_theme = claim.theme_id, claim.theme, claim.own_theme
             part.cells = {k: text for k, text in claim.cells.items() if k in self.own_columns}
             self.note(self.include(part), "split from", str(claim.claim_id), part.statement)
         for other in [other for other in self.claims.values() if self.survivor(other) is claim]:
-            other.status, other.merged_into = "retired", None
+            self._withdraw(other, "retired", claim.parent_id)
+            other.merged_into = None
         self.note(claim, "split", claim.statement, ", ".join(str(p.claim_id) for p in parts))
 
     def move(self, claim: Claim, theme: str) -> None:
@@ -144,11 +240,19 @@ class Codebook:
         self.edits.append(Edit(claim.claim_id, action, before, after))
 
     def note_cell(self, claim: Claim, column: str, text: str | None) -> None:
-        """Log what the researcher typed in another column. Examples and parents teach."""
+        """Log what the researcher typed in another column. Examples teach."""
         claim.edited = True
         before = claim.cells.get(column)
-        teaches = column in EXAMPLE_COLUMNS or plain_name(column) == plain_name(PARENT)
+        teaches = column in EXAMPLE_COLUMNS
         self.edits.append(Edit(claim.claim_id, f"set {column}", before, text, moves_posts=teaches))
+
+
+def in_one_cell(wordings: Iterable[str]) -> str | None:
+    return " | ".join(wordings) or None
+
+
+def _id_cell(claim_id: int | None) -> str | None:
+    return None if claim_id is None else str(claim_id)
 
 
 def tidy(statement: str) -> str:

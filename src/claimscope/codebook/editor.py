@@ -19,6 +19,24 @@ class CodebookEditor:
     def reword(self, claim_id: int, statement: str) -> None:
         self._codebook.reword(self._codebook.get(claim_id), statement)
 
+    def label(self, claim_id: int, label: str | None) -> None:
+        """Give a claim the short name by which figures show it."""
+        self._codebook.relabel(self._codebook.get(claim_id), label)
+
+    def wordings(self, claim_id: int, *wordings: str) -> None:
+        """Replace a claim's other wordings. A text that makes any of them makes the claim."""
+        self._codebook.set_wordings(self._codebook.get(claim_id), wordings)
+
+    def nest(self, parent_id: int | None, *claim_ids: int) -> None:
+        """Put claims under a broader one, which then counts their texts too, or under none."""
+        parent = None if parent_id is None else self._codebook.get(parent_id)
+        self._codebook.nest(*((self._codebook.get(each), parent) for each in claim_ids))
+
+    def oppose(self, claim_id: int, opposite_id: int | None) -> None:
+        """Link two claims as opposites, or with None undo the first one's link."""
+        opposite = None if opposite_id is None else self._codebook.get(opposite_id)
+        self._codebook.oppose(self._codebook.get(claim_id), opposite)
+
     def add(self, statement: str, theme: str | None = None) -> int:
         """Add a claim in your own words, and return its id."""
         claim = self._codebook.add(statement)
@@ -32,7 +50,7 @@ class CodebookEditor:
             self._codebook.drop(claim)
 
     def merge(self, into: int, *others: int, statement: str | None = None) -> None:
-        """Count the others' posts under the first claim, which keeps its id."""
+        """Count the others' texts under the first claim, which keeps its id."""
         if not others:
             raise ClaimscopeError("Name at least two claims to merge; the first keeps its id.")
         survivor = self._codebook.get(into)

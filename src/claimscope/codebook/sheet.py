@@ -3,22 +3,25 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
 
-from claimscope.codebook.claims import Claim, Codebook
+from claimscope.codebook.claims import Claim, Codebook, in_one_cell
 from claimscope.corpus.columns import find_column
 from claimscope.errors import ClaimscopeError
 from claimscope.study.schema import CODEBOOK, COLUMNS, EXAMPLE_COLUMNS, MERGE_INTO
 
 _NUMBERS: dict[str, type[pl.DataType]] = {
-    **dict.fromkeys(("claim_id", "theme_id"), pl.Int32),
+    **dict.fromkeys(("claim_id", "parent_id", "opposite_id", "theme_id"), pl.Int32),
     "size": pl.Int64,
     **dict.fromkeys(("density", "stability"), pl.Float64),
 }
 SCHEMA = {name: _NUMBERS.get(name, pl.String) for name in COLUMNS[CODEBOOK] if name != MERGE_INTO}
 _OWN_ID = "own_id"
+_CLEARABLE = {"label", "wordings", "parent_id", "opposite_id"}
+_NO_LINK = ("", "0", "-", "none", "n/a", "nan")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _STATEMENT_HEADINGS = ("statement", "statements", "claim", "claims")
 
@@ -29,12 +32,16 @@ class _Row:
     statement: str
     cells: dict[str, str]
     claim: Claim | None = None
+    typed_id: str = ""
 
 
 def to_table(codebook: Codebook) -> pl.DataFrame:
     """The live claims, with the researcher's columns last."""
     rows = [
-        {name: getattr(claim, name, None) for name in SCHEMA} | _evidence(claim) | claim.cells
+        {name: getattr(claim, name, None) for name in SCHEMA}
+        | {"wordings": in_one_cell(claim.wordings)}
+        | _evidence(claim)
+        | claim.cells
         for claim in codebook.live()
     ]
     return pl.DataFrame(rows, schema=SCHEMA | dict.fromkeys(codebook.own_columns, pl.String))
@@ -55,6 +62,8 @@ def apply_table(
     shown to the researcher, so its absence does not drop it.
     """
     rows = _rows(codebook, table, name)
+    # Links are compared with those that the table was made from, since edits below move them.
+    links = {c.claim_id: (c.parent_id, c.opposite_id) for c in codebook.live()}
     shifted = _shifted(codebook, rows)
     if foreign and codebook.claims:
         keeps_our_ids = not shifted and any(_unchanged(codebook, row) for row in rows)
@@ -76,9 +85,11 @@ def apply_table(
     for claim, row in listed:
         if claim.status != "live":
             codebook.restore(claim)
+        _apply_wordings(codebook, claim, row)
         if not _same(claim.statement, row.statement):
             codebook.reword(claim, row.statement)
         _keep_cells(codebook, claim, row)
+    _apply_links(codebook, listed, links, name)
     _apply_themes(codebook, listed)
     _apply_merges(codebook, listed, name)
     codebook.claims = kept | codebook.claims
@@ -106,10 +117,12 @@ def _rows(codebook: Codebook, table: pl.DataFrame, name: str) -> list[_Row]:
         # R writes NA in an empty cell.
         cells = {k: v for k, v in cells.items() if v != "NA" or k in codebook.own_columns}
         label, statement = cells.pop("claim_id", ""), cells.pop("statement", "")
-        row = _Row(_whole_number(label), " ".join(statement.split()), cells)
+        row = _Row(_whole_number(label), " ".join(statement.split()), cells, typed_id=label)
         if label and row.claim_id is None:
             cells[_OWN_ID] = label
         if row.statement:
+            # An empty cell clears these, but a table without the column leaves them alone.
+            row.cells = dict.fromkeys(_CLEARABLE & set(known.values()), "") | cells
             rows.append(row)
         elif row.claim_id in codebook.claims and cells:
             raise ClaimscopeError(
@@ -220,6 +233,61 @@ def _keep_cells(codebook: Codebook, claim: Claim, row: _Row) -> None:
         if cells.get(column) != claim.cells.get(column):
             codebook.note_cell(claim, column, cells.get(column))
     claim.cells = cells
+
+
+def _apply_wordings(codebook: Codebook, claim: Claim, row: _Row) -> None:
+    label, cell = row.cells.get("label"), row.cells.get("wordings")
+    if label is not None and not _same(claim.label, label):
+        codebook.relabel(claim, label)
+    if cell is not None and not _same(in_one_cell(claim.wordings), cell):
+        codebook.set_wordings(claim, wordings_in(cell))
+
+
+def wordings_in(cell: str) -> list[str]:
+    """
+    >>> wordings_in("Ban it; now | End it"), wordings_in("Ban it; End it;")
+    (['Ban it; now', 'End it'], ['Ban it', 'End it'])
+    """
+    parts = re.split(r"[|\r\n]", cell.strip())
+    return [part.strip() for part in (parts if parts[1:] else cell.split(";")) if part.strip()]
+
+
+def _apply_links(
+    codebook: Codebook,
+    listed: list[tuple[Claim, _Row]],
+    before: dict[int, tuple[int | None, int | None]],
+    name: str,
+) -> None:
+    """A cell names a row of its own table: by its id, or else its label or statement."""
+    named = {_link_key(text): claim for claim, _ in listed for text in claim.all_wordings}
+    named |= {_link_key(row.typed_id): claim for claim, row in reversed(listed) if row.typed_id}
+
+    def changed(column: str, place: int) -> Iterator[tuple[Claim, Claim | None]]:
+        for claim, row in listed:
+            if (cell := row.cells.get(column)) is None:
+                continue
+            other, was = named.get(_link_key(cell)), before.get(claim.claim_id, (None, None))[place]
+            if other is None and _link_key(cell) not in _NO_LINK:
+                if (gone := codebook.claims.get(_whole_number(cell) or 0)) is None:
+                    raise ClaimscopeError(
+                        f"In {name}, the {column} of “{claim.statement[:60]}” is '{cell}', which "
+                        "is not the claim_id of any row."
+                    )
+                if gone.status != "live":  # Its row was deleted.
+                    continue
+                other = gone
+            if other is claim and column == "parent_id":  # As some mark a claim at the top.
+                other = None
+            if (other.claim_id if other else None) != was:
+                yield claim, other
+
+    codebook.nest(*changed("parent_id", 0))
+    for claim, opposite in sorted(changed("opposite_id", 1), key=lambda pair: bool(pair[1])):
+        codebook.oppose(claim, opposite)
+
+
+def _link_key(cell: str) -> str:
+    return str(_whole_number(cell) or " ".join(cell.casefold().split()).rstrip("."))
 
 
 def _apply_themes(codebook: Codebook, listed: list[tuple[Claim, _Row]]) -> None:

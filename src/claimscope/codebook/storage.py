@@ -14,7 +14,6 @@ from claimscope.codebook.sheet import SCHEMA, apply_table, to_table
 from claimscope.corpus.options import Source
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import csv_text, write_table
-from claimscope.encoders.protocol import Encoder, Vectors
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder, StudyPath
@@ -26,12 +25,11 @@ from claimscope.study.schema import (
     MERGE_INTO,
     codebook_copy,
 )
-from claimscope.transformer.tensors import unit_rows
 
 _TYPES: dict[str, Any] = SCHEMA | {
     **dict.fromkeys(("merged_into", "region"), pl.Int32),
     "centroid": pl.List(pl.Float32),
-    "examples": pl.List(pl.String),
+    **dict.fromkeys(("examples", "wordings"), pl.List(pl.String)),
     **dict.fromkeys(("edited", "own_theme"), pl.Boolean),
 }
 
@@ -112,31 +110,6 @@ def applied_codebook(study: StudyFolder) -> Codebook:
 
 def read_sheet(source: Source) -> pl.DataFrame:
     return read_table(source, expected=("claim_id", "statement", "claim"), typed=False)
-
-
-def claim_vectors(study: StudyFolder, codebook: pl.DataFrame, encoder: Encoder) -> Vectors:
-    """A unit vector for each row of ``codebook``, by which passages are retrieved.
-
-    It is the centroid while the statement is as discovered, averaged with those of any claims
-    merged into it. For a written or reworded claim it is the statement's vector.
-    """
-    records = read_records(study)
-    centroids: dict[int, list[Vectors]] = {}
-    for claim in records.claims.values():
-        if claim.centroid is not None and claim.status in ("live", "merged"):
-            survivor = records.survivor(claim)
-            centroids.setdefault(survivor.claim_id, []).append(claim.centroid)
-    rows = list(codebook.select("claim_id", "statement").iter_rows())
-    vectors = {
-        claim_id: np.mean(centroids[claim_id], axis=0)
-        for claim_id, statement in rows
-        if claim_id in centroids and statement == records.claims[claim_id].found_statement
-    }
-    if written := {claim_id: text for claim_id, text in rows if claim_id not in vectors}:
-        vectors |= zip(written, encoder.encode(list(written.values())), strict=True)
-    if not rows:
-        raise ClaimscopeError(f"{study.path / CODEBOOK} holds no claims. Write one in each row.")
-    return unit_rows(np.array([vectors[claim_id] for claim_id, _ in rows]))
 
 
 def _write_sheet(draft: Draft, codebook: Codebook, seen: bytes | None) -> None:

@@ -1,18 +1,17 @@
 """The log of teaching codes, and which of them bear on each claim."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
 
 import polars as pl
 
-from claimscope.codebook.claims import Claim, Codebook
-from claimscope.corpus.columns import find_column, listed
+from claimscope.codebook.claims import Codebook
+from claimscope.corpus.columns import listed
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.text.cleaning import clean
 from claimscope.study.folder import Draft, StudyFolder
-from claimscope.study.schema import COLUMNS, EXAMPLE_COLUMNS, PARENT, TEACHING_CODES
+from claimscope.study.schema import COLUMNS, EXAMPLE_COLUMNS, TEACHING_CODES
 
 _NUMBERS = ("round", "claim_id")
 SCHEMA = pl.Schema(
@@ -64,10 +63,10 @@ def _now() -> pl.Expr:
 
 
 def codes_by_claim(study: StudyFolder, codebook: Codebook) -> pl.DataFrame:
-    """What teaches each ``claim``, whose statement is cleaned as the matcher has it.
+    """What teaches each ``claim``: any wording of one, cleaned as the matcher has it.
 
-    That is its own codes, and the examples typed for it. What makes a claim also makes its parent,
-    and any claim that it was merged into.
+    That is its own codes, and the examples typed for it. What makes a claim also makes those above
+    it, and what does not make a claim makes none of those under it.
     """
     typed = [
         {"claim": claim.statement, "passage": claim.cells[column], "code": "agree"}
@@ -78,31 +77,25 @@ def codes_by_claim(study: StudyFolder, codebook: Codebook) -> pl.DataFrame:
     examples = pl.DataFrame(typed, SCHEMA)
     examples = examples.with_columns(passage=clean(examples["passage"]))
     own = pl.concat([examples.filter(pl.col("passage") != ""), standing_codes(study)])
-    above = [
-        (claim.statement, broader.statement)
-        for claim in codebook.claims.values()
-        for broader in _broader(codebook, claim)
-    ]
-    links = pl.DataFrame(above, {"claim": pl.String, "broader": pl.String}, orient="row")
-    passed_up = own.filter(code="agree").join(links, on="claim", maintain_order="left")
-    passed_up = passed_up.with_columns(claim="broader", corpus=None).select(SCHEMA.names())
-    codes = pl.concat([passed_up.cast(SCHEMA), own])
+
+    def passed(codes: pl.DataFrame, links: list[tuple[str, str]]) -> pl.DataFrame:
+        table = pl.DataFrame(links, {"claim": pl.String, "to": pl.String}, orient="row")
+        joined = codes.join(table, on="claim", maintain_order="left")
+        return joined.with_columns(claim="to").select(SCHEMA.names()).cast(SCHEMA)
+
+    claims = codebook.claims.values()
+    upwards = [(c.statement, above.statement) for c in claims for above in codebook.broader(c)]
+    denied = own.filter(pl.col("code") != "agree")
+    # These were chosen for another claim, so they say nothing of how often this one is made.
+    denied = denied.with_columns(code=pl.lit("neither"), corpus=pl.lit("another claim's"))
+    codes = pl.concat(
+        [
+            passed(denied, [(above, under) for under, above in upwards]),
+            passed(own.filter(code="agree").with_columns(corpus=None), upwards),
+            own,
+        ]
+    )
+    synonyms = [(c.statement, wording) for c in claims for wording in c.all_wordings[1:]]
+    codes = pl.concat([passed(codes, synonyms), codes])
     codes = codes.with_columns(claim=clean(codes["claim"])).unique(PAIR, keep="last")
     return codes.select(*PAIR, "headline", "corpus", "code").sort(PAIR)
-
-
-def _parent_cell(claim: Claim) -> str:
-    """What the researcher typed as the claim's parent, in a column of their own."""
-    column = find_column(list(claim.cells), PARENT)
-    return claim.cells[column].strip().removesuffix(".0") if column else ""
-
-
-def _broader(codebook: Codebook, claim: Claim) -> Iterator[Claim]:
-    seen = {claim.claim_id}
-    while True:
-        parent = _parent_cell(claim)
-        above = claim.merged_into or (int(parent) if parent.isdecimal() else None)
-        if above is None or above in seen or above not in codebook.claims:
-            return
-        seen.add(above)
-        yield (claim := codebook.claims[above])

@@ -14,7 +14,7 @@ from claimscope.discovery.forecast import forecast_discovery, forecast_placing
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.discovery.restating import Restater
 from claimscope.discovery.stability import RESAMPLES
-from claimscope.discovery.succession import adopt
+from claimscope.discovery.succession import adopt, by_centroids, by_matching, with_regions_held
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.sample import draw
 from claimscope.errors import ClaimscopeError, import_extra, option
@@ -96,7 +96,12 @@ def discover_into(
         for claim in codebook.claims.values():
             claim.centroid = None
     if found:
-        adopt(codebook, found)
+        familiarity = by_centroids(encoder)
+        if judge:
+            strict = Rule()
+            familiarity = by_matching(lambda old: fitted_assigner(draft, old, strict, texts, judge))
+        adopt(codebook, found, familiarity, settings.claims)
+        rule = with_regions_held(rule, codebook, encoder)
     if judge:
         assigner = fitted_assigner(draft, codebook, rule, texts, judge)
         forecast_placing(draft, texts, assigner.matcher)

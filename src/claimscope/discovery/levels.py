@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from claimscope.codebook.claims import Codebook
 from claimscope.codebook.evidence import theme_name
-from claimscope.codebook.storage import applied_codebook, claim_vectors, load_codebook
+from claimscope.codebook.storage import applied_codebook, load_codebook
 from claimscope.corpus.writers import check_output, write_table
 from claimscope.discovery.linkage import average_linkage, smooth
 from claimscope.discovery.themes import group_centroids
@@ -16,6 +17,7 @@ from claimscope.encoders.sample import Sample, draw
 from claimscope.encoders.similarity import Indices, directions, group_means, members_of, nearest
 from claimscope.matching.models import reopen_encoder
 from claimscope.matching.posts import Posts, study_posts
+from claimscope.matching.wordings import anchors_of
 from claimscope.study.folder import StudyFolder, StudyPath
 from claimscope.study.schema import ASSIGNMENTS
 
@@ -34,12 +36,12 @@ def claim_levels(study: StudyPath, output: str | PathLike[str] | None = None) ->
         check_output(Path(output))
     folder = StudyFolder(study)
     assignments = folder.scan(ASSIGNMENTS).select("id", "theme_id", "claim_id").collect()
-    applied_codebook(folder)
+    codebook = applied_codebook(folder)
     claims, encoder, posts = load_codebook(folder), reopen_encoder(folder), study_posts(folder)
     statements = claims.select("claim_id", claim="statement")
     table = (
         assignments.with_columns(posts.rows["text"])
-        .join(_areas(folder, claims, encoder), on="theme_id", how="left", maintain_order="left")
+        .join(_areas(codebook, claims, encoder), on="theme_id", how="left", maintain_order="left")
         .join(statements, on="claim_id", how="left", maintain_order="left")
     )
     variants = _variants(posts, table, encoder)
@@ -51,13 +53,13 @@ def claim_levels(study: StudyPath, output: str | PathLike[str] | None = None) ->
     return table
 
 
-def _areas(study: StudyFolder, claims: pl.DataFrame, encoder: VectorCache) -> pl.DataFrame:
+def _areas(codebook: Codebook, claims: pl.DataFrame, encoder: VectorCache) -> pl.DataFrame:
     claims = claims.drop_nulls("theme_id").with_columns(pl.col("size").fill_null(0) + 1)
     themes = claims.group_by("theme_id").agg(pl.first("theme"), pl.sum("size")).sort("theme_id")
     areas = np.empty(0, np.intp)
     if len(themes):
         labels = claims["theme_id"].rank("dense").to_numpy().astype(np.intp) - 1
-        vectors = claim_vectors(study, claims, encoder)
+        vectors = anchors_of([codebook.get(each) for each in claims["claim_id"]], encoder)
         means = directions(group_means(vectors, labels, claims["size"].to_numpy()))
         areas = group_centroids(means, themes["size"].to_numpy(), round(len(themes) ** 0.5))
     themes = themes.with_columns(area_id=pl.Series(areas + 1, dtype=pl.Int32))

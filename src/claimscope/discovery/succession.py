@@ -1,77 +1,139 @@
-"""Bringing a new fit into a codebook that already has ids and the researcher's edits."""
+"""Bringing a new fit into a codebook. The codebook is the researcher's, so it only gains claims."""
 
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
+import polars as pl
 
 from claimscope.codebook.claims import Claim, Codebook, Edit
-from claimscope.encoders.similarity import nearest
+from claimscope.encoders.protocol import Encoder
+from claimscope.encoders.similarity import Numbers, nearest
+from claimscope.errors import option
+from claimscope.matching.assigning import Assigner
+from claimscope.matching.assignment_rule import Rule
+from claimscope.matching.posts import Posts
+from claimscope.matching.wordings import anchors_of
+from claimscope.progress import log
 
-_SAME_CENTROID = 0.99
+# From some claims and a codebook: how much of each one the codebook holds already, from 0 to 1.
+type Familiarity = Callable[[list[Claim], Codebook], Numbers]
+
+_KNOWN = 0.5
+_SAME_CLUSTER = 0.85  # The cosine between centroids that counts as half known.
 
 
-def adopt(codebook: Codebook, found: list[Claim]) -> None:
-    """Add the found claims to the codebook.
-
-    A claim found before keeps its id and its edits. One not found again is retired, unless the
-    researcher has touched it.
-    """
-    had_claims = bool(codebook.claims)
-    earlier = _earlier_selves(codebook, found)
+def adopt(
+    codebook: Codebook, found: list[Claim], familiarity: Familiarity, count: int | None
+) -> None:
+    """Add the found claims that are new, or else the newest up to ``count`` found in all."""
+    earlier, had_claims = _earlier_selves(codebook, found), bool(codebook.claims)
     _number_themes(codebook, found, earlier)
     for claim in codebook.claims.values():
         claim.region = None
-    refound = {}
-    for new, old in zip(found, earlier, strict=True):
-        if old is None:
-            old = codebook.include(new)
-            if had_claims:
-                codebook.edits.append(Edit(new.claim_id, "found", None, new.statement))
-        else:
-            old.centroid, old.stability, old.region = new.centroid, new.stability, new.region
-            if old.as_found and old.quoted == new.quoted and new.statement != new.quoted:
-                if old.statement != new.statement:
-                    codebook.edits.append(
-                        Edit(old.claim_id, "restated", old.statement, new.statement)
-                    )
-                old.statement = old.found_statement = new.statement
-            old.found_statement = old.found_statement or new.statement
-            old.quoted = new.quoted
-            if not old.own_theme:
-                old.theme_id, old.theme = new.theme_id, new.theme
-            if old.status == "retired" and not old.edited:
-                old.status = "live"
-                codebook.edits.append(Edit(old.claim_id, "found", None, old.statement))
-        refound[old.claim_id] = old
-    for claim in codebook.live():
-        if claim.claim_id not in refound and not claim.edited:
-            claim.status = "retired"
-            codebook.edits.append(Edit(claim.claim_id, "not found again", claim.statement))
-    if not any(claim.edited for claim in codebook.claims.values()):
-        codebook.claims = refound | codebook.claims
+    for claim, old in zip(found, earlier, strict=True):
+        if old:
+            _found_again(codebook, old, claim)
+    new = [claim for claim, old in zip(found, earlier, strict=True) if old is None]
+    if had_claims and new:
+        known = familiarity(new, _ever_worded(codebook))
+        room = count - len(_found_so_far(codebook)) if count else int((known < _KNOWN).sum())
+        if room <= 0 and (unknown := int((known < _KNOWN).sum())):
+            log.warning(
+                f"{unknown:,} new claim(s) were left out, as the codebook has had {count:,} "
+                f"already. Raise {option('claims')}, or leave it out."
+            )
+        new = [new[n] for n in np.sort(np.argsort(known, kind="stable")[: max(room, 0)])]
+    for claim in new:
+        codebook.include(claim)
+        if had_claims:
+            codebook.edits.append(Edit(claim.claim_id, "found", None, claim.statement))
+    if had_claims:
+        kept = len(codebook.live()) - len(new)
+        log.info(f"Kept the codebook's {kept:,} claim(s), and added {len(new):,}.")
+
+
+def by_matching(assigner_of: Callable[[Codebook], Assigner]) -> Familiarity:
+    """A claim is known if its statement makes one of the codebook's, or most of its examples do."""
+
+    def familiarity(claims: list[Claim], codebook: Codebook) -> Numbers:
+        rows = [(n, text) for n, c in enumerate(claims) for text in (c.statement, *c.examples)]
+        table = pl.DataFrame(rows, ["id", "text"], orient="row")
+        posts = Posts(table.with_columns(set_aside=pl.lit(None, pl.String)))
+        makes = pl.col("claim_id").is_not_null().cast(pl.Float64)
+        placed = assigner_of(codebook).assign(posts).assignments
+        shares = placed.group_by("id").agg((makes.first() + makes.mean()) / 2).sort("id")
+        return shares["claim_id"].to_numpy()
+
+    return familiarity
+
+
+def by_centroids(encoder: Encoder) -> Familiarity:
+    def familiarity(claims: list[Claim], codebook: Codebook) -> Numbers:
+        new, old = (anchors_of(each, encoder, by_words=False) for each in (claims, codebook.live()))
+        return np.interp(nearest(new, old)[1], [-1, _SAME_CLUSTER, 1], [0, _KNOWN, 1])
+
+    return familiarity
+
+
+def with_regions_held(rule: Rule, codebook: Codebook, encoder: Encoder) -> Rule:
+    """Claims of an earlier fit join the new regions, and a region without one joins a claim's."""
+    if rule.landmarks is None or rule.regions is None:
+        return rule
+    claims = _found_so_far(codebook)
+    anchors, regions = anchors_of(claims, encoder, by_words=False), rule.regions.copy()
+    inside = np.flatnonzero(regions >= 0)
+    for claim, landmark in zip(claims, nearest(anchors, rule.landmarks[inside])[0], strict=True):
+        if claim.region is None:
+            claim.region = int(regions[inside[landmark]])
+    held = np.array([claim.region for claim in claims])
+    unheld = inside[~np.isin(regions[inside], held)]
+    regions[unheld] = held[nearest(rule.landmarks[unheld], anchors)[0]]
+    return replace(rule, regions=regions)
+
+
+def _found_so_far(codebook: Codebook) -> list[Claim]:
+    """Dropped and merged ones too, which still hold their posts."""
+    return [c for c in codebook.claims.values() if c.status != "retired" and c.found_statement]
 
 
 def _earlier_selves(codebook: Codebook, found: list[Claim]) -> list[Claim | None]:
-    """For each found claim, the earlier one with its statement or, failing that, its centroid."""
+    """For each found claim, the earlier one that was found in the same words."""
     unclaimed: dict[str, list[Claim]] = {}
     for claim in codebook.claims.values():
         unclaimed.setdefault(claim.quoted or claim.statement, []).append(claim)
     twins = [unclaimed.get(claim.quoted or claim.statement) for claim in found]
-    earlier = [same.pop(0) if same else None for same in twins]
-    old = [c for same in unclaimed.values() for c in same if c.centroid is not None and c.edited]
-    new = [index for index, claim in enumerate(earlier) if claim is None]
-    if old and new:
-        best, cosines = nearest(
-            np.array([claim.centroid for claim in old]), np.array([found[i].centroid for i in new])
-        )
-        for claim, index, cosine in zip(old, best, cosines, strict=True):
-            if cosine >= _SAME_CENTROID and earlier[new[index]] is None:
-                earlier[new[index]] = claim
-    return earlier
+    return [same.pop(0) if same else None for same in twins]
+
+
+def _found_again(codebook: Codebook, old: Claim, new: Claim) -> None:
+    """It keeps its centroid, and so its matches. A writer may state what was only quoted."""
+    if old.as_found and old.statement == new.quoted != new.statement:
+        codebook.edits.append(Edit(old.claim_id, "restated", old.statement, new.statement))
+        old.statement = old.found_statement = new.statement
+    if old.centroid is None and old.found_statement:  # The encoder is another.
+        old.centroid = new.centroid
+    old.stability, old.region = new.stability, new.region
+    if old.status == "retired" and not old.edited:  # As release 0.1.0 did with those it missed.
+        old.status = "live"
+        codebook.edits.append(Edit(old.claim_id, "found", None, old.statement))
+
+
+def _ever_worded(codebook: Codebook) -> Codebook:
+    """All that the researcher has kept, dropped, split or reworded, as live claims."""
+    ever = Codebook()
+    for claim in codebook.claims.values():
+        if claim.status != "retired" or claim.edited:
+            for statement in dict.fromkeys([claim.statement, claim.found_statement]):
+                if statement:
+                    copy = replace(claim, statement=statement, merged_into=None, parent_id=None)
+                    ever.include(replace(copy, status="live"))
+    return ever
 
 
 def _number_themes(codebook: Codebook, found: list[Claim], earlier: list[Claim | None]) -> None:
-    """A theme keeps the id, and any name given by the researcher, that most of its claims had."""
+    """A theme has the id and name that most of its claims had."""
     votes = Counter(
         (new.theme_id, old.theme_id)
         for new, old in zip(found, earlier, strict=True)
@@ -79,11 +141,10 @@ def _number_themes(codebook: Codebook, found: list[Claim], earlier: list[Claim |
     )
     ids: dict[int | None, int] = {}
     for (number, theme_id), _ in votes.most_common():
-        if number not in ids and theme_id not in ids.values():
-            ids[number] = theme_id
+        ids.setdefault(number, theme_id)
     fresh = sorted({claim.theme_id or 0 for claim in found} - ids.keys())
     ids |= {number: i for i, number in enumerate(fresh, codebook.unused_theme_id())}
-    names = {c.theme_id: c.theme for c in codebook.claims.values() if c.own_theme}
+    names = {claim.theme_id: claim.theme for claim in codebook.claims.values()}
     for claim in found:
         claim.theme_id = ids[claim.theme_id]
         claim.theme = names.get(claim.theme_id)

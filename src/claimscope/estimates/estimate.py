@@ -45,7 +45,7 @@ _NAMES_BY_TYPE = {
     pl.String: "corpus group period unit status finding lag_unit question varied",
     pl.Date: "period_start period_end event",
     pl.Boolean: "partial in_trends",
-    pl.Int32: "claim_id",
+    pl.Int32: "claim_id parent_id",
     pl.Int64: "total agree disagree neither not_judged no_claim count top_rank distinctive_rank "
     "posts articles stories outlets disagreeing lag lag_days periods days before before_total "
     "after after_total",

@@ -60,7 +60,10 @@ def group_claims(tally: Tally) -> pl.DataFrame:
         "top_rank": count.rank("ordinal", descending=True),
         "distinctive_rank": pl.when(apart).then("ratio_low").rank("ordinal", descending=True),
     }
-    rows = rows.with_columns(**{name: rank.over("group") for name, rank in ranks.items()})
+    # A broad claim is as frequent as any under it, so the narrower ones are ranked apart.
+    level = "group", pl.col("parent_id").is_null()
+    rows = rows.with_columns(tally.parent)
+    rows = rows.with_columns(**{name: rank.over(level) for name, rank in ranks.items()})
     return (
         rows.filter(pl.any_horizontal(pl.col(*ranks) <= LISTED))
         .select(
@@ -69,5 +72,6 @@ def group_claims(tally: Tally) -> pl.DataFrame:
             *interval_columns(pl.col("share"), effective, "share"),
             *("rest_share", "ratio", "ratio_low", "ratio_high", "q_value"),
             *(pl.when(pl.col(name) <= LISTED).then(name) for name in ranks),
+            "parent_id",
         )
     )  # fmt: skip

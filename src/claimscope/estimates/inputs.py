@@ -1,6 +1,6 @@
 """What the estimates read from a study: its posts, articles and matches, without their text."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -39,10 +39,16 @@ def posts_tally(study: StudyFolder, account: str | None, required: bool) -> Tall
     account = account or find_column(columns, *ACCOUNT_NAMES) or "group"
     table = posts.select(*_TEXT, account=pl.col(account)).collect()
     matches = study.scan(POST_MATCHES).select("row", "claim_id", "agreement", "stance").collect()
+    codebook = load_codebook(study)
+    claims = codebook["claim_id"]
     if not matches["agreement"].count():
         # Posts that were only sorted into claims show neither denials nor a claim's absence.
-        return tally_posts(_used(table), matches.drop("stance"), matches["claim_id"].unique())
-    return tally_posts(_used(table), matches, load_codebook(study)["claim_id"])
+        matches, claims = matches.drop("stance"), matches["claim_id"].unique()
+    return _nested(tally_posts(_used(table), matches, claims), codebook)
+
+
+def _nested(tally: Tally, claims: pl.DataFrame) -> Tally:
+    return replace(tally, parents=dict(claims.select("claim_id", "parent_id").drop_nulls().rows()))
 
 
 def _used(table: pl.DataFrame) -> pl.DataFrame:
@@ -87,7 +93,7 @@ class TracedNews:
 
     @cached_property
     def claims(self) -> pl.DataFrame:
-        return self.study.scan(TRACED_CLAIMS).select("claim_id", "statement").collect()
+        return self.study.scan(TRACED_CLAIMS).select("claim_id", "statement", "parent_id").collect()
 
     @cached_property
     def articles(self) -> pl.DataFrame:
@@ -108,7 +114,8 @@ class TracedNews:
         elif value is not None:
             matches = matches.with_columns(stance_of(value))
         bears = bears_on_claim(self.settings)
-        return tally_news(self.articles, matches, self.claims["claim_id"], unit, bears)
+        tally = tally_news(self.articles, matches, self.claims["claim_id"], unit, bears)
+        return _nested(tally, self.claims)
 
 
 def traced_news(study: StudyFolder) -> TracedNews | None:

@@ -1,6 +1,7 @@
 """A corpus reduced to what the estimates need: who said which claim, and when."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -31,6 +32,13 @@ class Tally:
     texts: pl.DataFrame
     hits: pl.DataFrame
     claims: pl.Series
+    parents: Mapping[int, int] = field(default_factory=dict)  # Of the claims that have one.
+
+    @property
+    def parent(self) -> pl.Expr:
+        """The ``parent_id`` of each ``claim_id``."""
+        parents = pl.col("claim_id").replace_strict(self.parents, default=None)
+        return parents.cast(pl.Int32).alias("parent_id")
 
     @property
     def outcomes(self) -> list[str]:

@@ -28,7 +28,7 @@ def uptake(
     rows = rows.with_columns(denials.fill_null(0) if "disagree" in news.outcomes else denials)
     posted = in_posts.select("claim_id", posts="count", post_share="share")
     rows = rows.join(posted, on="claim_id", how="left")
-    rows = rows.join(_against_posts(in_news, in_posts), on="claim_id", how="left")
+    rows = rows.join(_against_posts(in_news, in_posts, news.parent), on="claim_id", how="left")
     status = (
         pl.when(pl.col("disagreeing") > pl.col("count"))
         .then(pl.lit("disputed"))
@@ -79,16 +79,18 @@ def _best_shares(shares: pl.DataFrame) -> pl.DataFrame:
     return shares.select("claim_id", "share", "effective")
 
 
-def _against_posts(in_news: pl.DataFrame, in_posts: pl.DataFrame) -> pl.DataFrame:
+def _against_posts(in_news: pl.DataFrame, in_posts: pl.DataFrame, parent: pl.Expr) -> pl.DataFrame:
     """A claim's part of all repeats in the news, over its part of all claims made in posts."""
     posted = _best_shares(in_posts).rename({"share": "post_share", "effective": "post_effective"})
     rows = _best_shares(in_news).join(posted, on="claim_id").sort("claim_id")
-    rows = rows.filter(pl.sum("share") > 0, pl.sum("post_share") > 0)
+    # A text that makes a narrow claim is among those of the broad one already.
+    news, posts = (pl.col(name).filter(parent.is_null()).sum() for name in ("share", "post_share"))
+    rows = rows.filter(news > 0, posts > 0)
     parts = rows.select(
-        pl.col("share") / pl.sum("share"),
-        pl.col("effective") * pl.sum("share"),
-        pl.col("post_share") / pl.sum("post_share"),
-        pl.col("post_effective") * pl.sum("post_share"),
+        pl.col("share") / news,
+        pl.col("effective") * news,
+        pl.col("post_share") / posts,
+        pl.col("post_effective") * posts,
     )
     compared = compare_rates(*(column.to_numpy() for column in parts))
     return compared.with_columns(rows["claim_id"], q_value=q_values(pl.col("p_value")))

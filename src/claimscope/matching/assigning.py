@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from claimscope.codebook.claims import Claim, Codebook
+from claimscope.codebook.claims import Codebook
 from claimscope.codebook.evidence import describe
 from claimscope.codebook.options import KeywordSettings
 from claimscope.codebook.storage import applied_codebook
@@ -21,7 +21,6 @@ from claimscope.matching.assignment_rule import (
     FAR,
     ON_THE_SUBJECT,
     Rule,
-    Targets,
     by_closeness,
     by_matcher,
     read_rule,
@@ -33,7 +32,7 @@ from claimscope.matching.posts import Posts, PostTexts, study_posts
 from claimscope.matching.retrieval import pair_products
 from claimscope.matching.stance import STANCE_COLUMNS, Judge
 from claimscope.matching.teaching import Teacher
-from claimscope.nlp.text.cleaning import clean
+from claimscope.matching.wordings import Wordings, wordings_of
 from claimscope.progress import log
 from claimscope.study.folder import StudyFolder
 from claimscope.study.schema import ASSIGNMENTS, COLUMNS, POST_MATCHES
@@ -56,7 +55,7 @@ class Assigner:
     codebook: Codebook
     rule: Rule
     encoder: VectorCache
-    targets: Targets | None
+    targets: Wordings | None
     matcher: Matcher | None = None
 
     def assign(self, posts: Posts, describing: KeywordSettings | None = None) -> Assigned:
@@ -96,8 +95,8 @@ class Assigner:
             position = pl.int_range(len(posts.texts))
             far = pl.select(position=position, live=None, similarity=None, reason=pl.lit(FAR))
             return far.cast(_BEST), matches[0], np.empty((0, 0), np.float32)
-        _, anchors, counted_as = self.targets
-        sums = np.zeros((counted_as.max() + 1, anchors.shape[1]))
+        anchors, counted_as = self.targets.anchors, self.targets.counted_as
+        sums = np.zeros((len(self.codebook.live()), anchors.shape[1]))
         for batch in PostTexts(posts, self.encoder).batches("Assigning posts", len(anchors)):
             embedded = batch.vectors()[0]
             vectors = directions(embedded)
@@ -110,32 +109,34 @@ class Assigner:
             each = pl.DataFrame(
                 {"text": np.arange(len(vectors)), "claim": closest, "reason": reason}
             )
+            found = self.targets.by_claim(_with_similarity(found, vectors, anchors))
+            each = _with_similarity(each, vectors, anchors).with_columns(live=counted_as[closest])
             for tables, table in ((best, each), (matches, found)):
-                text, claim = (table[name].to_numpy(writable=True) for name in ("text", "claim"))
-                places = table.with_columns(
-                    position=batch.rows[text],
-                    live=counted_as[claim],
-                    similarity=pair_products(vectors, anchors, text, claim),
-                )
+                places = table.with_columns(position=batch.rows[table["text"].to_numpy()])
                 tables.append(places.select(tables[0].columns).cast(tables[0].schema))
-            text, claim = found.filter(stance="agree").select("text", "claim").to_numpy().T
-            members = (posts.weights[batch.rows[text]], (counted_as[claim], text))
+            text, live = found.filter(stance="agree").select("text", "live").to_numpy().T
+            members = (posts.weights[batch.rows[text]], (live, text))
             sums += sparse.csr_array(members, (len(sums), len(vectors))) @ vectors
         return pl.concat(best), pl.concat(matches), sums.astype(np.float32)
 
 
+def _with_similarity(pairs: pl.DataFrame, vectors: Vectors, anchors: Vectors) -> pl.DataFrame:
+    text, claim = (pairs[name].to_numpy(writable=True) for name in ("text", "claim"))
+    return pairs.with_columns(similarity=pair_products(vectors, anchors, text, claim))
+
+
 def plain_assigner(codebook: Codebook, rule: Rule, encoder: VectorCache) -> Assigner:
-    return Assigner(codebook, rule, encoder, _targets(codebook, encoder, judged=False))
+    return Assigner(codebook, rule, encoder, _targets(codebook, encoder, None))
 
 
 def fitted_assigner(
     study: StudyFolder, codebook: Codebook, rule: Rule, own: PostTexts, judge: Judge
 ) -> Assigner:
     """The matcher is fitted on the study's ``own`` posts, for the claims with no stored fit."""
-    targets = _targets(codebook, own.encoder, judged=True)
+    targets = _targets(codebook, own.encoder, judge)
     if targets is None:
         return Assigner(codebook, rule, own.encoder, None)
-    statements = clean(pl.Series([claim.statement for claim in targets.claims])).to_list()
+    statements = targets.statements
     for number in np.flatnonzero(~judge.can_read(statements) & (targets.counted_as >= 0)):
         unread = judge.language_error(f"Claim {targets.claims[number].claim_id} is")
         log.warning("%s Until then, no post is judged against it.", unread)
@@ -145,25 +146,12 @@ def fitted_assigner(
     return Assigner(codebook, rule, own.encoder, targets, matcher)
 
 
-def _targets(codebook: Codebook, encoder: VectorCache, *, judged: bool) -> Targets | None:
-    live = {claim.claim_id: number for number, claim in enumerate(codebook.live())}
-    if not live:
+def _targets(codebook: Codebook, encoder: VectorCache, judge: Judge | None) -> Wordings | None:
+    """Dropped claims too, to say why a post has none."""
+    if not codebook.live():
         return None
-    # In the order of their ids, so that sorting the spreadsheet cannot change a tie.
-    claims = [claim for _, claim in sorted(codebook.claims.items()) if claim.status != "retired"]
-    counted_as = np.array([live.get(codebook.survivor(claim).claim_id, -1) for claim in claims])
-    return Targets(claims, anchors_of(claims, encoder, judged=judged), counted_as)
-
-
-def anchors_of(claims: list[Claim], encoder: VectorCache, *, judged: bool) -> Vectors:
-    """Each claim's centroid, or else its statement's vector.
-
-    Posts that are ``judged`` follow a claim's words, so rewording it leaves the centroid behind.
-    """
-    centroids = [c.centroid if c.as_found or not judged else None for c in claims]
-    written = [c.statement for c, own in zip(claims, centroids, strict=True) if own is None]
-    vectors = list(directions(encoder.encode(written))) if written else []
-    return np.array([vectors.pop(0) if own is None else own for own in centroids])
+    claims = [claim for claim in codebook.claims.values() if claim.status != "retired"]
+    return wordings_of(codebook, encoder, judge, claims, by_words=judge is not None)
 
 
 def posts_cutoff(study: StudyFolder) -> float:

@@ -18,6 +18,7 @@ from claimscope.matching import chatter
 from claimscope.matching.matcher import Matcher
 from claimscope.matching.posts import PostBatch
 from claimscope.matching.stance import STANCE_COLUMNS
+from claimscope.matching.wordings import Wordings
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import ASSIGNMENT_RULE
 
@@ -50,16 +51,8 @@ class Rule:
     regions: Indices | None = None
 
 
-class Targets(NamedTuple):
-    """The claims that draw posts, merged and dropped ones too."""
-
-    claims: list[Claim]
-    anchors: Vectors
-    counted_as: Indices  # The live claim that counts each one's posts, or -1 if it is dropped.
-
-
 class Placement(NamedTuple):
-    """Texts and claims go by their positions, in the batch and in ``Targets``."""
+    """Texts and claims go by their positions, in the batch and in ``Wordings``."""
 
     claim: Indices  # Each text's best claim or, where there is a reason, its nearest.
     reason: Reasons  # Why the text has no claim, or None.
@@ -91,9 +84,9 @@ def save_rule(draft: Draft, rule: Rule) -> None:
     )
 
 
-def by_closeness(vectors: Vectors, targets: Targets, rule: Rule) -> Placement:
+def by_closeness(vectors: Vectors, targets: Wordings, rule: Rule) -> Placement:
     """Plain clustering's rule: a text makes the nearest claim that is open to it, and no other."""
-    claims, anchors, counted_as = targets
+    claims, anchors, counted_as = targets.claims, targets.anchors, targets.counted_as
     best, reason = nearest_open(vectors, claims, anchors, rule)
     rows = np.flatnonzero(counted_as[best] < 0)
     reason[rows] = [why or DROPPED for why in reason[rows]]
@@ -127,18 +120,18 @@ def nearest_open(
 
 
 def by_matcher(
-    batch: PostBatch, embedded: Vectors, targets: Targets, rule: Rule, matcher: Matcher
+    batch: PostBatch, embedded: Vectors, targets: Wordings, rule: Rule, matcher: Matcher
 ) -> Placement:
-    """The matcher says what each text makes or denies, and the surest of those is its claim."""
+    """The matcher says what each text makes or denies, and its claim is the surest narrow one."""
     vectors = directions(embedded)
     text, claim = matcher.shortlisted(batch, embedded)
     read = matcher.verdicts(batch, embedded, text, claim).with_columns(
-        text=pl.Series(text), claim=pl.Series(claim), live=pl.Series(targets.counted_as[claim])
+        text=text, claim=claim, live=targets.counted_as[claim], depth=targets.depths[claim]
     )
     makes, kept = pl.col("stance") == "agree", pl.col("live") >= 0
     sureness = pl.max_horizontal("agreement", "disagreement") + pl.col("similarity")
-    sided = read.filter(kept, pl.col("stance") != "neither").sort(~makes, -sureness, "claim")
-    sided = sided.unique(["text", "live"], keep="first", maintain_order=True)
+    sided = read.filter(kept, pl.col("stance") != "neither")
+    sided = sided.sort(~makes, -pl.col("depth"), -sureness, "claim")
     if rule.keep_all:
         best, reason = _kept_anyway(vectors, targets, rule, sided.filter(~makes))
         deciding = sided.filter(makes)
@@ -158,7 +151,7 @@ def by_matcher(
 
 
 def _kept_anyway(
-    vectors: Vectors, targets: Targets, rule: Rule, denials: pl.DataFrame
+    vectors: Vectors, targets: Wordings, rule: Rule, denials: pl.DataFrame
 ) -> tuple[Indices, Reasons]:
     """With ``keep_all``, a text that makes no claim has its nearest, unless it denies that."""
     best, reason = (
@@ -191,7 +184,7 @@ def _why_none(
     return reason
 
 
-def _nearest_kept(vectors: Vectors, targets: Targets) -> Indices:
+def _nearest_kept(vectors: Vectors, targets: Wordings) -> Indices:
     kept = np.flatnonzero(targets.counted_as >= 0)
     return kept[nearest(vectors, targets.anchors[kept])[0]]
 

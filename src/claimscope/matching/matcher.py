@@ -63,10 +63,10 @@ class Matcher:
     def match(self, batch: TextBatch, vectors: Vectors) -> pl.DataFrame:
         """The shortlisted rows of ``batch.passages``, whose vectors these are, once for each claim.
 
-        Adds ``claim``, a position in ``statements``, and the columns of ``verdicts``.
+        Adds their position as ``text``, that of a ``claim``, and the columns of ``verdicts``.
         """
         text, claim = self.shortlisted(batch, vectors)
-        found = batch.passages[text].with_columns(claim=pl.Series(claim))
+        found = batch.passages[text].with_columns(text=text, claim=claim)
         found = found.hstack(self.verdicts(batch, vectors, text, claim))
         if not any(shortlist.prior for shortlist in self.shortlists):
             return found

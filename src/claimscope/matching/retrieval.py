@@ -24,9 +24,14 @@ def retrieve(
     products = pair_products(vectors, claims, passage, claim)
     best_first = np.argsort(-products, kind="stable")
     best_first = best_first[(products >= floors[claim])[best_first]]
-    first, last = _sentence_numbers(passages)
-    kept = np.sort(_without_overlaps(best_first, claim, first[passage], last[passage], len(claims)))
+    kept = np.sort(best_first[apart(passages, passage[best_first], claim[best_first])])
     return passage[kept], claim[kept]
+
+
+def apart(passages: pl.DataFrame, passage: Indices, claim: Indices) -> Indices:
+    """The pairs whose passage shares no sentence with that of an earlier one kept for its claim."""
+    first, last = _sentence_numbers(passages)
+    return _without_overlaps(claim, first[passage], last[passage])
 
 
 def nearby(passages: pl.DataFrame, vectors: Vectors, claims: Vectors, floor: float) -> pl.DataFrame:
@@ -60,12 +65,12 @@ def pair_products(
 
 
 @njit(cache=True)
-def _without_overlaps(
-    best_first: Indices, claim: Indices, first: Indices, last: Indices, claims: int
-) -> Indices:
-    taken = np.zeros((claims, last[-1] + 1 if len(last) else 0), np.bool_)
-    kept, count = np.empty_like(best_first), 0
-    for pair in best_first:
+def _without_overlaps(claim: Indices, first: Indices, last: Indices) -> Indices:
+    kept, count = np.empty(len(claim), np.int64), 0
+    if not len(claim):
+        return kept
+    taken = np.zeros((claim.max() + 1, last.max() + 1), np.bool_)
+    for pair in range(len(claim)):
         # Windows are equally long, so one that overlaps this covers one of its ends.
         if not (taken[claim[pair], first[pair]] or taken[claim[pair], last[pair]]):
             for sentence in range(first[pair], last[pair] + 1):

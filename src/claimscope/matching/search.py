@@ -5,16 +5,16 @@ from contextlib import suppress
 import numpy as np
 import polars as pl
 
-from claimscope.codebook.claims import Claim
-from claimscope.codebook.storage import claim_vectors, read_records
+from claimscope.codebook.claims import Claim, Codebook
+from claimscope.codebook.storage import read_records
 from claimscope.corpus.options import ReadOptions, Source
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.loading import bag_of_words, load_encoder
 from claimscope.encoders.options import EncoderSource
-from claimscope.encoders.protocol import Vectors, encode_questions
+from claimscope.encoders.protocol import encode_questions
 from claimscope.encoders.similarity import Indices
 from claimscope.errors import ClaimscopeError, option
-from claimscope.matching.assigning import anchors_of, posts_cutoff, posts_judge
+from claimscope.matching.assigning import posts_cutoff, posts_judge
 from claimscope.matching.languages import for_language
 from claimscope.matching.matcher import Matcher, cosine_matcher, fitted_matcher
 from claimscope.matching.models import open_encoder, open_judge, reopen_encoder, reopen_judge
@@ -24,6 +24,7 @@ from claimscope.matching.posts import Posts, PostTexts, study_posts
 from claimscope.matching.retrieval import nearby
 from claimscope.matching.stance import Judge
 from claimscope.matching.teaching import Teacher
+from claimscope.matching.wordings import Wordings, counted_claims, wordings_of
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.sentences import sentence_spans
 from claimscope.progress import log
@@ -46,13 +47,21 @@ def search_study(
     folder = StudyFolder(study)
     texts, in_own_space = _open_texts(folder, chosen)
     if wording.endswith(("?", "？", "؟")):
-        matcher = _only_ranking(wording, encode_questions(texts.encoder.encoder, [wording]))
+        book = Codebook({0: (claim := Claim(wording))})
+        wordings = Wordings(book, [claim], encode_questions(texts.encoder.encoder, [wording]))
+        matcher = _only_ranking(wordings)
     else:
-        matcher = _matcher(folder, texts, wording, chosen, in_own_space=in_own_space)
+        book, claim = _as_claim(folder, wording, in_own_space=in_own_space)
+        judge = _judge(folder, texts, chosen) if chosen.stance else None
+        wordings = wordings_of(book, texts.encoder, judge, counted_claims(book, claim))
+        matcher = _matcher(folder, texts, wordings, judge, in_own_space=in_own_space)
     hits = _nearest(folder, texts, matcher, chosen.top)
     numbers, ranks = np.unique(hits["number"], return_inverse=True)
     batch = texts.at(numbers)
-    verdicts = matcher.verdicts(batch, batch.vectors()[0], ranks, np.zeros_like(ranks))
+    hit, worded = np.divmod(np.arange(len(ranks) * len(wordings.claims)), len(wordings.claims))
+    each = matcher.verdicts(batch, batch.vectors()[0], ranks[hit], worded)
+    best = wordings.by_claim(each.with_columns(text=hit, claim=worded))
+    verdicts = best.filter(live=book.live().index(claim)).sort("text").select(each.columns)
     if matcher.judge and (unread := verdicts["stance"].null_count()):
         log.warning("%s", matcher.judge.language_error(f"{unread} of the passages are"))
     shown = (
@@ -101,42 +110,48 @@ def _own_encoder(study: StudyFolder, named: EncoderSource | None) -> VectorCache
     return None
 
 
-def _matcher(
-    study: StudyFolder, texts: _Searched, wording: str, chosen: SearchOptions, *, in_own_space: bool
-) -> Matcher:
-    """What the study would use if the wording were in its codebook, as it may already be."""
-    live = read_records(study).live() if in_own_space else []
+def _as_claim(study: StudyFolder, wording: str, *, in_own_space: bool) -> tuple[Codebook, Claim]:
+    """The study's codebook with the wording in it, as it may already be."""
+    codebook = read_records(study) if in_own_space else Codebook()
+    live = codebook.live()
     worded = clean(pl.Series([claim.statement for claim in live], dtype=pl.String))
     same = (claim for claim, statement in zip(live, worded, strict=True) if statement == wording)
-    claim = next(same, Claim(wording))
-    vectors, cutoff, threshold = _as_traced(study, texts, claim)
-    if not chosen.stance:
-        return _only_ranking(wording, vectors)
-    judge = _judge(study, texts, chosen)
-    judge.require_readable([wording])
+    return codebook, next(same, None) or codebook.include(Claim(wording))
+
+
+def _matcher(
+    study: StudyFolder,
+    texts: _Searched,
+    wordings: Wordings,
+    judge: Judge | None,
+    *,
+    in_own_space: bool,
+) -> Matcher:
+    """What the study would use for these wordings."""
+    if judge is None:
+        return _only_ranking(wordings)
+    worded, vectors = wordings.statements, wordings.anchors
+    judge.require_readable(worded)
+    cutoff, threshold = _as_traced(study, texts)
     if threshold and in_own_space:
-        return cosine_matcher([wording], vectors, threshold, judge, cutoff)
+        return cosine_matcher(worded, vectors, threshold, judge, cutoff)
     corpus: CorpusName = "news" if isinstance(texts, News) else "posts"
-    matcher = fitted_matcher(study, corpus, texts, [wording], vectors, judge, cutoff)
+    matcher = fitted_matcher(study, corpus, texts, worded, vectors, judge, cutoff)
     return Teacher(study, corpus, texts, matcher, read_records(study)).taught_matcher()
 
 
-def _only_ranking(wording: str, vectors: Vectors) -> Matcher:
-    return cosine_matcher([wording], vectors, np.inf, None)
+def _only_ranking(wordings: Wordings) -> Matcher:
+    return cosine_matcher(wordings.statements, wordings.anchors, np.inf, None)
 
 
-def _as_traced(
-    study: StudyFolder, texts: _Searched, claim: Claim
-) -> tuple[Vectors, float, float | None]:
-    """The claim's vector, the cutoff and any threshold."""
+def _as_traced(study: StudyFolder, texts: _Searched) -> tuple[float, float | None]:
+    """The cutoff and any threshold."""
     if isinstance(texts, PostTexts):
-        return anchors_of([claim], texts.encoder, judged=True), posts_cutoff(study), None
-    row = pl.DataFrame({"claim_id": [claim.claim_id], "statement": [claim.statement]})
-    vectors = claim_vectors(study, row, texts.encoder)
+        return posts_cutoff(study), None
     traced = study.manifest.get("trace")
     if not traced or not traced["settings"]["stance"]:
-        return vectors, CUTOFF, None
-    return vectors, traced["settings"].get("cutoff", CUTOFF), traced["settings"]["threshold"]
+        return CUTOFF, None
+    return traced["settings"].get("cutoff", CUTOFF), traced["settings"]["threshold"]
 
 
 def _judge(study: StudyFolder, texts: _Searched, chosen: SearchOptions) -> Judge:

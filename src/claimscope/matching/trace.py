@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from claimscope.codebook.storage import claim_vectors, read_records
+from claimscope.codebook.storage import read_records
 from claimscope.codebook.taught import standing_codes
 from claimscope.corpus.options import Source
 from claimscope.encoders.cached import VectorCache
@@ -28,13 +28,16 @@ from claimscope.matching.passages import (
     passages_per_article,
     with_text,
 )
+from claimscope.matching.retrieval import apart
 from claimscope.matching.stance import Judge
 from claimscope.matching.teaching import Teacher
+from claimscope.matching.wordings import Wordings, counted_claims, wordings_of
 from claimscope.nlp.text.cleaning import clean
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import (
     ARTICLE_WINDOWS,
+    CODEBOOK,
     COLUMNS,
     MATCHES,
     PASSAGES,
@@ -65,9 +68,13 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     statements = clean(codebook["statement"])
     if new_encoder:
         encoder = open_encoder(draft, settings.encoder, [*statements, *sample])
+    records = read_records(draft)
+    if not records.live():
+        raise ClaimscopeError(f"{draft.path / CODEBOOK} holds no claims. Write one in each row.")
+    wordings = wordings_of(records, encoder, judge, counted_claims(records))
+    worded, vectors = wordings.statements, wordings.anchors
     if judge:
-        judge.require_readable(statements.to_list())
-    vectors = claim_vectors(draft, codebook, encoder)
+        judge.require_readable(worded)
     cut_passages(draft, settings.window)
     if not draft.scan(PASSAGES).select(pl.len()).collect().item():
         raise ClaimscopeError(
@@ -76,31 +83,35 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     news, embedded_before = News(draft, encoder), encoder.embedded
     threshold, cutoff = settings.threshold, settings.cutoff
     if judge and threshold is None:
-        worded, forecast = statements.to_list(), partial(forecast_fitting, news, judge)
+        forecast = partial(forecast_fitting, news, judge)
         matcher = fitted_matcher(draft, "news", news, worded, vectors, judge, cutoff, forecast)
-        matcher = Teacher(draft, "news", news, matcher, read_records(draft)).taught_matcher()
+        matcher = Teacher(draft, "news", news, matcher, records).taught_matcher()
     else:
         if standing_codes(draft).height:
             log.warning("With a cosine threshold, the matcher ignores what it was taught.")
         threshold = threshold or plain_threshold(draft, encoder)
-        matcher = cosine_matcher(statements.to_list(), vectors, threshold, judge, cutoff)
+        matcher = cosine_matcher(worded, vectors, threshold, judge, cutoff)
     forecast_matching(news, matcher)
 
     parts: list[Path] = []
     cut = 0
     for batch in news.batches("Tracing"):
         passage_vectors, cut_here = batch.vectors()
-        found = with_text(matcher.match(batch, passage_vectors), batch.articles)
-        found = found.with_columns(
+        found = _by_claim(wordings, matcher.match(batch, passage_vectors), batch.passages)
+        found = with_text(found, batch.articles).with_columns(
             pl.col("start", "end").cast(pl.Int64),
-            claim_id=codebook["claim_id"].gather(found["claim"]),
+            claim_id=codebook["claim_id"].gather(found["live"]),
         )
         parts.append(draft.new_file(f"{MATCHES}.{len(parts)}"))
         found.select(COLUMNS[MATCHES]).write_parquet(parts[-1])
         cut += cut_here
     draft.join_parts(MATCHES, parts)
-    traced = codebook.select("claim_id", "statement", vector=pl.Series(vectors))
-    traced.write_parquet(draft.new_file(TRACED_CLAIMS))
+    own = {claim.claim_id: number for number, claim in reversed(list(enumerate(wordings.claims)))}
+    traced = codebook.with_columns(
+        vector=pl.Series(vectors[[own[claim_id] for claim_id in codebook["claim_id"]]]),
+        counted=pl.Series(list(records.counted().values())),
+    )
+    traced.select(COLUMNS[TRACED_CLAIMS]).write_parquet(draft.new_file(TRACED_CLAIMS))
     per_article = passages_per_article(draft)
     per_article.write_parquet(draft.new_file(ARTICLE_WINDOWS))
     candidates, not_judged = _count(draft, judge)
@@ -121,6 +132,15 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     embedded, judged = encoder.embedded - embedded_before, judge.judged if judge else 0
     log.info("Embedded %s new passages and judged %s new pairs.", f"{embedded:,}", f"{judged:,}")
     return judge
+
+
+def _by_claim(wordings: Wordings, found: pl.DataFrame, passages: pl.DataFrame) -> pl.DataFrame:
+    """Where two wordings of a claim match passages that overlap, the surer one stands."""
+    rows = wordings.by_claim(found)
+    text, live = (rows[name].to_numpy(writable=True) for name in ("text", "live"))
+    kept = np.bincount(wordings.counts_for["live"])[live] == 1
+    kept[apart(passages, text, live)] = True
+    return rows.filter(kept).sort("text", "live").drop("text")
 
 
 def plain_threshold(study: StudyFolder, encoder: VectorCache) -> float:

@@ -29,6 +29,7 @@ _GROUP_CARDS = 500
 _UNPACKED_CLAIMS = 40  # The others' evidence is parsed only when opened.
 _TREND_WIDTH = 380
 _CLAIMS_PER_CARD = 3
+_LINKS = ("parent_id", "opposite_id")
 
 
 def page_figures(overview: Overview) -> dict[str, list[Figure]]:
@@ -77,15 +78,16 @@ def page_contents(
 def _themes(
     overview: Overview, enriched: SpeakersAndTone, source_text: bool
 ) -> list[list[dict[str, Any]]]:
-    """The claims with their quotes and trends, under themes in the order of their first claims."""
+    """The claims with their quotes and trends, each before those under it, theme by theme."""
     detailed = overview.claims["claim_id"].head(_DETAILED_CLAIMS).to_list()
     quotes = choose_quotes(overview, detailed) if source_text else {}
     periods = min(_TREND_WIDTH, _TREND_PERIODS // max(1, len(detailed)))
     panels = trend_panels(overview, claim_ids=detailed, most_periods=periods)
     events = event_dates(overview)
-    themes: dict[int | None, list[dict[str, Any]]] = {}
-    for rank, claim in enumerate(overview.claims.iter_rows(named=True)):
-        claim_id = claim["claim_id"]
+    claims = {claim["claim_id"]: claim for claim in overview.claims.iter_rows(named=True)}
+    under: dict[int | None, list[dict[str, Any]]] = {}
+    for rank, (claim_id, claim) in enumerate(claims.items()):
+        claim["parent"], claim["opposite"] = map(claims.get, map(claim.get, _LINKS))
         claim |= {"quotes": quotes.get(claim_id, {}), "trend": None, "brief": rank >= len(detailed)}
         claim["voices"] = {} if claim["brief"] else enriched.voices.get(claim_id, {})
         claim["sentiment"] = enriched.sentiment.get(claim_id)
@@ -93,7 +95,15 @@ def _themes(
         if claim_id in panels:
             chart = trend_chart(panels[claim_id], events, _TREND_WIDTH)
             claim["trend"] = chart.svg(f"Claim {claim_id} over time. The numbers are in {TRENDS}.")
-        themes.setdefault(claim["theme_id"], []).append(claim)
+        under.setdefault(claim["parent_id"], []).append(claim)
+
+    def family(claim: dict[str, Any]) -> list[dict[str, Any]]:
+        claim["children"] = under.get(claim["claim_id"], [])
+        return [claim, *(each for child in claim["children"] for each in family(child))]
+
+    themes: dict[int | None, list[dict[str, Any]]] = {}
+    for claim in under.get(None, []):
+        themes.setdefault(claim["theme_id"], []).extend(family(claim))
     return list(themes.values())
 
 
@@ -112,6 +122,7 @@ def _group_cards(overview: Overview, corpus: str) -> list[dict[str, Any]]:
         if claims is not None:
             ranked = overview.named(claims).filter(
                 pl.col("group").is_in(list(cards)),
+                pl.col("parent_id").is_null(),
                 pl.col(f"{kind}_rank") <= _CLAIMS_PER_CARD,
                 corpus=corpus,
             )

@@ -33,18 +33,30 @@ from claimscope.wording import counted, percent
 ROWS = 12
 COLUMNS = 6
 _MAPPED = 1000
+_BROAD = pl.col("parent_id").is_null()
 
 
 def answer_figures(overview: Overview) -> Iterator[Figure]:
-    claims, unit, verb = overview.claims, overview.unit, overview.verb
-    if claims.is_empty() or not (overview.has_news or overview.has_posts):
+    """Broad claims first. Narrower ones are parts of those, so they have a figure apart."""
+    if overview.claims.is_empty() or not (overview.has_news or overview.has_posts):
         return
+    yield from _broad_figures(overview, overview.claims.filter(_BROAD))
+    narrow = overview.claims.filter(~_BROAD, pl.col("traced") | (not overview.has_news))
+    if not narrow.is_empty():
+        title = "The most frequent of the narrower claims"
+        yield Figure("claims-narrow", title, overview.correction_note(), _bars(overview, narrow))
+
+
+def _broad_figures(overview: Overview, claims: pl.DataFrame) -> Iterator[Figure]:
+    unit, verb = overview.unit, overview.verb
     if not overview.has_news:
         yield Figure(
             "claims", "The claims posted most", overview.correction_note(), _bars(overview, claims)
         )
         return
     traced = claims.filter("traced")
+    if traced.is_empty():
+        return
     repeated, ignored = traced.filter("repeated"), traced.filter(repeated=False)
     note = f"Posts and {unit} are on separate scales." if overview.has_posts else ""
     corrected = overview.correction_note(beside_denials=bool(traced["disagree"].sum()))
@@ -104,7 +116,7 @@ def group_figure(overview: Overview, corpus: str) -> Figure | None:
     totals = overview.trends.filter(corpus=corpus, period=ALL)
     names = named.filter(pl.col("group").is_in(totals["group"].implode()))["group"][:COLUMNS]
     count = "posts" if corpus == "posts" else "agree"
-    claims = overview.claims.filter(pl.col(count) > 0)
+    claims = overview.claims.filter(_BROAD, pl.col(count) > 0)
     claims = claims.sort(count, descending=True, maintain_order=True).head(ROWS)
     if len(names) < 2 or claims.is_empty():
         return None
@@ -140,7 +152,7 @@ def map_figure(overview: Overview) -> Figure | None:
     places = [
         Place(
             claim["claim_id"],
-            claim["statement"],
+            claim["name"],
             x,
             y,
             claim[weight] or 0,
@@ -214,4 +226,4 @@ def validation_figures(overview: Overview) -> Iterator[Figure]:
 
 
 def claim_label(claim: dict[str, Any]) -> Label:
-    return Label(claim["statement"], claim["claim_id"])
+    return Label(claim["name"], claim["claim_id"])

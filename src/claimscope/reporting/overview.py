@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from claimscope.codebook.storage import is_synced, load_codebook, sheet_bytes
+from claimscope.codebook.storage import is_synced, load_codebook, read_records, sheet_bytes
 from claimscope.estimates.estimate import read_estimates
 from claimscope.study.folder import StudyFolder
 from claimscope.study.schema import (
@@ -30,7 +30,8 @@ class Overview:
     """``claims`` has a row per live claim, the most repeated and then the most posted first.
 
     Its news columns are null unless the claim is ``traced``: followed through the news in the
-    words that it has now. Results for an earlier wording are never passed on.
+    words that it has now, and with the same claims under it. Earlier results are never passed on.
+    ``name`` is its label, if it has one of its own, or else its statement.
 
     ``agree`` and ``posts`` are corrected where validation allows it, as ``is_corrected`` and
     ``posts_corrected`` say. The matcher's own counts are ``counted`` and ``counted_posts``.
@@ -102,8 +103,8 @@ class Overview:
         return _current(read_estimates(self.study, name), self.claims)
 
     def named(self, table: pl.DataFrame) -> pl.DataFrame:
-        """The table with each claim's statement beside its id."""
-        statements = self.claims.select("claim_id", "statement")
+        """The table with each claim's statement and name beside its id."""
+        statements = self.claims.select("claim_id", "statement", "name")
         return table.join(statements, on="claim_id", maintain_order="left")
 
     def validation(self) -> dict[str, Any] | None:
@@ -128,18 +129,21 @@ class Overview:
 
 def open_overview(study: StudyFolder) -> Overview:
     codebook = load_codebook(study)
-    traced = pl.DataFrame(schema={"claim_id": pl.Int32, "statement": pl.String})
-    if study.has(TRACED_CLAIMS):
-        traced = study.scan(TRACED_CLAIMS).select(traced.columns).collect()
+    traced = _traced_claims(study)
+    label = pl.col("label")
     claims = codebook.select(
         "claim_id",
         "statement",
+        "parent_id",
+        "opposite_id",
+        "wordings",
         "theme_id",
         "theme",
         "keywords",
         "density",
         "stability",
         posts="size",
+        name=pl.coalesce(pl.when(label.is_unique()).then(label), "statement"),
     ).join(traced.with_columns(traced=True), on=traced.columns, how="left", maintain_order="left")
     claims = claims.with_columns(pl.col("traced").fill_null(False), pl.col("posts").fill_null(0))
     trends = _current(read_estimates(study, "trends"), claims)
@@ -163,6 +167,19 @@ def open_overview(study: StudyFolder) -> Overview:
     claims = claims.sort("agree", "posts", descending=True, nulls_last=True, maintain_order=True)
     is_current = claims["traced"].sum() == traced.height == claims.height
     return Overview(study, claims, trends, _notices(study, claims, traced), is_current)
+
+
+def _traced_claims(study: StudyFolder) -> pl.DataFrame:
+    """Each ``claim_id``, with its ``statement`` unless other wordings count for it by now."""
+    schema = pl.Schema({"claim_id": pl.Int32, "statement": pl.String})
+    if not study.has(TRACED_CLAIMS):
+        return pl.DataFrame(schema=schema)
+    now, traced = read_records(study).counted(), study.scan(TRACED_CLAIMS).collect()
+    rows = [
+        (claim_id, statement if then in (None, now.get(claim_id)) else None)
+        for claim_id, statement, then in traced.select(*schema, "counted").rows()
+    ]
+    return pl.DataFrame(rows, schema, orient="row")
 
 
 def _corrected_claims(study: StudyFolder, corpus: str) -> list[int]:
@@ -236,7 +253,7 @@ def _notices(study: StudyFolder, claims: pl.DataFrame, traced: pl.DataFrame) -> 
     if not traced.is_empty():
         if behind := claims.filter(~pl.col("traced"))["claim_id"].sort().to_list():
             notices.append(
-                f"Reworded or added since the news was traced: {named_claims(behind)}. There are "
+                f"Changed or added since the news was traced: {named_claims(behind)}. There are "
                 "no news figures for the new wording until claimscope trace is run again."
             )
         if gone := traced.join(claims, on="claim_id", how="anti")["claim_id"].sort().to_list():

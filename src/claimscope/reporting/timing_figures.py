@@ -37,7 +37,7 @@ TREND_NOTE = (
 
 
 def trend_figures(overview: Overview, claim_ids: list[int]) -> Iterator[Figure]:
-    statements = dict(overview.claims.select("claim_id", "statement").rows())
+    statements = dict(overview.claims.select("claim_id", "name").rows())
     panels = trend_panels(overview, claim_ids=claim_ids)
     for claim_id in filter(panels.__contains__, claim_ids):
         draw = partial(trend_chart, panels[claim_id], event_dates(overview))

@@ -23,7 +23,7 @@ def without_source_text(overview: Overview) -> Overview:
     """
     found = {claim.found_statement for claim in read_records(overview.study).claims.values()}
     claims = overview.claims
-    own = set(claims["statement"]) - found
+    own = {*claims["statement"], *claims["name"]} - found
     themes = set(claims["theme"].drop_nulls()) - found
     shown = sorted((own | themes) - _quotations(overview.study, own | themes))
     words = pl.col("keywords").str.extract_all(r"\w[\w'’-]*").list.unique(maintain_order=True)
@@ -33,11 +33,13 @@ def without_source_text(overview: Overview) -> Overview:
     )
     statement, theme = pl.col("statement"), pl.col("theme")
     claims = claims.with_columns(
+        name=pl.when(statement.is_in(shown), pl.col("name").is_in(shown)).then("name"),
+        wordings=None,
         statement=pl.when(statement.is_in(shown)).then(statement).otherwise(label),
         theme=pl.when(theme.is_in(shown)).then(theme).otherwise(pl.format("Theme {}", "theme_id")),
         keywords=keywords,
     )
-    return replace(overview, claims=claims)
+    return replace(overview, claims=claims.with_columns(pl.col("name").fill_null(statement)))
 
 
 def _quotations(study: StudyFolder, wordings: set[str]) -> set[str]:

@@ -12,10 +12,12 @@ from typing import Any, Protocol, cast
 
 import polars as pl
 
+from claimscope.corpus.columns import plain_name
 from claimscope.study.identity import article_keys
 from claimscope.study.schema import (
     ARTICLES,
     ASSIGNMENTS,
+    CLAIM_RECORDS,
     CODING,
     DRAW_PROBABILITIES,
     DRAWN_ITEMS,
@@ -170,9 +172,49 @@ def _list_reach(files: Files, stored: StoredManifest) -> None:
     files.remove(near_misses)
 
 
+def _to_format_4(files: Files, stored: StoredManifest) -> None:
+    """Claims have labels, parents, wordings and opposites."""
+    _convert(files, stored, _add_claim_fields, _add_traced_parents, _add_ranked_parents)
+
+
+def _add_claim_fields(files: Files, _: StoredManifest) -> None:
+    """A column of the researcher's with one of the new names stays theirs, under another."""
+    path = files.file(CLAIM_RECORDS)
+    table = pl.read_parquet(path, glob=False)
+    own = json.loads(pl.read_parquet_metadata(path)["own_columns"])
+    taken = {"label", "parentid", "wordings", "oppositeid"}
+    names = {name: "own_" * (plain_name(name) in taken) + name for name in own}
+    cells = [
+        json.dumps({names.get(k, k): v for k, v in json.loads(each).items()}, ensure_ascii=False)
+        for each in table["cells"]
+    ]
+    table.with_columns(
+        cells=pl.Series(cells, dtype=pl.String),
+        label=pl.lit(None, pl.String),
+        parent_id=pl.lit(None, pl.Int32),
+        wordings=pl.lit([], pl.List(pl.String)),
+        opposite_id=pl.lit(None, pl.Int32),
+    ).write_parquet(
+        files.new_file(CLAIM_RECORDS), metadata={"own_columns": json.dumps(list(names.values()))}
+    )
+
+
+def _add_traced_parents(files: Files, _: StoredManifest) -> None:
+    """Which wordings were ``counted`` is not known, and need not be: each had its statement."""
+    pl.read_parquet(files.file(TRACED_CLAIMS), glob=False).with_columns(
+        parent_id=pl.lit(None, pl.Int32), counted=pl.lit(None, pl.List(pl.String))
+    ).write_parquet(files.new_file(TRACED_CLAIMS))
+
+
+def _add_ranked_parents(files: Files, _: StoredManifest) -> None:
+    name = ESTIMATE_FILES["group_claims"]
+    table = pl.read_csv(files.file(name), infer_schema=False, glob=False)
+    table.with_columns(parent_id=None).write_csv(files.new_file(name), include_bom=True)
+
+
 # By the format that each one reads; it leaves the next. It changes the manifest in place, and
 # writes to ``new_file`` only. It leaves the codebook's spreadsheet alone, as that may hold edits.
-MIGRATIONS: dict[int, Migration] = {1: _to_format_2, 2: _to_format_3}
+MIGRATIONS: dict[int, Migration] = {1: _to_format_2, 2: _to_format_3, 3: _to_format_4}
 
 
 def can_migrate(version: int) -> bool:

@@ -6,7 +6,7 @@ No other module spells a file's name. A change here that an older study would no
 
 from typing import Literal, NotRequired, TypedDict
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # Files
 
@@ -111,7 +111,6 @@ UNDATED = "(undated)"
 
 EXAMPLE_COLUMNS = ("example_1", "example_2", "example_3")
 MERGE_INTO = "merge_into"
-PARENT = "parent_id"
 SPEAKER_COLUMNS = ("voice", "speaker", "speaker_verb")
 METAPHOR_PREFIX, MENTIONS = "metaphor_", "mentions"
 CORRECTED_COLUMNS = ("corrected_share", "corrected_low", "corrected_high")
@@ -121,10 +120,11 @@ _CELL = "corpus group period period_start period_end partial unit total"
 _RATIO = "ratio ratio_low ratio_high q_value"
 _FIT = "fit direction floor prior prior_scale prior_offset texts sample"
 _HEADERS = {
-    CODEBOOK: "claim_id statement theme_id theme keywords size density stability "
-    f"{' '.join(EXAMPLE_COLUMNS)} {MERGE_INTO}",
+    CODEBOOK: "claim_id statement label parent_id wordings opposite_id theme_id theme keywords "
+    f"size density stability {' '.join(EXAMPLE_COLUMNS)} {MERGE_INTO}",
     CLAIM_RECORDS: "statement claim_id status merged_into found_statement quoted centroid region "
-    "theme_id theme size density stability keywords examples cells edited own_theme",
+    "theme_id theme size density stability keywords examples cells edited own_theme "
+    "label parent_id wordings opposite_id",
     EDITS: "time claim_id action before after",
     WRITTEN_STATEMENTS: "quoted answer outcome model prompt",
     ENCODER_PROBE: "text vector",
@@ -134,7 +134,7 @@ _HEADERS = {
     ARTICLES: _CORPUS,
     PASSAGES: "row first_sentence last_sentence start end key",
     ARTICLE_WINDOWS: "row windows",
-    TRACED_CLAIMS: "claim_id statement vector",
+    TRACED_CLAIMS: "claim_id statement vector parent_id counted",
     MATCHES: "id start end passage claim_id similarity agreement disagreement stance row",
     matcher_fit("posts"): _FIT,
     matcher_fit("news"): _FIT,
@@ -145,7 +145,7 @@ _HEADERS = {
     ESTIMATE_FILES["groups"]: "corpus group unit total no_claim no_claim_share no_claim_low "
     "no_claim_high",
     ESTIMATE_FILES["group_claims"]: "corpus group claim_id count total share share_low share_high "
-    f"rest_share {_RATIO} top_rank distinctive_rank",
+    f"rest_share {_RATIO} top_rank distinctive_rank parent_id",
     ESTIMATE_FILES["uptake"]: "claim_id posts post_share articles stories outlets disagreeing "
     f"neither news_share news_low news_high status {_RATIO} finding",
     ESTIMATE_FILES["lead_lag"]: "claim_id finding lag lag_unit lag_days correlation "

@@ -17,9 +17,10 @@ from claimscope.matching.passages import News
 from claimscope.matching.posts import PostTexts
 from claimscope.matching.teaching import Teacher, untaught
 from claimscope.matching.trace import trace_into
+from claimscope.matching.wordings import counted_claims, wordings_of
 from claimscope.nlp.text.cleaning import clean
 from claimscope.study.folder import Draft, StudyFolder
-from claimscope.study.schema import MATCHES, POST_MATCHES, TRACED_CLAIMS, CorpusName
+from claimscope.study.schema import MATCHES, POST_MATCHES, CorpusName
 from claimscope.validation.population import Population
 
 _TABLES: dict[CorpusName, str] = {"posts": POST_MATCHES, "news": MATCHES}
@@ -56,12 +57,9 @@ def open_teacher(population: Population, codebook: Codebook) -> Teacher:
         assert assigner.matcher
         posts = PostTexts(population.posts, assigner.encoder)
         return Teacher(study, "posts", posts, untaught(assigner.matcher), codebook)
-    news, traced = News(study, reopen_encoder(study)), study.scan(TRACED_CLAIMS).collect()
-    statements, vectors = (
-        clean(traced["statement"]).to_list(),
-        traced["vector"].to_numpy(writable=True),
-    )
-    matcher = fitted_matcher(study, "news", news, statements, vectors, reopen_judge(study))
+    news, judge = News(study, reopen_encoder(study)), reopen_judge(study)
+    wordings = wordings_of(codebook, news.encoder, judge, counted_claims(codebook))
+    matcher = fitted_matcher(study, "news", news, wordings.statements, wordings.anchors, judge)
     return Teacher(study, "news", news, matcher, codebook)
 
 

@@ -94,11 +94,14 @@ function claimList(root) {
     list.update();
   }
 
-  // Under themes, each theme comes where its first claim would.
+  // When grouped, each theme comes where its first claim would, and narrow claims follow theirs.
   function arrange() {
     sort();
+    root.classList.toggle("flat", !themed.checked);
+    const under = Map.groupBy(list.items, (claim) => themed.checked && claim.dataset.parent || "");
+    const family = (claim) => [claim, ...(under.get(claim.id) ?? []).flatMap(family)];
     const runs = new Map();
-    for (const claim of list.items) {
+    for (const claim of (under.get("") ?? []).flatMap(family)) {
       const heading = themed.checked ? headingOf(claim) : undefined;
       if (!runs.has(heading)) runs.set(heading, []);
       runs.get(heading).push(claim);
@@ -114,7 +117,7 @@ function claimList(root) {
   root.addEventListener("toggle", unpack, true);
   order.addEventListener("change", arrange);
   themed.addEventListener("change", arrange);
-  themed.parentElement.hidden = !headings.size;
+  themed.parentElement.hidden = !headings.size && !root.querySelector("[data-parent]");
   sort();
   return list;
 }
