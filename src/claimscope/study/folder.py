@@ -84,14 +84,20 @@ class _Files:
 class StudyFolder:
     """A study's files, and its record of how they were made (``manifest``)."""
 
+    _migrated_from: bytes | None = None  # An older study's manifest, which any update replaces.
+
     def __init__(self, path: StudyPath) -> None:
         self.path = Path(path).expanduser()
+        self._open()
+
+    def _open(self) -> None:
         if (self.path / DRAFT / JOURNAL).exists():
             with _locked(self.path, wait=10):
                 _finish_update(self.path)
         stored = _read_manifest(self.path)
         is_older = stored["format_version"] < FORMAT_VERSION
         self._files = _Files.temporary(self.path) if is_older else _Files(self.path)
+        self._migrated_from = (self.path / MANIFEST).read_bytes() if is_older else None
         self.manifest: Manifest = migrate(self._files, stored)
 
     def __fspath__(self) -> str:
@@ -103,10 +109,12 @@ class StudyFolder:
         return self.path / CACHE
 
     def file(self, name: str) -> Path:
+        if self._migrated_from and self._migrated_from != (self.path / MANIFEST).read_bytes():
+            self._open()
         return self._files.file(name)
 
     def has(self, name: str) -> bool:
-        return self._files.has(name)
+        return self.file(name).exists()
 
     def has_whole(self, name: str) -> bool:
         """Whether a Parquet table is there and can be opened."""
