@@ -124,7 +124,7 @@ def test_a_label_is_matched_only_if_it_says_what_the_statement_does(study):
 
 def test_parents_can_change_places_but_form_no_circle(study):
     with pytest.raises(ClaimscopeError, match="under itself"):
-        edit(study, lambda book: book.nest(2, 1))
+        edit(study, lambda book: book.nest(1, under=2))
     swapped = save(study, parent_id={1: "2", 2: None})
     assert making(swapped, 2) == saying(NATURE, BEES, RIVER)
     with pytest.raises(ClaimscopeError, match="'77', which is not the claim_id of any row"):
@@ -175,7 +175,7 @@ def test_any_edits_leave_each_claim_with_the_texts_of_all_that_it_holds(study, s
         for action in chance.sample(["nest", "nest", "nest", "merge", "drop"], 5):
             one, other = chance.sample(sorted(holds), 2)
             if action == "nest" and one not in above(other):
-                book.nest(other, one)
+                book.nest(one, under=other)
                 parents[one] = other
             elif action != "nest":
                 book.merge(other, one) if action == "merge" else book.drop(one)
@@ -189,3 +189,56 @@ def test_any_edits_leave_each_claim_with_the_texts_of_all_that_it_holds(study, s
     for claim in holds:
         held = [words for each in holds if claim in above(each) for words in holds[each]]
         assert making(traced, claim) == saying(*held)
+
+
+def test_links_go_by_a_tables_own_numbers_and_not_by_its_order(tmp_path):
+    study = build(tmp_path, CODEBOOK.rename({"claim_id": "ID"}).reverse())
+    ids = dict(study.claims.select("statement", "claim_id").rows())
+    assert making(study, ids[NATURE]) == saying(NATURE, BEES, RIVER)
+
+
+def test_a_link_never_guesses_which_claim_it_names(study):
+    named = save(study, label={5: COAL}, parent_id={2: COAL})
+    assert named.claims.filter(claim_id=2)["parent_id"].item() == 4
+    with pytest.raises(ClaimscopeError, match="'Energy', which is not the claim_id"):
+        save(study, label={4: "Energy", 5: "Energy"}, parent_id={3: "Energy"})
+
+
+def test_a_restored_claim_goes_under_what_became_of_its_parent(study):
+    def change(book):
+        book.drop(2)
+        book.merge(4, 1)
+        book.restore(2)
+
+    assert making(edit(study, change), 4) == saying(NATURE, BEES, RIVER, COAL)
+
+
+def test_a_row_that_is_put_back_has_the_parent_that_it_shows(study):
+    sheet = pl.read_csv(study.file("claims.csv"), infer_schema=False)
+    edit(study, lambda book: book.drop(2))
+    sheet.write_csv(study.file("claims.csv"))
+    assert save(study, parent_id={2: None}).claims["parent_id"].to_list()[1:3] == [None, 1]
+
+
+def test_splitting_a_broad_claim_makes_no_twins_of_those_under_it(study):
+    edit(study, lambda book: book.nest(5, under=4))
+    split = edit(study, lambda book: book.split(4, 2))
+    parts = split.claims.filter(pl.col("claim_id") > 5)["statement"]
+    assert [COAL in part.lower() for part in parts] == [True, True], parts.to_list()
+    with pytest.raises(ClaimscopeError, match=r"1 distinct post\(s\) of its own"):
+        edit(study, lambda book: book.split(1, 2))
+
+
+def test_labels_and_wordings_stay_text_in_a_spreadsheet(study):
+    def change(book):
+        book.label(4, "=1+1")
+        book.wordings(4, "-coal; mines")
+
+    edit(study, change)
+    cells = pl.read_csv(study.file("claims.csv")).row(3, named=True)
+    assert (cells["label"][0], cells["wordings"][0]) == ("'", "'")
+    saved = save(study, keywords={5: "fares"}, label={5: "NA"}, parent_id={5: "NA", 2: "1.0"})
+    assert saved.claims.select("label", "wordings").rows()[3:] == [
+        ("=1+1", "-coal; mines"),
+        (None, None),
+    ]

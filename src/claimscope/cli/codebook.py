@@ -85,13 +85,13 @@ def nest(
 ) -> None:
     """Put claims under a broader one, which then counts their texts too."""
     with claimscope.edit_codebook(study) as editor:
-        editor.nest(under, *claim_ids)
+        editor.nest(*claim_ids, under=under)
     typer.echo(f"Put {_listed(claim_ids)} under {f'claim {under}' if under else 'no claim'}.")
 
 
 @codebook.command()
 def drop(study: StudyArgument, claim_ids: ClaimIds) -> None:
-    """Take claims out. Their posts are left with no claim."""
+    """Take claims out. Their posts keep any other claims that they make."""
     with claimscope.edit_codebook(study) as editor:
         editor.drop(*claim_ids)
     typer.echo(f"Dropped {_listed(claim_ids)}.")

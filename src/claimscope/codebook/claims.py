@@ -39,9 +39,7 @@ class Claim:
     edited: bool = False
     own_theme: bool = False  # Whether the researcher chose or named its theme.
     label: str | None = None
-    parent_id: int | None = (
-        None  # A live claim's parent is live. Others keep theirs to be restored.
-    )
+    parent_id: int | None = None  # Live, if this claim is. Others keep theirs to be restored.
     wordings: list[str] = field(default_factory=list)
     opposite_id: int | None = None
 
@@ -205,8 +203,10 @@ class Codebook:
 
     def restore(self, claim: Claim) -> None:
         before, claim.status, claim.merged_into = claim.status, "live", None
-        if claim.parent_id and self.claims[claim.parent_id].status != "live":
-            claim.parent_id = None
+        if claim.parent_id:
+            parent = self.survivor(self.claims[claim.parent_id])
+            still_holds = parent.status == "live" and parent is not claim
+            claim.parent_id = parent.claim_id if still_holds else None
         self.note(claim, "restore", before, claim.statement)
 
     def split(self, claim: Claim, parts: list[Claim]) -> None:

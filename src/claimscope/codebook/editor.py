@@ -27,9 +27,9 @@ class CodebookEditor:
         """Replace a claim's other wordings. A text that makes any of them makes the claim."""
         self._codebook.set_wordings(self._codebook.get(claim_id), wordings)
 
-    def nest(self, parent_id: int | None, *claim_ids: int) -> None:
+    def nest(self, *claim_ids: int, under: int | None) -> None:
         """Put claims under a broader one, which then counts their texts too, or under none."""
-        parent = None if parent_id is None else self._codebook.get(parent_id)
+        parent = None if under is None else self._codebook.get(under)
         self._codebook.nest(*((self._codebook.get(each), parent) for each in claim_ids))
 
     def oppose(self, claim_id: int, opposite_id: int | None) -> None:
@@ -45,7 +45,7 @@ class CodebookEditor:
         return claim.claim_id
 
     def drop(self, *claim_ids: int) -> None:
-        """Take claims out. Their posts are left with no claim."""
+        """Take claims out. Their posts keep any other claims that they make."""
         for claim in [self._codebook.get(claim_id) for claim_id in dict.fromkeys(claim_ids)]:
             self._codebook.drop(claim)
 

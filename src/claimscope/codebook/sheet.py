@@ -21,6 +21,7 @@ _NUMBERS: dict[str, type[pl.DataType]] = {
 SCHEMA = {name: _NUMBERS.get(name, pl.String) for name in COLUMNS[CODEBOOK] if name != MERGE_INTO}
 _OWN_ID = "own_id"
 _CLEARABLE = {"label", "wordings", "parent_id", "opposite_id"}
+_ID_HEADINGS = ("id", "code")
 _NO_LINK = ("", "0", "-", "none", "n/a", "nan")
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _STATEMENT_HEADINGS = ("statement", "statements", "claim", "claims")
@@ -61,7 +62,7 @@ def apply_table(
     it began as a copy of this codebook. A claim numbered above ``last_listed`` has never been
     shown to the researcher, so its absence does not drop it.
     """
-    rows = _rows(codebook, table, name)
+    rows = _rows(codebook, table if foreign else _as_migrated(codebook, table, name), name)
     # Links are compared with those that the table was made from, since edits below move them.
     links = {c.claim_id: (c.parent_id, c.opposite_id) for c in codebook.live()}
     shifted = _shifted(codebook, rows)
@@ -99,6 +100,14 @@ def _evidence(claim: Claim) -> dict[str, str | None]:
     return {"keywords": claim.keywords} | dict(zip(EXAMPLE_COLUMNS, claim.examples, strict=False))
 
 
+def _as_migrated(codebook: Codebook, table: pl.DataFrame, name: str) -> pl.DataFrame:
+    """In a spreadsheet from before format 4, a column such as ``label`` is the researcher's own."""
+    if all(find_column(table.columns, column, where=name) for column in _CLEARABLE):
+        return table
+    renamed = set(codebook.own_columns) - set(table.columns)
+    return table.rename(lambda column: own if (own := f"own_{column}") in renamed else column)
+
+
 def _rows(codebook: Codebook, table: pl.DataFrame, name: str) -> list[_Row]:
     heading = find_column(table.columns, *_STATEMENT_HEADINGS, where=name)
     if heading is None:
@@ -111,13 +120,16 @@ def _rows(codebook: Codebook, table: pl.DataFrame, name: str) -> list[_Row]:
     if "claim_id" in known.values() and _has_row_numbers(table):
         table = table.drop(table.columns[0])
     codebook.own_columns = [column for column in table.columns if column not in known]
+    # Without claim_id, links go by the table's own numbering, which need not follow its rows.
+    ids = None if "claim_id" in known.values() else find_column(table.columns, *_ID_HEADINGS)
     rows = []
     for values in table.rename(known).iter_rows(named=True):
         cells = {k: str(v) for k, v in values.items() if v is not None and str(v).strip()}
         # R writes NA in an empty cell.
         cells = {k: v for k, v in cells.items() if v != "NA" or k in codebook.own_columns}
         label, statement = cells.pop("claim_id", ""), cells.pop("statement", "")
-        row = _Row(_whole_number(label), " ".join(statement.split()), cells, typed_id=label)
+        typed_id = cells.get(ids, "") if ids else label
+        row = _Row(_whole_number(label), " ".join(statement.split()), cells, typed_id=typed_id)
         if label and row.claim_id is None:
             cells[_OWN_ID] = label
         if row.statement:
@@ -259,14 +271,17 @@ def _apply_links(
     name: str,
 ) -> None:
     """A cell names a row of its own table: by its id, or else its label or statement."""
-    named = {_link_key(text): claim for claim, _ in listed for text in claim.all_wordings}
+    labelled = [(_link_key(claim.label), claim) for claim, _ in listed if claim.label]
+    shared = Counter(label for label, _ in labelled)
+    named = {label: claim for label, claim in labelled if shared[label] == 1}
+    named |= {_link_key(claim.statement): claim for claim, _ in reversed(listed)}
     named |= {_link_key(row.typed_id): claim for claim, row in reversed(listed) if row.typed_id}
 
     def changed(column: str, place: int) -> Iterator[tuple[Claim, Claim | None]]:
         for claim, row in listed:
             if (cell := row.cells.get(column)) is None:
                 continue
-            other, was = named.get(_link_key(cell)), before.get(claim.claim_id, (None, None))[place]
+            other, was = named.get(_link_key(cell)), before.get(claim.claim_id)
             if other is None and _link_key(cell) not in _NO_LINK:
                 if (gone := codebook.claims.get(_whole_number(cell) or 0)) is None:
                     raise ClaimscopeError(
@@ -278,7 +293,7 @@ def _apply_links(
                 other = gone
             if other is claim and column == "parent_id":  # As some mark a claim at the top.
                 other = None
-            if (other.claim_id if other else None) != was:
+            if was is None or was[place] != (other.claim_id if other else None):
                 yield claim, other
 
     codebook.nest(*changed("parent_id", 0))

@@ -1,6 +1,7 @@
 """Dividing a claim's posts into finer groups."""
 
 import numpy as np
+import polars as pl
 
 from claimscope.codebook.claims import Claim, Codebook
 from claimscope.discovery.kmeans import kmeans
@@ -29,15 +30,17 @@ _MOST_SPLIT = 20_000
 def split_claim(
     draft: Draft, codebook: Codebook, claim_id: int, count: int, statements: list[str] | None
 ) -> list[Claim]:
-    """The claims that would replace this one."""
+    """The claims that would replace this one. Those under it stay, and keep their posts."""
     posts = study_posts(draft)
     assigner = open_assigner(draft, codebook, posts)
-    made = assigner.assign(posts).matches.filter(claim_id=claim_id, stance="agree")
+    under = [claim.claim_id for claim in codebook.live() if claim.parent_id == claim_id]
+    made = assigner.assign(posts).matches.filter(stance="agree")
+    made = made.filter(~pl.col("claim_id").is_in(under).any().over("row"), claim_id=claim_id)
     rows = np.unique(posts.positions["position"].gather(made["row"])).astype(np.intp)
     if len(rows) < count:
         raise ClaimscopeError(
-            f"Claim {claim_id} has {len(rows)} distinct post(s), too few for {count} parts. "
-            "Reword it and add another claim instead."
+            f"Claim {claim_id} has {len(rows)} distinct post(s){' of its own' * bool(under)}, too "
+            f"few for {count} parts. Reword it and add another claim instead."
         )
     members = posts.sample(rows[draw(np.ones(len(rows)), _MOST_SPLIT, 0)], assigner.encoder)
     if statements is None:
