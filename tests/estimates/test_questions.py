@@ -85,3 +85,25 @@ def test_corpora_that_barely_overlap_are_not_tested(planted, shift):
     assert not shared.enough
     rows, together = lead_lag(posts, later, shared)
     assert {together["finding"], *rows["finding"]} == {"too little data"}
+
+
+def test_sums_over_claims_leave_out_those_that_a_broader_one_holds():
+    truth = simulate(Plan(claims=4, posts=20_000, articles=6000, days=300, lags={1: 3}))
+    posts, news = posts_of(truth), news_of(truth)
+
+    def with_child(tally):
+        hits = pl.concat(
+            [tally.hits, tally.hits.filter(claim_id=1).with_columns(claim_id=99)],
+            how="vertical_relaxed",
+        )
+        claims = pl.concat([tally.claims, pl.Series([99], dtype=tally.claims.dtype)])
+        return replace(tally, hits=hits, claims=claims, parents={99: 1})
+
+    def answers(posts, news):
+        together = lead_lag(posts, news, overlap(posts, news))[1]
+        ratios = uptake(news, overall_shares(posts)).sort("claim_id")["ratio"]
+        return [together["p_value"], *ratios[:4]]
+
+    assert answers(with_child(posts), with_child(news)) == pytest.approx(
+        answers(posts, news), rel=1e-4, abs=0
+    )

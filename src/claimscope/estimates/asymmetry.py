@@ -28,17 +28,22 @@ _CORRELATIONS = ("correlation", "reverse_correlation", "same_period_correlation"
 
 
 def compare_series(
-    posts: Floats, post_totals: Floats, news: Floats, news_totals: Floats
+    posts: Floats,
+    post_totals: Floats,
+    news: Floats,
+    news_totals: Floats,
+    pooled: np.ndarray | bool = True,
 ) -> pl.DataFrame:
-    """Test daily counts, [days, claims]. The last row is for all the claims together."""
+    """Test daily counts, [days, claims]. The last row is for the ``pooled`` claims together."""
     periods = int(min((post_totals > 0).sum(), (news_totals > 0).sum()))
     occurrences = np.minimum((posts > 0).sum(axis=0), (news > 0).sum(axis=0))
     usable = np.flatnonzero((occurrences >= _FEWEST_OCCURRENCES) & (periods >= FEWEST_DAYS))
     results = np.full((5, posts.shape[1] + 1), np.nan)
     if len(usable):
         x, y = _surprises(posts[:, usable], post_totals), _surprises(news[:, usable], news_totals)
-        lags, p_values = _test(_whitened(x, post_totals > 0), _whitened(y, news_totals > 0))
-        correlations = _cross_correlations(x, y)
+        chosen = np.broadcast_to(pooled, posts.shape[1])[usable]
+        lags, p_values = _test(_whitened(x, post_totals > 0), _whitened(y, news_totals > 0), chosen)
+        correlations = _cross_correlations(x, y, chosen)
         at = (correlations[np.arange(len(lags)), lag] for lag in (lags, -lags, 0))
         results[:, [*usable, -1]] = lags, *at, p_values
     table = pl.DataFrame(results.T, ["lag_days", *_CORRELATIONS, "p_value"], orient="row")
@@ -86,21 +91,21 @@ def _whitened(series: Floats, held: np.ndarray) -> Floats:
     return whitened
 
 
-def _cross_correlations(x: Floats, y: Floats) -> Floats:
+def _cross_correlations(x: Floats, y: Floats, pooled: np.ndarray) -> Floats:
     """Column ``l``, which may be negative, pairs ``x`` with ``y`` that many days later.
 
-    The last row is the mean of the others.
+    The last row is the mean of the ``pooled`` ones.
     """
     size = fft.next_fast_len(x.shape[1] + _LONGEST, real=True)
     products = fft.irfft(fft.rfft(x, size).conj() * fft.rfft(y, size), size)
     scale = np.sqrt(np.vecdot(x, x) * np.vecdot(y, y)).clip(1e-12)
     each = products[:, np.r_[: _LONGEST + 1, -_LONGEST:0]] / scale[:, None]
-    return np.vstack([each, each.mean(axis=0)])
+    return np.vstack([each, each[pooled].sum(axis=0) / max(int(pooled.sum()), 1)])
 
 
-def _test(x: Floats, y: Floats) -> tuple[np.ndarray, Floats]:
+def _test(x: Floats, y: Floats, pooled: np.ndarray) -> tuple[np.ndarray, Floats]:
     """Each row's likeliest lag, and its p-value with Bonferroni's correction for the bands."""
-    days, correlations, sums = x.shape[1], _cross_correlations(x, y), _running(y, _LONGEST)
+    days, correlations, sums = x.shape[1], _cross_correlations(x, y, pooled), _running(y, _LONGEST)
 
     def summed(first: int, last: int) -> Floats:
         return sums[:, _LONGEST + last + 1 :][:, :days] - sums[:, _LONGEST + first :][:, :days]
@@ -109,7 +114,7 @@ def _test(x: Floats, y: Floats) -> tuple[np.ndarray, Floats]:
     strengths, lags = [], []
     for first, last in bands:
         terms = x * (summed(first, last) - summed(-last, -first))
-        terms = np.vstack([terms, terms.sum(axis=0)])
+        terms = np.vstack([terms, terms[pooled].sum(axis=0)])
         z = terms.sum(axis=1) / np.sqrt(np.vecdot(terms, terms)).clip(1e-12)
         within = np.where(z > 0, 1, -1)[:, None] * np.arange(first, last + 1)
         ahead = np.take_along_axis(correlations, within, axis=1)

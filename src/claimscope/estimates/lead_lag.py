@@ -6,9 +6,9 @@ from datetime import date, timedelta
 import polars as pl
 
 from claimscope.estimates.asymmetry import compare_series
-from claimscope.estimates.intervals import LEVEL, finding, q_values
+from claimscope.estimates.intervals import LEVEL, Floats, finding, q_values
 from claimscope.estimates.periods import main_span
-from claimscope.estimates.tally import Tally
+from claimscope.estimates.tally import Tally, broadest
 from claimscope.study.schema import LeadLagRecord, OverlapRecord
 
 _SLIGHT_OVERLAP = 1 / 3
@@ -54,12 +54,14 @@ def lead_lag(posts: Tally, news: Tally, shared: Overlap) -> tuple[pl.DataFrame, 
     """A row for each claim in both corpora, and the finding for all of them together."""
     claims = posts.claims.filter(posts.claims.is_in(news.claims.implode()))
     days = min(shared.days, _LONGEST_DAYS)
-    series = []
-    for tally in (posts, news):
+
+    def series(tally: Tally) -> tuple[Floats, Floats]:
         counts, totals = tally.daily(shared.first + timedelta(shared.days - days), days)
-        series += [counts[:, tally.claims.is_in(claims.implode()).to_numpy()], totals]
+        return counts[:, tally.claims.is_in(claims.implode()).to_numpy()], totals
+
     in_weeks = pl.col("lag_days").abs() >= 14
-    rows = compare_series(*series).select(
+    pooled = claims.to_frame("claim_id").select(broadest(posts.parent) & broadest(news.parent))
+    rows = compare_series(*series(posts), *series(news), pooled.to_series().to_numpy()).select(
         pl.when(in_weeks)
         .then(pl.col("lag_days") / 7)
         .otherwise("lag_days")

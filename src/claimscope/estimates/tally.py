@@ -74,6 +74,11 @@ class Tally:
         return counts.reshape(days, len(self.claims)).astype(float), totals.astype(float)
 
 
+def broadest(parent: pl.Expr) -> pl.Expr:
+    """The rows whose ``parent`` has no row, which between them hold every text once."""
+    return ~parent.is_in(pl.col("claim_id").implode()).fill_null(False)
+
+
 def tally_posts(posts: pl.DataFrame, matches: pl.DataFrame, claims: pl.Series) -> Tally:
     """From used posts with an ``account``, and matches that lack ``stance`` if none was judged."""
     accounts = posts["account"].cast(pl.String).fill_null(posts["group"].cast(pl.String))

@@ -4,7 +4,7 @@ import polars as pl
 
 from claimscope.estimates.intervals import compare_rates, finding, interval_columns, q_values
 from claimscope.estimates.shares import with_zeros
-from claimscope.estimates.tally import Tally
+from claimscope.estimates.tally import Tally, broadest
 from claimscope.estimates.trends import Corrector
 from claimscope.study.schema import CORRECTED_COLUMNS, NO_GROUP
 
@@ -13,7 +13,7 @@ def overall_shares(tally: Tally, correct: Corrector | None = None) -> pl.DataFra
     """Each claim's ``count``, ``total``, ``share`` and ``effective`` size in a whole corpus."""
     grid = tally.whole.names.join(tally.claims.to_frame("claim_id"), how="cross")
     rows = with_zeros(grid, tally.whole.shares(tally.hits))
-    return correct(rows, tally.whole) if correct else rows
+    return (correct(rows, tally.whole) if correct else rows).with_columns(tally.parent)
 
 
 def uptake(
@@ -28,7 +28,7 @@ def uptake(
     rows = rows.with_columns(denials.fill_null(0) if "disagree" in news.outcomes else denials)
     posted = in_posts.select("claim_id", posts="count", post_share="share")
     rows = rows.join(posted, on="claim_id", how="left")
-    rows = rows.join(_against_posts(in_news, in_posts, news.parent), on="claim_id", how="left")
+    rows = rows.join(_against_posts(in_news, in_posts), on="claim_id", how="left")
     status = (
         pl.when(pl.col("disagreeing") > pl.col("count"))
         .then(pl.lit("disputed"))
@@ -75,16 +75,21 @@ def _reach(news: Tally) -> pl.DataFrame:
 def _best_shares(shares: pl.DataFrame) -> pl.DataFrame:
     """Corrected, if every claim's is: a ratio of parts cannot mix the two kinds."""
     if "corrected_share" in shares.columns and not shares["corrected_share"].has_nulls():
-        return shares.select("claim_id", share="corrected_share", effective="corrected_size")
-    return shares.select("claim_id", "share", "effective")
+        shares = shares.with_columns(share="corrected_share", effective="corrected_size")
+    return shares.select("claim_id", "parent_id", "share", "effective")
 
 
-def _against_posts(in_news: pl.DataFrame, in_posts: pl.DataFrame, parent: pl.Expr) -> pl.DataFrame:
+def _against_posts(in_news: pl.DataFrame, in_posts: pl.DataFrame) -> pl.DataFrame:
     """A claim's part of all repeats in the news, over its part of all claims made in posts."""
-    posted = _best_shares(in_posts).rename({"share": "post_share", "effective": "post_effective"})
+    posted = _best_shares(in_posts).rename(
+        lambda name: name if name == "claim_id" else f"post_{name}"
+    )
     rows = _best_shares(in_news).join(posted, on="claim_id").sort("claim_id")
     # A text that makes a narrow claim is among those of the broad one already.
-    news, posts = (pl.col(name).filter(parent.is_null()).sum() for name in ("share", "post_share"))
+    news, posts = (
+        pl.col(f"{side}share").filter(broadest(pl.col(f"{side}parent_id"))).sum()
+        for side in ("", "post_")
+    )
     rows = rows.filter(news > 0, posts > 0)
     parts = rows.select(
         pl.col("share") / news,
