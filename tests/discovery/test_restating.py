@@ -133,3 +133,14 @@ def test_a_real_server(tmp_path):
             assert_model_wrote(discover(tmp_path, f"http://127.0.0.1:{port}/v1", SMALL_MODEL))
         finally:
             process.kill()
+
+
+def test_a_later_writer_leaves_claims_that_are_drawn_or_edited_as_they_are(tmp_path, server):
+    study = discover(tmp_path / "study", writer=None)
+    before = study.claims["statement"]
+    with claimscope.edit_codebook(study) as codebook:
+        codebook.label(2, "Mine")
+    claimscope.sample(study, 5, tmp_path / "sheet.csv", claims=[1])
+    again = discover(study.path, server.url)
+    assert (again.claims["statement"] == before).to_list() == [True, True, False, False]
+    assert "already held 4 claims" in again.manifest["discover"]["methods"]

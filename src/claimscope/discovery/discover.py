@@ -14,7 +14,13 @@ from claimscope.discovery.forecast import forecast_discovery, forecast_placing
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.discovery.restating import Restater
 from claimscope.discovery.stability import RESAMPLES
-from claimscope.discovery.succession import adopt, by_centroids, by_matching, with_regions_held
+from claimscope.discovery.succession import (
+    adopt,
+    by_centroids,
+    by_matching,
+    coded_statements,
+    with_regions_held,
+)
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.sample import draw
 from claimscope.errors import ClaimscopeError, import_extra, option
@@ -33,6 +39,7 @@ from claimscope.matching.stance import Judge
 from claimscope.nlp.text.cleaning import clean
 from claimscope.study.folder import Draft
 from claimscope.study.schema import POSTS, DiscoverChoices, DiscoverRecord, InputRecord, matcher_fit
+from claimscope.wording import counted
 
 _MOST_NUMBERS = 2**27  # In the vectors fitted on, which matters for wide encoders such as tf-idf.
 
@@ -100,7 +107,13 @@ def discover_into(
         if judge:
             strict = Rule()
             familiarity = by_matching(lambda old: fitted_assigner(draft, old, strict, texts, judge))
-        adopt(codebook, found, familiarity, settings.claims)
+        earlier = len(codebook.live())
+        adopt(codebook, found, familiarity, settings.claims, coded_statements(draft))
+        if earlier:
+            record["methods"] += (
+                f" The codebook already held {counted(earlier, 'claims')}, which were kept, and "
+                f"gained {len(codebook.live()) - earlier or 'none'} from this run."
+            )
         rule = with_regions_held(rule, codebook, encoder)
     if judge:
         assigner = fitted_assigner(draft, codebook, rule, texts, judge)

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from claimscope.codebook.claims import Claim, Codebook, Edit
+from claimscope.codebook.taught import read_log
 from claimscope.encoders.protocol import Encoder
 from claimscope.encoders.similarity import Numbers, nearest
 from claimscope.errors import option
@@ -16,6 +17,8 @@ from claimscope.matching.assignment_rule import Rule
 from claimscope.matching.posts import Posts
 from claimscope.matching.wordings import anchors_of
 from claimscope.progress import log
+from claimscope.study.folder import StudyFolder
+from claimscope.study.schema import DRAWN_ITEMS, TEACHING_ITEMS
 
 # From some claims and a codebook: how much of each one the codebook holds already, from 0 to 1.
 type Familiarity = Callable[[list[Claim], Codebook], Numbers]
@@ -25,16 +28,23 @@ _SAME_CLUSTER = 0.85  # The cosine between centroids that counts as half known.
 
 
 def adopt(
-    codebook: Codebook, found: list[Claim], familiarity: Familiarity, count: int | None
+    codebook: Codebook,
+    found: list[Claim],
+    familiarity: Familiarity,
+    count: int | None,
+    coded: set[str],
 ) -> None:
-    """Add the found claims that are new, or else the newest up to ``count`` found in all."""
+    """Add the found claims that are new, or else the newest up to ``count`` found in all.
+
+    Codes go by their claim's words, so the ``coded`` statements stay as they are.
+    """
     earlier, had_claims = _earlier_selves(codebook, found), bool(codebook.claims)
     _number_themes(codebook, found, earlier)
     for claim in codebook.claims.values():
         claim.region = None
     for claim, old in zip(found, earlier, strict=True):
         if old:
-            _found_again(codebook, old, claim)
+            _found_again(codebook, old, claim, coded)
     new = [claim for claim, old in zip(found, earlier, strict=True) if old is None]
     if had_claims and new:
         known = familiarity(new, _ever_worded(codebook))
@@ -77,6 +87,15 @@ def by_centroids(encoder: Encoder) -> Familiarity:
     return familiarity
 
 
+def coded_statements(study: StudyFolder) -> set[str]:
+    """Those that have codes, or are on a sheet that may yet come back."""
+    coded = set(read_log(study)["claim"])
+    for name, column in ((DRAWN_ITEMS, "statement"), (TEACHING_ITEMS, "claim")):
+        if study.has_whole(name):
+            coded |= set(study.scan(name).select(column).collect().to_series())
+    return coded
+
+
 def with_regions_held(rule: Rule, codebook: Codebook, encoder: Encoder) -> Rule:
     """Claims of an earlier fit join the new regions, and a region without one joins a claim's."""
     if rule.landmarks is None or rule.regions is None:
@@ -107,9 +126,10 @@ def _earlier_selves(codebook: Codebook, found: list[Claim]) -> list[Claim | None
     return [same.pop(0) if same else None for same in twins]
 
 
-def _found_again(codebook: Codebook, old: Claim, new: Claim) -> None:
+def _found_again(codebook: Codebook, old: Claim, new: Claim, coded: set[str]) -> None:
     """It keeps its centroid, and so its matches. A writer may state what was only quoted."""
-    if old.as_found and old.statement == new.quoted != new.statement:
+    untouched = old.as_found and not old.edited and old.statement not in coded
+    if untouched and old.statement == new.quoted != new.statement:
         codebook.edits.append(Edit(old.claim_id, "restated", old.statement, new.statement))
         old.statement = old.found_statement = new.statement
     if old.centroid is None and old.found_statement:  # The encoder is another.
