@@ -254,7 +254,7 @@ def _write_news(
         statement=pl.Series(map(statement, ids)),
         vector=pl.Series(_vectors(truth)),
         parent_id=pl.lit(None, pl.Int32),
-        counted=pl.lit(None, pl.List(pl.String)),
+        counted=pl.Series([[statement(claim_id)] for claim_id in ids]),
     )
     claims.write_parquet(draft.new_file(TRACED_CLAIMS))
     pairs = truth.pairs.join(held.select("row", "story"), on="row", maintain_order="left").select(

@@ -56,7 +56,7 @@ def test_the_policy_stops_any_other_script(browser, original):
 
 def test_search_sort_and_open_by_keyboard(page, original):
     sewage = about(original, "sewage")
-    page.get_by_label("Under themes").press("Space")
+    page.get_by_label("Grouped").press("Space")
     page.get_by_label("Sort by").select_option("posts")
     assert listed(page, "posts") == sorted(listed(page, "posts"), reverse=True)
     page.get_by_label("Sort by").select_option("-agree")

@@ -12,7 +12,10 @@ import claimscope
 from benchmarks.simulated_study import ranking_by, true_codes
 from benchmarks.simulated_world import Plan, simulate
 from claimscope import ClaimscopeError
-from claimscope.study.folder import updating
+from claimscope.codebook.storage import save_codebook
+from claimscope.matching.applying_edits import read_saved
+from claimscope.reporting.overview import open_overview
+from claimscope.study.folder import StudyFolder, updating
 from claimscope.study.migrations import MIGRATIONS
 from claimscope.study.schema import COLUMNS, FORMAT_VERSION
 
@@ -165,3 +168,28 @@ def test_codes_of_format_2_count_for_their_reach_and_then_in_a_new_draw(tmp_path
     rows = claimscope.Study(path).trends.filter(corpus="news", group="(all)", period="(all)")
     true = truth.pairs.filter(true_code="agree").n_unique(["row", "claim_id"])
     assert rows["corrected_share"].sum() * 150 == pytest.approx(true, rel=0.2)
+
+
+def test_nesting_outdates_the_news_figures_of_an_older_study(tmp_path):
+    study = shutil.copytree(Path(__file__).parents[1] / "released/0.1.0/study", tmp_path / "study")
+    assert open_overview(StudyFolder(study)).is_current
+    with updating(study) as draft:
+        codebook, sheet = read_saved(draft)
+        codebook.nest((codebook.get(2), codebook.get(1)))
+        save_codebook(draft, codebook, sheet)
+    claims = open_overview(StudyFolder(study)).claims
+    assert claims.filter(traced=False)["claim_id"].to_list() == [1]
+
+
+def test_an_own_column_with_a_new_name_survives_edits_of_the_old_spreadsheet(tmp_path):
+    study = shutil.copytree(Path(__file__).parent / "format_2", tmp_path / "study")
+    records = pl.read_parquet(study / "claim_records.parquet")
+    records.with_columns(cells=pl.lit('{"Parent ID": "see notes"}')).write_parquet(
+        study / "claim_records.parquet", metadata={"own_columns": '["Parent ID"]'}
+    )
+    sheet = pl.read_csv(study / "claims.csv", infer_schema=False)
+    sheet.with_columns(pl.lit("see notes").alias("Parent ID")).write_csv(study / "claims.csv")
+    with claimscope.edit_codebook(study):
+        pass
+    claims = claimscope.Study(study).claims
+    assert claims.select("parent_id", "own_Parent ID").unique().rows() == [(None, "see notes")]

@@ -90,13 +90,25 @@ class Codebook:
             yield (claim := self.claims[above])
 
     def counted(self) -> dict[int, list[str]]:
-        """For each live claim, every wording by which a text can make it, in sorted order."""
+        """For each live claim, every wording by which a text can make it, in sorted order.
+
+        Labels are left out: one that is matched says no more than its statement.
+        """
         wordings: dict[int, set[str]] = {claim.claim_id: set() for claim in self.live()}
         for claim in self.claims.values():
             if self.survivor(claim).status == "live":
                 for each in (claim, *self.broader(claim)):
-                    wordings.get(each.claim_id, set()).update(claim.all_wordings)
+                    wordings.get(each.claim_id, set()).update([claim.statement, *claim.wordings])
         return {claim_id: sorted(each) for claim_id, each in wordings.items()}
+
+    def includes(self) -> dict[str, str]:
+        """By statement, what else counts for the claims that have more: coders must know it."""
+        cells = {
+            statement: in_one_cell(each for each in wordings if each != statement)
+            for claim_id, wordings in self.counted().items()
+            for statement in [self.claims[claim_id].statement]
+        }
+        return {statement: cell for statement, cell in cells.items() if cell}
 
     def include(self, claim: Claim) -> Claim:
         """Give a claim an id that has never been used."""

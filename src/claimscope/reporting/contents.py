@@ -97,9 +97,9 @@ def _themes(
             claim["trend"] = chart.svg(f"Claim {claim_id} over time. The numbers are in {TRENDS}.")
         under.setdefault(claim["parent_id"], []).append(claim)
 
-    def family(claim: dict[str, Any]) -> list[dict[str, Any]]:
-        claim["children"] = under.get(claim["claim_id"], [])
-        return [claim, *(each for child in claim["children"] for each in family(child))]
+    def family(claim: dict[str, Any], depth: int = 0) -> list[dict[str, Any]]:
+        claim["children"], claim["depth"] = under.get(claim["claim_id"], []), depth
+        return [claim, *(each for child in claim["children"] for each in family(child, depth + 1))]
 
     themes: dict[int | None, list[dict[str, Any]]] = {}
     for claim in under.get(None, []):

@@ -52,7 +52,7 @@ def input_accounts(overview: Overview) -> list[dict[str, Any]]:
 def methods_paragraphs(overview: Overview) -> list[str]:
     manifest = overview.study.manifest
     paragraphs = [
-        " ".join(filter(None, [*_corpora(overview), *_codebook(overview)])),
+        " ".join(filter(None, [*_corpora(overview), *_codebook(overview), *_levels(overview)])),
         " ".join([*_tracing(overview), *_teaching(overview), *_enrichment(overview)]),
         manifest["estimates"]["methods"] if "estimates" in manifest else None,
         (overview.validation() or {}).get("methods"),
@@ -97,11 +97,21 @@ def _codebook(overview: Overview) -> Iterator[str]:
         "added": 0 if given else sum(not claim.found_statement for claim in live),
         "merged": sum(claim.status == "merged" for claim in claims),
         "dropped": sum(claim.status == "dropped" for claim in claims),
+        "nested": sum(bool(claim.parent_id) for claim in live),
+        "gave other wordings to": sum(bool(claim.wordings) for claim in live),
     }
     made = listed([f"{action} {count(number)}" for action, number in edits.items() if number])
     if themes := overview.claims["theme_id"].drop_nulls().n_unique():
         size += f" in {counted(themes, 'themes')}"
     yield f"The codebook holds {size}" + (f"; the researchers {made}." if made else ", unedited.")
+
+
+def _levels(overview: Overview) -> Iterator[str]:
+    if read_records(overview.study).includes():
+        yield (
+            "A text counted once for a claim if it made any of its wordings, or any claim that "
+            "was merged into it or lay under it."
+        )
 
 
 def _tracing(overview: Overview) -> Iterator[str]:

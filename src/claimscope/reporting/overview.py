@@ -176,7 +176,7 @@ def _traced_claims(study: StudyFolder) -> pl.DataFrame:
         return pl.DataFrame(schema=schema)
     now, traced = read_records(study).counted(), study.scan(TRACED_CLAIMS).collect()
     rows = [
-        (claim_id, statement if then in (None, now.get(claim_id)) else None)
+        (claim_id, statement if then == now.get(claim_id) else None)
         for claim_id, statement, then in traced.select(*schema, "counted").rows()
     ]
     return pl.DataFrame(rows, schema, orient="row")

@@ -19,7 +19,7 @@ def without_source_text(overview: Overview) -> Overview:
     """Name a claim by its id and a few keywords, unless its statement is the researcher's own.
 
     A statement is withheld if it is as discovered, or if it quotes any post or article. So is a
-    theme's name that quotes one. Keywords become single words in alphabetical order.
+    label or theme's name that quotes one. Keywords become single words in alphabetical order.
     """
     found = {claim.found_statement for claim in read_records(overview.study).claims.values()}
     claims = overview.claims
@@ -33,7 +33,7 @@ def without_source_text(overview: Overview) -> Overview:
     )
     statement, theme = pl.col("statement"), pl.col("theme")
     claims = claims.with_columns(
-        name=pl.when(statement.is_in(shown), pl.col("name").is_in(shown)).then("name"),
+        name=pl.when(pl.col("name").is_in(shown)).then("name"),
         wordings=None,
         statement=pl.when(statement.is_in(shown)).then(statement).otherwise(label),
         theme=pl.when(theme.is_in(shown)).then(theme).otherwise(pl.format("Theme {}", "theme_id")),

@@ -200,9 +200,21 @@ def _add_claim_fields(files: Files, _: StoredManifest) -> None:
 
 
 def _add_traced_parents(files: Files, _: StoredManifest) -> None:
-    """Which wordings were ``counted`` is not known, and need not be: each had its statement."""
-    pl.read_parquet(files.file(TRACED_CLAIMS), glob=False).with_columns(
-        parent_id=pl.lit(None, pl.Int32), counted=pl.lit(None, pl.List(pl.String))
+    """A traced claim ``counted`` for itself and for those merged into it by then."""
+    traced = pl.read_parquet(files.file(TRACED_CLAIMS), glob=False)
+    counted = {key: {words} for key, words in traced.select("claim_id", "statement").rows()}
+    with suppress(FileNotFoundError, pl.exceptions.PolarsError):
+        records = pl.read_parquet(files.file(CLAIM_RECORDS), glob=False)
+        heirs = dict(records.select("claim_id", "merged_into").rows())
+        for claim_id, statement in records.select("claim_id", "statement").rows():
+            heir = claim_id
+            while heir and heir not in counted:
+                heir = heirs[heir]
+            if heir not in (None, claim_id):
+                counted[heir].add(statement)
+    traced.with_columns(
+        parent_id=pl.lit(None, pl.Int32),
+        counted=pl.Series([sorted(each) for each in counted.values()], dtype=pl.List(pl.String)),
     ).write_parquet(files.new_file(TRACED_CLAIMS))
 
 

@@ -62,6 +62,11 @@ function claimList(root) {
   const themed = document.getElementById("themed");
   const headings = new Map([...root.querySelectorAll(".theme")].map((h) => [h.id, h]));
   const headingOf = (claim) => headings.get(claim.dataset.theme);
+  // A claim whose parent is hidden is not set in, or it would seem to lie under another.
+  const depthOf = (claim) => {
+    const parent = claim.dataset.parent && document.getElementById(claim.dataset.parent);
+    return parent && !parent.hidden ? depthOf(parent) + 1 : 0;
+  };
   const textOf = (claim) =>
     [headingOf(claim)?.firstChild, claim.querySelector(".statement")]
       .map((element) => element?.textContent ?? "")
@@ -74,6 +79,7 @@ function claimList(root) {
       heading.hidden = !inUse.has(heading);
       heading.lastChild.hidden = !withMore.has(heading);
     }
+    for (const claim of shown) claim.dataset.depth = themed.checked ? depthOf(claim) : 0;
   });
   for (const heading of headings.values()) {
     heading.lastChild.addEventListener("click", () => list.showAll(heading.id));
@@ -97,7 +103,6 @@ function claimList(root) {
   // When grouped, each theme comes where its first claim would, and narrow claims follow theirs.
   function arrange() {
     sort();
-    root.classList.toggle("flat", !themed.checked);
     const under = Map.groupBy(list.items, (claim) => themed.checked && claim.dataset.parent || "");
     const family = (claim) => [claim, ...(under.get(claim.id) ?? []).flatMap(family)];
     const runs = new Map();
