@@ -242,3 +242,97 @@ def test_labels_and_wordings_stay_text_in_a_spreadsheet(study):
         ("=1+1", "-coal; mines"),
         (None, None),
     ]
+
+
+def page_of(study, **options):
+    return claimscope.report(study, **options).path.read_text("utf-8")
+
+
+def test_labelling_a_claim_keeps_its_news_figures(study):
+    with claimscope.edit_codebook(study) as book:
+        book.label(2, "<i>Save</i> pollinators")
+    page = page_of(study)
+    assert "since the news was traced" not in page
+    assert "&lt;i&gt;Save" in page and "<i>Save" not in page
+    assert "or lay under it" in page and "nested 2" in page
+
+
+def test_a_shared_report_has_only_labels_that_quote_no_text(study):
+    def change(book):
+        book.label(2, "Save pollinators")
+        book.label(4, "free buses fares")
+        book.wordings(4, BUSES)
+
+    page = page_of(edit(study, change), source_text=False)
+    assert "Save pollinators" in page and "free buses" not in page and BEES not in page
+
+
+@pytest.mark.parametrize("teach", [False, True])
+def test_coders_see_all_that_counts_for_a_claim(study, tmp_path, teach):
+    edit(study, lambda book: book.merge(4, 5))
+    (path,) = claimscope.sample(study, 30, tmp_path / "sheet.csv", teach=teach)
+    sheet = pl.read_csv(path)
+    assert dict(sheet.select("claim", "includes").rows()) == {
+        NATURE: f"{BEES} | {RIVER}",
+        BEES: None,
+        RIVER: None,
+        COAL: BUSES,
+    }
+    assert sheet.n_unique(["claim", "passage"]) == 30
+    coded = sheet.with_columns(code=pl.lit("neither"))
+    (claimscope.teach if teach else claimscope.validate)(study, coded)
+
+
+def test_a_model_coder_sees_it_too(study):
+    asked = []
+
+    def coder(messages):
+        asked.append(messages[-1]["content"])
+        return "neither"
+
+    claimscope.teach(study, model=coder, budget=12, claims=[1])
+    assert len(set(asked)) == 12 and all(f"{BEES} | {RIVER}" in each for each in asked)
+
+
+def test_teaching_draws_from_every_wording_of_a_claim(study, tmp_path):
+    edit(study, lambda book: book.merge(4, 5))
+    (path,) = claimscope.sample(study, 8, tmp_path / "sheet.csv", teach=True, claims=[4])
+    passages = pl.read_csv(path)["passage"]
+    assert passages.str.contains(COAL).any() and passages.str.contains(BUSES).any()
+
+
+def test_a_code_does_not_teach_a_claim_that_only_shares_some_words(study):
+    save(study, label={4: BUSES}, wordings={2: RIVER})
+    passages = [TEXTS.filter(id=name)["text"].item() for name in ("coal0", "bees0")]
+    claimscope.teach(
+        study, pl.DataFrame({"claim": [COAL, BEES], "passage": passages, "code": "agree"})
+    )
+    assert (making(study, 5), making(study, 3)) == (saying(BUSES), saying(RIVER))
+
+
+def test_codes_from_before_a_claim_grew_are_flagged(study, tmp_path):
+    (path,) = claimscope.sample(study, 30, tmp_path / "sheet.csv")
+    notes = claimscope.validate(study, pl.read_csv(path).with_columns(code=pl.lit("agree")))[
+        "notes"
+    ]
+    assert "were not shown" not in " ".join(notes)
+    assert "Coders of claim 4 were not shown" in page_of(
+        edit(study, lambda book: book.nest(5, under=4))
+    )
+
+
+def test_the_intrusion_test_takes_broad_claims_too(study, tmp_path):
+    claimscope.intrusion_test(study, 20, tmp_path / "odd.csv")
+    items = pl.read_parquet(next(study.path.glob("coding/intrusion*.parquet")))
+    assert set(items["claim_id"]) == {1, 2, 3, 4, 5}
+    record = claimscope.validate(study, items.select("item", code="answer"))["intrusion"]
+    assert record["stale"] == 0 and record["by_claim"][0]["claim_id"] == 1
+    edit(study, lambda book: book.nest(4, 5, under=1))
+    assert claimscope.validate(study)["intrusion"]["stale"] == record["by_claim"][0]["items"]
+
+
+def test_a_broad_claim_is_credited_to_who_makes_the_narrow_one(study):
+    text = f'It rained all day. "We know {BEES}," said Ann Lee.'
+    traced = claimscope.trace(study, [text], encoder=WordEncoder(), window=2, speakers=True)
+    said = traced.matches.filter(stance="agree").select("claim_id", "speaker")
+    assert dict(said.rows()) == {1: "Ann Lee", 2: "Ann Lee"}

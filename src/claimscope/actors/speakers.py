@@ -32,8 +32,13 @@ class SpeakerFinder:
 
     def __init__(self, study: StudyFolder, judge: Callable[[], Judge]) -> None:
         self._study, self._judge = study, cache(judge)
-        claims = study.scan(TRACED_CLAIMS).select("claim_id", "statement").collect()
-        self._statements = dict(zip(claims["claim_id"], clean(claims["statement"]), strict=True))
+        claims = (
+            study.scan(TRACED_CLAIMS)
+            .select("claim_id", "counted")
+            .collect()
+            .explode("counted", empty_as_null=False)
+        )
+        self._wordings = claims.select("claim_id", wording=clean(claims["counted"]))
         folder = study.cache / SPEAKER_CACHE / __version__  # The rules and weights ship with it.
         self._store = RowStore(folder, _SHARD_SENTENCES, "Finding speakers", "sentences")
 
@@ -97,11 +102,14 @@ class SpeakerFinder:
         """
         is_mixed = pl.struct("voice", "speaker").n_unique().over("match") > 1
         mixed = sentences.filter(is_mixed)
+        # Any of a claim's wordings may be the one that the passage makes.
+        mixed = mixed.join(self._wordings, on="claim_id", maintain_order="left_right")
         lean = np.zeros(mixed.height, np.float32)
         if mixed.height:
-            claims = [self._statements[claim] for claim in mixed["claim_id"]]
+            claims = mixed["wording"].to_list()
             probabilities = self._judge().judge(claims, clean(mixed["sentence"]).to_list())
             lean = probabilities[:, 0] - probabilities[:, 1]
             lean *= np.where(mixed["stance"] == "agree", 1, -1)
-        ranked = pl.concat([sentences.filter(~is_mixed), mixed[np.argsort(-lean, kind="stable")]])
+        leaning = mixed[np.argsort(-lean, kind="stable")].drop("wording")
+        ranked = pl.concat([sentences.filter(~is_mixed), leaning])
         return ranked.unique("match", keep="first", maintain_order=True)

@@ -1,5 +1,6 @@
 """The log of teaching codes, and which of them bear on each claim."""
 
+from collections import Counter
 from datetime import UTC, datetime
 
 import polars as pl
@@ -96,6 +97,17 @@ def codes_by_claim(study: StudyFolder, codebook: Codebook) -> pl.DataFrame:
         ]
     )
     synonyms = [(c.statement, wording) for c in claims for wording in c.all_wordings[1:]]
-    codes = pl.concat([passed(codes, synonyms), codes])
+    # Words that another claim has too are one fit, which must not learn this claim's other texts.
+    uses = Counter(wording for c in claims if c.status != "retired" for wording in c.all_wordings)
+    codes = pl.concat(
+        [
+            passed(
+                codes.filter(pl.col("code") != "agree"),
+                [(c.statement, wording) for c in claims for wording in c.wordings],
+            ),
+            passed(codes, [pair for pair in synonyms if uses[pair[1]] == 1]),
+            codes,
+        ]
+    )
     codes = codes.with_columns(claim=clean(codes["claim"])).unique(PAIR, keep="last")
     return codes.select(*PAIR, "headline", "corpus", "code").sort(PAIR)

@@ -396,3 +396,4 @@ class DrawRecord(TypedDict):
     stance_model: str | None  # The fingerprint of the model that scored the draw's items.
     whole_corpus: bool  # False up to format 2, which drew only from matches and near misses.
     statements: list[str]
+    includes: NotRequired[dict[str, str]]  # What else the sheets showed for a statement.

@@ -29,7 +29,7 @@ from claimscope.validation.draw_log import append_coding
 from claimscope.validation.options import AimOptions, SampleOptions
 from claimscope.validation.population import Population
 from claimscope.validation.sample import aimed_claims, open_population, with_texts
-from claimscope.validation.sheets import TEACHING, plan_sheets
+from claimscope.validation.sheets import TEACHING, pair_rows, plan_sheets
 
 _BEYOND_SHORTLIST = 300  # For each claim, the least number of likely texts that are looked at.
 _POOL = 2000  # Of those and the shortlist, a random part of at most this many.
@@ -46,7 +46,7 @@ def draw_teaching(study: StudyPath, n: int, output: File, chosen: SampleOptions)
             log.warning("Only %s pairs were left to draw.", f"{pairs.height:,}")
         items = pairs.with_columns(TEACHING.ids(pairs.select(PAIR).rows()))
         append_coding(draft, TEACHING_ITEMS, items.select(COLUMNS[TEACHING_ITEMS]))
-        return sheets.write(items.select("item", *PAIR), TEACHING, abs(chosen.seed or 0))
+        return sheets.write(pair_rows(draft, items), TEACHING, abs(chosen.seed or 0))
 
 
 @dataclass
@@ -58,45 +58,74 @@ class Chooser:
 
     def __call__(self, n: int, passed_over: pl.DataFrame | None = None) -> pl.DataFrame:
         """``n`` pairs, by the columns of ``TEACHING_ITEMS``. Claims with few codes go first."""
-        teacher, claims = self._teacher, self.claims
+        teacher, wordings = self._teacher, self._wordings
         codes = teacher.codes()
-        posteriors = teacher.posteriors(codes, claims["position"].to_list())
+        posteriors = teacher.posteriors(codes, wordings["position"].to_list())
         used = pl.concat(
             [validation_pairs(teacher.study), *([] if passed_over is None else [passed_over])]
         )
         used = pl.concat(
             [
-                used.join(claims, on="claim").select("position", "passage"),
-                codes.select(position="claim", passage="passage"),
+                used.join(wordings, on="claim").select("position", "passage"),
+                codes.join(wordings, left_on="claim", right_on="stated").select(
+                    "position", "passage"
+                ),
             ]
         )
         pool = self._pool(posteriors, used.select("position", key=text_keys(used["passage"])))
+        by_claim = wordings.with_row_index().group_by("claim_id", maintain_order=True).agg("index")
+        families = [[(pool[at], posteriors[at]) for at in own] for own in by_claim["index"]]
         shares = _share_out(
-            n, [len(each.agrees) for each in posteriors], [len(rows) for rows in pool]
+            n,
+            [len(family[0][1].agrees) for family in families],
+            [pl.concat(rows["key"] for rows, _ in family).n_unique() for family in families],
         )
-        picked = [pool[0].clear()]
-        for rows, posterior, share in zip(pool, posteriors, shares, strict=True):
-            if share:
-                picked.append(self._most_telling(rows, posterior, share))
+        picked = (self._in_turn(*each) for each in zip(families, shares, strict=True))
         return self._shown(pl.concat(picked))
 
     @cached_property
     def claims(self) -> pl.DataFrame:
-        """Those aimed at: ``claim_id``, the statement as ``claim``, and its ``position``."""
-        claims = aimed_claims(self.population, self.aim.claim_ids)
-        statements = list(self._teacher.matcher.statements)
-        places = [statements.index(statement) for statement in clean(claims["statement"])]
-        return claims.select(
-            "claim_id", claim="statement", position=pl.Series(places, dtype=pl.Int64)
+        return aimed_claims(self.population, self.aim.claim_ids)
+
+    @cached_property
+    def _wordings(self) -> pl.DataFrame:
+        """Each ``position`` in the matcher that counts for a claim aimed at: the nearest one.
+
+        The statement is ``claim``. It comes first, and ``stated`` is its own position.
+        """
+        codebook, aimed = self._teacher.codebook, dict(self.claims.rows())
+        rows = [(claim_id, statement, statement) for claim_id, statement in aimed.items()]
+        for claim in codebook.claims.values():
+            above = (each.claim_id for each in (claim, *codebook.broader(claim)))
+            if owner := next(filter(aimed.__contains__, above), None):
+                rows += [(owner, aimed[owner], wording) for wording in claim.all_wordings]
+        schema = {"claim_id": pl.Int32, "claim": pl.String, "wording": pl.String}
+        table = pl.DataFrame(rows, schema, orient="row")
+        matched = pl.DataFrame({"wording": self._teacher.matcher.statements})
+        matched = matched.with_columns(position=pl.int_range(pl.len())).unique(
+            "wording", keep="first"
         )
+        table = table.with_columns(wording=clean(table["wording"]))
+        table = table.unique("wording", keep="first", maintain_order=True)
+        table = table.join(matched, on="wording", maintain_order="left")
+        return table.with_columns(stated=pl.first("position").over("claim_id"))
+
+    def _in_turn(self, wordings: list[tuple[pl.DataFrame, Posterior]], count: int) -> pl.DataFrame:
+        """One claim's pairs, from all its wordings, since any of them may be the one that errs."""
+        picked = wordings[0][0].clear()
+        for turn, (pool, posterior) in enumerate(sorted(wordings, key=lambda each: len(each[0]))):
+            rows = pool.join(picked, on="key", how="anti", maintain_order="left")
+            if share := min(rows.height, (count - picked.height) // (len(wordings) - turn)):
+                picked = pl.concat([picked, self._most_telling(rows, posterior, share)])
+        return picked
 
     @cached_property
     def _teacher(self) -> Teacher:
         return open_teacher(self.population, read_records(self.population.study))
 
     def _pool(self, posteriors: list[Posterior], used: pl.DataFrame) -> list[pl.DataFrame]:
-        """For each claim, some ``number``s of texts: shortlisted, or likely by its lesson."""
-        teacher, places = self._teacher, self.claims["position"].to_numpy()
+        """For each wording, some ``number``s of texts: shortlisted, or likely by its lesson."""
+        teacher, places = self._teacher, self._wordings["position"].to_numpy()
         matcher, background = teacher.matcher, teacher.corpus.background
         weights = []
         for place, posterior in zip(places, posteriors, strict=True):
@@ -154,7 +183,7 @@ class Chooser:
             first = population.texts.select("row", key="article")
             picked = picked.drop("row").join(first, on="key", maintain_order="left")
         shown = with_texts(population, picked).join(
-            self.claims, on="position", maintain_order="left"
+            self._wordings, on="position", maintain_order="left"
         )
         return shown.select("claim_id", *PAIR, "headline", corpus=pl.lit(population.corpus))
 

@@ -17,6 +17,7 @@ from claimscope.chat import (
     server_address,
     without_thoughts,
 )
+from claimscope.codebook.storage import read_records
 from claimscope.codebook.taught import PAIR, add_codes
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.text.cleaning import clean
@@ -131,9 +132,13 @@ class ModelCoder:
 
     def _ask(self, chat: CachedChat, pairs: pl.DataFrame, advance: Callable[[int], object]) -> str:
         """Returns why the coding must stop, if it must."""
+        includes = read_records(self.draft).includes()
         for pair in pairs.select(PAIR).rows():
+            claim, passage = pair
+            if claim in includes:
+                claim += f" (Agreeing with any of these also counts: {includes[claim]})"
             try:
-                self._answers[pair] = code_in(chat(prompt(*pair)))
+                self._answers[pair] = code_in(chat(prompt(claim, passage)))
             except ChatError as error:
                 self._answers[pair] = None
                 if chat.failures >= FAILURES_IN_A_ROW:

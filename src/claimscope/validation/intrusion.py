@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from claimscope.codebook.storage import read_records
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.text.cleaning import clean
 from claimscope.options import File
@@ -64,7 +65,7 @@ def _assigned(study: StudyFolder) -> pl.LazyFrame:
 def _pools(
     study: StudyFolder, random: np.random.Generator
 ) -> tuple[dict[int, list[str]], dict[str, set[int]]]:
-    """The posts of which each claim is the best, in random order, and all that each post makes.
+    """Each claim's posts in random order, by ``_with_broader``, and all that each post makes.
 
     Copies are left out, as they would be too easy to pair.
     """
@@ -77,7 +78,24 @@ def _pools(
     made = study.scan(POST_MATCHES).filter(stance="agree").join(posts.lazy(), on="row")
     for text, claim in made.select("text", "claim_id").collect().rows():
         makes[text].add(claim)
-    return dict(posts.group_by("claim_id").agg("text").sort("claim_id").rows()), makes
+    pooled = _with_broader(study, posts).filter(
+        pl.int_range(pl.len()).over("claim_id") < _LARGEST_POOL
+    )
+    return dict(pooled.group_by("claim_id").agg("text").sort("claim_id").rows()), makes
+
+
+def _with_broader(study: StudyFolder, posts: pl.DataFrame) -> pl.DataFrame:
+    """Each post under its best claim, and again under each that is ``height`` levels above it."""
+    codebook = read_records(study)
+    rows = [
+        (claim.claim_id, each.claim_id, height)
+        for claim in codebook.live()
+        for height, each in enumerate([claim, *codebook.broader(claim)])
+    ]
+    levels = pl.DataFrame(
+        rows, dict.fromkeys(("best", "claim_id", "height"), pl.Int32), orient="row"
+    )
+    return posts.rename({"claim_id": "best"}).join(levels, on="best", maintain_order="left")
 
 
 def intrusion_record(study: StudyFolder, codes: pl.DataFrame) -> dict[str, Any]:
@@ -88,13 +106,14 @@ def intrusion_record(study: StudyFolder, codes: pl.DataFrame) -> dict[str, Any]:
     now = _assigned(study).filter(pl.col("text").is_in(shown["text"].implode())).collect()
     shown = shown.join(now.unique("text", keep="first"), on="text", how="left")
     intrudes = pl.col("variable").str.ends_with(pl.col("answer"))
-    members, intruder = (pl.col("claim_id").filter(chosen) for chosen in (~intrudes, intrudes))
-    fresh = shown.group_by("item").agg(
-        claim_id=members.first(),
-        answer=pl.first("answer"),
-        holds=(members.n_unique() == 1) & (members.first() != intruder.first().fill_null(0)),
+    fresh = (
+        _with_broader(study, shown)
+        .group_by("item", "claim_id")
+        .agg(pl.first("answer"), pl.max("height"), holds=(pl.len() == _MEMBERS) & ~intrudes.any())
+        .filter("holds")
+        .sort("height")
+        .unique("item", keep="first")
     )
-    fresh = fresh.filter("holds")
     # Each deciding coder counts by themselves: a majority would be right more often than a reader.
     answers = consensus(codes, by_majority=False).join(fresh, on="item")
     right = pl.col("vote").filter(pl.col("code") == pl.col("answer")).sum()

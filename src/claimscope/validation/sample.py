@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from claimscope.cache.store import text_keys
+from claimscope.codebook.storage import read_records
 from claimscope.errors import ClaimscopeError, option
 from claimscope.estimates.inputs import TracedNews, bears_on_claim
 from claimscope.options import File
@@ -32,12 +33,11 @@ from claimscope.validation.draw_log import (
 from claimscope.validation.options import SampleOptions
 from claimscope.validation.population import IDENTITY, UNIT, Population, population_of
 from claimscope.validation.priority_sampling import Bands, Design, bands_of
-from claimscope.validation.sheets import MATCHING, plan_sheets
+from claimscope.validation.sheets import LONGEST_CELL, MATCHING, pair_rows, plan_sheets
 lazy from claimscope.validation.ranking import Ranking
 
 _BELOW_THRESHOLD = 0.1
 _LOWEST_FLOOR = 0.05
-_LONGEST_CELL = 30_000  # A spreadsheet's cell holds 32,767 characters.
 _ROW = ("text", "claim", "whole")
 
 
@@ -49,7 +49,7 @@ def draw_sample(study: StudyPath, n: int, output: File, chosen: SampleOptions) -
             items = _add_draw(draft, open_population(draft, chosen.corpus), n, chosen)
             if items.height < n:
                 log.warning("Only %s pairs were left to draw.", f"{items.height:,}")
-        rows, draws = items.select("item", claim="statement", passage="passage"), read_draws(draft)
+        rows, draws = pair_rows(draft, items.with_columns(claim="statement")), read_draws(draft)
         return sheets.write(rows, MATCHING, abs(draws[0]["seed"]) + len(draws))
 
 
@@ -146,6 +146,7 @@ def _describe(
             f"This study's sample has the seed {draws[0]['seed']}, and new draws extend it. "
             f"Leave out {option('seed')}."
         )
+    includes = read_records(population.study).includes()
     return {
         "draw": len(draws) + 1,
         "corpus": population.corpus,
@@ -155,6 +156,7 @@ def _describe(
         "stance_model": stance_fingerprint(population.study),
         "whole_corpus": True,
         "statements": statements,
+        "includes": {name: includes[name] for name in statements if name in includes},
     }
 
 
@@ -211,7 +213,7 @@ def with_texts(population: Population, rows: pl.DataFrame) -> pl.DataFrame:
     if not population.news:
         return rows
     start, text = pl.col("start").fill_null(0), pl.col("passage")
-    end = pl.col("end").fill_null(text.str.len_chars().clip(upper_bound=_LONGEST_CELL))
+    end = pl.col("end").fill_null(text.str.len_chars().clip(upper_bound=LONGEST_CELL))
     return rows.with_columns(start, end, text.str.slice(start, end - start))
 
 

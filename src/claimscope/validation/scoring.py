@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from claimscope.codebook.storage import read_records
 from claimscope.estimates.tally import Tally
 from claimscope.study.schema import DRAW_PROBABILITIES, DRAWN_ITEMS, DrawRecord
 from claimscope.validation.accuracy import accuracy, best_value, recall_and_f1
@@ -117,6 +118,18 @@ class CodedMatches:
         """That of an older version's draw, for as long as it limits any claim."""
         limiting = [draw for draw in self.draws if not draw["whole_corpus"]]
         return (self.draws if self.claims["whole_corpus"].all() else limiting)[-1]["floor"]
+
+    @property
+    def redefined(self) -> list[int]:
+        """The claims that include other things than their latest coders were shown."""
+        now = read_records(self.population.study).includes()
+        shown = {
+            name: draw.get("includes", {}).get(name)
+            for draw in self.draws
+            for name in draw["statements"]
+        }
+        claims = self.claims.select("claim_id", "statement").rows()
+        return [claim_id for claim_id, name in claims if shown[name] != now.get(name)]
 
     @property
     def can_correct(self) -> bool:

@@ -11,10 +11,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from claimscope.codebook.storage import read_records
 from claimscope.corpus.writers import check_output, new_workbook, write_table
 from claimscope.errors import ClaimscopeError, option
 from claimscope.files import replacing
 from claimscope.options import File
+from claimscope.study.folder import StudyFolder
 from claimscope.validation.options import SheetOptions
 
 MOST_ITEMS = 100_000
@@ -22,6 +24,7 @@ _MOST_CODERS = 100
 # Without digits or vowels, no spreadsheet takes an id for a number, a date or a word.
 _LETTERS = "bcdfghjklmnpqrstvwxz"
 _ID_LENGTH = 10
+LONGEST_CELL = 30_000  # A spreadsheet's cell holds 32,767 characters.
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ MATCHING = Task(
         "neither: it does neither, even if it is on the same subject.",
     ),
 )
+_INCLUDES = "A passage that agrees with anything under 'includes' agrees with the claim."
 TEACHING = replace(MATCHING, prefix="t-")
 INTRUSION = Task(
     "i-",
@@ -94,6 +98,17 @@ class Sheets:
                 write_table(sheet, path)
             self._written.append(path)
         return self.paths
+
+
+def pair_rows(study: StudyFolder, items: pl.DataFrame) -> pl.DataFrame:
+    """The rows of a sheet, with what each ``claim`` includes if any has more than its statement."""
+    includes = pl.col("claim").replace_strict(
+        read_records(study).includes(), default=None, return_dtype=pl.String
+    )
+    rows = items.select(
+        "item", "claim", includes.str.head(LONGEST_CELL).alias("includes"), "passage"
+    )
+    return rows if rows["includes"].count() else rows.drop("includes")
 
 
 def plan_sheets(output: File, n: int, chosen: SheetOptions) -> Sheets:
@@ -152,4 +167,5 @@ def _write_workbook(rows: pl.DataFrame, task: Task, path: Path) -> None:
         sheet.freeze_panes(1, 0)
         choices = {"validate": "list", "source": list(task.codes)}
         sheet.data_validation(1, last, max(rows.height, 1), last, choices)
-        book.add_worksheet("Instructions").write_column(0, 0, task.instructions)
+        instructions = [*task.instructions, *[_INCLUDES] * ("includes" in rows.columns)]
+        book.add_worksheet("Instructions").write_column(0, 0, instructions)

@@ -74,6 +74,12 @@ def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> Validati
                 whole[corpus], checked.correct_whole[corpus] = claim_ids, correction.of_whole_corpus
         named = "Posts: " * (corpus == "posts")
         checked.notes += [named + note for note in _reach_notes(scores[corpus], len(tally.claims))]
+        if redefined := coded.redefined:
+            checked.notes.append(
+                f"{named}Coders of {named_claims(redefined)} were not shown the wordings and "
+                "narrower claims that count now. Corrected shares follow what they coded. If a "
+                "claim's meaning has changed, reword it and run `claimscope sample` again."
+            )
         notes += [named + note for note in _coding_notes(scores[corpus]) if note not in notes]
     if used := sum(s["used"] for s in scores.values() if s["used"] >= FEWEST_TO_CORRECT):
         checked.correction = {"codes": used, "pooled": _POOLED, "whole_corpus_claims": whole}
