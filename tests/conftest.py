@@ -30,3 +30,12 @@ def truth(_built):
 def simulated(_built, tmp_path):
     with ranking_by(_built[1]):
         yield shutil.copytree(_built[0], tmp_path / "study")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)

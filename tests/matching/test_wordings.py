@@ -254,6 +254,7 @@ def test_labelling_a_claim_keeps_its_news_figures(study):
     page = page_of(study)
     assert "since the news was traced" not in page
     assert "&lt;i&gt;Save" in page and "<i>Save" not in page
+    assert "once.\nRepeats" in page and "each broad claim" in page
     assert "or lay under it" in page and "nested 2" in page
 
 
@@ -336,3 +337,20 @@ def test_a_broad_claim_is_credited_to_who_makes_the_narrow_one(study):
     traced = claimscope.trace(study, [text], encoder=WordEncoder(), window=2, speakers=True)
     said = traced.matches.filter(stance="agree").select("claim_id", "speaker")
     assert dict(said.rows()) == {1: "Ann Lee", 2: "Ann Lee"}
+
+
+@pytest.mark.external
+def test_a_claim_is_set_in_only_under_a_parent_that_is_shown(study, browser):
+    page = browser.new_page()
+    page.goto(claimscope.report(study).path.as_uri())
+
+    def is_set_in():
+        box, first = (page.locator(f"#claim-{n} .statement").bounding_box() for n in (2, 4))
+        return box["x"] > first["x"]
+
+    assert is_set_in()
+    page.get_by_label("Search").fill("#2, #4")
+    assert not is_set_in()
+    page.get_by_label("Search").fill("")
+    page.get_by_label("Grouped").uncheck()
+    assert not is_set_in()

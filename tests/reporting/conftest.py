@@ -45,12 +45,3 @@ def original(tmp_path_factory, posts, news):
 @pytest.fixture
 def study(original, tmp_path):
     return shutil.copytree(original.path, tmp_path / "study")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    offline = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)

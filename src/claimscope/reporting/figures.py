@@ -62,7 +62,8 @@ def _broad_figures(overview: Overview, claims: pl.DataFrame) -> Iterator[Figure]
     corrected = overview.correction_note(beside_denials=bool(traced["disagree"].sum()))
     note = f"{note} {corrected}".strip()
     if traced.height <= ROWS + 4:
-        title = "How each claim fares in the news"
+        which = "broad claim" if overview.claims["parent_id"].count() else "claim"
+        title = f"How each {which} fares in the news"
         yield Figure("claims", title, note, _bars(overview, traced, traced.height))
         return
     if not repeated.is_empty():
