@@ -96,9 +96,7 @@ def train_teacher(data: Prepared, passes: float) -> Network:
     """Most labelled pairs are plainly unrelated. A quick small model picks out the hard ones."""
     scout = Network(data.folder / "stance")
     fit_stance(scout, data.for_stance, data.varied(data.labelled(1)), 256, 1e-4, data.random)
-    data.favour_hard_negatives(
-        1 - teach(data, scout, data.pairs.claim, data.pairs.text).target[:, 2]
-    )
+    data.favour_hard_negatives(teach(data, scout, data.pairs.claim, data.pairs.text).target)
     teacher = Network(data.folder / "teacher")
     fit_stance(teacher, data.for_stance, data.varied(data.labelled(passes)), 128, 2e-5, data.random)
     return teacher

@@ -83,9 +83,9 @@ class Prepared:
         times = (self.rate * passes + self.random.random(len(self.rate))).astype(int)
         return self.pairs[np.repeat(np.arange(len(times)), times)]
 
-    def favour_hard_negatives(self, doubt: np.ndarray) -> None:
-        """From now on, meet an unrelated pair as often as it might be taken for a related one."""
-        favoured = (self.rate * (20 * doubt).clip(0.15, 12)).clip(max=2)
+    def favour_hard_negatives(self, predicted: np.ndarray) -> None:
+        """From now on, meet an unrelated pair as often as it is ``predicted`` to take a side."""
+        favoured = (self.rate * (20 * (1 - predicted[:, 2])).clip(0.5, 7)).clip(max=1)
         self.rate = np.where(self.pairs.target[:, 2] > 0.99, favoured, self.rate)
 
     def any_wording(self, claim: np.ndarray, among: int = 99) -> np.ndarray:

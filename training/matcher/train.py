@@ -13,13 +13,11 @@ from pathlib import Path
 import numpy as np
 import torch
 from safetensors.torch import load_file
-from scipy.special import expit
 
-import claimscope
 from claimscope.matching.pair_text import as_read, claim_as_read, in_context
 from training.matcher.fitting import Tokens, fit_stance
 from training.matcher.network import Network
-from training.matcher.prepared import BASES, Prepared, save
+from training.matcher.prepared import Prepared, save
 
 _SHARE_OF_A_PASS = 0.25
 _FROZEN = ("embeddings", "encoder.LayerNorm", *(f".layer.{number}." for number in range(5)))
@@ -37,28 +35,11 @@ def start_from(network: Network, adapter: Path) -> None:
         weight.requires_grad_(not any(part in name for part in _FROZEN))
 
 
-def nearness(data: Prepared) -> np.ndarray:
-    """For each pair that was coded as unrelated, about how likely it is to be shortlisted."""
-    pairs = data.pairs
-    rows = np.flatnonzero((pairs.target[:, 2] > 0.99) & (data.rate > 0))
-    vectors = []
-    for strings, chosen in (
-        (data.passages, pairs.text[rows]),
-        (data.wordings, data.first_wording[pairs.claim[rows]]),
-    ):
-        used, back = np.unique(chosen, return_inverse=True)
-        vectors.append(claimscope.embed([strings[n] for n in used], encoder=BASES["encoder"])[back])
-    near = np.zeros(len(pairs.text))
-    near[rows] = expit(15 * (np.einsum("ij,ij->i", *vectors) - 0.58))
-    return near
-
-
 def train(data: Prepared, start: Path, out: Path) -> None:
     torch.set_flush_denormal(True)
     folder = data.folder / "stance"
     network = Network(folder)
     start_from(network, start)
-    data.favour_hard_negatives(nearness(data))
     text, claim, target = data.varied(data.labelled(_SHARE_OF_A_PASS))
     headed, passage = np.divmod(text, len(data.passages))
     headed[1::2] = 0  # Headlines cost a fifth more time.
