@@ -27,7 +27,7 @@ from claimscope.matching.shortlist import (
     Shortlist,
     fit_shortlists,
 )
-from claimscope.matching.stance import STANCE_COLUMNS, Judge, stance_table, with_prior
+from claimscope.matching.stance import STANCE_COLUMNS, Judge, stance_table, with_priors
 from claimscope.matching.texts import TextBatch, Texts
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import CorpusName, matcher_fit
@@ -36,6 +36,7 @@ _SAMPLED_KEYS = 256
 _STILL_THERE = 0.9
 _MOST_GROWTH = 10
 _UNRELATED = 0.02
+_PRIORS = ("prior", "denial")
 _FIT_TYPES = pl.Schema(
     {
         "fit": pl.String(),
@@ -44,6 +45,9 @@ _FIT_TYPES = pl.Schema(
         "prior": pl.List(pl.Float32),
         "prior_scale": pl.Float64(),
         "prior_offset": pl.Float64(),
+        "denial": pl.List(pl.Float32),
+        "denial_scale": pl.Float64(),
+        "denial_offset": pl.Float64(),
         "texts": pl.Int64(),
         "sample": pl.List(pl.UInt64),
     }
@@ -89,7 +93,8 @@ class Matcher:
         read = self.judge.read(statements, batch.texts(text), batch.headlines(text))
         listed = self.is_listed(vectors, text, claim)
         if any(shortlist.prior for shortlist in self.shortlists):
-            read = with_prior(read, self.priors(vectors, text, claim))
+            denials = _log_odds([each.denial for each in self.shortlists], vectors, text, claim)
+            read = with_priors(read, self.priors(vectors, text, claim), denials)
         table = stance_table(read, self.cutoff).insert_column(0, similarity)
         unlisted = pl.lit(pl.Series(~listed)) & pl.col("stance").is_not_null()
         return table.with_columns(
@@ -102,15 +107,20 @@ class Matcher:
 
     def priors(self, vectors: Vectors, text: Positions, claim: Positions) -> NDArray[np.float64]:
         """The pairs' prior log odds of agreeing. Only learned shortlists have any."""
-        priors = [shortlist.prior for shortlist in self.shortlists if shortlist.prior]
-        directions, scales, offsets = map(np.array, zip(*priors, strict=True))
-        products = pair_products(vectors, directions, text, claim)
-        return np.asarray(scales[claim] * products + offsets[claim])
+        return _log_odds([each.prior for each in self.shortlists], vectors, text, claim)
 
     @cached_property
     def _gates(self) -> tuple[Vectors, NDArray[np.float64]]:
-        directions, floors, _ = zip(*self.shortlists, strict=True)
+        directions, floors, *_ = zip(*self.shortlists, strict=True)
         return np.array(directions), np.array(floors)
+
+
+def _log_odds(
+    priors: list[Prior | None], vectors: Vectors, text: Positions, claim: Positions
+) -> NDArray[np.float64]:
+    directions, scales, offsets = map(np.array, zip(*filter(None, priors), strict=True))
+    products = pair_products(vectors, directions, text, claim)
+    return np.asarray(scales[claim] * products + offsets[claim])
 
 
 def cosine_matcher(
@@ -141,13 +151,14 @@ def fitted_matcher(
     new month leaves old verdicts alone. ``before_fitting`` gets the other statements, if any.
     """
     keys = corpus.background.keys
-    models = f"{corpus.encoder.fingerprint} {judge.model.fingerprint}"
+    blend = _blend(study, judge)
+    models = f"{corpus.encoder.fingerprint} {judge.model.fingerprint} {tuple(blend)}"
     names = [_digest(models, *claim) for claim in zip(statements, snap(vectors), strict=True)]
     file = matcher_fit(name)
     stored = study.scan(file).collect().to_dicts() if study.has_whole(file) else []
     fits = {fit["fit"]: fit for fit in stored if fit["fit"] in names and _still_holds(fit, keys)}
     if new := [number for number, fit in enumerate(names) if fit not in fits]:
-        worded, blend = [statements[n] for n in new], _blend(study, judge)
+        worded = [statements[n] for n in new]
         before_fitting(worded)
         fitted = fit_shortlists(corpus, judge, worded, vectors[new], blend)
         about = {"texts": len(keys), "sample": keys[:_SAMPLED_KEYS].tolist()}
@@ -167,15 +178,19 @@ def _blend(study: StudyFolder, judge: Judge) -> Blend:
 
 
 def _as_row(shortlist: Shortlist) -> dict[str, Any]:
-    direction, floor, prior = shortlist
-    assert prior
-    values = direction.tolist(), floor, prior.direction.tolist(), prior.scale, prior.offset
-    return dict(zip(_FIT_TYPES.names()[1:], values, strict=False))
+    row = {"direction": shortlist.direction.tolist(), "floor": shortlist.floor}
+    for name in _PRIORS:
+        direction, scale, offset = getattr(shortlist, name)
+        row |= {name: direction.tolist(), f"{name}_scale": scale, f"{name}_offset": offset}
+    return row
 
 
 def _from_row(row: dict[str, Any]) -> Shortlist:
-    prior = Prior(np.array(row["prior"], np.float32), row["prior_scale"], row["prior_offset"])
-    return Shortlist(np.array(row["direction"], np.float32), row["floor"], prior)
+    priors = (
+        Prior(np.array(row[name], np.float32), row[f"{name}_scale"], row[f"{name}_offset"])
+        for name in _PRIORS
+    )
+    return Shortlist(np.array(row["direction"], np.float32), row["floor"], *priors)
 
 
 def _digest(models: str, statement: str, vector: Vectors) -> str:

@@ -37,10 +37,12 @@ class Blend(NamedTuple):
     level: float
     constant: float
     least: float  # The prior from which a text is read.
+    denial_cosine: float = 0.0  # The prior of denying has only this weight, and the next.
+    denial_constant: float = 0.0
 
 
 # Cosines have another scale with every encoder, so only the default's are used.
-DEFAULT_BLEND = Blend(0.7, 1.5, -1.1, -0.55, -0.5)
+DEFAULT_BLEND = Blend(0.7, 1.5, -1.1, -0.55, -0.5, 5.0, -2.3)
 OTHER_BLEND = Blend(0.54, 0.0, -0.7, 0.4, -0.45)
 # The multilingual stance model was not trained by the coding rule, and agrees far too readily.
 MULTILINGUAL_BLEND = Blend(0.54, 0.0, 0.0, -2.05, -1.1)
@@ -57,12 +59,13 @@ class Prior(NamedTuple):
 class Shortlist(NamedTuple):
     """A text is read if the product of its vector and ``direction`` reaches ``floor``.
 
-    ``prior`` is then added to the log odds that it agrees.
+    ``prior`` is then added to the log odds that it agrees, and ``denial`` to those that it denies.
     """
 
     direction: Vectors
     floor: float
     prior: Prior | None = None
+    denial: Prior | None = None
 
 
 @dataclass
@@ -169,7 +172,10 @@ class _Evidence:
         # The best texts are always read, or a claim that arrives in a later month would be missed.
         best = np.sort(self.read @ relevant.direction)[-_RUNG:]
         floor = min((blend.least - relevant.offset) / relevant.scale, float(best[0]) - 1e-3)
-        return Shortlist(relevant.direction, floor, self._prior(self.agreement, statement, blend))
+        agreeing = self._prior(self.agreement, statement, blend)
+        # Denials are too few to learn from, but the false ones mostly lie far from the claim.
+        denying = Prior(directions(statement[None])[0], blend.denial_cosine, blend.denial_constant)
+        return Shortlist(relevant.direction, floor, agreeing, denying)
 
     def _regress(self, targets: Numbers) -> Vectors:
         """Few unread texts make any one claim, so they stand as examples of those that do not."""

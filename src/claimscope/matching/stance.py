@@ -27,6 +27,7 @@ STANCE_COLUMNS = {"agreement": pl.Float32, "disagreement": pl.Float32, "stance":
 SHARD_PAIRS = 512
 _CHUNK = 16_384
 _READING_WEIGHT = 0.6  # A reading and a prior say much the same, so neither counts in full.
+_DENIAL = -1.0  # The log odds from which a reading that leans that way is taken for one.
 _COSINE_WEIGHT, _USUAL_COSINE = 2.5, 0.58
 
 
@@ -98,11 +99,14 @@ class Judge:
         return texts
 
 
-def with_prior(probabilities: Floats, log_odds: NDArray[np.floating]) -> Floats:
-    """Add to the log odds of agreeing. A vector hardly shows a "not", so no denial is weakened."""
+def with_priors(
+    probabilities: Floats, agreeing: NDArray[np.floating], denying: NDArray[np.floating]
+) -> Floats:
+    """Add to each side's log odds. A vector hardly shows a "not", so cannot overrule a denial."""
     agree, disagree = _log_odds(probabilities)
-    prior = np.where(disagree > agree, log_odds.clip(max=0), log_odds)
-    return _probabilities(_READING_WEIGHT * agree + prior, disagree)
+    denies = disagree > np.maximum(agree, _DENIAL)
+    prior = np.where(denies, agreeing.clip(max=0), agreeing)
+    return _probabilities(_READING_WEIGHT * agree + prior, disagree + denying)
 
 
 def with_cosine(probabilities: Floats, cosines: Floats) -> Floats:

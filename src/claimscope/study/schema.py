@@ -118,7 +118,10 @@ CORRECTED_COLUMNS = ("corrected_share", "corrected_low", "corrected_high")
 _CORPUS = "id text date group copy_of set_aside"
 _CELL = "corpus group period period_start period_end partial unit total"
 _RATIO = "ratio ratio_low ratio_high q_value"
-_FIT = "fit direction floor prior prior_scale prior_offset texts sample"
+_FIT = (
+    "fit direction floor prior prior_scale prior_offset denial denial_scale denial_offset "
+    "texts sample"
+)
 _HEADERS = {
     CODEBOOK: "claim_id statement label parent_id wordings opposite_id theme_id theme keywords "
     f"size density stability {' '.join(EXAMPLE_COLUMNS)} {MERGE_INTO}",
