@@ -42,7 +42,7 @@ class Blend(NamedTuple):
 
 
 # Cosines have another scale with every encoder, so only the default's are used.
-DEFAULT_BLEND = Blend(0.7, 1.5, -1.1, -0.55, -0.5, 5.0, -2.3)
+DEFAULT_BLEND = Blend(0.7, 2.5, -0.8, -0.7, -0.55, 5.0, -2.5)
 OTHER_BLEND = Blend(0.54, 0.0, -0.7, 0.4, -0.45)
 # The multilingual stance model was not trained by the coding rule, and agrees far too readily.
 MULTILINGUAL_BLEND = Blend(0.54, 0.0, 0.0, -2.05, -1.1)
