@@ -111,7 +111,7 @@ def test_a_reworded_claim_never_shows_the_old_wordings_news(study):
     page = claimscope.report(study)
     words = text(source(page))
     assert numbers(page, sewage)["agree"] == -1 and "<mark>" not in claim(page, sewage)
-    assert f"Reworded or added since the news was traced: claim {sewage}." in words
+    assert f"Changed or added since the news was traced: claim {sewage}." in words
     assert f"dropped since the news was traced: claim {bees}." in words
     assert "claims traced" in page.headline and "at least one" not in words
     claimscope.trace(study)

@@ -1,7 +1,7 @@
 """Giving every post its claims."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import read_corpus
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.protocol import Vectors
-from claimscope.encoders.similarity import directions
+from claimscope.encoders.similarity import directions, snap
 from claimscope.matching.assignment_rule import (
     FAR,
     ON_THE_SUBJECT,
@@ -151,7 +151,8 @@ def _targets(codebook: Codebook, encoder: VectorCache, judge: Judge | None) -> W
     if not codebook.live():
         return None
     claims = [claim for claim in codebook.claims.values() if claim.status != "retired"]
-    return wordings_of(codebook, encoder, judge, claims, by_words=judge is not None)
+    wordings = wordings_of(codebook, encoder, judge, claims, by_words=judge is not None)
+    return replace(wordings, anchors=snap(wordings.anchors))
 
 
 def posts_cutoff(study: StudyFolder) -> float:

@@ -160,7 +160,7 @@ def fitted_matcher(
     if new := [number for number, fit in enumerate(names) if fit not in fits]:
         worded = [statements[n] for n in new]
         before_fitting(worded)
-        fitted = fit_shortlists(corpus, judge, worded, vectors[new], blend)
+        fitted = fit_shortlists(corpus, judge, worded, snap(vectors[new]), blend)
         about = {"texts": len(keys), "sample": keys[:_SAMPLED_KEYS].tolist()}
         for number, shortlist in zip(new, fitted, strict=True):
             fits[names[number]] = {"fit": names[number], **_as_row(shortlist), **about}

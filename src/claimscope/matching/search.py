@@ -1,6 +1,8 @@
 """Trying any wording against a study's articles or posts."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -11,7 +13,7 @@ from claimscope.corpus.options import ReadOptions, Source
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.loading import bag_of_words, load_encoder
 from claimscope.encoders.options import EncoderSource
-from claimscope.encoders.protocol import encode_questions
+from claimscope.encoders.protocol import Vectors, encode_questions
 from claimscope.encoders.similarity import Indices
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.assigning import posts_cutoff, posts_judge
@@ -24,6 +26,7 @@ from claimscope.matching.posts import Posts, PostTexts, study_posts
 from claimscope.matching.retrieval import nearby
 from claimscope.matching.stance import Judge
 from claimscope.matching.teaching import Teacher
+from claimscope.matching.texts import TextBatch
 from claimscope.matching.wordings import Wordings, counted_claims, wordings_of
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.sentences import sentence_spans
@@ -55,13 +58,16 @@ def search_study(
         judge = _judge(folder, texts, chosen) if chosen.stance else None
         wordings = wordings_of(book, texts.encoder, judge, counted_claims(book, claim))
         matcher = _matcher(folder, texts, wordings, judge, in_own_space=in_own_space)
-    hits = _nearest(folder, texts, matcher, chosen.top)
+    hits = _nearest(
+        folder, texts, matcher, partial(_deciding, matcher, wordings, claim), chosen.top
+    )
     numbers, ranks = np.unique(hits["number"], return_inverse=True)
-    batch = texts.at(numbers)
-    hit, worded = np.divmod(np.arange(len(ranks) * len(wordings.claims)), len(wordings.claims))
-    each = matcher.verdicts(batch, batch.vectors()[0], ranks[hit], worded)
-    best = wordings.by_claim(each.with_columns(text=hit, claim=worded))
-    verdicts = best.filter(live=book.live().index(claim)).sort("text").select(each.columns)
+    batch, worded = texts.at(numbers), hits["claim"].to_numpy(writable=True)
+    verdicts = matcher.verdicts(batch, batch.vectors()[0], ranks, worded)
+    passed_over = hits["deciding"].is_null() & verdicts["stance"].is_not_null()
+    verdicts = verdicts.with_columns(
+        stance=pl.when(passed_over).then(pl.lit("neither")).otherwise("stance")
+    )
     if matcher.judge and (unread := verdicts["stance"].null_count()):
         log.warning("%s", matcher.judge.language_error(f"{unread} of the passages are"))
     shown = (
@@ -159,19 +165,40 @@ def _judge(study: StudyFolder, texts: _Searched, chosen: SearchOptions) -> Judge
     return (posts_judge(study) if as_placed else None) or reopen_judge(study, chosen.stance_model)
 
 
-def _nearest(study: StudyFolder, texts: _Searched, matcher: Matcher, top: int) -> pl.DataFrame:
+def _deciding(
+    matcher: Matcher, wordings: Wordings, claim: Claim, batch: TextBatch, vectors: Vectors
+) -> pl.DataFrame:
+    """Each ``text`` that tracing would keep, with the wording whose verdict is ``deciding``."""
+    if len(wordings.claims) == 1:  # Then nothing need be read to tell.
+        text, worded = matcher.shortlisted(batch, vectors)
+        return pl.DataFrame({"text": text, "deciding": worded})
+    found = wordings.by_passage(matcher.match(batch, vectors), batch.passages)
+    return found.filter(live=wordings.codebook.live().index(claim)).select("text", deciding="claim")
+
+
+def _nearest(
+    study: StudyFolder,
+    texts: _Searched,
+    matcher: Matcher,
+    deciding: Callable[[TextBatch, Vectors], pl.DataFrame],
+    top: int,
+) -> pl.DataFrame:
     """The ``top`` passages, leaving out overlapping ones and later copies of the same words.
 
-    Adds ``number``, a position among all the texts.
+    Adds ``number``, a position among all the texts, and the wording as ``claim`` and ``deciding``.
     """
     best: list[pl.DataFrame] = []
     floor, start = -1.0, 0
     for batch in texts.batches("Searching"):
         vectors = batch.vectors()[0]
         passages = batch.passages.with_row_index("number", start)
+        kept = deciding(batch, vectors)
+        shown = _unrivalled(passages, kept["text"].to_numpy())
+        near = nearby(passages[shown], vectors[shown], matcher.vectors, floor)
+        kept = kept.select("deciding", number=(pl.col("text") + start).cast(near["number"].dtype))
+        near = near.join(kept, on="number", how="left", maintain_order="left")
         start += len(passages)
-        shown = _unrivalled(passages, matcher.shortlisted(batch, vectors)[0])
-        found = pl.concat([*best, nearby(passages[shown], vectors[shown], matcher.vectors, floor)])
+        found = pl.concat([*best, near.filter(pl.coalesce("deciding", "claim") == pl.col("claim"))])
         found = found.sort("similarity", descending=True, maintain_order=True)
         best = [found.unique("key", keep="first", maintain_order=True).head(top)]
         floor = best[0]["similarity"][-1] if len(best[0]) == top else floor

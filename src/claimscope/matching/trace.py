@@ -28,10 +28,9 @@ from claimscope.matching.passages import (
     passages_per_article,
     with_text,
 )
-from claimscope.matching.retrieval import apart
 from claimscope.matching.stance import Judge
 from claimscope.matching.teaching import Teacher
-from claimscope.matching.wordings import Wordings, counted_claims, wordings_of
+from claimscope.matching.wordings import counted_claims, wordings_of
 from claimscope.nlp.text.cleaning import clean
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder
@@ -97,7 +96,7 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     cut = 0
     for batch in news.batches("Tracing"):
         passage_vectors, cut_here = batch.vectors()
-        found = _by_claim(wordings, matcher.match(batch, passage_vectors), batch.passages)
+        found = wordings.by_passage(matcher.match(batch, passage_vectors), batch.passages)
         found = with_text(found, batch.articles).with_columns(
             pl.col("start", "end").cast(pl.Int64),
             claim_id=codebook["claim_id"].gather(found["live"]),
@@ -132,15 +131,6 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     embedded, judged = encoder.embedded - embedded_before, judge.judged if judge else 0
     log.info("Embedded %s new passages and judged %s new pairs.", f"{embedded:,}", f"{judged:,}")
     return judge
-
-
-def _by_claim(wordings: Wordings, found: pl.DataFrame, passages: pl.DataFrame) -> pl.DataFrame:
-    """Where two wordings of a claim match passages that overlap, the surer one stands."""
-    rows = wordings.by_claim(found)
-    text, live = (rows[name].to_numpy(writable=True) for name in ("text", "live"))
-    kept = np.bincount(wordings.counts_for["live"])[live] == 1
-    kept[apart(passages, text, live)] = True
-    return rows.filter(kept).sort("text", "live").drop("text")
 
 
 def plain_threshold(study: StudyFolder, encoder: VectorCache) -> float:

@@ -13,9 +13,11 @@ import polars as pl
 
 from claimscope.codebook.claims import Claim, Codebook
 from claimscope.encoders.protocol import Encoder, Vectors
-from claimscope.encoders.similarity import Indices, directions
+from claimscope.encoders.similarity import Indices
+from claimscope.matching.retrieval import apart
 from claimscope.matching.stance import Judge
 from claimscope.nlp.text.cleaning import clean
+from claimscope.transformer.tensors import unit_rows
 
 _SAME_MEANING = 0.5
 
@@ -73,6 +75,14 @@ class Wordings:
             descending=True,
         ).unique(["text", "live"], keep="first", maintain_order=True)
 
+    def by_passage(self, found: pl.DataFrame, passages: pl.DataFrame) -> pl.DataFrame:
+        """As ``by_claim``. Where two wordings match passages that overlap, the surer one stands."""
+        rows = self.by_claim(found)
+        text, live = (rows[name].to_numpy(writable=True) for name in ("text", "live"))
+        kept = np.bincount(self.counts_for["live"])[live] == 1
+        kept[apart(passages, text, live)] = True
+        return rows.filter(kept).sort("text", "live")
+
     @cached_property
     def _live(self) -> dict[int, int]:
         return {claim.claim_id: number for number, claim in enumerate(self.codebook.live())}
@@ -113,7 +123,7 @@ def anchors_of(claims: Sequence[Claim], encoder: Encoder, *, by_words: bool = Tr
     """
     centroids = [c.centroid if c.as_found or not by_words else None for c in claims]
     written = [c.statement for c, own in zip(claims, centroids, strict=True) if own is None]
-    vectors = list(directions(encoder.encode(written))) if written else []
+    vectors = list(unit_rows(encoder.encode(written))) if written else []
     return np.array([vectors.pop(0) if own is None else own for own in centroids])
 
 
