@@ -1,4 +1,4 @@
-"""Train the stance model. It needs the torch extra, and about 45 minutes of two cores.
+"""Train the stance model. It needs the torch extra, and about 35 minutes of two cores.
 
 python -m training.matcher.prepare DATA PREPARED
 git show c8052ef:src/claimscope/claims/weights/stance.safetensors > START
