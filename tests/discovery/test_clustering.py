@@ -5,9 +5,9 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
 from claimscope.discovery.kmeans import kmeans
-from claimscope.discovery.linkage import average_linkage, smooth
 from claimscope.discovery.stability import stability
 from claimscope.discovery.themes import group_claims, subjects
+from claimscope.encoders.linkage import average_linkage, smooth
 from claimscope.encoders.sample import draw
 from claimscope.encoders.similarity import directions, group_means, members_of
 

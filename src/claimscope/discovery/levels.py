@@ -10,9 +10,9 @@ from claimscope.codebook.claims import Codebook
 from claimscope.codebook.evidence import theme_name
 from claimscope.codebook.storage import applied_codebook, load_codebook
 from claimscope.corpus.writers import check_output, write_table
-from claimscope.discovery.linkage import average_linkage, smooth
 from claimscope.discovery.themes import group_centroids
 from claimscope.encoders.cached import VectorCache
+from claimscope.encoders.linkage import average_linkage, smooth
 from claimscope.encoders.sample import Sample, draw
 from claimscope.encoders.similarity import Indices, directions, group_means, members_of, nearest
 from claimscope.matching.models import reopen_encoder

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from claimscope.discovery.linkage import average_linkage, smooth
+from claimscope.encoders.linkage import average_linkage, smooth
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.similarity import Indices, Numbers, directions, group_means, renumber
 
