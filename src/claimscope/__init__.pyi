@@ -775,8 +775,8 @@ def discover(
 ) -> Study:
     """Find the claims in posts, and write them to the study folder.
 
-    Running again on the same folder keeps the ids of claims that are found again, and all of the
-    researcher's edits. With ``codebook``, a table with a ``statement`` column or a list of
+    On a study that has a codebook, it keeps every claim and edit, and adds only claims that are
+    new. With ``codebook``, a table with a ``statement`` column or a list of
     statements, the posts are coded with those claims and none are found.
 
     Parameters

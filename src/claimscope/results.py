@@ -5,9 +5,11 @@ import polars as pl
 from claimscope.codebook.storage import load_codebook
 from claimscope.errors import ClaimscopeError
 from claimscope.estimates.estimate import read_estimates
+from claimscope.matching.uncovered import no_groups, read_uncovered
+from claimscope.progress import log
 from claimscope.reporting.notebook import study_html
 from claimscope.study.folder import StudyFolder
-from claimscope.study.schema import ARTICLES, ASSIGNMENTS, MATCHES, POST_MATCHES, POSTS
+from claimscope.study.schema import ARTICLES, ASSIGNMENTS, MATCHES, POST_MATCHES, POSTS, UNCOVERED
 
 
 class Study(StudyFolder):
@@ -28,6 +30,14 @@ class Study(StudyFolder):
     @property
     def post_matches(self) -> pl.DataFrame:
         return self.scan(POST_MATCHES).collect()
+
+    @property
+    def uncovered(self) -> pl.DataFrame:
+        """The largest groups of posts that make no claim, those that look like claims first."""
+        table = read_uncovered(self)
+        if table is None:
+            log.warning("%s has no %s until its posts are next placed.", self.path, UNCOVERED)
+        return no_groups() if table is None else table
 
     @property
     def articles(self) -> pl.DataFrame:

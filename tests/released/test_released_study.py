@@ -72,6 +72,11 @@ def test_every_table_opens_as_it_was_written(study, before):
     assert recorded_validation(study.path) == recorded_validation(before)
 
 
+def test_it_lacks_uncovered_groups_until_its_posts_are_placed_again(study):
+    assert study.uncovered.is_empty() and "keywords" in study.uncovered.columns
+    assert not (study.path / "uncovered.csv").exists()
+
+
 def test_the_stored_codes_give_the_recorded_scores(study, before):
     result, recorded = claimscope.validate(study.path), recorded_validation(before)
     assert_counts_every_code(result, before)

@@ -12,7 +12,7 @@ from claimscope.encoders.options import ClusterOptions
 from claimscope.matching.options import CodebookOptions
 lazy from claimscope.study import schema
 
-_SHOWN = 10
+_SHOWN, _GROUPS_SHOWN = 10, 5
 
 
 @takes(CodebookOptions, DiscoverSettings, ReadOptions, ClusterOptions)
@@ -29,4 +29,8 @@ def discover(files: Files, output: NewStudy, **options: Any) -> None:
     typer.echo("\n   id    posts  statement")
     for claim in study.claims.head(_SHOWN).iter_rows(named=True):
         typer.echo(f"{claim['claim_id']:>5} {claim['size']:>8,}  {claim['statement'][:120]}")
+    if groups := study.uncovered.head(_GROUPS_SHOWN).to_dicts():
+        typer.echo(f"\nGroups of posts that no claim covers, from {output / schema.UNCOVERED}:")
+        for group in groups:
+            typer.echo(f"{group['posts']:>14,}  {(group['keywords'] or '')[:90]} ({group['kind']})")
     typer.echo(f"\nRead and edit the codebook: {output / schema.CODEBOOK}")

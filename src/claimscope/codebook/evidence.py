@@ -12,6 +12,7 @@ from claimscope.codebook.options import KeywordSettings
 from claimscope.encoders.protocol import Encoder, Vectors
 from claimscope.encoders.sample import Sample, draw
 from claimscope.encoders.similarity import Indices, Numbers, directions, members_of
+from claimscope.nlp.text.stop_words import SIDE_WORDS, STOP_WORDS, VAGUE_WORDS
 
 _MOST_COUNTED = 100_000
 _EXAMPLES, _READ_BY_WRITER = 3, 6
@@ -73,11 +74,22 @@ def central_texts(sample: Sample, rows: Indices, centroid: Vectors) -> list[str]
 
 
 def theme_name(words: list[str], theme_id: int | None) -> str:
-    """The first few keywords, without those that only repeat an earlier one's stem."""
+    """The first few keywords that name a subject, and do not repeat an earlier one's stem."""
     stems: dict[str, str] = {}
-    for word in words:
-        stems.setdefault(word.lstrip("#")[:5], word.lstrip("#"))
+    for subject in filter(None, map(_subject, words)):
+        stems.setdefault(subject[:5], subject)
     return ", ".join(list(stems.values())[:_THEME_WORDS]) or f"Theme {theme_id}"
+
+
+def _subject(keyword: str) -> str:
+    """The keyword without the words that take a side, or nothing if it names no subject."""
+    words = [word for word in keyword.lstrip("#").split() if _folded(word) not in SIDE_WORDS]
+    is_vague = all(_folded(word) in STOP_WORDS or _folded(word) in VAGUE_WORDS for word in words)
+    return "" if is_vague else " ".join(words)
+
+
+def _folded(word: str) -> str:
+    return word.casefold().replace("’", "'")
 
 
 def _shortened(text: str) -> str:

@@ -25,10 +25,10 @@ from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.sample import draw
 from claimscope.errors import ClaimscopeError, import_extra, option
 from claimscope.matching.applying_edits import (
+    assign_and_save,
     placing_method,
     read_saved,
     replace_claims,
-    save_assignments,
 )
 from claimscope.matching.assigning import fitted_assigner, plain_assigner
 from claimscope.matching.assignment_rule import Rule, save_rule
@@ -121,12 +121,11 @@ def discover_into(
     else:
         assigner = plain_assigner(codebook, rule, encoder)
         draft.remove(matcher_fit("posts"))
-    assigned = assigner.assign(posts, settings)
+    assign_and_save(draft, assigner, posts, settings)
     record["texts_cut"] = int(posts.weights[posts.cut].sum())
     record["vector_precisions"] = sorted(encoder.store.precisions)
     record_precisions(draft, encoder, judge)
     corpus.table.write_parquet(draft.new_file(POSTS))
-    save_assignments(draft, assigner, assigned)
     save_rule(draft, rule)
     save_codebook(draft, codebook, sheet)
 

@@ -19,14 +19,23 @@ from claimscope.codebook.storage import (
     save_codebook,
     sheet_bytes,
 )
+from claimscope.corpus.writers import write_table
 from claimscope.errors import ClaimscopeError, option
-from claimscope.matching.assigning import Assigned, Assigner, open_assigner
-from claimscope.matching.posts import study_posts
+from claimscope.matching.assigning import Assigner, open_assigner
+from claimscope.matching.posts import Posts, study_posts
 from claimscope.matching.stance import Judge
 from claimscope.matching.stance_model import DEFAULT_NAME
+from claimscope.matching.uncovered import find_uncovered
 from claimscope.progress import log
 from claimscope.study.folder import Draft
-from claimscope.study.schema import ASSIGNMENTS, CLAIM_RECORDS, CODEBOOK, POST_MATCHES, POSTS
+from claimscope.study.schema import (
+    ASSIGNMENTS,
+    CLAIM_RECORDS,
+    CODEBOOK,
+    POST_MATCHES,
+    POSTS,
+    UNCOVERED,
+)
 
 # How release 0.1.0 said that it placed the posts.
 _OLD_PLACING = re.compile(
@@ -106,16 +115,22 @@ def _place_posts(draft: Draft, codebook: Codebook) -> None:
     before = {claim.claim_id: (claim.size, claim.keywords) for claim in codebook.live()}
     posts = study_posts(draft)
     assigner = open_assigner(draft, codebook, posts)
-    save_assignments(draft, assigner, assigner.assign(posts, _keyword_settings(draft)))
+    assign_and_save(draft, assigner, posts, _keyword_settings(draft))
     for claim in codebook.live():
         size, keywords = before[claim.claim_id]
         if claim.size == size:
             claim.keywords = keywords
 
 
-def save_assignments(draft: Draft, assigner: Assigner, assigned: Assigned) -> None:
+def assign_and_save(
+    draft: Draft, assigner: Assigner, posts: Posts, settings: KeywordSettings
+) -> None:
+    """Write together all that follows from where the posts lie, so that none of it goes stale."""
+    assigned = assigner.assign(posts, settings)
     assigned.assignments.write_parquet(draft.new_file(ASSIGNMENTS))
     assigned.matches.write_parquet(draft.new_file(POST_MATCHES))
+    uncovered = find_uncovered(posts, assigned.assignments, assigner, settings)
+    write_table(uncovered, draft.new_file(UNCOVERED))
     reasons = assigned.assignments.group_by("reason").len().drop_nulls()
     record, codebook = draft.manifest["discover"], assigner.codebook
     if assigner.matcher:

@@ -28,6 +28,7 @@ DENIES = "denies the nearest claim"
 NOT_STATED = "does not state the nearest claim"
 UNREADABLE = "in a language that the stance model does not know"
 DROPPED = "its claim was dropped"
+CHATTER = "chatter: "  # Its kind follows.
 ON_THE_SUBJECT = (DENIES, NOT_STATED)
 
 _WRITTEN_FLOOR = 0.55
@@ -180,7 +181,7 @@ def _why_none(
         reason[unread[~matcher.judge.can_read(batch.texts(unread))]] = UNREADABLE
     likeness, kinds = chatter.score(batch.texts(), vectors, rule.filter_weights)
     for row in np.flatnonzero(likeness < chatter.THRESHOLD):
-        reason[row] = f"chatter: {chatter.CLASSES[kinds[row]]}"
+        reason[row] = CHATTER + chatter.CLASSES[kinds[row]]
     return reason
 
 

@@ -19,6 +19,7 @@ from claimscope.reporting.timing_figures import (
     trend_figures,
     trend_panels,
 )
+from claimscope.reporting.uncovered import uncovered_cards
 from claimscope.study.schema import ALL, NO_GROUP, TRENDS
 
 # These keep the page near 10 MB however large the study; its tables hold the rest.
@@ -65,6 +66,7 @@ def page_contents(
         "timing": list(findings.timing(overview)),
         "sensitivity": findings.sensitivity(overview),
         "themes": themes,
+        "uncovered": uncovered_cards(overview, source_text=source_text),
         "quoted_claims": list(islice(quoted, figures.ROWS)),
         "trend_note": TREND_NOTE,
         "groups": {corpus: _group_cards(overview, corpus) for corpus in ("posts", "news")},

@@ -26,8 +26,7 @@ def without_source_text(overview: Overview) -> Overview:
     own = {*claims["statement"], *claims["name"]} - found
     themes = set(claims["theme"].drop_nulls()) - found
     shown = sorted((own | themes) - _quotations(overview.study, own | themes))
-    words = pl.col("keywords").str.extract_all(r"\w[\w'’-]*").list.unique(maintain_order=True)
-    keywords = words.list.head(_KEYWORDS).list.sort().list.join(", ").replace("", None)
+    keywords = _few_keywords()
     label = pl.concat_str(
         pl.format("Claim {}", "claim_id"), keywords, separator=": ", ignore_nulls=True
     )
@@ -40,6 +39,17 @@ def without_source_text(overview: Overview) -> Overview:
         keywords=keywords,
     )
     return replace(overview, claims=claims.with_columns(pl.col("name").fill_null(statement)))
+
+
+def keywords_to_share(study: StudyFolder, keywords: pl.Series) -> pl.Series:
+    """A few single words of each list, or null where even those quote a text."""
+    few = pl.DataFrame({"keywords": keywords}).select(_few_keywords()).to_series()
+    return few.replace(dict.fromkeys(_quotations(study, set(few.drop_nulls()))))
+
+
+def _few_keywords() -> pl.Expr:
+    words = pl.col("keywords").str.extract_all(r"\w[\w'’-]*").list.unique(maintain_order=True)
+    return words.list.head(_KEYWORDS).list.sort().list.join(", ").replace("", None)
 
 
 def _quotations(study: StudyFolder, wordings: set[str]) -> set[str]:

@@ -27,6 +27,7 @@ ENCODER_PROBE = "encoder_probe.parquet"
 POSTS = "posts.parquet"
 ASSIGNMENTS = "assignments.parquet"
 POST_MATCHES = "post_matches.parquet"
+UNCOVERED = "uncovered.csv"  # Absent while the posts are as an earlier release placed them.
 ASSIGNMENT_RULE = "assignment_rule.safetensors"
 
 ARTICLES = "articles.parquet"
@@ -134,6 +135,8 @@ _HEADERS = {
     POSTS: _CORPUS,
     ASSIGNMENTS: "id claim_id theme_id similarity nearest_claim_id reason",
     POST_MATCHES: "row id claim_id agreement disagreement stance",
+    UNCOVERED: "kind posts share keywords nearest_claim_id nearest_claim "
+    + " ".join(EXAMPLE_COLUMNS),
     ARTICLES: _CORPUS,
     PASSAGES: "row first_sentence last_sentence start end key",
     ARTICLE_WINDOWS: "row windows",

@@ -23,3 +23,20 @@ during before after between among across along around within toward towards via 
 also just very too quite rather really even still yet already again ever only own same
 more most much many now etc rt amp
 """)
+
+# These make good keywords, but a theme holds both sides, so its name does without them.
+SIDE_WORDS = word_set("""
+not no never nor neither none nothing nobody without against yes must should ought need needs
+cannot can't don't doesn't didn't won't wouldn't shouldn't couldn't mustn't isn't aren't wasn't
+weren't hasn't haven't hadn't ain't cant dont doesnt didnt wont isnt arent
+""")
+
+# These name no subject alone, though they can be part of a name, as in "new zealand".
+VAGUE_WORDS = word_set("""
+get gets got getting go goes going gone make makes made making take takes took taken taking
+say says said saying tell told see seen know think want wants like let keep give come put
+use used using stop help please thank thanks im ive
+new good great better best bad worse big real sure less last next first one two
+always actually well back thing things something anything everything anyone everyone someone
+people way lot time today day days year years
+""")
