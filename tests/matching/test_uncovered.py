@@ -75,9 +75,9 @@ def test_chatter_comes_after_claims_and_denials(tmp_path, monkeypatch):
 
 def test_a_draw_scales_to_the_corpus_in_any_order(tmp_path, monkeypatch):
     monkeypatch.setattr(uncovered, "_MOST_DRAWN", 300)
-    texts = [BUSES] * 1500 + [f"{each} r{n}" for each in (RIVER, COAL) for n in range(500)]
+    texts = [BUSES] * 1500 + [f"{each} r{n}" for each in (RIVER, BEES) for n in range(500)]
     study = code(tmp_path / "study", texts, [COAL])
-    assert study.uncovered["posts"].to_list() == pytest.approx([1500, 500], abs=120)
+    assert study.uncovered["posts"].to_list() == pytest.approx([1500, 500, 500], abs=120)
     assert study.uncovered["example_1"][0] == BUSES
     assert code(tmp_path / "reversed", texts[::-1], [COAL]).uncovered.equals(study.uncovered)
 

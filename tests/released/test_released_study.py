@@ -72,7 +72,7 @@ def test_every_table_opens_as_it_was_written(study, before):
     assert recorded_validation(study.path) == recorded_validation(before)
 
 
-def test_it_lacks_uncovered_groups_until_its_posts_are_placed_again(study):
+def test_it_has_no_uncovered_groups_yet(study):
     assert study.uncovered.is_empty() and "keywords" in study.uncovered.columns
     assert not (study.path / "uncovered.csv").exists()
 
@@ -154,6 +154,7 @@ def test_its_edits_can_be_undone_and_no_id_is_given_twice(study):
     assert statements[8] == "Peatland burning should be illegal."
     assert statements[11] == "Streets with mature trees are far cooler than bare ones."
     assert 8 in study.assignments["claim_id"]
+    assert not study.uncovered.is_empty()
 
 
 def test_new_posts_are_placed_by_its_edited_codebook(study):
