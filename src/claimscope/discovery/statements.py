@@ -3,12 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import polars as pl
 
 from claimscope.discovery.clarity import UNFINISHED, faults
+from claimscope.discovery.gists import gists
+from claimscope.nlp.syntax.model import load_syntax_model
+from claimscope.nlp.syntax.splitting import split_texts
 from claimscope.nlp.text.cleaning import LINK, clean, unescape
 from claimscope.nlp.text.sentences import sentence_spans
 
@@ -39,6 +42,7 @@ _NEEDS_OBJECT = re.compile(
 _STOPPED = re.compile(r"[.!?。！।][\"”’')]*$")
 _WORD = re.compile(r"(?<![#@\w'’])[^\W\d]+(?:['’]s)?")
 _LONGEST = 40
+_PARSED = 4
 _READ = 1000  # Characters of a post; a claim made later than this is not its point.
 
 
@@ -112,3 +116,20 @@ def bare(statement: str) -> str:
     """A last resort's statement: without handles or hash signs, and cut to a readable length."""
     words = re.sub(r"[#@](?=\w)", "", statement).split()
     return " ".join(words[:_LONGEST]) + "…" * (len(words) > _LONGEST)
+
+
+def with_gists(posts: list[list[Sentence]]) -> list[list[Sentence]]:
+    """Each English post's first few sentences, and the shorter claims inside them."""
+    worth_parsing = [
+        [s.text for s in post[:_PARSED] if "?" not in s.text and 2 <= s.text.count(" ") < _LONGEST]
+        for post in posts
+    ]
+    documents = iter(parsed := split_texts(chain.from_iterable(worth_parsing)))
+    load_syntax_model().annotate(chain.from_iterable(parsed), layers=("dependencies",))
+    found = []
+    for post, texts in zip(posts, worth_parsing, strict=True):
+        sentences = chain.from_iterable(islice(documents, len(texts)))
+        shorter = dict.fromkeys(chain.from_iterable(map(gists, sentences)))
+        whole = {sentence.text for sentence in post}
+        found.append(post + [Sentence(faults(text), text) for text in shorter if text not in whole])
+    return found

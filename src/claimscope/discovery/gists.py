@@ -1,0 +1,112 @@
+"""The short claims inside a longer sentence, cut from its dependency tree.
+
+"We march to protect our oceans from drilling" gives "Protect our oceans." and "Protect our oceans
+from drilling." Many cuts are broken or vague, so ``clarity`` rates them.
+"""
+
+import re
+from collections.abc import Iterator
+
+from claimscope.nlp.relations.context import AFFIRMS, contexts, negations
+from claimscope.nlp.relations.tree import Tree
+from claimscope.nlp.syntax.sentence import Sentence
+from claimscope.nlp.text.stop_words import word_set
+
+type _Words = list[int]
+
+# What a post asks of its reader is no demand on the world.
+_ERRANDS = word_set(
+    "read join sign watch see check tell ask urge call click learn find follow share visit listen "
+    "register thank get let be have do go come meet look hear know think say explore discuss send "
+    "add text email tune show try imagine remember note discover understand celebrate announce "
+    "receive talk welcome submit enjoy start host miss"
+)
+_VAGUE = word_set("thing things way ways one ones lot lots part today fact point story report")
+_POINTING = word_set("this these those that which what another")
+_PLAIN_DETERMINERS = word_set("a an the no all every")
+_IN_FULL = {"n't": "not", "ca": "can", "wo": "will", "'re": "are", "'ve": "have", "'ll": "will"}
+_MOST_WORDS = 11
+
+
+def gists(sentence: Sentence) -> list[str]:
+    """Each clause that the sentence asserts or demands: bare, and with one more phrase."""
+    tree = Tree(sentence)
+    found = []
+    for head, context in enumerate(contexts(tree)):
+        asserted = context.stance in (None, AFFIRMS) and not (context.supposed or context.conditions)
+        if asserted and tree.is_predicate(head) and tree.kinds[head] not in ("aux", "cop", "amod"):
+            for words in _clauses(tree, head):
+                text = tree.text(_IN_FULL.get(tree.lower[word], word) for word in words)
+                if 1 < len(words) <= _MOST_WORDS and not re.search(r"[@#:\"“”()]", text):
+                    found.append(f"{text[0].upper()}{text[1:]}.")
+    return list(dict.fromkeys(found))
+
+
+def _clauses(tree: Tree, head: int) -> Iterator[_Words]:
+    subject, helpers = tree.subject(head), tree.helpers(head, "aux", "cop")
+    negating, tag = negations(tree, head), tree.tags[head]
+    is_demand = (
+        tag == "VB"
+        and tree.under(head, "obj")
+        and not negating
+        and tree.lower[head] not in _ERRANDS
+        and (subject is None or tree.words_under(head, "aux") & {"must", "should"})
+    )
+    for wide in (False, True):
+        if not (predicate := _predicate(tree, head, wide=wide)):
+            continue
+        named = None
+        if subject is not None and subject < head and (helpers or tag in ("VBZ", "VBP", "VBD")):
+            we_need = (tree.lower[subject], tree.lower[head]) == ("we", "need") and predicate[1:]
+            named = [subject] if we_need else _noun_phrase(tree, subject, wide=wide, whole=True)
+        if named:
+            yield sorted({*named, *helpers, *negating, *predicate})
+        elif is_demand:
+            yield sorted(set(predicate))
+
+
+def _predicate(tree: Tree, head: int, *, wide: bool) -> _Words | None:
+    if not tree.is_verb(head) and not tree.tags[head].startswith("JJ"):
+        noun = _noun_phrase(tree, head, wide=wide)
+        return noun and noun + tree.under(head, "case")
+    degree = [w for w in tree.under(head, "advmod") if tree.lower[w] in ("too", "less", "more")]
+    words = [head, *degree, *tree.under(head, "compound:prt")]
+    complements, target = tree.under(head, "xcomp"), tree.first(head, "obj")
+    if tree.under(head, "ccomp", "iobj") or any(tree.tags[w][:2] != "JJ" for w in complements):
+        return None
+    if target is not None:
+        if not (noun := _noun_phrase(tree, target, wide=wide)):
+            return None
+        words += noun
+    later = [w for w in tree.under(head, "obl") if w > head and tree.under(w, "case")]
+    if later and (wide or target is None) and (noun := _noun_phrase(tree, later[0], wide=False)):
+        words += tree.under(later[0], "case") + noun
+    return words + complements
+
+
+def _noun_phrase(tree: Tree, head: int, *, wide: bool, whole: bool = False) -> _Words | None:
+    """None if it needs its context. A subject stays ``whole``, so that its verb still agrees."""
+    if not tree.tags[head].startswith(("NN", "VBG")) or tree.lower[head] in _VAGUE:
+        return None
+    if tree.words_under(head, "det") & _POINTING:
+        return None
+    words = [head]
+    for child in tree.children[head]:
+        kind, word = tree.kinds[child], tree.lower[child]
+        if kind in ("compound", "flat", "nummod") or (kind == "amod" and child < head):
+            words += tree.subtree(child, lambda under: tree.kinds[under] == "conj")
+        elif kind == "det" and word in _PLAIN_DETERMINERS:
+            words.append(child)
+        elif tree.labels[child] == "nmod:poss":
+            if tree.tags[child] == "PRP$" and word != "our":
+                return None
+            words += tree.subtree(child)
+        elif kind == "conj" and whole:
+            words += tree.subtree(child)
+        elif kind == "nmod" and child > head and (cases := tree.under(child, "case")):
+            if wide or tree.words_under(child, "case") == {"of"}:
+                if not (inner := _noun_phrase(tree, child, wide=False)):
+                    return None
+                words += cases + inner
+                wide = False
+    return words + [word for word in range(min(words), head) if tree.tags[word] == "HYPH"]
