@@ -39,6 +39,7 @@ class Claim:
     edited: bool = False
     own_theme: bool = False  # Whether the researcher chose or named its theme.
     label: str | None = None
+    labelled: bool = False  # Whether the researcher chose its label.
     parent_id: int | None = None  # Live, if this claim is. Others keep theirs to be restored.
     wordings: list[str] = field(default_factory=list)
     opposite_id: int | None = None
@@ -46,7 +47,10 @@ class Claim:
     @property
     def all_wordings(self) -> list[str]:
         """The statement first."""
-        return list(dict.fromkeys(filter(None, [self.statement, *self.wordings, self.label])))
+        distinct: dict[str, str] = {}
+        for wording in filter(None, [self.statement, *self.wordings, self.label]):
+            distinct.setdefault(wording.casefold().rstrip(".!"), wording)
+        return list(distinct.values())
 
     @property
     def as_found(self) -> bool:
@@ -130,6 +134,7 @@ class Codebook:
         before, claim.statement = claim.statement, tidy(statement)
         if claim.statement != before:
             self.note(claim, "reword", before, claim.statement)
+            claim.label = claim.label if claim.labelled else None  # It named the former words.
             if any(other.merged_into == claim.claim_id for other in self.claims.values()):
                 self._keep_former_words(claim)
 
@@ -142,6 +147,7 @@ class Codebook:
     def relabel(self, claim: Claim, label: str | None) -> None:
         before, claim.label = claim.label, " ".join((label or "").split()) or None
         if claim.label != before:
+            claim.labelled = True
             self.note(claim, "label", before, claim.label)
 
     def set_wordings(self, claim: Claim, wordings: Iterable[str]) -> None:

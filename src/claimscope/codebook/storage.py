@@ -30,7 +30,7 @@ _TYPES: dict[str, Any] = SCHEMA | {
     **dict.fromkeys(("merged_into", "region"), pl.Int32),
     "centroid": pl.List(pl.Float32),
     **dict.fromkeys(("examples", "wordings"), pl.List(pl.String)),
-    **dict.fromkeys(("edited", "own_theme"), pl.Boolean),
+    **dict.fromkeys(("edited", "own_theme", "labelled"), pl.Boolean),
 }
 
 

@@ -4,51 +4,75 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimscope.discovery.statements import Sentence, Tidier, bare
+from claimscope.discovery.rating import rate
+from claimscope.discovery.statements import Sentence, Tidier, bare, with_gists
 from claimscope.encoders.protocol import Encoder, Vectors
 from claimscope.encoders.sample import Sample
 from claimscope.encoders.similarity import Indices, Numbers, blocks, directions, top_columns
 from claimscope.matching import chatter
+from claimscope.matching.assignment_rule import Rule
 
-_MOST_POSTS = 10_000
-_MOST_SENTENCES = 5000
+_MOST_POSTS = 8000
+_MOST_SENTENCES, _MOST_RATED = 4000, 16_000
 _SPELLING_POSTS = 5000
 _DENSITY_PROBES = 4000
 _NEIGHBOURS = 200
 _TOLERATED_FLAWS = 0.45
 _CENTRING = 0.75
+_USUAL_WORDS, _LONG_WORD = 8, 0.03  # Each further word costs a statement this part of its rating.
 
 
 @dataclass(eq=False)
 class Candidate:
     statement: str
     vector: Vectors
+    direction: Vectors  # See ``centred``.
     clarity: float  # Up to 1, for a short sentence that makes a claim and stands alone.
     source: int  # The post that it was taken from.
     posts: Indices  # Its neighbours, closest first.
     closeness: Numbers
     agreement: Numbers  # The probability that each neighbour agrees: judged, or predicted.
     judged: Indices  # Positions in ``posts``.
+    support: float = 0.0  # How far the nearest that were judged agree rather than disagree.
+
+
+def centred(vectors: Vectors, sample: Sample) -> Vectors:
+    """Without most of what all the posts share. The cosine of two of these is their closeness.
+
+    Within one debate the plain cosine mostly measures how much of its vocabulary a post repeats.
+    """
+    shared = _CENTRING * sample.vectors.sum(axis=0, dtype=np.float64) / (len(sample) + 20)
+    return directions(vectors - shared)
 
 
 def find_candidates(
-    sample: Sample, encoder: Encoder, filter_weights: Vectors | None, floor: float, needed: Indices
+    sample: Sample, encoder: Encoder, rule: Rule, needed: Indices, *, rated: bool
 ) -> list[Candidate]:
-    """The most promising sentences. Each post in ``needed`` gives its best, however poor."""
-    found = _sentences(sample, filter_weights, needed)
-    statements = list(found)
+    """The most promising statements. Each post in ``needed`` gives its best, however poor.
+
+    English claims are cut short and ``rated``. Other texts are taken by whole sentences.
+    """
+    tidier = Tidier(sample.texts[:: max(1, len(sample) // _SPELLING_POSTS)])
+    found = _sentences(sample, tidier, rule.filter_weights, needed, rated=rated)
+    statements, floor = list(found), rule.floor
+    flaws, sources = map(np.array, zip(*found.values(), strict=True))
+    if rated:
+        ratings = rate(list(map(Sentence, flaws.tolist(), statements, strict=True)))
+        ratings *= 1 - _LONG_WORD * (_lengths(statements) - _USUAL_WORDS).clip(0, 20)
+        best = np.argsort(-ratings, kind="stable")
+        best = best[(np.arange(len(best)) < _MOST_SENTENCES) | np.isin(sources[best], needed)]
+        polished = {tidier.polished(statements[n]): n for n in best[::-1].tolist()}
+        statements, kept = list(polished)[::-1], list(polished.values())[::-1]
+        sources, clarity = sources[kept], ratings[kept].clip(0.02, 1)
     vectors = directions(encoder.encode(statements))
-    likeness = chatter.score(statements, vectors, filter_weights)[0]
-    flaws = np.array([flaws for flaws, _ in found.values()])
-    clarity = np.clip((np.minimum(likeness, 0.9) - flaws - 0.2) / 0.7, 0.02, 1)
-    # Closeness is the cosine once most of what all the posts share is taken away. Within one
-    # debate the plain cosine mostly measures how much of its vocabulary a post repeats.
-    shared = _CENTRING * sample.vectors.sum(axis=0, dtype=np.float64) / (len(sample) + 20)
-    residuals, own = directions(sample.vectors - shared), directions(vectors - shared)
+    if not rated:
+        likeness = chatter.score(statements, vectors, rule.filter_weights)[0]
+        clarity = np.clip((np.minimum(likeness, 0.9) - flaws - 0.2) / 0.7, 0.02, 1)
+    residuals, own = centred(sample.vectors, sample), centred(vectors, sample)
     candidates = []
     for rows in blocks(len(statements), len(sample)):
         for index, cosines in enumerate(vectors[rows] @ sample.vectors.T, rows.start):
-            source = found[statements[index]][1]
+            source = int(sources[index])
             cosines[source] = 1
             posts = np.flatnonzero(cosines >= floor)
             if len(posts) > _NEIGHBOURS:
@@ -63,6 +87,7 @@ def find_candidates(
                 Candidate(
                     statements[index],
                     vectors[index],
+                    own[index],
                     float(clarity[index]),
                     source,
                     posts,
@@ -74,13 +99,17 @@ def find_candidates(
     return candidates
 
 
+def _lengths(statements: list[str]) -> Numbers:
+    return np.array([len(statement.split()) for statement in statements], float)
+
+
 def agreement_curve(closeness: Numbers, midpoint: float | Numbers = 0.6) -> Numbers:
     """The probability that a post agrees with a statement, given only how close it lies."""
     return np.asarray(1 / (1 + np.exp(10 * (midpoint - closeness))))
 
 
 def _sentences(
-    sample: Sample, filter_weights: Vectors | None, needed: Indices
+    sample: Sample, tidier: Tidier, filter_weights: Vectors | None, needed: Indices, *, rated: bool
 ) -> dict[str, tuple[float, int]]:
     """Each sentence worth embedding, with its flaws and its post."""
     probes = sample.vectors[:: max(1, len(sample) // _DENSITY_PROBES)]
@@ -93,8 +122,8 @@ def _sentences(
     likeness = chatter.score(sample.texts, sample.vectors, filter_weights)[0]
     promise = density + 0.25 * likeness + 0.05 * np.log(sample.weights)
     rows = np.union1d(np.argsort(-promise, kind="stable")[:_MOST_POSTS], needed).tolist()
-    tidier = Tidier(sample.texts[:: max(1, len(sample) // _SPELLING_POSTS)])
-    sentences = dict(zip(rows, tidier.sentences([sample.originals[r] for r in rows]), strict=True))
+    whole = tidier.sentences([sample.originals[row] for row in rows])
+    sentences = dict(zip(rows, with_gists(whole) if rated else whole, strict=True))
     ranked = sorted(
         (flaws - promise[row], text, flaws, row)
         for row in rows
@@ -103,7 +132,7 @@ def _sentences(
     )
     found: dict[str, tuple[float, int]] = {}
     for _, text, flaws, row in ranked:
-        if len(found) < _MOST_SENTENCES:
+        if len(found) < (_MOST_RATED if rated else _MOST_SENTENCES):
             found.setdefault(text, (flaws, row))
     sources = {row for _, row in found.values()}
     for row in needed.tolist():

@@ -1,4 +1,4 @@
-"""The default method: claims are the posts' own sentences that the most other posts agree with."""
+"""The default method: claims are the posts' own words that the most other posts agree with."""
 
 from dataclasses import dataclass, replace
 
@@ -6,8 +6,10 @@ import numpy as np
 
 from claimscope.codebook.claims import Claim
 from claimscope.codebook.evidence import central_texts
+from claimscope.discovery.broad import BroadChooser, Levels, broad_count, nest
 from claimscope.discovery.candidates import Candidate, find_candidates
 from claimscope.discovery.clustering import reduce
+from claimscope.discovery.labels import labels_of, opposites_of
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.discovery.selection import Selector, choose_unaided, coverage, shortlist, try_out
 from claimscope.discovery.stability import stability
@@ -73,7 +75,9 @@ def find_claims(
         rule = replace(rule, landmarks=sample.vectors, regions=labels)
         regions = members_of(labels)
         needed = np.union1d(needed, [_central(sample, rows) for rows in regions])
-    candidates = find_candidates(sample, encoder, rule.filter_weights, rule.floor, needed)
+    # The rating needs the default models' downloads, which a user of other models may not have.
+    rated = judge.model.base is not None and not settings.keep_all
+    candidates = find_candidates(sample, encoder, rule, needed, rated=rated)
     selector = Selector(judge, *_cosines(encoder, _RELATED, _ALIKE))
     chosen = _search(candidates, sample, weights, selector, judge, budget, settings.claims)
     if rule.regions is not None:
@@ -84,13 +88,58 @@ def find_claims(
     if not settings.claims:
         kept = np.flatnonzero(sizes >= min(1 if regions else budget.size, sizes.max()))
         chosen, claims, sizes = [chosen[n] for n in kept], [claims[n] for n in kept], sizes[kept]
-    members = _supported(chosen, len(sample))
-    scores = _stability(members, len(chosen), candidates, weights, settings.seed)
-    for claim, score, theme in zip(
-        claims, scores, _themes(claims, sizes, sample, settings), strict=True
+    scores = _stability(
+        _supported(chosen, len(sample)), len(chosen), candidates, weights, settings.seed
+    )
+    for claim, score in zip(claims, scores, strict=True):
+        claim.stability = float(score)
+    found = dict(zip(chosen, claims, strict=True))
+
+    broad: list[Candidate] = []
+    if not (settings.claims or settings.keep_all) and (count := broad_count(len(sample))):
+        chooser = BroadChooser(candidates, sample, weights)
+        broad = chooser.choose(judge, selector, count)
+        for candidate, score in zip(broad, chooser.stability(broad, settings.seed), strict=True):
+            found[candidate] = claim = _claim(candidate, sample, rule)
+            _gather(sample, [candidate], [claim], rule)
+            claim.stability = float(score)
+    levels = nest(broad, chosen, judge, selector)
+    found = {candidate: found[candidate] for candidate in levels.claims}
+    _link(found, levels, opposites_of(levels.claims, selector))
+    for claim, label in zip(
+        found.values(), labels_of(levels.claims, candidates, judge), strict=True
     ):
-        claim.stability, claim.theme_id = float(score), int(theme) + 1
-    return claims, rule
+        claim.label = label
+    _give_themes(list(found.values()), dict(zip(claims, sizes, strict=True)), sample, settings)
+    return list(found.values()), rule
+
+
+def _link(
+    found: dict[Candidate, Claim], levels: Levels, opposites: dict[Candidate, Candidate]
+) -> None:
+    """The ids hold only among these claims, until a codebook adopts them."""
+    ids: dict[Candidate | None, int] = {each: number for number, each in enumerate(found, 1)}
+    for candidate, claim in found.items():
+        claim.claim_id, claim.wordings = ids[candidate], levels.wordings.get(candidate, [])
+        claim.parent_id = ids.get(levels.parents.get(candidate))
+        claim.opposite_id = ids.get(opposites.get(candidate))
+
+
+def _give_themes(
+    claims: list[Claim], sizes: dict[Claim, float], sample: Sample, settings: DiscoverSettings
+) -> None:
+    """A narrow claim has the theme of the broad one."""
+    families = {claim.claim_id: [claim] for claim in claims if claim.parent_id is None}
+    for claim in claims:
+        if claim.parent_id:
+            families[claim.parent_id].append(claim)
+    tops = [family[0] for family in families.values()]
+    totals = np.array([sum(sizes.get(claim, 1) for claim in each) for each in families.values()])
+    for family, theme in zip(
+        families.values(), _themes(tops, totals, sample, settings), strict=True
+    ):
+        for claim in family:
+            claim.theme_id = int(theme) + 1
 
 
 def _themes(

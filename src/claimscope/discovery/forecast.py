@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 
+from claimscope.discovery.broad import JUDGED_EACH, TRIED_FOR_EACH, broad_count
 from claimscope.discovery.coverage import MOST_DRAWN, Budget
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.encoders import forecast
@@ -43,6 +44,7 @@ def forecast_discovery(
     if judge:
         budget = Budget.plan(min(count, MOST_DRAWN), settings)
         finding = 0 if given else budget.candidates * budget.each
+        finding += 0 if given else broad_count(count) * TRIED_FOR_EACH * JUDGED_EACH
         expected = given or settings.claims or _CHOSEN * budget.candidates
         fitting = expected * min(PAIRS_PER_CLAIM, count)
         trial = posts.texts[:: count // 1000 + 1]

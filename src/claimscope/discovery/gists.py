@@ -33,7 +33,9 @@ def gists(sentence: Sentence) -> list[str]:
     tree = Tree(sentence)
     found = []
     for head, context in enumerate(contexts(tree)):
-        asserted = context.stance in (None, AFFIRMS) and not (context.supposed or context.conditions)
+        asserted = context.stance in (None, AFFIRMS) and not (
+            context.supposed or context.conditions
+        )
         if asserted and tree.is_predicate(head) and tree.kinds[head] not in ("aux", "cop", "amod"):
             for words in _clauses(tree, head):
                 text = tree.text(_IN_FULL.get(tree.lower[word], word) for word in words)

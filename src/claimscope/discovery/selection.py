@@ -11,7 +11,7 @@ from claimscope.matching.stance import Judge
 
 _MIDPOINTS = np.linspace(0, 1.2, 49)[:, None]
 _USUAL_MIDPOINT = 0.65
-_RIVALS = 3
+_RIVALS, _SUPPORTING = 3, 8
 _NEW_SHARE = 0.4
 
 
@@ -32,7 +32,7 @@ def shortlist(
     def take(candidate: Candidate) -> None:
         _cover(expected, candidate.posts, np.minimum(1.2 * candidate.agreement, 1))
 
-    return _greedy([c for c in candidates if not len(c.judged)], promise, take, count)
+    return greedy([c for c in candidates if not len(c.judged)], promise, take, count)
 
 
 def try_out(candidates: list[Candidate], texts: list[str], judge: Judge, each: int) -> None:
@@ -42,9 +42,11 @@ def try_out(candidates: list[Candidate], texts: list[str], judge: Judge, each: i
         spread = (len(candidate.posts) - count) * np.linspace(0, 1, count) ** 3
         candidate.judged = np.arange(count) + spread.astype(np.intp)
     pairs = [(c.statement, texts[post]) for c in candidates for post in c.posts[c.judged]]
-    scores = judge.judge([claim for claim, _ in pairs], [text for _, text in pairs])[:, 0]
+    scores = judge.judge([claim for claim, _ in pairs], [text for _, text in pairs])
     ends = np.cumsum([len(candidate.judged) for candidate in candidates])
-    for candidate, agreement in zip(candidates, np.split(scores, ends), strict=False):
+    for candidate, stances in zip(candidates, np.split(scores, ends), strict=False):
+        agreement, nearest = stances[:, 0], stances[1 : 1 + _SUPPORTING]
+        candidate.support = float((nearest[:, 0] - nearest[:, 1] / 2).sum() / (len(nearest) + 0.5))
         curves = agreement_curve(candidate.closeness[candidate.judged[1:]], _MIDPOINTS)
         misfit = ((curves - agreement[1:]) ** 2).sum(axis=1)
         midpoint = _MIDPOINTS[(misfit + 2 * (_MIDPOINTS[:, 0] - _USUAL_MIDPOINT) ** 2).argmin(), 0]
@@ -75,7 +77,7 @@ class Selector:
             needed = max(least, _NEW_SHARE * alone) if least else 0
             if _gain(candidate.agreement, known[posts], weights[posts]) < needed:
                 return -1
-            relations = self._compare(candidate, chosen)
+            relations = self.compare(candidate, chosen)
             # Closeness predicts that a post agrees with either side, so it cannot rule one out.
             before = known if "opposite" in relations else covered
             gain = _gain(candidate.agreement, before[posts], weights[posts])
@@ -86,14 +88,15 @@ class Selector:
             _cover(covered, candidate.posts, candidate.agreement)
             _cover(known, candidate.posts[candidate.judged], candidate.agreement[candidate.judged])
 
-        return _greedy(tried, worth, take, count or len(tried))
+        return greedy(tried, worth, take, count or len(tried))
 
-    def _compare(self, candidate: Candidate, chosen: list[Candidate]) -> set[str]:
+    def compare(self, candidate: Candidate, chosen: list[Candidate]) -> dict[str, Candidate]:
+        """The nearest of ``chosen`` that says the "same", the "opposite" and something "other"."""
         if not chosen:
-            return set()
+            return {}
         cosines = np.array([other.vector for other in chosen]) @ candidate.vector
         rivals = {
-            (min(pair), max(pair)): cosines[index]
+            (min(pair), max(pair)): index
             for index in np.argsort(-cosines, kind="stable")[:_RIVALS]
             if cosines[index] >= self._related
             for pair in [(candidate.statement, chosen[index].statement)]
@@ -103,10 +106,10 @@ class Selector:
             scores = self._judge.judge(first + second, second + first).reshape(2, len(new), 3)
             for pair, both_ways in zip(new, scores.swapaxes(0, 1), strict=True):
                 agree, disagree = both_ways[:, 0], both_ways[:, 1]
-                same = (agree.max() if rivals[pair] >= self._alike else agree.min()) >= 0.5
+                same = (agree.max() if cosines[rivals[pair]] >= self._alike else agree.min()) >= 0.5
                 opposite = disagree.mean() >= 0.4
                 self._relations[pair] = "opposite" if opposite else "same" if same else "other"
-        return {self._relations[pair] for pair in rivals}
+        return {self._relations[pair]: chosen[rivals[pair]] for pair in reversed(rivals)}
 
 
 def choose_unaided(candidates: list[Candidate], weights: Numbers, count: int) -> list[Candidate]:
@@ -117,7 +120,7 @@ def choose_unaided(candidates: list[Candidate], weights: Numbers, count: int) ->
         gain = _gain(candidate.agreement, covered[candidate.posts], weights[candidate.posts])
         return _worth(candidate, gain)
 
-    return _greedy(candidates, worth, lambda c: _cover(covered, c.posts, c.agreement), count)
+    return greedy(candidates, worth, lambda c: _cover(covered, c.posts, c.agreement), count)
 
 
 def coverage(chosen: list[Candidate], count: int) -> tuple[Indices, Numbers]:
@@ -143,7 +146,7 @@ def _cover(covered: Numbers, posts: Indices, agreement: Numbers) -> None:
     covered[posts] = np.maximum(covered[posts], agreement)
 
 
-def _greedy(
+def greedy(
     candidates: list[Candidate],
     worth: Callable[[Candidate], float],
     take: Callable[[Candidate], None],

@@ -77,6 +77,14 @@ class Tidier:
             found.append([sentence for sentence in tidied if sentence])
         return found
 
+    def polished(self, statement: str) -> str:
+        """A headline or a shout in the corpus's usual case, and with no space before a stop."""
+        words = _WORD.findall(statement)
+        if sum(word[0].isupper() for word in words[1:]) >= max(0.6 * (len(words) - 1), 2):
+            statement = _WORD.sub(lambda w: self._spellings.get(w[0].lower(), w[0]), statement)
+        statement = re.sub(r"\s+(?=[.,](?:\s|$))", "", statement)
+        return statement[0].upper() + statement[1:]
+
     def _tidy(self, text: str, first: bool) -> Sentence | None:
         lead_in = _LEAD_IN.match(text)
         assert lead_in is not None

@@ -55,8 +55,13 @@ def adopt(
                 f"already. Raise {option('claims')}, or leave it out."
             )
         new = [new[n] for n in np.sort(np.argsort(known, kind="stable")[: max(room, 0)])]
+    # New claims are linked only to each other, so that the counts of the others stay as they are.
+    ids = {as_found: codebook.include(c).claim_id for c in new for as_found in [c.claim_id]}
     for claim in new:
-        codebook.include(claim)
+        claim.parent_id, claim.opposite_id = (
+            ids.get(claim.parent_id or -1),
+            ids.get(claim.opposite_id or -1),
+        )
         if had_claims:
             codebook.edits.append(Edit(claim.claim_id, "found", None, claim.statement))
     if had_claims:
@@ -147,7 +152,9 @@ def _ever_worded(codebook: Codebook) -> Codebook:
         if claim.status != "retired" or claim.edited:
             for statement in dict.fromkeys([claim.statement, claim.found_statement]):
                 if statement:
-                    copy = replace(claim, statement=statement, merged_into=None, parent_id=None)
+                    copy = replace(
+                        claim, statement=statement, merged_into=None, parent_id=None, label=None
+                    )
                     ever.include(replace(copy, status="live"))
     return ever
 

@@ -18,10 +18,12 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 def without_source_text(overview: Overview) -> Overview:
     """Name a claim by its id and a few keywords, unless its statement is the researcher's own.
 
-    A statement is withheld if it is as discovered, or if it quotes any post or article. So is a
-    label or theme's name that quotes one. Keywords become single words in alphabetical order.
+    A statement or label is withheld if it is as discovered, or if it quotes any post or article.
+    So is a theme's name that quotes one. Keywords become single words in alphabetical order.
     """
-    found = {claim.found_statement for claim in read_records(overview.study).claims.values()}
+    records = read_records(overview.study).claims.values()
+    found = {claim.found_statement for claim in records}
+    found |= {claim.label for claim in records if not claim.labelled}
     claims = overview.claims
     own = {*claims["statement"], *claims["name"]} - found
     themes = set(claims["theme"].drop_nulls()) - found

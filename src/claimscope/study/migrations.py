@@ -191,6 +191,7 @@ def _add_claim_fields(files: Files, _: StoredManifest) -> None:
     table.with_columns(
         cells=pl.Series(cells, dtype=pl.String),
         label=pl.lit(None, pl.String),
+        labelled=False,
         parent_id=pl.lit(None, pl.Int32),
         wordings=pl.lit([], pl.List(pl.String)),
         opposite_id=pl.lit(None, pl.Int32),

@@ -128,7 +128,7 @@ _HEADERS = {
     f"size density stability {' '.join(EXAMPLE_COLUMNS)} {MERGE_INTO}",
     CLAIM_RECORDS: "statement claim_id status merged_into found_statement quoted centroid region "
     "theme_id theme size density stability keywords examples cells edited own_theme "
-    "label parent_id wordings opposite_id",
+    "label labelled parent_id wordings opposite_id",
     EDITS: "time claim_id action before after",
     WRITTEN_STATEMENTS: "quoted answer outcome model prompt",
     ENCODER_PROBE: "text vector",
