@@ -1,6 +1,8 @@
-"""Broad claims: short statements that between them lie close to the most posts, and differ."""
+"""Two levels of claims for a large corpus: statements that between them lie close to most posts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 
@@ -11,21 +13,32 @@ from claimscope.encoders.sample import Sample, draw
 from claimscope.encoders.similarity import Indices, Numbers
 from claimscope.matching.stance import Judge, with_cosine
 
+type _Many = list[Candidate]
+
 MOST_BROAD, MOST_CLAIMS = 50, 150
-TRIED_FOR_EACH, JUDGED_EACH = 6, 12
-_CHOSEN, _POSTS_FOR_EACH, _FEWEST_POSTS = 40, 80, 1000
+JUDGED_EACH = 9
+_POSTS_FOR_EACH, _MOST_CHOSEN, _FEWEST_POSTS = 50, 42, 1000
+_TRIED_FOR_EACH, _NARROW_FOR_EACH = 6, 4
 _MOST_POSTS = 8000
-_SHORT, _LONG_WORD = 6, 0.04  # Each further word costs this part of a statement's worth.
-# Closeness: from which a post counts, and two statements are one to try, or one to choose.
+_SHORT, _LONG_WORD = 6, 0.04  # Each further word costs a broad claim this part of its clarity.
+# Closeness: from which a post counts, two statements are nearly one, and two broad ones overlap.
 _COUNTS, _ALIKE, _RIVAL = 0.25, 0.8, 0.55
-_LEAST_SUPPORT, _FULL_SUPPORT = 0.25, 0.5
-_LEAST_CLARITY = 0.45
+_BROAD_COVER = 0.7  # A narrow claim gains from a post even where a broad one lies as close.
+_LEAST_SUPPORT, _FULL_SUPPORT = 0.2, 0.5
+_LEAST_CLARITY = 0.35
 _PARENTS_TRIED, _UNDER, _MOST_WORDINGS = 3, 0.4, 2
+_GAIN_POWER = 0.4  # Below 1, so that a clear claim on a small subject beats a muddled large one.
+_NOVEL = 1.0
 
 
 def broad_count(posts: int) -> int:
     """A small corpus has so few claims that they need no others above them."""
-    return min(posts // _POSTS_FOR_EACH, _CHOSEN) if posts >= _FEWEST_POSTS else 0
+    return min(posts // _POSTS_FOR_EACH, _MOST_CHOSEN) if posts >= _FEWEST_POSTS else 0
+
+
+def tries(posts: int, effort: float) -> int:
+    """How many statements are judged for each of the two levels."""
+    return max(round(_TRIED_FOR_EACH * broad_count(posts) * effort), 1)
 
 
 @dataclass
@@ -37,42 +50,56 @@ class Levels:
     wordings: dict[Candidate, list[str]] = field(default_factory=dict)
 
 
-class BroadChooser:
+class Chooser:
     """Greedy facility location. A post counts by its closeness to the closest statement."""
 
     def __init__(self, candidates: list[Candidate], sample: Sample, weights: Numbers) -> None:
         rows = draw(np.ones(len(sample)), _MOST_POSTS, 0)
-        self._sample, self._rows, self._weights = sample, rows, weights[rows]
-        clear = [candidate for candidate in candidates if candidate.clarity >= _LEAST_CLARITY]
+        self._sample, self._weights = sample, weights[rows].astype(np.float32)
         posts = centred(sample.vectors[rows], sample)
-        self._explained = {c: (posts @ c.direction - _COUNTS).clip(0) for c in clear}
-
-    def choose(self, judge: Judge, selector: Selector, count: int) -> list[Candidate]:
-        """Closeness shows a subject, so the stance model says whether posts take this side."""
-        worth = {c: _brevity(c) ** 2 * c.clarity**2 for c in self._explained}
-        tried = self._cover(worth, self._weights, TRIED_FOR_EACH * count, _ALIKE)
-        try_out([c for c in tried if not len(c.judged)], self._sample.texts, judge, JUDGED_EACH)
-        self._worth = {
-            c: value * min(c.support / _FULL_SUPPORT, 1)
-            for c, value in worth.items()
-            if c.support >= _LEAST_SUPPORT
+        self._explained = {
+            candidate: (posts @ candidate.direction - _COUNTS).clip(0)
+            for candidate in candidates
+            if candidate.clarity >= _LEAST_CLARITY
         }
-        return self._cover(self._worth, self._weights, count, _RIVAL, selector)
 
-    def stability(self, chosen: list[Candidate], seed: int) -> Numbers:
-        """Choose again from each resample's own sentences, judging nothing new."""
+    def choose(self, judge: Judge, selector: Selector, effort: float) -> tuple[_Many, _Many]:
+        """Broad and narrow claims. Closeness shows a subject, and the judge the posts' side."""
+        each, weights = tries(len(self._sample), effort), self._weights
+        tried = self._cover(self._worth(broad=True), weights, each, _ALIKE)
+        tried += self._cover(self._worth(broad=False), weights, each, _ALIKE + 0.08, tried)
+        readable = judge.can_read([candidate.statement for candidate in tried])
+        try_out(list(compress(tried, readable)), self._sample.texts, judge, JUDGED_EACH)
+        count = broad_count(len(self._sample))
+        broad = self._cover(self._supported(broad=True), weights, count, _RIVAL, [], selector)
+        narrow = self._supported(broad=False)
+        return broad, self._cover(narrow, weights, _NARROW_FOR_EACH * count, _ALIKE + 0.08, broad)
+
+    def stability(self, chosen: _Many, seed: int, *, broad: bool) -> Numbers:
+        """Choose again from a part of the statements and of the posts, judging nothing new."""
 
         def choose_again(rows: Indices, again: int) -> Indices:
             kept = np.random.default_rng(again).random(len(self._sample)) < len(rows) / len(labels)
-            worth = {c: value for c, value in self._worth.items() if kept[c.source]}
+            worth = {c: w for c, w in self._supported(broad=broad).items() if kept[c.source]}
             weights = self._weights * np.isin(np.arange(len(labels)), rows)
-            return self._closest(self._cover(worth, weights, len(chosen), _RIVAL))[rows]
+            apart = _RIVAL if broad else _ALIKE
+            return self._closest(self._cover(worth, weights, len(chosen), apart))[rows]
 
         labels = self._closest(chosen)
         scores = stability(labels, choose_again, seed)
         return np.pad(scores, (0, len(chosen) - len(scores)))
 
-    def _closest(self, chosen: list[Candidate]) -> Indices:
+    def _worth(self, *, broad: bool) -> dict[Candidate, float]:
+        return {c: (c.clarity * _brevity(c) ** broad) ** (1.5 + broad / 2) for c in self._explained}
+
+    def _supported(self, *, broad: bool) -> dict[Candidate, float]:
+        return {
+            candidate: worth * min(candidate.support / _FULL_SUPPORT, 1)
+            for candidate, worth in self._worth(broad=broad).items()
+            if candidate.support >= _LEAST_SUPPORT
+        }
+
+    def _closest(self, chosen: _Many) -> Indices:
         none = np.zeros(len(self._weights), np.float32)
         return np.array([none, *map(self._explained.get, chosen)]).argmax(axis=0) - 1
 
@@ -82,26 +109,33 @@ class BroadChooser:
         weights: Numbers,
         count: int,
         too_close: float,
+        given: Sequence[Candidate] = (),
         selector: Selector | None = None,
-    ) -> list[Candidate]:
+    ) -> _Many:
+        """With a ``selector``, opposites may lie close, and no two may say the same."""
         covered, chosen = np.zeros(len(weights), np.float32), list[Candidate]()
+        directions = np.zeros((len(given) + count, self._sample.vectors.shape[1]), np.float32)
+
+        def take(candidate: Candidate, part: float = 1) -> None:
+            directions[len(chosen)] = candidate.direction
+            chosen.append(candidate)
+            np.maximum(covered, part * self._explained[candidate], out=covered)
 
         def value(candidate: Candidate) -> float:
-            gain = ((self._explained[candidate] - covered).clip(0) * weights).sum()
-            if not chosen:
-                return float(worth[candidate] * gain**0.5)
-            closeness = np.array([other.direction for other in chosen]) @ candidate.direction
+            closeness = directions[: len(chosen)] @ candidate.direction
             rivals = [chosen[n] for n in np.flatnonzero(closeness > too_close)]
             if selector and len(rivals) <= 1:
                 relations = selector.compare(candidate, chosen)
                 rivals = [each for each in rivals if each is not relations.get("opposite")]
                 rivals += [relations["same"]] if "same" in relations else []
-            return -1 if rivals or not gain else float(worth[candidate] * gain**0.5)
+            if rivals:
+                return -1
+            gain = ((self._explained[candidate] - covered).clip(0) * weights).sum()
+            novelty = (1 - closeness.max(initial=0.3)) ** _NOVEL
+            return float(worth[candidate] * novelty * gain**_GAIN_POWER) or -1
 
-        def take(candidate: Candidate) -> None:
-            chosen.append(candidate)
-            np.maximum(covered, self._explained[candidate], out=covered)
-
+        for candidate in given:
+            take(candidate, _BROAD_COVER)
         return greedy(list(worth), value, take, count)
 
 
@@ -113,11 +147,9 @@ def nest(
     broad: list[Candidate], narrow: list[Candidate], judge: Judge, selector: Selector
 ) -> Levels:
     """Put each narrow claim under a broad one that it makes. If there is none, it stands alone."""
-    if not broad:
-        return Levels(narrow)
     levels, tops = Levels([]), list(broad)
     for claim in narrow:
-        if claim in broad or len(tops) + len(levels.parents) >= MOST_CLAIMS:
+        if len(tops) + len(levels.parents) >= MOST_CLAIMS:
             continue
         closeness = np.array([top.direction for top in tops]) @ claim.direction
         nearest = [tops[n] for n in np.argsort(-closeness, kind="stable")[:_PARENTS_TRIED]]
@@ -128,7 +160,7 @@ def nest(
             others += [claim.statement][: _MOST_WORDINGS - len(others)]
         elif makes.max() >= _UNDER:
             levels.parents[claim] = nearest[makes.argmax()]
-        elif len(tops) < MOST_BROAD and claim.clarity >= _LEAST_CLARITY:
+        elif len(tops) < MOST_BROAD and closeness.max() < _RIVAL + 0.1:
             tops.append(claim)
     for top in tops:
         levels.claims += [top, *(c for c, parent in levels.parents.items() if parent is top)]

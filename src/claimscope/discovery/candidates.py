@@ -13,7 +13,7 @@ from claimscope.matching import chatter
 from claimscope.matching.assignment_rule import Rule
 
 _MOST_POSTS = 8000
-_MOST_SENTENCES, _MOST_RATED = 4000, 16_000
+_MOST_SENTENCES, _MOST_RATED = 5000, 16_000
 _SPELLING_POSTS = 5000
 _DENSITY_PROBES = 4000
 _NEIGHBOURS = 200
@@ -120,7 +120,7 @@ def _sentences(
         ]
     )
     likeness = chatter.score(sample.texts, sample.vectors, filter_weights)[0]
-    promise = density + 0.25 * likeness + 0.05 * np.log(sample.weights)
+    promise = density + (1 if rated else 0.25) * likeness + 0.05 * np.log(sample.weights)
     rows = np.union1d(np.argsort(-promise, kind="stable")[:_MOST_POSTS], needed).tolist()
     whole = tidier.sentences([sample.originals[row] for row in rows])
     sentences = dict(zip(rows, with_gists(whole) if rated else whole, strict=True))

@@ -6,7 +6,7 @@ import numpy as np
 
 from claimscope.codebook.claims import Claim
 from claimscope.codebook.evidence import central_texts
-from claimscope.discovery.broad import BroadChooser, Levels, broad_count, nest
+from claimscope.discovery.broad import Chooser, Levels, broad_count, nest
 from claimscope.discovery.candidates import Candidate, find_candidates
 from claimscope.discovery.clustering import reduce
 from claimscope.discovery.labels import labels_of, opposites_of
@@ -79,39 +79,39 @@ def find_claims(
     rated = judge.model.base is not None and not settings.keep_all
     candidates = find_candidates(sample, encoder, rule, needed, rated=rated)
     selector = Selector(judge, *_cosines(encoder, _RELATED, _ALIKE))
-    chosen = _search(candidates, sample, weights, selector, judge, budget, settings.claims)
-    if rule.regions is not None:
-        chosen += _for_empty_regions(chosen, candidates, sample, rule.regions)
-
-    claims = [_claim(candidate, sample, rule) for candidate in chosen]
-    sizes = _gather(sample, chosen, claims, rule)
-    if not settings.claims:
-        kept = np.flatnonzero(sizes >= min(1 if regions else budget.size, sizes.max()))
-        chosen, claims, sizes = [chosen[n] for n in kept], [claims[n] for n in kept], sizes[kept]
-    scores = _stability(
-        _supported(chosen, len(sample)), len(chosen), candidates, weights, settings.seed
-    )
-    for claim, score in zip(claims, scores, strict=True):
-        claim.stability = float(score)
-    found = dict(zip(chosen, claims, strict=True))
-
     broad: list[Candidate] = []
-    if not (settings.claims or settings.keep_all) and (count := broad_count(len(sample))):
-        chooser = BroadChooser(candidates, sample, weights)
-        broad = chooser.choose(judge, selector, count)
-        for candidate, score in zip(broad, chooser.stability(broad, settings.seed), strict=True):
-            found[candidate] = claim = _claim(candidate, sample, rule)
-            _gather(sample, [candidate], [claim], rule)
+    if not (settings.claims or settings.keep_all) and broad_count(len(sample)):
+        chooser = Chooser(candidates, sample, weights)
+        broad, narrow = chooser.choose(judge, selector, settings.effort)
+    if broad:
+        levels = nest(broad, narrow, judge, selector)
+        found = {candidate: _claim(candidate, sample, rule) for candidate in levels.claims}
+        sizes = np.array([_gather(sample, [c], [claim], rule)[0] for c, claim in found.items()])
+        for is_broad in (True, False):
+            level = [c for c in found if (c not in levels.parents) == is_broad]
+            scores = chooser.stability(level, settings.seed, broad=is_broad)
+            for candidate, score in zip(level, scores, strict=True):
+                found[candidate].stability = float(score)
+    else:
+        chosen = _search(candidates, sample, weights, selector, judge, budget, settings.claims)
+        if rule.regions is not None:
+            chosen += _for_empty_regions(chosen, candidates, sample, rule.regions)
+        claims = [_claim(candidate, sample, rule) for candidate in chosen]
+        sizes = _gather(sample, chosen, claims, rule)
+        least = 0 if settings.claims else min(1 if regions else budget.size, sizes.max())
+        kept = np.flatnonzero(sizes >= least)
+        found, sizes = {chosen[n]: claims[n] for n in kept}, sizes[kept]
+        levels = Levels(list(found))
+        members = _supported(levels.claims, len(sample))
+        scores = _stability(members, len(found), candidates, weights, settings.seed)
+        for claim, score in zip(found.values(), scores, strict=True):
             claim.stability = float(score)
-    levels = nest(broad, chosen, judge, selector)
-    found = {candidate: found[candidate] for candidate in levels.claims}
-    _link(found, levels, opposites_of(levels.claims, selector))
-    for claim, label in zip(
-        found.values(), labels_of(levels.claims, candidates, judge), strict=True
-    ):
+    claims = list(found.values())
+    _link(found, levels, opposites_of(levels.claims, judge))
+    for claim, label in zip(claims, labels_of(levels.claims, candidates, judge), strict=True):
         claim.label = label
-    _give_themes(list(found.values()), dict(zip(claims, sizes, strict=True)), sample, settings)
-    return list(found.values()), rule
+    _give_themes(claims, dict(zip(claims, sizes, strict=True)), sample, settings)
+    return claims, rule
 
 
 def _link(

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from claimscope.discovery.broad import JUDGED_EACH, TRIED_FOR_EACH, broad_count
+from claimscope.discovery.broad import JUDGED_EACH, MOST_CLAIMS, broad_count, tries
 from claimscope.discovery.coverage import MOST_DRAWN, Budget
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.encoders import forecast
@@ -43,9 +43,10 @@ def forecast_discovery(
     costs = [embedding_texts(encoder, posts.texts, "posts")]
     if judge:
         budget = Budget.plan(min(count, MOST_DRAWN), settings)
-        finding = 0 if given else budget.candidates * budget.each
-        finding += 0 if given else broad_count(count) * TRIED_FOR_EACH * JUDGED_EACH
-        expected = given or settings.claims or _CHOSEN * budget.candidates
+        finding, expected = budget.candidates * budget.each, _CHOSEN * budget.candidates
+        if broad_count(count) and not (settings.claims or settings.keep_all):
+            finding, expected = 2 * tries(count, settings.effort) * JUDGED_EACH, MOST_CLAIMS
+        finding, expected = 0 if given else finding, given or settings.claims or expected
         fitting = expected * min(PAIRS_PER_CLAIM, count)
         trial = posts.texts[:: count // 1000 + 1]
         claims = [" ".join(text.split()[:_CLAIM_WORDS]) for text in reversed(trial)]

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from claimscope.nlp.relations.context import AFFIRMS, contexts, negations
 from claimscope.nlp.relations.tree import Tree
+from claimscope.nlp.relations.verbs import stem
 from claimscope.nlp.syntax.sentence import Sentence
 from claimscope.nlp.text.stop_words import word_set
 
@@ -21,6 +22,8 @@ _ERRANDS = word_set(
     "add text email tune show try imagine remember note discover understand celebrate announce "
     "receive talk welcome submit enjoy start host miss"
 )
+# With only an object these say something else: "keep warming" is not "keep warming below 2°".
+_LIGHT = {stem(verb) for verb in word_set("keep put take turn leave bring treat hold push move")}
 _VAGUE = word_set("thing things way ways one ones lot lots part today fact point story report")
 _POINTING = word_set("this these those that which what another")
 _PLAIN_DETERMINERS = word_set("a an the no all every")
@@ -81,9 +84,10 @@ def _predicate(tree: Tree, head: int, *, wide: bool) -> _Words | None:
             return None
         words += noun
     later = [w for w in tree.under(head, "obl") if w > head and tree.under(w, "case")]
-    if later and (wide or target is None) and (noun := _noun_phrase(tree, later[0], wide=False)):
-        words += tree.under(later[0], "case") + noun
-    return words + complements
+    unfinished = target is None or (stem(tree.lower[head]) in _LIGHT and not complements)
+    if later and (wide or unfinished) and (noun := _noun_phrase(tree, later[0], wide=False)):
+        return words + complements + tree.under(later[0], "case") + noun
+    return None if unfinished and (later or target is not None) else words + complements
 
 
 def _noun_phrase(tree: Tree, head: int, *, wide: bool, whole: bool = False) -> _Words | None:
@@ -94,7 +98,7 @@ def _noun_phrase(tree: Tree, head: int, *, wide: bool, whole: bool = False) -> _
         return None
     words = [head]
     for child in tree.children[head]:
-        kind, word = tree.kinds[child], tree.lower[child]
+        kind, word, cases = tree.kinds[child], tree.lower[child], tree.words_under(child, "case")
         if kind in ("compound", "flat", "nummod") or (kind == "amod" and child < head):
             words += tree.subtree(child, lambda under: tree.kinds[under] == "conj")
         elif kind == "det" and word in _PLAIN_DETERMINERS:
@@ -105,10 +109,9 @@ def _noun_phrase(tree: Tree, head: int, *, wide: bool, whole: bool = False) -> _
             words += tree.subtree(child)
         elif kind == "conj" and whole:
             words += tree.subtree(child)
-        elif kind == "nmod" and child > head and (cases := tree.under(child, "case")):
-            if wide or tree.words_under(child, "case") == {"of"}:
-                if not (inner := _noun_phrase(tree, child, wide=False)):
-                    return None
-                words += cases + inner
-                wide = False
+        elif kind == "nmod" and child > head and (cases == {"of"} or (wide and cases)):
+            if not (inner := _noun_phrase(tree, child, wide=False)):
+                return None
+            words += tree.under(child, "case") + inner
+            wide = False
     return words + [word for word in range(min(words), head) if tree.tags[word] == "HYPH"]

@@ -3,12 +3,11 @@
 import numpy as np
 
 from claimscope.discovery.candidates import Candidate
-from claimscope.discovery.selection import Selector
 from claimscope.matching.stance import Judge
 
 _MOST_WORDS = 7
 _TRIED = 3
-_CLOSE, _CLEAR, _MAKES = 0.6, 0.5, 0.5
+_CLOSE, _CLEAR, _MAKES, _DENIES = 0.6, 0.5, 0.5, 0.6
 
 
 def labels_of(chosen: list[Candidate], candidates: list[Candidate], judge: Judge) -> list[str]:
@@ -26,13 +25,18 @@ def labels_of(chosen: list[Candidate], candidates: list[Candidate], judge: Judge
     return [label.rstrip(".") for label in labels]
 
 
-def opposites_of(chosen: list[Candidate], selector: Selector) -> dict[Candidate, Candidate]:
-    """Pairs in which each is the other's nearest opposite, both ways round."""
-    opposed = {
-        claim: selector.compare(claim, [c for c in chosen if c is not claim]).get("opposite")
-        for claim in chosen
-    }
-    return {claim: other for claim, other in opposed.items() if other and opposed[other] is claim}
+def opposites_of(chosen: list[Candidate], judge: Judge) -> dict[Candidate, Candidate]:
+    """Pairs of close claims that each plainly deny the other, the plainest first."""
+    directions = np.array([claim.direction for claim in chosen])
+    first, second = np.nonzero(np.triu(directions @ directions.T >= _CLOSE, 1))
+    ones, others = ([chosen[n].statement for n in side] for side in (first, second))
+    denial = judge.judge(ones + others, others + ones)[:, 1].reshape(2, -1).min(axis=0)
+    opposites: dict[Candidate, Candidate] = {}
+    for pair in np.argsort(-denial, kind="stable")[: int((denial >= _DENIES).sum())]:
+        one, other = chosen[first[pair]], chosen[second[pair]]
+        if one not in opposites and other not in opposites:
+            opposites |= {one: other, other: one}
+    return opposites
 
 
 def _is_short(candidate: Candidate) -> bool:
