@@ -24,8 +24,8 @@ _SHORT, _LONG_WORD = 6, 0.04  # Each further word costs a broad claim this part 
 # Closeness: from which a post counts, two statements are nearly one, and two broad ones overlap.
 _COUNTS, _ALIKE, _RIVAL = 0.25, 0.8, 0.55
 _BROAD_COVER = 0.7  # A narrow claim gains from a post even where a broad one lies as close.
-_LEAST_SUPPORT, _FULL_SUPPORT = 0.2, 0.5
-_LEAST_CLARITY = 0.35
+_LEAST_SUPPORT, _FULL_SUPPORT = 0.12, 0.5
+_LEAST_CLARITY, _MOST_TRIED = 0.15, 4000
 _PARENTS_TRIED, _UNDER, _MOST_WORDINGS = 3, 0.4, 2
 _GAIN_POWER = 0.4  # Below 1, so that a clear claim on a small subject beats a muddled large one.
 _NOVEL = 1.0
@@ -59,7 +59,7 @@ class Chooser:
         posts = centred(sample.vectors[rows], sample)
         self._explained = {
             candidate: (posts @ candidate.direction - _COUNTS).clip(0)
-            for candidate in candidates
+            for candidate in candidates[:_MOST_TRIED]
             if candidate.clarity >= _LEAST_CLARITY
         }
 

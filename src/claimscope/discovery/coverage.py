@@ -65,6 +65,9 @@ def find_claims(
     """Claims, clearest and best supported first, from a draw of the distinct texts."""
     rule = rule_for(encoder, settings)
     sample = _claim_like(drawn, rule.filter_weights, settings)
+    two_levels = broad_count(len(drawn)) > 0 and not (settings.claims or settings.keep_all)
+    if two_levels:  # The filter errs more with some groups' posts, so here it only weighs them.
+        sample = drawn.take(draw(drawn.weights, _MOST_FITTED, settings.seed))
     budget = Budget.plan(len(sample), settings)
     weights = 1 + np.log2(sample.weights)  # A repeated post counts for more, but cannot swamp.
 
@@ -80,8 +83,9 @@ def find_claims(
     candidates = find_candidates(sample, encoder, rule, needed, rated=rated)
     selector = Selector(judge, *_cosines(encoder, _RELATED, _ALIKE))
     broad: list[Candidate] = []
-    if not (settings.claims or settings.keep_all) and broad_count(len(sample)):
-        chooser = Chooser(candidates, sample, weights)
+    if two_levels:
+        likeness = chatter.score(sample.texts, sample.vectors, rule.filter_weights)[0]
+        chooser = Chooser(candidates, sample, weights * likeness.clip(0.1, 0.7))
         broad, narrow = chooser.choose(judge, selector, settings.effort)
     if broad:
         levels = nest(broad, narrow, judge, selector)

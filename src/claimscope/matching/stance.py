@@ -28,6 +28,7 @@ SHARD_PAIRS = 512
 _CHUNK = 16_384
 _READING_WEIGHT = 0.6  # A reading and a prior say much the same, so neither counts in full.
 _DENIAL = -1.0  # The log odds from which a reading that leans that way is taken for one.
+_UNRELATED = -4.4  # Below these log odds of agreeing, a prior that says otherwise has strayed.
 _COSINE_WEIGHT, _USUAL_COSINE = 2.5, 0.58
 
 
@@ -105,7 +106,7 @@ def with_priors(
     """Add to each side's log odds. A vector hardly shows a "not", so cannot overrule a denial."""
     agree, disagree = _log_odds(probabilities)
     denies = disagree > np.maximum(agree, _DENIAL)
-    prior = np.where(denies, agreeing.clip(max=0), agreeing)
+    prior = np.where(denies | (agree < _UNRELATED), agreeing.clip(max=0), agreeing)
     return _probabilities(_READING_WEIGHT * agree + prior, disagree + denying)
 
 
