@@ -1,6 +1,6 @@
 """How good the discovered claims and themes are, beside plain clustering of the same vectors.
 
-python -m benchmarks.discovery DATA [--only argkp|themes] [--split dev] [--cache FOLDER]
+python -m benchmarks.discovery DATA [--only codebooks|argkp|themes] [--split dev] [--cache FOLDER]
 """
 
 import argparse
@@ -15,17 +15,60 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 import claimscope
 from benchmarks.harness import print_table
+from benchmarks.repeats import load
 from claimscope.matching.models import reopen_encoder
 from claimscope.nlp.text.cleaning import clean
 
 
+_FEWEST_TEXTS = 5  # Of a coded claim, for it to count in recovery.
+
+
 def discovered(texts: pl.Series, cache: Path | None, **options):
-    """The assignments of a default run, and the texts' vectors."""
+    """The assignments of a default run, the texts' vectors, the claims and their matches."""
     with tempfile.TemporaryDirectory() as folder:
         if cache:
             Path(folder, "cache").symlink_to(cache.resolve())
         study = claimscope.discover(texts.to_list(), folder, **options)
-        return study.assignments, reopen_encoder(study).encode(clean(texts).to_list())
+        vectors = reopen_encoder(study).encode(clean(texts).to_list())
+        return study.assignments, vectors, study.claims, study.post_matches
+
+
+def recovery(truth: np.ndarray, found: np.ndarray) -> float:
+    """Both are [texts, claims]. The mean, over the true claims, of the best F1 of a found one."""
+    truth = truth[:, truth.sum(axis=0) >= _FEWEST_TEXTS].astype(float)
+    f1 = 2 * found.T @ truth / (found.sum(axis=0)[:, None] + truth.sum(axis=0))
+    return float(f1.max(axis=0).mean())
+
+
+def members(pairs: pl.DataFrame, rows: pl.Series) -> np.ndarray:
+    """[rows, groups], from a table of ``row`` and group."""
+    groups = pairs.drop_nulls().group_by(pairs.columns[1]).agg("row")["row"]
+    return np.column_stack([np.isin(rows, each) for each in groups])
+
+
+def codebooks(data: Path, names: list[str], cache: Path | None) -> Iterator[list[object]]:
+    for name in names:
+        corpus, _, labels, _ = load(data, name)
+        assignments, vectors, claims, matches = discovered(corpus["text"], cache)
+        rows = labels["row"].unique().sort()
+        truth = members(labels.filter(label="agree", strength="clear")["row", "claim_id"], rows)
+        made = members(matches.filter(stance="agree")["row", "claim_id"], rows)
+        themed = members(assignments.with_row_index("row")["row", "theme_id"], rows)
+        clusters = [KMeans(k, random_state=0).fit_predict(vectors)[rows] for k in (20, 60)]
+        peer = np.hstack([each[:, None] == np.unique(each) for each in clusters])
+        found = (np.hstack([made, themed]), made, peer)
+        complete = "other_claim" in labels.columns  # Else a text with no code may have a claim.
+        other = labels.drop_nulls("other_claim")["row"] if complete else []
+        claiming = truth.any(axis=1) | np.isin(rows, other)
+        silent = ~claiming & ~np.isin(rows, labels.drop_nulls("claim_id")["row"])
+        placed = made.any(axis=1)
+        yield [
+            name,
+            f"{claims['parent_id'].null_count()} and {claims['parent_id'].count()}",
+            *(f"{recovery(truth, each):.2f}" for each in found),
+            f"{placed[claiming].mean():.0%}",
+            f"{1 - placed[silent].mean():.0%}" * complete,
+        ]
 
 
 def argument_scores(topic: pl.DataFrame, labels: np.ndarray) -> list[float]:
@@ -55,7 +98,7 @@ def argkp(data: Path, split: str, cache: Path | None) -> Iterator[list[str]]:
 
     results = []
     for (name,), topic in arguments.group_by("topic", maintain_order=True):
-        assignments, vectors = discovered(topic["argument"], cache)
+        assignments, vectors, *_ = discovered(topic["argument"], cache)
         count = topic["key_point_id"].drop_nulls().n_unique()
         peer = argument_scores(topic, KMeans(count, n_init=10, random_state=0).fit_predict(vectors))
         ours = argument_scores(topic, assignments["claim_id"].fill_null(-1).to_numpy())
@@ -67,7 +110,7 @@ def argkp(data: Path, split: str, cache: Path | None) -> Iterator[list[str]]:
 def themes(data: Path, names: list[str], cache: Path | None) -> Iterator[list[object]]:
     for name in names:
         table = pl.read_csv(data / "clusters" / f"{name}.csv")
-        assignments, vectors = discovered(table["text"], cache, keep_all=True)
+        assignments, vectors, *_ = discovered(table["text"], cache, keep_all=True)
         classes, found = table["label"].n_unique(), assignments["theme_id"].fill_null(-1)
         peer = KMeans(classes, random_state=0).fit_predict(vectors)
         scores = (adjusted_mutual_info_score(table["label"], labels) for labels in (found, peer))
@@ -77,12 +120,17 @@ def themes(data: Path, names: list[str], cache: Path | None) -> Iterator[list[ob
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=["argkp", "themes"])
+    parser.add_argument("--only", choices=["codebooks", "argkp", "themes"])
     parser.add_argument("--split", default="dev")
-    parser.add_argument("--sets", nargs="+", default=["tweet89", "banking77"])
+    parser.add_argument("--sets", nargs="+")
     parser.add_argument("--cache", type=Path, help="A folder of vectors and judgements to reuse.")
     arguments = parser.parse_args()
-    if arguments.only != "themes":
+    if arguments.only in (None, "codebooks"):
+        header = ["Set", "Broad and narrow claims", "Recovery", "By claims alone", "By k-means"]
+        header += ["Texts with a claim that are placed", "Texts with none left alone"]
+        names = arguments.sets or ["cards", "caves", "environment_posts"]
+        print_table(header, codebooks(arguments.data, names, arguments.cache))
+    if arguments.only in (None, "argkp"):
         header = [
             "Topic",
             "ARI",
@@ -93,9 +141,10 @@ def main() -> None:
             "k-means side",
         ]
         print_table(header, argkp(arguments.data, arguments.split, arguments.cache))
-    if arguments.only != "argkp":
+    if arguments.only in (None, "themes"):
         header = ["Set", "Classes", "Themes", "AMI", "k-means AMI, told the classes"]
-        print_table(header, themes(arguments.data, arguments.sets, arguments.cache))
+        names = arguments.sets or ["tweet89", "banking77"]
+        print_table(header, themes(arguments.data, names, arguments.cache))
 
 
 if __name__ == "__main__":

@@ -24,11 +24,10 @@ _SHORT, _LONG_WORD = 6, 0.04  # Each further word costs a broad claim this part 
 # Closeness: from which a post counts, two statements are nearly one, and two broad ones overlap.
 _COUNTS, _ALIKE, _RIVAL = 0.25, 0.8, 0.55
 _BROAD_COVER = 0.7  # A narrow claim gains from a post even where a broad one lies as close.
-_LEAST_SUPPORT, _FULL_SUPPORT = 0.12, 0.5
+_LEAST_SUPPORT, _FULL_SUPPORT = 0.08, 0.5
 _LEAST_CLARITY, _MOST_TRIED = 0.15, 4000
-_PARENTS_TRIED, _UNDER, _MOST_WORDINGS = 3, 0.4, 2
-_GAIN_POWER = 0.4  # Below 1, so that a clear claim on a small subject beats a muddled large one.
-_NOVEL = 1.0
+_PARENTS_TRIED, _UNDER, _MOST_WORDINGS = 3, 0.3, 2
+_GAIN_POWER = 0.5  # Below 1, so that a clear claim on a small subject beats a muddled large one.
 
 
 def broad_count(posts: int) -> int:
@@ -90,11 +89,11 @@ class Chooser:
         return np.pad(scores, (0, len(chosen) - len(scores)))
 
     def _worth(self, *, broad: bool) -> dict[Candidate, float]:
-        return {c: (c.clarity * _brevity(c) ** broad) ** (1.5 + broad / 2) for c in self._explained}
+        return {c: (c.clarity * _brevity(c) ** broad) ** (1 + broad / 2) for c in self._explained}
 
     def _supported(self, *, broad: bool) -> dict[Candidate, float]:
         return {
-            candidate: worth * min(candidate.support / _FULL_SUPPORT, 1)
+            candidate: worth * min(candidate.support / _FULL_SUPPORT, 1) ** 0.5
             for candidate, worth in self._worth(broad=broad).items()
             if candidate.support >= _LEAST_SUPPORT
         }
@@ -131,7 +130,7 @@ class Chooser:
             if rivals:
                 return -1
             gain = ((self._explained[candidate] - covered).clip(0) * weights).sum()
-            novelty = (1 - closeness.max(initial=0.3)) ** _NOVEL
+            novelty = 1 - closeness.max(initial=_COUNTS)
             return float(worth[candidate] * novelty * gain**_GAIN_POWER) or -1
 
         for candidate in given:

@@ -24,6 +24,11 @@ _ERRANDS = word_set(
 )
 # With only an object these say something else: "keep warming" is not "keep warming below 2°".
 _LIGHT = {stem(verb) for verb in word_set("keep put take turn leave bring treat hold push move")}
+# Without one of these in its sentence, "to cut emissions" only describes somebody's purpose.
+_URGING = word_set(
+    "we us our must should need needs time urge urges call calls calling demand demands help "
+    "fight fighting join please proud tell"
+)
 _VAGUE = word_set("thing things way ways one ones lot lots part today fact point story report")
 _POINTING = word_set("this these those that which what another")
 _PLAIN_DETERMINERS = word_set("a an the no all every")
@@ -56,6 +61,7 @@ def _clauses(tree: Tree, head: int) -> Iterator[_Words]:
         and not negating
         and tree.lower[head] not in _ERRANDS
         and (subject is None or tree.words_under(head, "aux") & {"must", "should"})
+        and (not tree.under(head, "mark") or not _URGING.isdisjoint(tree.lower))
     )
     for wide in (False, True):
         if not (predicate := _predicate(tree, head, wide=wide)):
