@@ -7,6 +7,7 @@ from itertools import compress
 import numpy as np
 
 from claimscope.discovery.candidates import Candidate, centred
+from claimscope.discovery.options import DiscoverSettings
 from claimscope.discovery.selection import Selector, greedy, try_out
 from claimscope.discovery.stability import stability
 from claimscope.encoders.sample import Sample, draw
@@ -21,23 +22,29 @@ _POSTS_FOR_EACH, _MOST_CHOSEN, _FEWEST_POSTS = 50, 42, 1000
 _TRIED_FOR_EACH, _NARROW_FOR_EACH = 6, 4
 _MOST_POSTS = 8000
 _SHORT, _LONG_WORD = 6, 0.04  # Each further word costs a broad claim this part of its clarity.
-# Closeness: from which a post counts, two statements are nearly one, and two broad ones overlap.
-_COUNTS, _ALIKE, _RIVAL = 0.25, 0.8, 0.55
+_COUNTS = 0.25  # The closeness from which a post counts for a statement.
+# The closeness of two statements that are too near to be both chosen as broad, both left at the
+# top, both tried as broad, and both kept at all.
+_RIVAL, _NEARLY_RIVAL, _ALIKE, _TWINS = 0.55, 0.65, 0.8, 0.88
 _BROAD_COVER = 0.7  # A narrow claim gains from a post even where a broad one lies as close.
 _LEAST_SUPPORT, _FULL_SUPPORT = 0.08, 0.5
-_LEAST_CLARITY, _MOST_TRIED = 0.15, 4000
+_LEAST_CLARITY, _MOST_OFFERED = 0.15, 4000
 _PARENTS_TRIED, _UNDER, _MOST_WORDINGS = 3, 0.3, 2
-_GAIN_POWER = 0.5  # Below 1, so that a clear claim on a small subject beats a muddled large one.
 
 
-def broad_count(posts: int) -> int:
+def has_two_levels(posts: int, settings: DiscoverSettings) -> bool:
     """A small corpus has so few claims that they need no others above them."""
-    return min(posts // _POSTS_FOR_EACH, _MOST_CHOSEN) if posts >= _FEWEST_POSTS else 0
+    fixed = settings.claims or settings.min_size or settings.keep_all
+    return posts >= _FEWEST_POSTS and not fixed
+
+
+def _broad_count(posts: int) -> int:
+    return min(posts // _POSTS_FOR_EACH, _MOST_CHOSEN)
 
 
 def tries(posts: int, effort: float) -> int:
     """How many statements are judged for each of the two levels."""
-    return max(round(_TRIED_FOR_EACH * broad_count(posts) * effort), 1)
+    return max(round(_TRIED_FOR_EACH * _broad_count(posts) * effort), 1)
 
 
 @dataclass
@@ -58,7 +65,7 @@ class Chooser:
         posts = centred(sample.vectors[rows], sample)
         self._explained = {
             candidate: (posts @ candidate.direction - _COUNTS).clip(0)
-            for candidate in candidates[:_MOST_TRIED]
+            for candidate in candidates[:_MOST_OFFERED]
             if candidate.clarity >= _LEAST_CLARITY
         }
 
@@ -66,13 +73,13 @@ class Chooser:
         """Broad and narrow claims. Closeness shows a subject, and the judge the posts' side."""
         each, weights = tries(len(self._sample), effort), self._weights
         tried = self._cover(self._worth(broad=True), weights, each, _ALIKE)
-        tried += self._cover(self._worth(broad=False), weights, each, _ALIKE + 0.08, tried)
+        tried += self._cover(self._worth(broad=False), weights, each, _TWINS, tried)
         readable = judge.can_read([candidate.statement for candidate in tried])
         try_out(list(compress(tried, readable)), self._sample.texts, judge, JUDGED_EACH)
-        count = broad_count(len(self._sample))
+        count = _broad_count(len(self._sample))
         broad = self._cover(self._supported(broad=True), weights, count, _RIVAL, [], selector)
         narrow = self._supported(broad=False)
-        return broad, self._cover(narrow, weights, _NARROW_FOR_EACH * count, _ALIKE + 0.08, broad)
+        return broad, self._cover(narrow, weights, _NARROW_FOR_EACH * count, _TWINS, broad)
 
     def stability(self, chosen: _Many, seed: int, *, broad: bool) -> Numbers:
         """Choose again from a part of the statements and of the posts, judging nothing new."""
@@ -131,7 +138,8 @@ class Chooser:
                 return -1
             gain = ((self._explained[candidate] - covered).clip(0) * weights).sum()
             novelty = 1 - closeness.max(initial=_COUNTS)
-            return float(worth[candidate] * novelty * gain**_GAIN_POWER) or -1
+            # The root lets a clear claim on a small subject beat a muddled one on a large.
+            return float(worth[candidate] * novelty * gain**0.5) or -1
 
         for candidate in given:
             take(candidate, _BROAD_COVER)
@@ -159,7 +167,7 @@ def nest(
             others += [claim.statement][: _MOST_WORDINGS - len(others)]
         elif makes.max() >= _UNDER:
             levels.parents[claim] = nearest[makes.argmax()]
-        elif len(tops) < MOST_BROAD and closeness.max() < _RIVAL + 0.1:
+        elif len(tops) < MOST_BROAD and closeness.max() < _NEARLY_RIVAL:
             tops.append(claim)
     for top in tops:
         levels.claims += [top, *(c for c, parent in levels.parents.items() if parent is top)]

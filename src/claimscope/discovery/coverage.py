@@ -6,7 +6,7 @@ import numpy as np
 
 from claimscope.codebook.claims import Claim
 from claimscope.codebook.evidence import central_texts
-from claimscope.discovery.broad import Chooser, Levels, broad_count, nest
+from claimscope.discovery.broad import Chooser, Levels, has_two_levels, nest
 from claimscope.discovery.candidates import Candidate, find_candidates
 from claimscope.discovery.clustering import reduce
 from claimscope.discovery.labels import labels_of, opposites_of
@@ -21,6 +21,8 @@ from claimscope.errors import ClaimscopeError, option
 from claimscope.matching import chatter
 from claimscope.matching.assignment_rule import Rule, nearest_open
 from claimscope.matching.stance import Judge
+
+type _Found = tuple[Levels, dict[Claim, float]]  # With each claim's size among the fitted posts.
 
 MOST_DRAWN = 32_000
 _MOST_FITTED = 20_000
@@ -65,80 +67,98 @@ def find_claims(
     """Claims, clearest and best supported first, from a draw of the distinct texts."""
     rule = rule_for(encoder, settings)
     sample = _claim_like(drawn, rule.filter_weights, settings)
-    two_levels = broad_count(len(drawn)) > 0 and not (settings.claims or settings.keep_all)
-    if two_levels:  # The filter errs more with some groups' posts, so here it only weighs them.
+    if two_levels := has_two_levels(len(drawn), settings):
         sample = drawn.take(draw(drawn.weights, _MOST_FITTED, settings.seed))
-    budget = Budget.plan(len(sample), settings)
-    weights = 1 + np.log2(sample.weights)  # A repeated post counts for more, but cannot swamp.
-
     needed = draw(sample.weights, max(_FEW_POSTS, 2 * (settings.claims or 0)), settings.seed)
-    regions: list[Indices] = []
     if settings.keep_all and not settings.claims:
-        labels = subjects(reduce(sample.vectors, settings))
-        rule = replace(rule, landmarks=sample.vectors, regions=labels)
-        regions = members_of(labels)
-        needed = np.union1d(needed, [_central(sample, rows) for rows in regions])
+        regions = subjects(reduce(sample.vectors, settings))
+        rule = replace(rule, landmarks=sample.vectors, regions=regions)
+        needed = np.union1d(needed, [_central(sample, rows) for rows in members_of(regions)])
     # The rating needs the default models' downloads, which a user of other models may not have.
     rated = judge.model.base is not None and not settings.keep_all
     candidates = find_candidates(sample, encoder, rule, needed, rated=rated)
     selector = Selector(judge, *_cosines(encoder, _RELATED, _ALIKE))
-    broad: list[Candidate] = []
-    if two_levels:
-        likeness = chatter.score(sample.texts, sample.vectors, rule.filter_weights)[0]
-        chooser = Chooser(candidates, sample, weights * likeness.clip(0.1, 0.7))
-        broad, narrow = chooser.choose(judge, selector, settings.effort)
-    if broad:
-        levels = nest(broad, narrow, judge, selector)
-        found = {candidate: _claim(candidate, sample, rule) for candidate in levels.claims}
-        sizes = np.array([_gather(sample, [c], [claim], rule)[0] for c, claim in found.items()])
-        for is_broad in (True, False):
-            level = [c for c in found if (c not in levels.parents) == is_broad]
-            scores = chooser.stability(level, settings.seed, broad=is_broad)
-            for candidate, score in zip(level, scores, strict=True):
-                found[candidate].stability = float(score)
-    else:
-        chosen = _search(candidates, sample, weights, selector, judge, budget, settings.claims)
-        if rule.regions is not None:
-            chosen += _for_empty_regions(chosen, candidates, sample, rule.regions)
-        claims = [_claim(candidate, sample, rule) for candidate in chosen]
-        sizes = _gather(sample, chosen, claims, rule)
-        least = 0 if settings.claims else min(1 if regions else budget.size, sizes.max())
-        kept = np.flatnonzero(sizes >= least)
-        found, sizes = {chosen[n]: claims[n] for n in kept}, sizes[kept]
-        levels = Levels(list(found))
-        members = _supported(levels.claims, len(sample))
-        scores = _stability(members, len(found), candidates, weights, settings.seed)
-        for claim, score in zip(found.values(), scores, strict=True):
-            claim.stability = float(score)
-    claims = list(found.values())
-    _link(found, levels, opposites_of(levels.claims, judge))
+    stages = candidates, sample, rule, judge, selector, settings
+    levels, sized = (_two_levels(*stages) if two_levels else None) or _one_level(*stages)
+    claims = list(sized)
+    _link(levels, claims, opposites_of(levels.claims, judge))
     for claim, label in zip(claims, labels_of(levels.claims, candidates, judge), strict=True):
         claim.label = label
-    _give_themes(claims, dict(zip(claims, sizes, strict=True)), sample, settings)
+    _give_themes(sized, sample, settings)
     return claims, rule
 
 
-def _link(
-    found: dict[Candidate, Claim], levels: Levels, opposites: dict[Candidate, Candidate]
-) -> None:
+def _weights(sample: Sample) -> Numbers:
+    """A repeated post counts for more, but cannot swamp."""
+    return np.asarray(1 + np.log2(sample.weights))
+
+
+def _two_levels(
+    candidates: list[Candidate],
+    sample: Sample,
+    rule: Rule,
+    judge: Judge,
+    selector: Selector,
+    settings: DiscoverSettings,
+) -> _Found | None:
+    """None if the posts support no broad claim."""
+    # The filter errs more with some groups' posts than with others', so it only weighs them.
+    likeness = chatter.score(sample.texts, sample.vectors, rule.filter_weights)[0]
+    chooser = Chooser(candidates, sample, _weights(sample) * likeness.clip(0.1, 0.7))
+    broad, narrow = chooser.choose(judge, selector, settings.effort)
+    if not broad:
+        return None
+    levels = nest(broad, narrow, judge, selector)
+    found = {candidate: _claim(candidate, sample, rule) for candidate in levels.claims}
+    for is_broad in (True, False):
+        level = [c for c in found if (c not in levels.parents) == is_broad]
+        scores = chooser.stability(level, settings.seed, broad=is_broad)
+        for candidate, score in zip(level, scores, strict=True):
+            found[candidate].stability = float(score)
+    return levels, {claim: _gather(sample, [c], [claim], rule)[0] for c, claim in found.items()}
+
+
+def _one_level(
+    candidates: list[Candidate],
+    sample: Sample,
+    rule: Rule,
+    judge: Judge,
+    selector: Selector,
+    settings: DiscoverSettings,
+) -> _Found:
+    budget, weights = Budget.plan(len(sample), settings), _weights(sample)
+    chosen = _search(candidates, sample, weights, selector, judge, budget, settings.claims)
+    if rule.regions is not None:
+        chosen += _for_empty_regions(chosen, candidates, sample, rule.regions)
+    claims = [_claim(candidate, sample, rule) for candidate in chosen]
+    sizes = _gather(sample, chosen, claims, rule)
+    least = 0 if settings.claims else budget.size if rule.regions is None else 1
+    kept = np.flatnonzero(sizes >= min(least, sizes.max()))
+    chosen = [chosen[n] for n in kept]
+    members = _supported(chosen, len(sample))
+    scores = _stability(members, len(chosen), candidates, weights, settings.seed)
+    for number, score in zip(kept, scores, strict=True):
+        claims[number].stability = float(score)
+    return Levels(chosen), {claims[n]: sizes[n] for n in kept}
+
+
+def _link(levels: Levels, claims: list[Claim], opposites: dict[Candidate, Candidate]) -> None:
     """The ids hold only among these claims, until a codebook adopts them."""
-    ids: dict[Candidate | None, int] = {each: number for number, each in enumerate(found, 1)}
-    for candidate, claim in found.items():
+    ids: dict[Candidate | None, int] = {each: n for n, each in enumerate(levels.claims, 1)}
+    for candidate, claim in zip(levels.claims, claims, strict=True):
         claim.claim_id, claim.wordings = ids[candidate], levels.wordings.get(candidate, [])
         claim.parent_id = ids.get(levels.parents.get(candidate))
         claim.opposite_id = ids.get(opposites.get(candidate))
 
 
-def _give_themes(
-    claims: list[Claim], sizes: dict[Claim, float], sample: Sample, settings: DiscoverSettings
-) -> None:
+def _give_themes(sizes: dict[Claim, float], sample: Sample, settings: DiscoverSettings) -> None:
     """A narrow claim has the theme of the broad one."""
-    families = {claim.claim_id: [claim] for claim in claims if claim.parent_id is None}
-    for claim in claims:
+    families = {claim.claim_id: [claim] for claim in sizes if claim.parent_id is None}
+    for claim in sizes:
         if claim.parent_id:
             families[claim.parent_id].append(claim)
     tops = [family[0] for family in families.values()]
-    totals = np.array([sum(sizes.get(claim, 1) for claim in each) for each in families.values()])
+    totals = np.array([sum(sizes[claim] for claim in each) for each in families.values()])
     for family, theme in zip(
         families.values(), _themes(tops, totals, sample, settings), strict=True
     ):

@@ -151,10 +151,10 @@ def _methods(record: DiscoverRecord, rule: Rule, count: int) -> str:
         return f"The posts were coded with the researchers’ own codebook. {placing}"
     fitted = f"{record['fitted_texts']:,} of the {record['distinct_texts']:,} distinct posts"
     if record["stance_model"]:
-        chatter = "" if rule.keep_all or rule.filter_weights is None else ", less chatter"
         found = (
-            f"From {fitted}{chatter}, {count:,} sentences were chosen as claims by greedy "
-            f"coverage of the posts that a stance model judged to agree with them. {placing}"
+            f"From {fitted}, {count:,} sentences or clauses were chosen as claims, by greedy "
+            "coverage of the posts near them and a stance model's reading of some of those. "
+            f"{placing}"
         )
     else:
         found = (

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from claimscope.discovery.broad import JUDGED_EACH, MOST_CLAIMS, broad_count, tries
+from claimscope.discovery.broad import JUDGED_EACH, MOST_CLAIMS, has_two_levels, tries
 from claimscope.discovery.coverage import MOST_DRAWN, Budget
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.encoders import forecast
@@ -44,7 +44,7 @@ def forecast_discovery(
     if judge:
         budget = Budget.plan(min(count, MOST_DRAWN), settings)
         finding, expected = budget.candidates * budget.each, _CHOSEN * budget.candidates
-        if broad_count(count) and not (settings.claims or settings.keep_all):
+        if has_two_levels(count, settings):
             finding, expected = 2 * tries(count, settings.effort) * JUDGED_EACH, MOST_CLAIMS
         finding, expected = 0 if given else finding, given or settings.claims or expected
         fitting = expected * min(PAIRS_PER_CLAIM, count)
