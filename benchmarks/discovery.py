@@ -19,7 +19,6 @@ from benchmarks.repeats import load
 from claimscope.matching.models import reopen_encoder
 from claimscope.nlp.text.cleaning import clean
 
-
 _FEWEST_TEXTS = 5  # Of a coded claim, for it to count in recovery.
 
 

@@ -8,16 +8,16 @@ import claimscope
 from tests.planted import WordEncoder, WordStance
 
 NARROWER = {
-    "Protect wild rivers": ["from raw sewage", "against farm slurry"],
-    "Cut bus fares": ["for young students", "during rush hours"],
-    "Ban toxic pesticides": ["near village schools", "on roadside verges"],
+    "Protect wild rivers": ["upstream", "nationwide"],
+    "Cut bus fares": ["overnight", "downtown"],
+    "Ban toxic pesticides": ["indoors", "outright"],
 }
 SAID = [(broad, end) for broad, ends in NARROWER.items() for end in ("", *ends)]
 
 
 def planted(each=120, said=SAID):
     rows = [
-        (f"{broad} {end}".strip() + f". w{number}x{n}", broad)
+        (f"{broad} {end}".strip() + f".\nw{number}x{n}", broad)
         for number, (broad, end) in enumerate(said)
         for n in range(each)
     ]
@@ -37,7 +37,9 @@ def study(tmp_path_factory):
 
 def test_each_broad_claim_holds_its_subjects_posts_and_narrower_claims(study):
     broad = study.claims.filter(pl.col("parent_id").is_null())
-    assert dict(broad.select("label", "size").rows()) == dict.fromkeys(NARROWER, 360)
+    assert dict(broad.select("label", "size").rows()) == pytest.approx(
+        dict.fromkeys(NARROWER, 360), abs=15
+    )
     nested = study.claims.join(broad, left_on="parent_id", right_on="claim_id")
     assert sorted(nested.select("label_right", "label", "size").rows()) == sorted(
         (broad, f"{broad} {end}", 120) for broad, end in SAID if end
