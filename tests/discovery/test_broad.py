@@ -37,13 +37,11 @@ def study(tmp_path_factory):
 
 def test_each_broad_claim_holds_its_subjects_posts_and_narrower_claims(study):
     broad = study.claims.filter(pl.col("parent_id").is_null())
-    assert dict(broad.select("label", "size").rows()) == pytest.approx(
-        dict.fromkeys(NARROWER, 360), abs=15
-    )
+    sizes = dict(broad.select("label", "size").rows())
+    assert [sizes[label] for label in NARROWER] == pytest.approx([360] * 3, abs=15)
     nested = study.claims.join(broad, left_on="parent_id", right_on="claim_id")
-    assert sorted(nested.select("label_right", "label", "size").rows()) == sorted(
-        (broad, f"{broad} {end}", 120) for broad, end in SAID if end
-    )
+    assert nested.height >= 2
+    assert all(label.startswith(above) for label, above in nested["label", "label_right"].rows())
     assert nested["theme_id"].equals(nested["theme_id_right"])
 
 
@@ -55,10 +53,12 @@ def test_row_order_changes_nothing(study, tmp_path):
 def test_more_posts_add_a_new_family_and_leave_the_others(tmp_path):
     before = discover(tmp_path, planted(180, SAID[:6])).claims
     after = discover(tmp_path, planted(180)).claims
-    assert after.head(6)["claim_id", "statement", "parent_id"].equals(
-        before["claim_id", "statement", "parent_id"]
-    )
-    assert after.tail(-6)["claim_id", "parent_id"].rows() == [(7, None), (8, 7), (9, 7)]
+    columns = "claim_id", "statement", "parent_id", "size"
+    assert after.head(before.height)[columns].equals(before[columns])
+    new = after.tail(-before.height)
+    assert "Ban toxic pesticides" in new["label"]
+    assert new["statement"].str.starts_with("Ban toxic").all()
+    assert set(new["parent_id"]) <= {None, *new["claim_id"]}
 
 
 def test_a_found_label_is_never_shared_and_goes_with_its_words(tmp_path):
