@@ -1,6 +1,6 @@
 """Two levels of claims for a large corpus: statements that between them lie close to most posts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
@@ -29,7 +29,8 @@ _RIVAL, _NEARLY_RIVAL, _ALIKE, _TWINS = 0.55, 0.65, 0.8, 0.88
 _BROAD_COVER = 0.7  # A narrow claim gains from a post even where a broad one lies as close.
 _LEAST_SUPPORT, _FULL_SUPPORT = 0.08, 0.5
 _LEAST_CLARITY, _MOST_OFFERED = 0.15, 4000
-_PARENTS_TRIED, _UNDER, _MOST_WORDINGS = 3, 0.3, 2
+_PARENTS_TRIED, _UNDER, _BROADER, _MOST_WORDINGS = 3, 0.3, 0.25, 2
+_MOST_READINGS, _BROAD_PART, _FEWEST_BROAD = 4.0, 0.7, 20  # For each post.
 
 
 def has_two_levels(posts: int, settings: DiscoverSettings) -> bool:
@@ -151,24 +152,56 @@ def _brevity(candidate: Candidate) -> float:
 
 
 def nest(
-    broad: list[Candidate], narrow: list[Candidate], judge: Judge, selector: Selector
+    broad: _Many,
+    narrow: _Many,
+    judge: Judge,
+    selector: Selector,
+    reach: Callable[[Candidate], float],
 ) -> Levels:
-    """Put each narrow claim under a broad one that it makes. If there is none, it stands alone."""
-    levels, tops = Levels([]), list(broad)
+    """Put each narrow claim under a broad one that it makes. If there is none, it stands alone.
+
+    A claim's ``reach`` is about the share of posts that must be read for it. On one subject the
+    claims overlap, and more of them would add much reading and few posts.
+    """
+    levels, tops, load = Levels([]), list[Candidate](), 0.0
+    for claim in broad:
+        if len(tops) < _FEWEST_BROAD or load + reach(claim) <= _BROAD_PART * _MOST_READINGS:
+            tops.append(claim)
+            load += reach(claim)
     for claim in narrow:
-        if len(tops) + len(levels.parents) >= MOST_CLAIMS:
+        if len(tops) + len(levels.parents) >= MOST_CLAIMS or load + reach(claim) > _MOST_READINGS:
             continue
         closeness = np.array([top.direction for top in tops]) @ claim.direction
         nearest = [tops[n] for n in np.argsort(-closeness, kind="stable")[:_PARENTS_TRIED]]
-        read = judge.judge([top.statement for top in nearest], [claim.statement] * len(nearest))
-        makes = with_cosine(read, np.array([top.vector @ claim.vector for top in nearest]))[:, 0]
-        if closeness.max() >= _ALIKE and "same" in selector.compare(claim, nearest[:1]):
-            others = levels.wordings.setdefault(nearest[0], [])
-            others += [claim.statement][: _MOST_WORDINGS - len(others)]
+        makes, rival = _makes(judge, [claim] * len(nearest), nearest), nearest[0]
+        if closeness.max() >= _ALIKE and "same" in selector.compare(claim, [rival]):
+            if len(others := levels.wordings.setdefault(rival, [])) >= _MOST_WORDINGS:
+                continue
+            others.append(claim.statement)
+        elif closeness.max() >= _RIVAL and _is_broader(claim, rival, makes[0], judge):
+            tops[tops.index(rival)] = claim
+            under = [rival, *(c for c, parent in levels.parents.items() if parent is rival)]
+            levels.parents |= dict.fromkeys(under, claim)
         elif makes.max() >= _UNDER:
             levels.parents[claim] = nearest[makes.argmax()]
         elif len(tops) < MOST_BROAD and closeness.max() < _NEARLY_RIVAL:
             tops.append(claim)
+        else:
+            continue
+        load += reach(claim)
     for top in tops:
         levels.claims += [top, *(c for c, parent in levels.parents.items() if parent is top)]
     return levels
+
+
+def _makes(judge: Judge, saying: _Many, claims: _Many) -> Numbers:
+    """For each pair, the probability that the first statement makes the second."""
+    read = judge.judge([c.statement for c in claims], [c.statement for c in saying])
+    cosines = np.array([a.vector @ b.vector for a, b in zip(saying, claims, strict=True)])
+    return with_cosine(read, cosines)[:, 0].astype(np.float64)
+
+
+def _is_broader(claim: Candidate, top: Candidate, makes_top: float, judge: Judge) -> bool:
+    """Closeness cannot tell "Cut emissions" from "Cut emissions to zero"."""
+    as_clear = claim.clarity * _brevity(claim) >= 0.9 * top.clarity * _brevity(top)
+    return as_clear and bool(_makes(judge, [top], [claim])[0] >= makes_top + _BROADER)

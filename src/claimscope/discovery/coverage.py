@@ -30,6 +30,7 @@ _ROUNDS = (0.5, 0.3, 0.2)
 _FEW_POSTS = 30
 _AGREEMENT = 0.4  # From which a fitted post supports a candidate.
 # Cosines, on a scale from unrelated texts (0) to identical ones (1).
+_READ = 0.12  # On a scale from the near ones (0): where the matcher's shortlists about end.
 _NEAR, _RELATED, _ALIKE = 0.3, 0.55, 0.72
 
 
@@ -108,7 +109,14 @@ def _two_levels(
     broad, narrow = chooser.choose(judge, selector, settings.effort)
     if not broad:
         return None
-    levels = nest(broad, narrow, judge, selector)
+    read_from = rule.floor + (1 - rule.floor) * _READ
+    levels = nest(
+        broad,
+        narrow,
+        judge,
+        selector,
+        lambda c: float(np.mean(sample.vectors @ c.vector >= read_from)),
+    )
     found = {candidate: _claim(candidate, sample, rule) for candidate in levels.claims}
     for is_broad in (True, False):
         level = [c for c in found if (c not in levels.parents) == is_broad]
