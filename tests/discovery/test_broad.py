@@ -8,9 +8,9 @@ import claimscope
 from tests.planted import WordEncoder, WordStance
 
 NARROWER = {
-    "Protect wild rivers": ["upstream", "nationwide"],
-    "Cut bus fares": ["overnight", "downtown"],
-    "Ban toxic pesticides": ["indoors", "outright"],
+    "Protect all wild rivers": ["from sewage", "against slurry"],
+    "Cut local bus fares": ["for students", "after dark"],
+    "Ban toxic farm pesticides": ["near schools", "on verges"],
 }
 SAID = [(broad, end) for broad, ends in NARROWER.items() for end in ("", *ends)]
 
@@ -56,7 +56,7 @@ def test_more_posts_add_a_new_family_and_leave_the_others(tmp_path):
     columns = "claim_id", "statement", "parent_id", "size"
     assert after.head(before.height)[columns].equals(before[columns])
     new = after.tail(-before.height)
-    assert "Ban toxic pesticides" in new["label"]
+    assert "Ban toxic farm pesticides" in new["label"]
     assert new["statement"].str.starts_with("Ban toxic").all()
     assert set(new["parent_id"]) <= {None, *new["claim_id"]}
 
