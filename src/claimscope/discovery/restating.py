@@ -74,4 +74,5 @@ def _adopt(claim: Claim, statement: str | None, taken: set[str], judge: Judge | 
             return "most examples do not agree"
     taken.add(statement)
     claim.statement = claim.found_statement = statement
+    claim.label = None  # It came from the posts' words, which figures would show instead.
     return _WRITTEN

@@ -137,6 +137,7 @@ def _found_again(codebook: Codebook, old: Claim, new: Claim, coded: set[str]) ->
     if untouched and old.statement == new.quoted != new.statement:
         codebook.edits.append(Edit(old.claim_id, "restated", old.statement, new.statement))
         old.statement = old.found_statement = new.statement
+        old.label = new.label
     if old.centroid is None and old.found_statement:  # The encoder is another.
         old.centroid = new.centroid
     old.stability, old.region = new.stability, new.region
