@@ -27,9 +27,8 @@ def discover(files: Files, output: NewStudy, **options: Any) -> None:
     for reason, count in record["no_claim"].items():
         typer.echo(f"  No claim for {count:,}: {reason}")
     typer.echo("\n   id    posts  statement")
-    for claim in (
-        study.claims.filter(study.claims["parent_id"].is_null()).head(_SHOWN).iter_rows(named=True)
-    ):
+    broad = [claim for claim in study.claims.to_dicts() if claim["parent_id"] is None]
+    for claim in broad[:_SHOWN]:
         typer.echo(f"{claim['claim_id']:>5} {claim['size']:>8,}  {claim['statement'][:120]}")
     if groups := study.uncovered.head(_GROUPS_SHOWN).to_dicts():
         typer.echo(f"\nGroups of posts that no claim covers, from {output / schema.UNCOVERED}:")

@@ -49,7 +49,7 @@ class Claim:
         """The statement first."""
         distinct: dict[str, str] = {}
         for wording in filter(None, [self.statement, *self.wordings, self.label]):
-            distinct.setdefault(wording.casefold().rstrip(".!"), wording)
+            distinct.setdefault(wording_key(wording), wording)
         return list(distinct.values())
 
     @property
@@ -263,6 +263,11 @@ class Codebook:
         before = claim.cells.get(column)
         teaches = column in EXAMPLE_COLUMNS
         self.edits.append(Edit(claim.claim_id, f"set {column}", before, text, moves_posts=teaches))
+
+
+def wording_key(wording: str) -> str:
+    """The same for wordings that differ only in letter case or a final stop."""
+    return wording.casefold().rstrip(".!")
 
 
 def in_one_cell(wordings: Iterable[str]) -> str | None:

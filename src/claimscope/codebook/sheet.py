@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from claimscope.codebook.claims import Claim, Codebook, in_one_cell
+from claimscope.codebook.claims import Claim, Codebook, in_one_cell, wording_key
 from claimscope.corpus.columns import find_column
 from claimscope.errors import ClaimscopeError
 from claimscope.study.schema import CODEBOOK, COLUMNS, EXAMPLE_COLUMNS, MERGE_INTO
@@ -343,6 +343,6 @@ def _apply_merges(codebook: Codebook, listed: list[tuple[Claim, _Row]], name: st
     first: dict[str, Claim] = {}
     reworded = {edit.claim_id for edit in codebook.edits if edit.action in ("reword", "add")}
     for claim in sorted(codebook.live(), key=lambda claim: claim.claim_id):
-        twin = first.setdefault(claim.statement.casefold().rstrip(".!"), claim)
+        twin = first.setdefault(wording_key(claim.statement), claim)
         if twin is not claim and reworded & {twin.claim_id, claim.claim_id}:
             codebook.merge(claim, twin)

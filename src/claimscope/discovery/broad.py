@@ -1,6 +1,6 @@
 """Two levels of claims for a large corpus: statements that between them lie close to most posts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
@@ -156,7 +156,7 @@ def nest(
     narrow: _Many,
     judge: Judge,
     selector: Selector,
-    reach: Callable[[Candidate], float],
+    reach: Mapping[Candidate, float],
 ) -> Levels:
     """Put each narrow claim under a broad one that it makes. If there is none, it stands alone.
 
@@ -165,11 +165,11 @@ def nest(
     """
     levels, tops, load = Levels([]), list[Candidate](), 0.0
     for claim in broad:
-        if len(tops) < _FEWEST_BROAD or load + reach(claim) <= _BROAD_PART * _MOST_READINGS:
+        if len(tops) < _FEWEST_BROAD or load + reach[claim] <= _BROAD_PART * _MOST_READINGS:
             tops.append(claim)
-            load += reach(claim)
+            load += reach[claim]
     for claim in narrow:
-        if len(tops) + len(levels.parents) >= MOST_CLAIMS or load + reach(claim) > _MOST_READINGS:
+        if len(tops) + len(levels.parents) >= MOST_CLAIMS or load + reach[claim] > _MOST_READINGS:
             continue
         closeness = np.array([top.direction for top in tops]) @ claim.direction
         nearest = [tops[n] for n in np.argsort(-closeness, kind="stable")[:_PARENTS_TRIED]]
@@ -188,7 +188,7 @@ def nest(
             tops.append(claim)
         else:
             continue
-        load += reach(claim)
+        load += reach[claim]
     for top in tops:
         levels.claims += [top, *(c for c, parent in levels.parents.items() if parent is top)]
     return levels

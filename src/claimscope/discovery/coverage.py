@@ -1,6 +1,7 @@
 """The default method: claims are the posts' own words that the most other posts agree with."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,8 +31,8 @@ _ROUNDS = (0.5, 0.3, 0.2)
 _FEW_POSTS = 30
 _AGREEMENT = 0.4  # From which a fitted post supports a candidate.
 # Cosines, on a scale from unrelated texts (0) to identical ones (1).
-_READ = 0.12  # On a scale from the near ones (0): where the matcher's shortlists about end.
 _NEAR, _RELATED, _ALIKE = 0.3, 0.55, 0.72
+_READ = 0.12  # On a scale from the near ones (0): where the matcher's shortlists about end.
 
 
 @dataclass(frozen=True)
@@ -79,8 +80,8 @@ def find_claims(
     rated = judge.model.base is not None and not settings.keep_all
     candidates = find_candidates(sample, encoder, rule, needed, rated=rated)
     selector = Selector(judge, *_cosines(encoder, _RELATED, _ALIKE))
-    stages = candidates, sample, rule, judge, selector, settings
-    levels, sized = (_two_levels(*stages) if two_levels else None) or _one_level(*stages)
+    choice = _Choice(candidates, sample, rule, judge, selector, settings)
+    levels, sized = (choice.two_levels() if two_levels else None) or choice.one_level()
     claims = list(sized)
     _link(levels, claims, opposites_of(levels.claims, judge))
     for claim, label in zip(claims, labels_of(levels.claims, candidates, judge), strict=True):
@@ -89,65 +90,63 @@ def find_claims(
     return claims, rule
 
 
-def _weights(sample: Sample) -> Numbers:
-    """A repeated post counts for more, but cannot swamp."""
-    return np.asarray(1 + np.log2(sample.weights))
+@dataclass(frozen=True)
+class _Choice:
+    """The two ways to choose claims among the candidates."""
 
+    candidates: list[Candidate]
+    sample: Sample
+    rule: Rule
+    judge: Judge
+    selector: Selector
+    settings: DiscoverSettings
 
-def _two_levels(
-    candidates: list[Candidate],
-    sample: Sample,
-    rule: Rule,
-    judge: Judge,
-    selector: Selector,
-    settings: DiscoverSettings,
-) -> _Found | None:
-    """None if the posts support no broad claim."""
-    # The filter errs more with some groups' posts than with others', so it only weighs them.
-    likeness = chatter.score(sample.texts, sample.vectors, rule.filter_weights)[0]
-    chooser = Chooser(candidates, sample, _weights(sample) * likeness.clip(0.1, 0.7))
-    broad, narrow = chooser.choose(judge, selector, settings.effort)
-    if not broad:
-        return None
-    read_from = rule.floor + (1 - rule.floor) * _READ
-    levels = nest(
-        broad,
-        narrow,
-        judge,
-        selector,
-        lambda c: float(np.mean(sample.vectors @ c.vector >= read_from)),
-    )
-    found = {candidate: _claim(candidate, sample, rule) for candidate in levels.claims}
-    for is_broad in (True, False):
-        level = [c for c in found if (c not in levels.parents) == is_broad]
-        scores = chooser.stability(level, settings.seed, broad=is_broad)
-        for candidate, score in zip(level, scores, strict=True):
-            found[candidate].stability = float(score)
-    return levels, {claim: _gather(sample, [c], [claim], rule)[0] for c, claim in found.items()}
+    @cached_property
+    def weights(self) -> Numbers:
+        """A repeated post counts for more, but cannot swamp."""
+        return np.asarray(1 + np.log2(self.sample.weights))
 
+    def two_levels(self) -> _Found | None:
+        """None if the posts support no broad claim."""
+        sample, rule = self.sample, self.rule
+        # The filter errs more with some groups' posts than with others', so it only weighs them.
+        likeness = chatter.score(sample.texts, sample.vectors, rule.filter_weights)[0]
+        chooser = Chooser(self.candidates, sample, self.weights * likeness.clip(0.1, 0.7))
+        broad, narrow = chooser.choose(self.judge, self.selector, self.settings.effort)
+        if not broad:
+            return None
+        read_from = rule.floor + (1 - rule.floor) * _READ
+        reach = {c: float(np.mean(sample.vectors @ c.vector >= read_from)) for c in broad + narrow}
+        levels = nest(broad, narrow, self.judge, self.selector, reach)
+        found = {candidate: _claim(candidate, sample, rule) for candidate in levels.claims}
+        for is_broad in (True, False):
+            level = [c for c in found if (c not in levels.parents) == is_broad]
+            scores = chooser.stability(level, self.settings.seed, broad=is_broad)
+            for candidate, score in zip(level, scores, strict=True):
+                found[candidate].stability = float(score)
+        return levels, {claim: _gather(sample, [c], [claim], rule)[0] for c, claim in found.items()}
 
-def _one_level(
-    candidates: list[Candidate],
-    sample: Sample,
-    rule: Rule,
-    judge: Judge,
-    selector: Selector,
-    settings: DiscoverSettings,
-) -> _Found:
-    budget, weights = Budget.plan(len(sample), settings), _weights(sample)
-    chosen = _search(candidates, sample, weights, selector, judge, budget, settings.claims)
-    if rule.regions is not None:
-        chosen += _for_empty_regions(chosen, candidates, sample, rule.regions)
-    claims = [_claim(candidate, sample, rule) for candidate in chosen]
-    sizes = _gather(sample, chosen, claims, rule)
-    least = 0 if settings.claims else budget.size if rule.regions is None else 1
-    kept = np.flatnonzero(sizes >= min(least, sizes.max()))
-    chosen = [chosen[n] for n in kept]
-    members = _supported(chosen, len(sample))
-    scores = _stability(members, len(chosen), candidates, weights, settings.seed)
-    for number, score in zip(kept, scores, strict=True):
-        claims[number].stability = float(score)
-    return Levels(chosen), {claims[n]: sizes[n] for n in kept}
+    def one_level(self) -> _Found:
+        candidates, sample, rule, count = (
+            self.candidates,
+            self.sample,
+            self.rule,
+            self.settings.claims,
+        )
+        budget = Budget.plan(len(sample), self.settings)
+        chosen = _search(candidates, sample, self.weights, self.selector, self.judge, budget, count)
+        if rule.regions is not None:
+            chosen += _for_empty_regions(chosen, candidates, sample, rule.regions)
+        claims = [_claim(candidate, sample, rule) for candidate in chosen]
+        sizes = _gather(sample, chosen, claims, rule)
+        least = 0 if count else budget.size if rule.regions is None else 1
+        kept = np.flatnonzero(sizes >= min(least, sizes.max()))
+        chosen = [chosen[n] for n in kept]
+        members = _supported(chosen, len(sample))
+        scores = _stability(members, len(chosen), candidates, self.weights, self.settings.seed)
+        for number, score in zip(kept, scores, strict=True):
+            claims[number].stability = float(score)
+        return Levels(chosen), {claims[n]: sizes[n] for n in kept}
 
 
 def _link(levels: Levels, claims: list[Claim], opposites: dict[Candidate, Candidate]) -> None:
