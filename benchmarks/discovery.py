@@ -15,7 +15,7 @@ from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
 
 import claimscope
 from benchmarks.harness import print_table
-from benchmarks.repeats import load
+from benchmarks.repeats import claiming_and_silent, load
 from claimscope.matching.models import reopen_encoder
 from claimscope.nlp.text.cleaning import clean
 
@@ -49,7 +49,7 @@ def codebooks(data: Path, names: list[str], cache: Path | None) -> Iterator[list
     for name in names:
         corpus, _, labels, _ = load(data, name)
         assignments, vectors, claims, matches = discovered(corpus["text"], cache)
-        rows = labels["row"].unique().sort()
+        rows, claiming, silent = claiming_and_silent(labels)
         truth = members(labels.filter(label="agree", strength="clear")["row", "claim_id"], rows)
         made = members(matches.filter(stance="agree")["row", "claim_id"], rows)
         themed = members(assignments.with_row_index("row")["row", "theme_id"], rows)
@@ -57,9 +57,6 @@ def codebooks(data: Path, names: list[str], cache: Path | None) -> Iterator[list
         peer = np.hstack([each[:, None] == np.unique(each) for each in clusters])
         found = (np.hstack([made, themed]), made, peer)
         complete = "other_claim" in labels.columns  # Else a text with no code may have a claim.
-        other = labels.drop_nulls("other_claim")["row"] if complete else []
-        claiming = truth.any(axis=1) | np.isin(rows, other)
-        silent = ~claiming & ~np.isin(rows, labels.drop_nulls("claim_id")["row"])
         placed = made.any(axis=1)
         yield [
             name,

@@ -90,6 +90,14 @@ def score(labels: pl.DataFrame, matches: pl.DataFrame, side: str = "agree") -> d
     }
 
 
+def claiming_and_silent(labels: pl.DataFrame) -> tuple[pl.Series, np.ndarray, np.ndarray]:
+    """The labelled rows; which clearly make some claim; and which make none, even loosely."""
+    rows, clear = labels["row"].unique().sort(), labels.filter(label="agree", strength="clear")
+    other = labels.drop_nulls("other_claim")["row"] if "other_claim" in labels.columns else []
+    claiming = np.isin(rows, clear["row"]) | np.isin(rows, other)
+    return rows, claiming, ~claiming & ~np.isin(rows, labels.drop_nulls("claim_id")["row"])
+
+
 def matched(labelled: Labelled, study: Path) -> pl.DataFrame:
     corpus, codebook = labelled.corpus, labelled.codebook
     if labelled.is_news:

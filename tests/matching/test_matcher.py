@@ -2,6 +2,7 @@
 
 import zlib
 from dataclasses import dataclass, replace
+from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 from claimscope.cache.store import text_keys
 from claimscope.encoders.cached import VectorCache
 from claimscope.matching.matcher import fitted_matcher
+from claimscope.matching.prediction import Budget
 from claimscope.matching.texts import Background
 from claimscope.study.folder import updating
 from claimscope.transformer.tensors import unit_rows
@@ -19,6 +21,7 @@ WIDTH = 48
 CLAIMS = ["common", "rare", "absent"]
 
 
+@cache
 def direction(word):
     return unit_rows(np.random.default_rng(zlib.crc32(word.encode())).normal(size=(1, WIDTH)))[0]
 
@@ -31,10 +34,11 @@ class Encoder:
     def encode(self, texts):
         return unit_rows(np.array([self._vector(*text.split()) for text in texts]))
 
-    def _vector(self, claim, side=None, number=None):
+    def _vector(self, claim, side=None, number=None, *_):
         if side is None:
             return direction(claim)
-        return 0.45 * direction(claim) + 0.7 * direction(f"{claim} as said") + direction(number)
+        said = 0.45 * direction(claim) + 0.7 * direction(f"{claim} as said")
+        return said + direction(number) + 0.6 * direction(side) * (side == "mentioned")
 
 
 class Judge:
@@ -42,6 +46,9 @@ class Judge:
 
     def __init__(self):
         self.pairs = set()
+
+    def can_read(self, texts):
+        return np.ones(len(texts), bool)
 
     def read(self, claims, texts, headlines):
         self.pairs |= set(zip(claims, texts, strict=True))
@@ -134,3 +141,42 @@ def test_a_new_month_leaves_old_verdicts_alone_and_another_corpus_is_fitted_afre
     assert len(after) > 1.8 * len(before)
     afresh = match(tmp_path / "other", Corpus(february))
     assert match(tmp_path / "study", Corpus(february)) == afresh
+
+
+def frequent(month=1):
+    """A vector shows only roughly which texts on the claim's subject make it."""
+    kinds = {"common agree": 2500, "common mentioned": 1500}
+    texts = [f"{kind} {month}-{count}-{n}" for kind, count in kinds.items() for n in range(count)]
+    return texts + [f"other{n % 40} agree {month}-o{n}" for n in range(5000)]
+
+
+def counted(found):
+    return [text for (text, _), (stance, _) in found.items() if stance == "agree"]
+
+
+def test_a_few_readings_count_a_frequent_claim_as_all_would(tmp_path, monkeypatch):
+    refuted = [f"common disagree r{n} is a myth" for n in range(5)]
+    corpus, judge = Corpus(frequent() + refuted), Judge()
+    found = match(tmp_path / "part", corpus, ["common"], judge)
+    monkeypatch.setattr(Budget, "of", lambda *_: Budget(10**6, 1))
+    every = match(tmp_path / "whole", corpus, ["common"])
+    assert len(judge.pairs) < 800 < len(every) / 2
+    assert len(counted(found)) == pytest.approx(len(counted(every)), rel=0.1)
+    assert np.mean([text.startswith("common agree") for text in counted(found)]) > 0.9
+    assert {stance for (text, _), (stance, _) in found.items() if text in refuted} == {"disagree"}
+
+
+def test_sides_that_the_vectors_cannot_tell_apart_are_all_read(tmp_path):
+    denials = [f"common disagree d{n}" for n in range(1200)]
+    found = match(tmp_path, Corpus(frequent() + denials), ["common"])
+    assert all(text.startswith(f"common {stance}") for (text, _), (stance, _) in found.items())
+    assert len(found) > 0.7 * 3700
+
+
+def test_predicted_verdicts_ignore_row_order_and_a_new_month(tmp_path):
+    january = frequent()
+    before = match(tmp_path / "study", Corpus(january))
+    shuffled = np.random.default_rng(0).permutation(january + january[::3]).tolist()
+    assert match(tmp_path / "shuffled", Corpus(shuffled, 777), CLAIMS[::-1]) == before
+    after = match(tmp_path / "study", Corpus(january + frequent(2)))
+    assert {pair: after[pair] for pair in before} == before

@@ -11,7 +11,7 @@ from claimscope.matching.languages import (
     for_language,
 )
 from claimscope.matching.options import ModelOptions
-from claimscope.matching.stance import load_judge, stance_table, with_priors
+from claimscope.matching.stance import from_log_odds, load_judge, stance_table, with_priors
 
 GERMAN = "Die Regierung muss die Grenzen jetzt schließen, sagte der Minister am Montag."
 ENGLISH = "The minister said on Monday that the borders must be closed."
@@ -42,7 +42,11 @@ def test_nearness_makes_a_doubtful_denial_count_and_cannot_overrule_a_plain_one(
     doubtful, plain = [0.05, 0.2, 0.75], [0.1, 0.6, 0.3]
     readings = np.array([doubtful, doubtful, plain], np.float32)
     decided = with_priors(readings, np.array([-1.0, -1.0, 5.0]), np.array([-1.0, 1.5, 0.0]))
-    assert stance_table(decided, 0.3)["stance"].to_list() == ["neither", "disagree", "disagree"]
+    assert stance_table(from_log_odds(decided), 0.3)["stance"].to_list() == [
+        "neither",
+        "disagree",
+        "disagree",
+    ]
 
 
 def test_capitals_and_a_claims_final_full_stop_change_nothing_that_the_model_reads():

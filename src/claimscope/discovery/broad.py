@@ -1,6 +1,6 @@
 """Two levels of claims for a large corpus: statements that between them lie close to most posts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
@@ -30,7 +30,6 @@ _BROAD_COVER = 0.7  # A narrow claim gains from a post even where a broad one li
 _LEAST_SUPPORT, _FULL_SUPPORT = 0.08, 0.5
 _LEAST_CLARITY, _MOST_OFFERED = 0.15, 4000
 _PARENTS_TRIED, _UNDER, _BROADER, _MOST_WORDINGS = 3, 0.3, 0.25, 2
-_MOST_READINGS, _BROAD_PART, _FEWEST_BROAD = 4.0, 0.7, 20  # For each post.
 
 
 def has_two_levels(posts: int, settings: DiscoverSettings) -> bool:
@@ -151,33 +150,18 @@ def _brevity(candidate: Candidate) -> float:
     return 1 - _LONG_WORD * min(max(len(candidate.statement.split()) - _SHORT, 0), 12)
 
 
-def nest(
-    broad: _Many,
-    narrow: _Many,
-    judge: Judge,
-    selector: Selector,
-    reach: Mapping[Candidate, float],
-) -> Levels:
-    """Put each narrow claim under a broad one that it makes. If there is none, it stands alone.
-
-    A claim's ``reach`` is about the share of posts that must be read for it. On one subject the
-    claims overlap, and more of them would add much reading and few posts.
-    """
-    levels, tops, load = Levels([]), list[Candidate](), 0.0
-    for claim in broad:
-        if len(tops) < _FEWEST_BROAD or load + reach[claim] <= _BROAD_PART * _MOST_READINGS:
-            tops.append(claim)
-            load += reach[claim]
+def nest(broad: _Many, narrow: _Many, judge: Judge, selector: Selector) -> Levels:
+    """Put each narrow claim under a broad one that it makes. If there is none, it stands alone."""
+    levels, tops = Levels([]), list(broad)
     for claim in narrow:
-        if len(tops) + len(levels.parents) >= MOST_CLAIMS or load + reach[claim] > _MOST_READINGS:
-            continue
+        if len(tops) + len(levels.parents) >= MOST_CLAIMS:
+            break
         closeness = np.array([top.direction for top in tops]) @ claim.direction
         nearest = [tops[n] for n in np.argsort(-closeness, kind="stable")[:_PARENTS_TRIED]]
         makes, rival = _makes(judge, [claim] * len(nearest), nearest), nearest[0]
         if closeness.max() >= _ALIKE and "same" in selector.compare(claim, [rival]):
-            if len(others := levels.wordings.setdefault(rival, [])) >= _MOST_WORDINGS:
-                continue
-            others.append(claim.statement)
+            if len(others := levels.wordings.setdefault(rival, [])) < _MOST_WORDINGS:
+                others.append(claim.statement)
         elif closeness.max() >= _RIVAL and _is_broader(claim, rival, makes[0], judge):
             tops[tops.index(rival)] = claim
             under = [rival, *(c for c, parent in levels.parents.items() if parent is rival)]
@@ -186,9 +170,6 @@ def nest(
             levels.parents[claim] = nearest[makes.argmax()]
         elif len(tops) < MOST_BROAD and closeness.max() < _NEARLY_RIVAL:
             tops.append(claim)
-        else:
-            continue
-        load += reach[claim]
     for top in tops:
         levels.claims += [top, *(c for c, parent in levels.parents.items() if parent is top)]
     return levels

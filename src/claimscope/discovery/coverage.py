@@ -15,6 +15,7 @@ from claimscope.discovery.options import DiscoverSettings
 from claimscope.discovery.selection import Selector, choose_unaided, coverage, shortlist, try_out
 from claimscope.discovery.stability import stability
 from claimscope.discovery.themes import by_size, group_claims, subjects
+from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.protocol import Encoder, Vectors
 from claimscope.encoders.sample import Sample, draw
 from claimscope.encoders.similarity import Indices, Numbers, directions, members_of
@@ -32,7 +33,6 @@ _FEW_POSTS = 30
 _AGREEMENT = 0.4  # From which a fitted post supports a candidate.
 # Cosines, on a scale from unrelated texts (0) to identical ones (1).
 _NEAR, _RELATED, _ALIKE = 0.3, 0.55, 0.72
-_READ = 0.12  # On a scale from the near ones (0): where the matcher's shortlists about end.
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,10 @@ class Budget:
         return cls(round(candidates), round(each), size)
 
 
-def rule_for(encoder: Encoder, settings: DiscoverSettings) -> Rule:
+def rule_for(encoder: VectorCache, settings: DiscoverSettings) -> Rule:
     """What tells, of a post that makes no claim, whether it is chatter or on a claim's subject."""
     (near,) = _cosines(encoder, _NEAR)
-    return Rule(settings.keep_all, near, chatter.fit_filter(encoder))
+    return Rule(settings.keep_all, near, chatter.filter_for(encoder))
 
 
 def _cosines(encoder: Encoder, *scaled: float) -> list[float]:
@@ -64,7 +64,7 @@ def _cosines(encoder: Encoder, *scaled: float) -> list[float]:
 
 
 def find_claims(
-    drawn: Sample, encoder: Encoder, judge: Judge, settings: DiscoverSettings
+    drawn: Sample, encoder: VectorCache, judge: Judge, settings: DiscoverSettings
 ) -> tuple[list[Claim], Rule]:
     """Claims, clearest and best supported first, from a draw of the distinct texts."""
     rule = rule_for(encoder, settings)
@@ -115,9 +115,7 @@ class _Choice:
         broad, narrow = chooser.choose(self.judge, self.selector, self.settings.effort)
         if not broad:
             return None
-        read_from = rule.floor + (1 - rule.floor) * _READ
-        reach = {c: float(np.mean(sample.vectors @ c.vector >= read_from)) for c in broad + narrow}
-        levels = nest(broad, narrow, self.judge, self.selector, reach)
+        levels = nest(broad, narrow, self.judge, self.selector)
         found = {candidate: _claim(candidate, sample, rule) for candidate in levels.claims}
         for is_broad in (True, False):
             level = [c for c in found if (c not in levels.parents) == is_broad]

@@ -8,11 +8,11 @@ from claimscope.discovery.coverage import MOST_DRAWN, Budget
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.encoders import forecast
 from claimscope.encoders.forecast import Cost, announce, embedding_texts, judging
+from claimscope.matching import prediction
 from claimscope.matching.forecast import embedding_passages
 from claimscope.matching.matcher import Matcher
 from claimscope.matching.passages import News
 from claimscope.matching.posts import PostTexts
-from claimscope.matching.shortlist import PAIRS_PER_CLAIM
 from claimscope.matching.stance import Judge
 from claimscope.study.folder import StudyFolder
 from claimscope.study.schema import PASSAGES
@@ -47,7 +47,7 @@ def forecast_discovery(
         if has_two_levels(count, settings):
             finding, expected = 2 * tries(count, settings.effort) * JUDGED_EACH, MOST_CLAIMS
         finding, expected = 0 if given else finding, given or settings.claims or expected
-        fitting = expected * min(PAIRS_PER_CLAIM, count)
+        fitting = expected * min(prediction.Budget.of("posts", count).fitting, count)
         trial = posts.texts[:: count // 1000 + 1]
         claims = [" ".join(text.split()[:_CLAIM_WORDS]) for text in reversed(trial)]
         costs.append(judging(judge, claims, trial, finding + fitting))
@@ -62,7 +62,7 @@ def forecast_placing(study: StudyFolder, texts: PostTexts, matcher: Matcher | No
     if count < forecast.LONG or matcher is None or matcher.judge is None:
         return
     trial = texts.at(np.unique(np.random.default_rng(0).integers(0, count, _TRIAL_POSTS)))
-    text, claim = matcher.shortlisted(trial, trial.vectors()[0])
+    text, claim = matcher.to_read(trial, trial.vectors()[0])
     if len(text):
         claims = [matcher.statements[number] for number in claim]
         pairs = len(text) * count / len(trial.rows)

@@ -1,19 +1,23 @@
 """Telling claims from chatter.
 
-The filter is fitted afresh from invented examples under the study's own encoder, which takes a
-second and so works with any encoder. It is ridge regression on the vector and on a few marks of
-English grammar, which sentence vectors largely ignore.
+The filter is ridge regression on the vector and on a few marks of English grammar, which sentence
+vectors largely ignore. The default encoder's is shipped. Any other's is fitted afresh from invented
+examples, which takes a second.
 """
 
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from claimscope.encoders.cached import VectorCache
+from claimscope.encoders.names import CLAIM_ENCODER
 from claimscope.encoders.protocol import Encoder, Vectors
 from claimscope.encoders.similarity import Indices, Numbers, blocks, directions, snap
+from claimscope.nlp.terms.model_files import opened_model
 from claimscope.progress import log
 
 CLASSES = (
@@ -39,17 +43,28 @@ _MARKS = (
     r"^[^.!]*\?\W*$",
     r"^\W*(?:this|that|it|here|he|she|they)\b",
 )
+WEIGHTS = Path(__file__).parent / "weights" / "chatter.safetensors"
 THRESHOLD = 0.3
+# The log odds lost for each unit of likeness to a claim that a post lacks, from where, and at most.
+_DOUBT, _DOUBTED_BELOW, _MOST_DOUBT = 8.0, 0.45, 3.0
 _MARK_WEIGHT = 0.25
 _RIDGE = 1.0
 _LEAST_ACCURACY = 0.85
 
 
-def fit_filter(encoder: Encoder) -> Vectors | None:
+@cache
+def shipped_filter() -> Vectors:
+    with opened_model(WEIGHTS, "chatter filter") as (arrays, _):
+        return arrays["weights"]
+
+
+def filter_for(encoder: VectorCache) -> Vectors | None:
     """Weights for ``score``, or None if the encoder cannot tell the examples apart."""
-    texts, labels = _examples()
-    features = _features(texts, directions(encoder.encode(texts))).astype(np.float64)
-    kernel = features @ features.T
+    if getattr(encoder.encoder, "name", None) == CLAIM_ENCODER:
+        return shipped_filter()
+    texts, labels = examples()
+    inputs = features(texts, directions(encoder.encode(texts))).astype(np.float64)
+    kernel = inputs @ inputs.T
     inverse = np.linalg.inv(kernel + _RIDGE * np.eye(len(texts)))
     targets = np.eye(len(CLASSES))[labels]
     dual = inverse @ targets
@@ -57,12 +72,12 @@ def fit_filter(encoder: Encoder) -> Vectors | None:
     if np.mean((left_out > 0.5) == (labels == 0)) < _LEAST_ACCURACY:
         log.warning("This encoder cannot tell claims from chatter, so none is set aside as such.")
         return None
-    return snap(features.T @ dual)
+    return snap(inputs.T @ dual)
 
 
 def unrelated_cosine(encoder: Encoder) -> float:
     """The encoder's usual cosine between unrelated texts: 0.07 for the default, 0.75 for E5."""
-    vectors = directions(encoder.encode(_examples()[0]))
+    vectors = directions(encoder.encode(examples()[0]))
     return float(np.median(vectors @ vectors.T))
 
 
@@ -75,11 +90,20 @@ def score(
     scores = np.empty((len(texts), len(CLASSES)))
     for rows in blocks(len(texts), len(weights)):
         # Double precision holds these sums of snapped numbers exactly.
-        scores[rows] = _features(texts[rows], vectors[rows]) @ weights.astype(np.float64)
+        scores[rows] = features(texts[rows], vectors[rows]) @ weights.astype(np.float64)
     return scores[:, 0], scores[:, 1:].argmax(axis=1) + 1
 
 
-def _features(texts: Sequence[str], vectors: Vectors) -> Vectors:
+def against_claims(texts: Sequence[str], vectors: Vectors, weights: Vectors) -> Numbers:
+    """What is added to the log odds that each post takes a side on any claim.
+
+    A notice of a climate event shares much with a broad claim on the climate, but does not make it.
+    """
+    likeness = score(texts, directions(vectors), weights)[0]
+    return (_DOUBT * (likeness - _DOUBTED_BELOW)).clip(-_MOST_DOUBT, 0)
+
+
+def features(texts: Sequence[str], vectors: Vectors) -> Vectors:
     text = pl.col("text").str.to_lowercase()
     marks = pl.DataFrame({"text": list(texts)}, {"text": pl.String}).select(
         *(text.str.contains(mark).alias(mark) for mark in _MARKS), constant=pl.lit(True)
@@ -88,7 +112,7 @@ def _features(texts: Sequence[str], vectors: Vectors) -> Vectors:
 
 
 @cache
-def _examples() -> tuple[list[str], Indices]:
+def examples() -> tuple[list[str], Indices]:
     lines = files("claimscope.matching").joinpath("chatter_examples.txt").read_text("utf-8")
     texts, labels, label = [], [], 0
     for line in lines.splitlines():

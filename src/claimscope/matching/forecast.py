@@ -8,7 +8,7 @@ from claimscope.encoders import forecast
 from claimscope.encoders.forecast import Cost, announce, embedding, judging
 from claimscope.matching.matcher import Matcher
 from claimscope.matching.passages import News
-from claimscope.matching.shortlist import PAIRS_PER_CLAIM
+from claimscope.matching.prediction import Budget
 from claimscope.matching.stance import Judge
 from claimscope.study.schema import PASSAGES
 
@@ -25,7 +25,7 @@ def forecast_fitting(news: News, judge: Judge, statements: list[str]) -> None:
         return
     trial = news.at(_trial(total, 0)).texts()
     claims = [statements[number % len(statements)] for number in range(len(trial))]
-    fitting = judging(judge, claims, trial, min(PAIRS_PER_CLAIM, total) * len(statements))
+    fitting = judging(judge, claims, trial, Budget.of("news", total).fitting * len(statements))
     announce(news.study.path, [embedding_passages(news), fitting])
 
 
@@ -38,15 +38,16 @@ def forecast_matching(news: News, matcher: Matcher) -> None:
     # Another draw as the cache grows, or a resumed run would try only what is already judged.
     runs, widened = (_trial(total, round(costs[0].size), margin) for margin in (0, _MARGIN))
     trial = news.at(widened)
-    text, claim = matcher.shortlisted(trial, trial.vectors()[0])
+    vectors, scale = trial.vectors()[0], total / len(runs)
+    matches = np.isin(widened[matcher.shortlisted(trial, vectors)[0]], runs).sum() * scale
+    text, claim = matcher.to_read(trial, vectors)
     inside = np.isin(widened[text], runs)
     text, claim = text[inside], claim[inside]
-    matches = len(text) * total / len(runs)
     if matcher.judge and len(text):
         claims = [matcher.statements[number] for number in claim]
         # As they are read, or none would be found among those that were judged before.
         texts = matcher.judge.with_headlines(trial.texts(text), trial.headlines(text))
-        costs.append(judging(matcher.judge, claims, texts, matches))
+        costs.append(judging(matcher.judge, claims, texts, len(text) * scale))
     announce(news.study.path, [*costs, Cost("", size=matches * _BYTES_PER_MATCH)])
 
 

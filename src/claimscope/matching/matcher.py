@@ -14,29 +14,43 @@ from numpy.typing import NDArray
 from claimscope.cache.store import Keys, Positions
 from claimscope.encoders.names import CLAIM_ENCODER
 from claimscope.encoders.protocol import Vectors
-from claimscope.encoders.similarity import snap
+from claimscope.encoders.similarity import Numbers, snap
+from claimscope.matching.chatter import against_claims, shipped_filter
 from claimscope.matching.languages import MULTILINGUAL_STANCE_MODEL
 from claimscope.matching.options import CUTOFF
+from claimscope.matching.prediction import Budget, fit_predictors, in_doubt, long_shortlists
 from claimscope.matching.retrieval import pair_products, retrieve
 from claimscope.matching.shortlist import (
     DEFAULT_BLEND,
     MULTILINGUAL_BLEND,
     OTHER_BLEND,
     Blend,
+    Predictor,
     Prior,
     Shortlist,
     fit_shortlists,
 )
-from claimscope.matching.stance import STANCE_COLUMNS, Judge, stance_table, with_priors
+from claimscope.matching.stance import (
+    STANCE_COLUMNS,
+    Judge,
+    from_log_odds,
+    stance_table,
+    with_priors,
+)
 from claimscope.matching.texts import TextBatch, Texts
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import CorpusName, matcher_fit
+from claimscope.threads import one_blas_thread
+from claimscope.transformer.tensors import Floats
 
 _SAMPLED_KEYS = 256
 _STILL_THERE = 0.9
 _MOST_GROWTH = 10
 _UNRELATED = 0.02
 _PRIORS = ("prior", "denial")
+_PREDICTOR = pl.Struct(
+    {"direction": pl.List(pl.Float32)} | dict.fromkeys(["scale", "offset", "doubt"], pl.Float64)
+)
 _FIT_TYPES = pl.Schema(
     {
         "fit": pl.String(),
@@ -48,6 +62,7 @@ _FIT_TYPES = pl.Schema(
         "denial": pl.List(pl.Float32),
         "denial_scale": pl.Float64(),
         "denial_offset": pl.Float64(),
+        "predictors": pl.List(_PREDICTOR),
         "texts": pl.Int64(),
         "sample": pl.List(pl.UInt64),
     }
@@ -63,6 +78,7 @@ class Matcher:
     shortlists: Sequence[Shortlist]
     judge: Judge | None
     cutoff: float = CUTOFF
+    chatter_filter: Vectors | None = None
 
     def match(self, batch: TextBatch, vectors: Vectors) -> pl.DataFrame:
         """The shortlisted rows of ``batch.passages``, whose vectors these are, once for each claim.
@@ -89,17 +105,61 @@ class Matcher:
         if self.judge is None:
             empty = (pl.lit(None, kind).alias(name) for name, kind in STANCE_COLUMNS.items())
             return similarity.to_frame().with_columns(empty)
-        statements = [self.statements[number] for number in claim.tolist()]
-        read = self.judge.read(statements, batch.texts(text), batch.headlines(text))
-        listed = self.is_listed(vectors, text, claim)
         if any(shortlist.prior for shortlist in self.shortlists):
-            denials = _log_odds([each.denial for each in self.shortlists], vectors, text, claim)
-            read = with_priors(read, self.priors(vectors, text, claim), denials)
+            read = from_log_odds(np.add(*self.log_odds(batch, vectors, text, claim)))
+        else:
+            read = self._read(batch, text, claim)
+        listed = self.is_listed(vectors, text, claim)
         table = stance_table(read, self.cutoff).insert_column(0, similarity)
         unlisted = pl.lit(pl.Series(~listed)) & pl.col("stance").is_not_null()
         return table.with_columns(
             stance=pl.when(unlisted).then(pl.lit("neither")).otherwise("stance")
         )
+
+    def log_odds(
+        self, batch: TextBatch, vectors: Vectors, text: Positions, claim: Positions
+    ) -> tuple[Numbers, Numbers]:
+        """Two terms: each side's, as read or predicted, and one against both if it is chatter."""
+        odds, chatter, doubtful = self._predictions(batch, vectors, text, claim)
+        text, claim = text[doubtful], claim[doubtful]
+        denials = _log_odds([each.denial for each in self.shortlists], vectors, text, claim)
+        read = self._read(batch, text, claim)
+        odds[doubtful] = with_priors(read, self.priors(vectors, text, claim), denials)
+        return odds, chatter
+
+    def _predictions(
+        self, batch: TextBatch, vectors: Vectors, text: Positions, claim: Positions
+    ) -> tuple[Numbers, Numbers, NDArray[np.bool_]]:
+        """The terms of ``log_odds`` before any reading, and which pairs are left to the judge."""
+        odds, chatter = np.zeros((len(text), 2)), np.zeros((len(text), 1))
+        if self.chatter_filter is not None:
+            distinct, back = np.unique(text, return_inverse=True)
+            each = against_claims(batch.texts(distinct), vectors[distinct], self.chatter_filter)
+            chatter = each[back, None]
+        doubtful = np.array([not each.predictors for each in self.shortlists])[claim]
+        if self.judge is None or doubtful.all():
+            return odds, chatter, doubtful
+        pairs, fitted = np.flatnonzero(~doubtful), [each.predictors for each in self.shortlists]
+        among = np.cumsum([bool(each) for each in fitted])[claim[pairs]] - 1
+        doubts = np.empty((len(pairs), 2))
+        for side, predictors in enumerate(zip(*filter(None, fitted), strict=True)):
+            odds[pairs, side] = _log_odds([p.odds for p in predictors], vectors, text[pairs], among)
+            doubts[:, side] = np.array([p.doubt for p in predictors])[among]
+        texts = batch.texts(text[pairs])
+        unreadable = ~self.judge.can_read(texts)
+        doubtful[pairs] = in_doubt((odds + chatter)[pairs], doubts, texts) | unreadable
+        return odds, chatter, doubtful
+
+    def to_read(self, batch: TextBatch, vectors: Vectors) -> tuple[Positions, Positions]:
+        """The shortlisted pairs that are left to the judge."""
+        text, claim = self.shortlisted(batch, vectors)
+        doubtful = self._predictions(batch, vectors, text, claim)[2]
+        return text[doubtful], claim[doubtful]
+
+    def _read(self, batch: TextBatch, text: Positions, claim: Positions) -> Floats:
+        assert self.judge
+        statements = [self.statements[number] for number in claim.tolist()]
+        return self.judge.read(statements, batch.texts(text), batch.headlines(text))
 
     def is_listed(self, vectors: Vectors, text: Positions, claim: Positions) -> NDArray[np.bool_]:
         directions, floors = self._gates
@@ -152,22 +212,45 @@ def fitted_matcher(
     """
     keys = corpus.background.keys
     blend = _blend(study, judge)
+    chatter_filter = shipped_filter() if name == "posts" and blend is DEFAULT_BLEND else None
     models = f"{corpus.encoder.fingerprint} {judge.model.fingerprint} {tuple(blend)}"
     names = [_digest(models, *claim) for claim in zip(statements, snap(vectors), strict=True)]
     file = matcher_fit(name)
-    stored = study.scan(file).collect().to_dicts() if study.has_whole(file) else []
+    whole = study.has_whole(file) and study.scan(file).collect_schema() == _FIT_TYPES
+    stored = study.scan(file).collect().to_dicts() if whole else []
     fits = {fit["fit"]: fit for fit in stored if fit["fit"] in names and _still_holds(fit, keys)}
     if new := [number for number, fit in enumerate(names) if fit not in fits]:
         worded = [statements[n] for n in new]
         before_fitting(worded)
         fitted = fit_shortlists(corpus, judge, worded, snap(vectors[new]), blend)
+        reading = Matcher(worded, vectors[new], fitted, judge, chatter_filter=chatter_filter)
+        fitted = _with_predictors(reading, corpus, Budget.of(name, len(keys)))
         about = {"texts": len(keys), "sample": keys[:_SAMPLED_KEYS].tolist()}
         for number, shortlist in zip(new, fitted, strict=True):
             fits[names[number]] = {"fit": names[number], **_as_row(shortlist), **about}
     rows = [fits[fit] for fit in names]
     if isinstance(study, Draft):
         pl.DataFrame(rows, _FIT_TYPES).write_parquet(study.new_file(file))
-    return Matcher(statements, vectors, list(map(_from_row, rows)), judge, cutoff)
+    return Matcher(statements, vectors, list(map(_from_row, rows)), judge, cutoff, chatter_filter)
+
+
+def _with_predictors(reading: Matcher, corpus: Texts, budget: Budget) -> list[Shortlist]:
+    """The shortlists of a matcher that reads them whole, with predictors for the long ones."""
+    shortlists = list(reading.shortlists)
+    for sample in long_shortlists(corpus, reading.shortlisted, budget):
+        ascending, text = np.unique(sample["position"], return_inverse=True)
+        batch, claims = corpus.at(ascending), sample["claim"].to_numpy(writable=True)
+        vectors = batch.vectors()[0]
+        odds, chatter = reading.log_odds(batch, vectors, text, claims)
+        for claim, part in sample.select("claim", "part").unique().rows():
+            rows, own = (claims == claim) & ~np.isnan(odds[:, 0]), shortlists[claim]
+            if rows.sum() >= budget.sampled / 2:  # Else the judge knows too few of the languages.
+                known = vectors[text[rows]], odds[rows], chatter[rows, 0]
+                priors = list(filter(None, [own.prior, own.denial]))
+                with one_blas_thread():
+                    predictors = fit_predictors(*known, priors, part)
+                shortlists[claim] = own._replace(predictors=predictors)
+    return shortlists
 
 
 def _blend(study: StudyFolder, judge: Judge) -> Blend:
@@ -182,15 +265,24 @@ def _as_row(shortlist: Shortlist) -> dict[str, Any]:
     for name in _PRIORS:
         direction, scale, offset = getattr(shortlist, name)
         row |= {name: direction.tolist(), f"{name}_scale": scale, f"{name}_offset": offset}
-    return row
+    predictors = [
+        odds._asdict() | {"direction": odds.direction.tolist(), "doubt": doubt}
+        for odds, doubt in shortlist.predictors
+    ]
+    return row | {"predictors": predictors}
 
 
 def _from_row(row: dict[str, Any]) -> Shortlist:
-    priors = (
+    prior, denial = (
         Prior(np.array(row[name], np.float32), row[f"{name}_scale"], row[f"{name}_offset"])
         for name in _PRIORS
     )
-    return Shortlist(np.array(row["direction"], np.float32), row["floor"], *priors)
+    predictors = [
+        Predictor(Prior(np.array(direction, np.float32), scale, offset), doubt)
+        for direction, scale, offset, doubt in map(dict.values, row["predictors"])
+    ]
+    direction = np.array(row["direction"], np.float32)
+    return Shortlist(direction, row["floor"], prior, denial, predictors)
 
 
 def _digest(models: str, statement: str, vector: Vectors) -> str:

@@ -56,16 +56,25 @@ class Prior(NamedTuple):
     offset: float
 
 
+class Predictor(NamedTuple):
+    """One side's log odds, which stand in for a reading unless within ``doubt`` of the cutoff's."""
+
+    odds: Prior
+    doubt: float
+
+
 class Shortlist(NamedTuple):
     """A text is read if the product of its vector and ``direction`` reaches ``floor``.
 
     ``prior`` is then added to the log odds that it agrees, and ``denial`` to those that it denies.
+    A long shortlist has ``predictors`` of agreeing and of denying, and is read only in part.
     """
 
     direction: Vectors
     floor: float
     prior: Prior | None = None
     denial: Prior | None = None
+    predictors: Sequence[Predictor] = ()
 
 
 @dataclass

@@ -102,26 +102,27 @@ class Judge:
 
 def with_priors(
     probabilities: Floats, agreeing: NDArray[np.floating], denying: NDArray[np.floating]
-) -> Floats:
-    """Add to each side's log odds. A vector hardly shows a "not", so cannot overrule a denial."""
+) -> NDArray[np.float64]:
+    """[pairs, 2] log odds. A vector hardly shows a "not", so cannot overrule a denial."""
     agree, disagree = _log_odds(probabilities)
     denies = disagree > np.maximum(agree, _DENIAL)
     prior = np.where(denies | (agree < _UNRELATED), agreeing.clip(max=0), agreeing)
-    return _probabilities(_READING_WEIGHT * agree + prior, disagree + denying)
+    return np.column_stack([_READING_WEIGHT * agree + prior, disagree + denying])
 
 
 def with_cosine(probabilities: Floats, cosines: Floats) -> Floats:
     """With no corpus to learn a prior from, nearness to the claim speaks for either side."""
     prior = _COSINE_WEIGHT * (cosines - _USUAL_COSINE)
-    return _probabilities(*(_READING_WEIGHT * _log_odds(probabilities) + prior))
+    return from_log_odds((_READING_WEIGHT * _log_odds(probabilities) + prior).T)
 
 
 def _log_odds(probabilities: Floats) -> NDArray[np.float64]:
     return np.asarray(logit(probabilities[:, :2].astype(np.float64).clip(1e-7, 1 - 1e-7)).T)
 
 
-def _probabilities(agree: NDArray[np.floating], disagree: NDArray[np.floating]) -> Floats:
-    return softmax(np.column_stack([agree, disagree, np.zeros(len(agree))]).astype(np.float32))
+def from_log_odds(sides: NDArray[np.floating]) -> Floats:
+    """The three probabilities, from each side's log odds against neither."""
+    return softmax(np.column_stack([sides, np.zeros(len(sides))]).astype(np.float32))
 
 
 def stance_table(probabilities: Floats, cutoff: float) -> pl.DataFrame:

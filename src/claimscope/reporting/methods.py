@@ -144,6 +144,11 @@ def _tracing(overview: Overview) -> Iterator[str]:
             f"The stance model, {_model(manifest['stance_model'])}, gave the probabilities that "
             "each such passage agreed with the claim, disagreed or did neither."
         )
+    if settings["threshold"] is None:
+        yield (
+            "Where a claim had a long shortlist, the model read a random sample and the doubtful "
+            "passages, and a regression on the embeddings predicted the rest."
+        )
     if "denial_cutoff" in settings:
         yield (
             f"A passage counted as a repeat from a probability of {settings['cutoff']:g}, and as a "

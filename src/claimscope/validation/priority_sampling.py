@@ -28,7 +28,7 @@ _LEAST_WIDTH = 8
 _DRAW_BEND = 0.1
 # Parts of a sheet that are spread evenly: over flagged texts, which measure precision, over
 # denials, and over all texts, in case the ranking is wrong.
-_FOR_FLAGGED, _FOR_DENIALS, _FOR_ALL = 0.15, 0.04, 0.06
+_FOR_FLAGGED, _FOR_DENIALS, _FOR_ALL = 0.1, 0.04, 0.06
 _WHOLE = 0.15  # The probability that a drawn article is also read whole.
 _ROWS_PER_TEXT = 1.0  # What one text may expect of a sheet, over all the claims.
 

@@ -24,7 +24,7 @@ from claimscope.study.schema import ARTICLES, PASSAGES, TRACED_CLAIMS
 from claimscope.threads import one_blas_thread
 from claimscope.validation.population import Population
 
-_PENALTY = 5.0  # In units of the mean variance of the vectors' dimensions.
+_PENALTY = 20.0  # In units of the mean variance of the vectors' dimensions.
 _BACKGROUND_TEXTS = 20_000  # More than the matcher's, as these give a whole covariance.
 _MATCHES_PER_CLAIM = 300
 _SCORES_AT_ONCE = 2**28

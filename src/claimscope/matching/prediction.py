@@ -1,0 +1,127 @@
+"""Verdicts on a frequent claim, without reading every text on its long shortlist.
+
+The stance model reads a random sample of the shortlist. For each side, a ridge regression from the
+vectors to those verdicts predicts the rest, and only the texts nearest to the cutoff are read.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+from scipy.special import logit
+
+from claimscope.cache.store import Positions
+from claimscope.encoders.protocol import Vectors
+from claimscope.encoders.similarity import Numbers, directions
+from claimscope.matching.options import CUTOFF
+from claimscope.matching.shortlist import PAIRS_PER_CLAIM, Predictor, Prior
+from claimscope.matching.texts import TextBatch, Texts
+from claimscope.study.schema import CorpusName
+
+# The fewest readings of a shortlist, and the share of the corpus that they grow to. A vector tells
+# less of a passage than of a post.
+_READINGS = {"posts": (300, 0.001), "news": (1000, 0.002)}
+_SAMPLED, _MOST_SAMPLED = 0.4, 1000
+_DOUBTS = (0.8, 0.2)  # How the other readings are shared between agreeing and denying.
+_PAIRS_AT_ONCE = 16_000
+_PENALTY = 0.7
+_RANGE = (-4.0, 2.0)  # Of log odds. Beyond it, a regression would chase what decides nothing.
+_FEWEST, _MOST_STRETCH, _MOST_CONFUSED = 4, 2.0, 0.1
+# A cutoff of the user's own must read nothing new, so doubt lies around the default.
+_EVEN = float(logit(CUTOFF))
+_REFUTING = (
+    r"(?i)\b(?:false(?:ly)?|untrue|myths?|lies?|hoax|debunk\w*|rubbish|nonsense|fake|wrong"
+    r"|den(?:ies|ied)|baseless|(?:not|n['’]t) true|no evidence)\b"
+)
+
+
+class Budget(NamedTuple):
+    """How many texts are read for a claim: in all, and at random if its shortlist is longer."""
+
+    readings: int
+    sampled: int
+
+    @classmethod
+    def of(cls, corpus: CorpusName, texts: int) -> Budget:
+        fewest, share = _READINGS[corpus]
+        readings = max(fewest, round(share * texts))
+        return cls(readings, min(round(_SAMPLED * readings), _MOST_SAMPLED))
+
+    @property
+    def fitting(self) -> int:
+        """About what a claim's fit reads, for the estimate of time. Half of all need no sample."""
+        return PAIRS_PER_CLAIM + self.sampled // 2
+
+
+def long_shortlists(
+    corpus: Texts,
+    shortlisted: Callable[[TextBatch, Vectors], tuple[Positions, Positions]],
+    budget: Budget,
+) -> Iterator[pl.DataFrame]:
+    """Samples of whole claims: each ``position`` and ``claim``, and the ``part`` left to read."""
+    if len(corpus.background.keys) <= budget.readings:
+        return
+    keys, parts, start = corpus.keys(), [], 0
+    for batch in corpus.batches("Sampling shortlists"):
+        text, claim = shortlisted(batch, batch.vectors()[0])
+        pairs = {"claim": claim, "key": keys[start + text], "position": start + text}
+        parts.append(pl.DataFrame(pairs, schema_overrides={"claim": pl.UInt32}))
+        start += batch.passages.height
+    # Keys are hashes, so the lowest are a random sample in any order of rows.
+    listed = pl.concat(parts).unique(["claim", "key"]).with_columns(size=pl.len().over("claim"))
+    sampled = listed.filter(
+        pl.col("size") > budget.readings, pl.col("key").rank().over("claim") <= budget.sampled
+    )
+    sampled = sampled.sort("claim", "key").select(
+        "position",
+        pl.col("claim").cast(pl.Int64),
+        part=(budget.readings - budget.sampled) / pl.col("size"),
+    )
+    yield from sampled.iter_slices(_PAIRS_AT_ONCE // budget.sampled * budget.sampled)
+
+
+def fit_predictors(
+    vectors: Vectors, odds: Numbers, known: Numbers, priors: list[Prior], part: float
+) -> list[Predictor]:
+    """For each side, from the sample's log ``odds``, to which a ``known`` term is yet to be added.
+
+    About that ``part`` of the shortlist will be in doubt. There are no predictors if they would
+    take denials for repeats, and the whole shortlist is then read.
+    """
+    (agreeing, agrees), (denying, _) = (
+        _predictor(vectors, side.clip(*_RANGE), known, prior, share * part)
+        for side, prior, share in zip(odds.T, priors, _DOUBTS, strict=True)
+    )
+    denies = odds[:, 1] > np.maximum(odds[:, 0], _EVEN)
+    confused = (agrees & denies).sum() > max(_MOST_CONFUSED * agrees.sum(), _FEWEST)
+    return [] if confused else [agreeing, denying]
+
+
+def _predictor(
+    vectors: Vectors, odds: Numbers, known: Numbers, prior: Prior, part: float
+) -> tuple[Predictor, NDArray[np.bool_]]:
+    """Also which texts it would count, had each been left out of the fit."""
+    from sklearn.linear_model import RidgeCV
+
+    along = prior.scale * prior.direction.astype(np.float64)
+    ridge = RidgeCV([_PENALTY], scoring="neg_mean_squared_error", store_cv_results=True)
+    ridge.fit(np.column_stack([vectors, vectors @ along]), odds)
+    left_out, stretch, shift = ridge.cv_results_[:, 0], 1.0, 0.0
+    # Predictions shrink to the mean. Spread out again, they count as many texts as readings do.
+    if _FEWEST <= (under := int((odds + known < _EVEN).sum())) <= len(odds) - _FEWEST:
+        stretch = min(odds.std() / max(left_out.std(), 1e-9), _MOST_STRETCH)
+        shift = _EVEN - np.sort(stretch * left_out + known)[under - 1 : under + 1].mean()
+    margins = stretch * left_out + shift + known - _EVEN
+    weights = stretch * (ridge.coef_[:-1] + ridge.coef_[-1] * along)
+    scale, offset = float(np.linalg.norm(weights)), float(stretch * ridge.intercept_ + shift)
+    doubt = float(np.quantile(np.append(np.abs(margins), 0), part))
+    return Predictor(Prior(directions(weights[None])[0], scale, offset), doubt), margins >= 0
+
+
+def in_doubt(odds: Numbers, doubts: Numbers, texts: list[str]) -> NDArray[np.bool_]:
+    """Which predictions, as [pairs, sides], need a reading. A vector hardly shows a refutation."""
+    refuting = pl.Series(texts, dtype=pl.String).str.contains(_REFUTING).to_numpy()
+    near = (np.abs(odds - _EVEN) < doubts).any(axis=1)
+    return np.asarray(near | (refuting & (odds[:, 0] >= _EVEN)))
