@@ -86,15 +86,16 @@ def discover_into(
         found, rule, fitted = [], coverage.rule_for(encoder, settings), 0
     else:
         found, rule, fitted = _find(posts, encoder, judge, settings)
+    if restater:
+        restater.restate(found, judge)
     record: DiscoverRecord = {
         "settings": cast(DiscoverChoices, chosen),
         "posts": cast(InputRecord, corpus.account),
         "distinct_texts": len(posts.texts),
         "fitted_texts": fitted,
         "stance_model": draft.manifest["stance_model"] if judge else None,
-        "writer": restater.restate(found, judge) if restater else None,
+        "writer": None,
     }
-    record["methods"] = _methods(record, rule, len(found))
     draft.manifest["discover"] = record
 
     if found:  # The spreadsheet may have been saved meanwhile.
@@ -102,19 +103,24 @@ def discover_into(
     if not old_encoder or old_encoder["revision"] != draft.manifest["encoder"]["revision"]:
         for claim in codebook.claims.values():
             claim.centroid = None
+    kept = ""
     if found:
         familiarity = by_centroids(encoder)
         if judge:
             strict = Rule()
             familiarity = by_matching(lambda old: fitted_assigner(draft, old, strict, texts, judge))
-        earlier = len(codebook.live())
-        adopt(codebook, found, familiarity, settings.claims, coded_statements(draft))
+        earlier, coded = len(codebook.live()), coded_statements(draft)
+        adopt(codebook, found, familiarity, settings.claims, coded)
+        if restater:
+            restater.label(codebook, coded, judge)
+            record["writer"] = restater.record(codebook)
         if earlier:
-            record["methods"] += (
+            kept = (
                 f" The codebook already held {counted(earlier, 'claims')}, which were kept, and "
                 f"gained {len(codebook.live()) - earlier or 'none'} from this run."
             )
         rule = with_regions_held(rule, codebook, encoder)
+    record["methods"] = _methods(record, rule, len(found)) + kept
     if judge:
         assigner = fitted_assigner(draft, codebook, rule, texts, judge)
         forecast_placing(draft, texts, assigner.matcher)
@@ -162,7 +168,10 @@ def _methods(record: DiscoverRecord, rule: Rule, count: int) -> str:
             "without regard to stance, and each was stated by the post nearest its centroid."
         )
     if writer := record["writer"]:
-        found += f" The language model {writer['name']} reworded {writer['written']:,} of them."
+        found += (
+            f" The language model {writer['name']} reworded {writer['written']:,} of them, and "
+            f"labelled {counted(writer['labelled'], 'claims')}."
+        )
     return (
         f"{found} Stability is the mean Jaccard overlap of a claim's posts with the closest "
         f"claim in each of {RESAMPLES} resamples."

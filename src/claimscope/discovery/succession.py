@@ -101,6 +101,11 @@ def coded_statements(study: StudyFolder) -> set[str]:
     return coded
 
 
+def is_untouched(claim: Claim, coded: set[str]) -> bool:
+    """Whether a writer may change its words."""
+    return claim.as_found and not claim.edited and claim.statement not in coded
+
+
 def with_regions_held(rule: Rule, codebook: Codebook, encoder: Encoder) -> Rule:
     """Claims of an earlier fit join the new regions, and a region without one joins a claim's."""
     if rule.landmarks is None or rule.regions is None:
@@ -133,8 +138,7 @@ def _earlier_selves(codebook: Codebook, found: list[Claim]) -> list[Claim | None
 
 def _found_again(codebook: Codebook, old: Claim, new: Claim, coded: set[str]) -> None:
     """It keeps its centroid, and so its matches. A writer may state what was only quoted."""
-    untouched = old.as_found and not old.edited and old.statement not in coded
-    if untouched and old.statement == new.quoted != new.statement:
+    if is_untouched(old, coded) and old.statement == new.quoted != new.statement:
         codebook.edits.append(Edit(old.claim_id, "restated", old.statement, new.statement))
         old.statement = old.found_statement = new.statement
         old.label = new.label

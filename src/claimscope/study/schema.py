@@ -239,6 +239,7 @@ class DiscoverChoices(TypedDict):
 class WriterRecord(TypedDict):
     name: str
     written: int
+    labelled: NotRequired[int]  # Absent where an earlier release asked for no labels.
     failed: int
 
 
