@@ -28,7 +28,11 @@ _COUNTS = 0.25  # The closeness from which a post counts for a statement.
 _RIVAL, _NEARLY_RIVAL, _ALIKE, _TWINS = 0.55, 0.65, 0.8, 0.88
 _BROAD_COVER = 0.7  # A narrow claim gains from a post even where a broad one lies as close.
 _LEAST_SUPPORT, _FULL_SUPPORT = 0.08, 0.5
+_IN_SOURCE = 0.5  # Its own post must make a statement, which a cut can turn around.
+# A statement that lies near so much chatter only names the subject, and would count that too.
+_MOST_CHATTER = 0.03
 _LEAST_CLARITY, _MOST_OFFERED = 0.15, 4000
+_WIDER = 1.2  # How much more of the corpus a claim may reach than the one above it.
 _PARENTS_TRIED, _UNDER, _BROADER, _MOST_WORDINGS = 3, 0.3, 0.25, 2
 
 
@@ -66,7 +70,7 @@ class Chooser:
         self._explained = {
             candidate: (posts @ candidate.direction - _COUNTS).clip(0)
             for candidate in candidates[:_MOST_OFFERED]
-            if candidate.clarity >= _LEAST_CLARITY
+            if candidate.clarity >= _LEAST_CLARITY and candidate.chatter <= _MOST_CHATTER
         }
 
     def choose(self, judge: Judge, selector: Selector, effort: float) -> tuple[_Many, _Many]:
@@ -102,7 +106,7 @@ class Chooser:
         return {
             candidate: worth * min(candidate.support / _FULL_SUPPORT, 1) ** 0.5
             for candidate, worth in self._worth(broad=broad).items()
-            if candidate.support >= _LEAST_SUPPORT
+            if candidate.support >= _LEAST_SUPPORT and candidate.agreement[0] >= _IN_SOURCE
         }
 
     def _closest(self, chosen: _Many) -> Indices:
@@ -150,15 +154,22 @@ def _brevity(candidate: Candidate) -> float:
     return 1 - _LONG_WORD * min(max(len(candidate.statement.split()) - _SHORT, 0), 12)
 
 
+def _merit(candidate: Candidate) -> float:
+    return candidate.clarity * _brevity(candidate)
+
+
 def nest(broad: _Many, narrow: _Many, judge: Judge, selector: Selector) -> Levels:
     """Put each narrow claim under a broad one that it makes. If there is none, it stands alone."""
     levels, tops = Levels([]), list(broad)
+    fit_for_the_top = np.quantile(list(map(_merit, broad)), 0.25)
     for claim in narrow:
         if len(tops) + len(levels.parents) >= MOST_CLAIMS:
             break
         closeness = np.array([top.direction for top in tops]) @ claim.direction
         nearest = [tops[n] for n in np.argsort(-closeness, kind="stable")[:_PARENTS_TRIED]]
         makes, rival = _makes(judge, [claim] * len(nearest), nearest), nearest[0]
+        # The judge can find "Protect the planet" to make "Protect the oceans", and swell that.
+        makes *= [claim.reach <= _WIDER * top.reach for top in nearest]
         if closeness.max() >= _ALIKE and "same" in selector.compare(claim, [rival]):
             if len(others := levels.wordings.setdefault(rival, [])) < _MOST_WORDINGS:
                 others.append(claim.statement)
@@ -169,7 +180,7 @@ def nest(broad: _Many, narrow: _Many, judge: Judge, selector: Selector) -> Level
         elif makes.max() >= _UNDER:
             levels.parents[claim] = nearest[makes.argmax()]
         elif len(tops) < MOST_BROAD and closeness.max() < _NEARLY_RIVAL:
-            tops.append(claim)
+            tops += [claim] * bool(_merit(claim) >= fit_for_the_top)
     for top in tops:
         levels.claims += [top, *(c for c, parent in levels.parents.items() if parent is top)]
     return levels
@@ -184,5 +195,5 @@ def _makes(judge: Judge, saying: _Many, claims: _Many) -> Numbers:
 
 def _is_broader(claim: Candidate, top: Candidate, makes_top: float, judge: Judge) -> bool:
     """Closeness cannot tell "Cut emissions" from "Cut emissions to zero"."""
-    as_clear = claim.clarity * _brevity(claim) >= 0.9 * top.clarity * _brevity(top)
+    as_clear = _merit(claim) >= 0.9 * _merit(top)
     return as_clear and bool(_makes(judge, [top], [claim])[0] >= makes_top + _BROADER)

@@ -18,6 +18,8 @@ _SPELLING_POSTS = 5000
 _DENSITY_PROBES = 4000
 _NEIGHBOURS = 200
 _TOLERATED_FLAWS = 0.45
+_WITHIN = 0.15  # A cosine, on a scale from the floor of a subject (0) to identical texts (1).
+_DOUBTFUL = 0.45
 _CENTRING = 0.75
 _USUAL_WORDS, _LONG_WORD = 8, 0.03  # Each further word costs a statement this part of its rating.
 
@@ -33,6 +35,8 @@ class Candidate:
     closeness: Numbers
     agreement: Numbers  # The probability that each neighbour agrees: judged, or predicted.
     judged: Indices  # Positions in ``posts``.
+    reach: float = 0.0  # The share of the posts that lie well within its subject.
+    chatter: float = 0.0  # The share that do, and look like chatter.
     support: float = 0.0  # How far the nearest that were judged agree rather than disagree.
 
 
@@ -46,14 +50,15 @@ def centred(vectors: Vectors, sample: Sample) -> Vectors:
 
 
 def find_candidates(
-    sample: Sample, encoder: Encoder, rule: Rule, needed: Indices, *, rated: bool
+    sample: Sample, likeness: Numbers, encoder: Encoder, rule: Rule, needed: Indices, *, rated: bool
 ) -> list[Candidate]:
     """The most promising statements. Each post in ``needed`` gives its best, however poor.
 
-    English claims are cut short and ``rated``. Other texts are taken by whole sentences.
+    ``likeness`` is each post's to a claim. English claims are cut short and ``rated``. Other
+    texts are taken by whole sentences.
     """
     tidier = Tidier(sample.texts[:: max(1, len(sample) // _SPELLING_POSTS)])
-    found = _sentences(sample, tidier, rule.filter_weights, needed, rated=rated)
+    found = _sentences(sample, tidier, likeness, needed, rated=rated)
     statements, floor = list(found), rule.floor
     flaws, sources = map(np.array, zip(*found.values(), strict=True))
     if rated:
@@ -66,14 +71,15 @@ def find_candidates(
         sources, clarity = sources[kept], ratings[kept].clip(0.02, 1)
     vectors = directions(encoder.encode(statements))
     if not rated:
-        likeness = chatter.score(statements, vectors, rule.filter_weights)[0]
-        clarity = np.clip((np.minimum(likeness, 0.9) - flaws - 0.2) / 0.7, 0.02, 1)
+        stating = chatter.score(statements, vectors, rule.filter_weights)[0]
+        clarity = np.clip((np.minimum(stating, 0.9) - flaws - 0.2) / 0.7, 0.02, 1)
     residuals, own = centred(sample.vectors, sample), centred(vectors, sample)
     candidates = []
     for rows in blocks(len(statements), len(sample)):
         for index, cosines in enumerate(vectors[rows] @ sample.vectors.T, rows.start):
             source = int(sources[index])
             cosines[source] = 1
+            within = cosines >= floor + (1 - floor) * _WITHIN
             posts = np.flatnonzero(cosines >= floor)
             if len(posts) > _NEIGHBOURS:
                 posts = posts[
@@ -94,6 +100,8 @@ def find_candidates(
                     closeness,
                     agreement_curve(closeness),
                     judged=posts[:0],
+                    reach=float(within.mean()),
+                    chatter=float((within & (likeness < _DOUBTFUL)).mean()),
                 )
             )
     return candidates
@@ -109,7 +117,7 @@ def agreement_curve(closeness: Numbers, midpoint: float | Numbers = 0.6) -> Numb
 
 
 def _sentences(
-    sample: Sample, tidier: Tidier, filter_weights: Vectors | None, needed: Indices, *, rated: bool
+    sample: Sample, tidier: Tidier, likeness: Numbers, needed: Indices, *, rated: bool
 ) -> dict[str, tuple[float, int]]:
     """Each sentence worth embedding, with its flaws and its post."""
     probes = sample.vectors[:: max(1, len(sample) // _DENSITY_PROBES)]
@@ -119,7 +127,6 @@ def _sentences(
             for rows in blocks(len(sample), len(probes))
         ]
     )
-    likeness = chatter.score(sample.texts, sample.vectors, filter_weights)[0]
     promise = density + (1 if rated else 0.25) * likeness + 0.05 * np.log(sample.weights)
     rows = np.union1d(np.argsort(-promise, kind="stable")[:_MOST_POSTS], needed).tolist()
     whole = tidier.sentences([sample.originals[row] for row in rows])

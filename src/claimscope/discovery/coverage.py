@@ -16,7 +16,7 @@ from claimscope.discovery.selection import Selector, choose_unaided, coverage, s
 from claimscope.discovery.stability import stability
 from claimscope.discovery.themes import by_size, group_claims, subjects
 from claimscope.encoders.cached import VectorCache
-from claimscope.encoders.protocol import Encoder, Vectors
+from claimscope.encoders.protocol import Encoder
 from claimscope.encoders.sample import Sample, draw
 from claimscope.encoders.similarity import Indices, Numbers, directions, members_of
 from claimscope.errors import ClaimscopeError, option
@@ -68,9 +68,12 @@ def find_claims(
 ) -> tuple[list[Claim], Rule]:
     """Claims, clearest and best supported first, from a draw of the distinct texts."""
     rule = rule_for(encoder, settings)
-    sample = _claim_like(drawn, rule.filter_weights, settings)
+    likeness = chatter.score(drawn.texts, drawn.vectors, rule.filter_weights)[0]
+    rows = _claim_like(likeness, settings)
     if two_levels := has_two_levels(len(drawn), settings):
-        sample = drawn.take(draw(drawn.weights, _MOST_FITTED, settings.seed))
+        rows = np.arange(len(drawn))
+    rows = rows[draw(drawn.weights[rows], _MOST_FITTED, settings.seed)]
+    sample, likeness = drawn.take(rows), likeness[rows]
     needed = draw(sample.weights, max(_FEW_POSTS, 2 * (settings.claims or 0)), settings.seed)
     if settings.keep_all and not settings.claims:
         regions = subjects(reduce(sample.vectors, settings))
@@ -78,10 +81,10 @@ def find_claims(
         needed = np.union1d(needed, [_central(sample, rows) for rows in members_of(regions)])
     # The rating needs the default models' downloads, which a user of other models may not have.
     rated = judge.model.base is not None and not settings.keep_all
-    candidates = find_candidates(sample, encoder, rule, needed, rated=rated)
+    candidates = find_candidates(sample, likeness, encoder, rule, needed, rated=rated)
     selector = Selector(judge, *_cosines(encoder, _RELATED, _ALIKE))
     choice = _Choice(candidates, sample, rule, judge, selector, settings)
-    levels, sized = (choice.two_levels() if two_levels else None) or choice.one_level()
+    levels, sized = (choice.two_levels(likeness) if two_levels else None) or choice.one_level()
     claims = list(sized)
     _link(levels, claims, opposites_of(levels.claims, judge))
     for claim, label in zip(claims, labels_of(levels.claims, candidates, judge), strict=True):
@@ -106,11 +109,10 @@ class _Choice:
         """A repeated post counts for more, but cannot swamp."""
         return np.asarray(1 + np.log2(self.sample.weights))
 
-    def two_levels(self) -> _Found | None:
+    def two_levels(self, likeness: Numbers) -> _Found | None:
         """None if the posts support no broad claim."""
         sample, rule = self.sample, self.rule
         # The filter errs more with some groups' posts than with others', so it only weighs them.
-        likeness = chatter.score(sample.texts, sample.vectors, rule.filter_weights)[0]
         chooser = Chooser(self.candidates, sample, self.weights * likeness.clip(0.1, 0.7))
         broad, narrow = chooser.choose(self.judge, self.selector, self.settings.effort)
         if not broad:
@@ -182,21 +184,16 @@ def _themes(
     return group_claims(centroids, sizes)
 
 
-def _claim_like(
-    drawn: Sample, filter_weights: Vectors | None, settings: DiscoverSettings
-) -> Sample:
-    """The texts to fit on."""
-    likeness = chatter.score(drawn.texts, drawn.vectors, filter_weights)[0]
+def _claim_like(likeness: Numbers, settings: DiscoverSettings) -> Indices:
     rows = np.flatnonzero((likeness >= chatter.THRESHOLD) | settings.keep_all)
     if len(rows) < (settings.claims or 1):
         few = f"{settings.claims or 0:,} claims were asked for, but only {len(rows):,}"
         raise ClaimscopeError(
-            f"{few if len(rows) else 'None'} of the {len(drawn):,} distinct posts read as claims "
-            "rather than as chatter, such as greetings or questions. Add "
+            f"{few if len(rows) else 'None'} of the {len(likeness):,} distinct posts read as "
+            "claims rather than as chatter, such as greetings or questions. Add "
             f"{option('keep_all', True)} to group them all."
         )
-    fitted = rows[draw(drawn.weights[rows], _MOST_FITTED, settings.seed)]
-    return drawn.take(fitted)
+    return rows
 
 
 def _search(

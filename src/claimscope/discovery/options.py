@@ -57,12 +57,13 @@ class DiscoverSettings(KeywordSettings, CutoffOptions, ModelOptions):
     dimensions: Annotated[int | None, "Dimensions after reducing: 50, or 5 for umap."] = None
     writer: Annotated[
         File | Callable[[list[dict[str, str]]], str] | None,
-        "A language model that writes the statements: a hub name, a folder, or its name "
-        "on the writer's server.",
+        "A language model that writes the statements and labels: a hub name, a folder, or its "
+        "name on the writer's server.",
         str | None,
     ] = None
     writer_url: Annotated[
-        str | None, "The writer's OpenAI-compatible server, which is sent each claim's examples."
+        str | None,
+        "The writer's OpenAI-compatible server, which is sent each claim and its examples.",
     ] = None
 
     def __post_init__(self) -> None:

@@ -147,8 +147,8 @@ def placing_method(cutoff: float, *, keep_all: bool) -> str:
     return (
         "For each claim, a stance model read the posts on a shortlist that was learned from the "
         "corpus. Of a long shortlist it read a random sample and the doubtful posts, and a "
-        "regression on the embeddings predicted the rest. A post made or denied each claim for which that side was the likelier and had a "
-        f"probability of at least {cutoff:g}."
+        "regression on the embeddings predicted the rest. A post made or denied each claim for "
+        f"which that side was the likelier and had a probability of at least {cutoff:g}."
     ) + " A post that made none went to a near claim that it did not deny." * keep_all
 
 
