@@ -158,9 +158,9 @@ def test_a_few_readings_count_a_frequent_claim_as_all_would(tmp_path, monkeypatc
     refuted = [f"common disagree r{n} is a myth" for n in range(5)]
     corpus, judge = Corpus(frequent() + refuted), Judge()
     found = match(tmp_path / "part", corpus, ["common"], judge)
-    monkeypatch.setattr(Budget, "of", lambda *_: Budget(10**6, 1))
+    monkeypatch.setattr(Budget, "of", lambda *_: Budget(10**6, 10**6))
     every = match(tmp_path / "whole", corpus, ["common"])
-    assert len(judge.pairs) < 800 < len(every) / 2
+    assert len(judge.pairs) < 1600 < len(every)
     assert len(counted(found)) == pytest.approx(len(counted(every)), rel=0.1)
     assert np.mean([text.startswith("common agree") for text in counted(found)]) > 0.9
     assert {stance for (text, _), (stance, _) in found.items() if text in refuted} == {"disagree"}

@@ -30,9 +30,9 @@ _BROAD_COVER = 0.7  # A narrow claim gains from a post even where a broad one li
 _LEAST_SUPPORT, _FULL_SUPPORT = 0.08, 0.5
 _IN_SOURCE = 0.5  # Its own post must make a statement, which a cut can turn around.
 # A statement that lies near so much chatter only names the subject, and would count that too.
-_MOST_CHATTER = 0.03
+_MOST_CHATTER = 0.02
 _LEAST_CLARITY, _MOST_OFFERED = 0.15, 4000
-_WIDER = 1.2  # How much more of the corpus a claim may reach than the one above it.
+_NARROWER = 0.75  # The most that a claim may reach, as a part of what the one above it does.
 _PARENTS_TRIED, _UNDER, _BROADER, _MOST_WORDINGS = 3, 0.3, 0.25, 2
 
 
@@ -169,7 +169,7 @@ def nest(broad: _Many, narrow: _Many, judge: Judge, selector: Selector) -> Level
         nearest = [tops[n] for n in np.argsort(-closeness, kind="stable")[:_PARENTS_TRIED]]
         makes, rival = _makes(judge, [claim] * len(nearest), nearest), nearest[0]
         # The judge can find "Protect the planet" to make "Protect the oceans", and swell that.
-        makes *= [claim.reach <= _WIDER * top.reach for top in nearest]
+        makes *= [claim.reach <= _NARROWER * top.reach for top in nearest]
         if closeness.max() >= _ALIKE and "same" in selector.compare(claim, [rival]):
             if len(others := levels.wordings.setdefault(rival, [])) < _MOST_WORDINGS:
                 others.append(claim.statement)

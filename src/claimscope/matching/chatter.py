@@ -46,7 +46,7 @@ _MARKS = (
 WEIGHTS = Path(__file__).parent / "weights" / "chatter.safetensors"
 THRESHOLD = 0.3
 # The log odds lost for each unit of likeness to a claim that a post lacks, from where, and at most.
-_DOUBT, _DOUBTED_BELOW, _MOST_DOUBT = 10.0, 0.5, 3.0
+_DOUBT, _DOUBTED_BELOW, _MOST_DOUBT = 8.0, 0.45, 3.0
 _MARK_WEIGHT = 0.25
 _RIDGE = 1.0
 _LEAST_ACCURACY = 0.85

@@ -20,11 +20,11 @@ from claimscope.matching.shortlist import PAIRS_PER_CLAIM, Predictor, Prior
 from claimscope.matching.texts import TextBatch, Texts
 from claimscope.study.schema import CorpusName
 
-# The fewest readings of a shortlist, and the share of the corpus that they grow to. A vector tells
-# less of a passage than of a post.
-_READINGS = {"posts": (300, 0.001), "news": (1000, 0.002)}
-_SAMPLED, _MOST_SAMPLED = 0.4, 1000
-_DOUBTS = (0.8, 0.2)  # How the other readings are shared between agreeing and denying.
+# The doubtful texts that may be read for a claim, and the share of a large corpus that this grows
+# to. A vector tells less of a passage than of a post.
+_DOUBTFUL = {"posts": (1000, 0.001), "news": (2000, 0.002)}
+_SAMPLED, _MOST_SAMPLED = 0.2, 1000
+_DOUBTS = (0.8, 0.2)  # How the doubtful texts are shared between agreeing and denying.
 _PAIRS_AT_ONCE = 16_000
 _PENALTY = 0.7
 _RANGE = (-4.0, 2.0)  # Of log odds. Beyond it, a regression would chase what decides nothing.
@@ -38,21 +38,21 @@ _REFUTING = (
 
 
 class Budget(NamedTuple):
-    """How many texts are read for a claim: in all, and at random if its shortlist is longer."""
+    """How many texts of a long shortlist are read: at most for doubt, and at random."""
 
-    readings: int
+    doubtful: int
     sampled: int
 
     @classmethod
     def of(cls, corpus: CorpusName, texts: int) -> Budget:
-        fewest, share = _READINGS[corpus]
-        readings = max(fewest, round(share * texts))
-        return cls(readings, min(round(_SAMPLED * readings), _MOST_SAMPLED))
+        fewest, share = _DOUBTFUL[corpus]
+        doubtful = max(fewest, round(share * texts))
+        return cls(doubtful, min(round(_SAMPLED * doubtful), _MOST_SAMPLED))
 
     @property
     def fitting(self) -> int:
-        """About what a claim's fit reads, for the estimate of time. Half of all need no sample."""
-        return PAIRS_PER_CLAIM + self.sampled // 2
+        """About what a claim's fit reads, for the estimate of time. Most need no sample."""
+        return PAIRS_PER_CLAIM + self.sampled // 3
 
 
 def long_shortlists(
@@ -61,7 +61,8 @@ def long_shortlists(
     budget: Budget,
 ) -> Iterator[pl.DataFrame]:
     """Samples of whole claims: each ``position`` and ``claim``, and the ``part`` left to read."""
-    if len(corpus.background.keys) <= budget.readings:
+    long = budget.doubtful + budget.sampled
+    if len(corpus.background.keys) <= long:
         return
     keys, parts, start = corpus.keys(), [], 0
     for batch in corpus.batches("Sampling shortlists"):
@@ -72,12 +73,12 @@ def long_shortlists(
     # Keys are hashes, so the lowest are a random sample in any order of rows.
     listed = pl.concat(parts).unique(["claim", "key"]).with_columns(size=pl.len().over("claim"))
     sampled = listed.filter(
-        pl.col("size") > budget.readings, pl.col("key").rank().over("claim") <= budget.sampled
+        pl.col("size") > long, pl.col("key").rank().over("claim") <= budget.sampled
     )
     sampled = sampled.sort("claim", "key").select(
         "position",
         pl.col("claim").cast(pl.Int64),
-        part=(budget.readings - budget.sampled) / pl.col("size"),
+        part=budget.doubtful / pl.col("size"),
     )
     yield from sampled.iter_slices(_PAIRS_AT_ONCE // budget.sampled * budget.sampled)
 

@@ -26,6 +26,7 @@ Flags = NDArray[np.bool_]
 BANDS, UNREACHED = 28, 255
 _LEAST_WIDTH = 8
 _DRAW_BEND = 0.1
+_DRAW_SLOPE = 0.85 * SLOPE  # Too few codes among unlikely texts cost more than too many.
 # Parts of a sheet that are spread evenly: over flagged texts, which measure precision, over
 # denials, and over all texts, in case the ranking is wrong.
 _FOR_FLAGGED, _FOR_DENIALS, _FOR_ALL = 0.1, 0.04, 0.06
@@ -107,7 +108,7 @@ class Design:
 
     def _rates(self) -> Iterator[Floats]:
         """For each claim, its texts' parts of the sheet."""
-        expected = expit(LEVEL - SLOPE * bend(band_depths(self.bands), _DRAW_BEND))
+        expected = expit(LEVEL - _DRAW_SLOPE * bend(band_depths(self.bands), _DRAW_BEND))
         flagged = sum(self.sizes[bands < FLAGGED_BANDS].sum() for bands in self.bands)
         denials = sum(map(len, self.denials))
         for bands, rate, denying in zip(self.bands, expected, self.denials, strict=True):
