@@ -5,9 +5,10 @@
   discover   All the Congress posts
   trace      All the Guardian articles, with progress marks and the projection to 130,000
   tenth      A tenth of the articles in a study of their own, to compare time and memory
-  later      The steps that follow: another threshold, search, sample, report
-  synthetic  Tracing and the later steps at 4.4 million windows and 1,000 claims, with noise in
-             place of the two models' outputs. Needs 5 GB of disk
+  later      The steps that follow: search, sample, report and a round of teaching
+  pace       A tenth of the articles with the 30 environmental claims: each model's texts a second
+  synthetic  A million posts, 4.4 million windows and 100 claims that are close to them, with noise
+             in place of the two models' outputs. Needs 6 GB of disk
 
 The studies stay in WORK, so parts can be run one at a time. Each step is a whole process.
 """
@@ -29,7 +30,7 @@ import polars as pl
 from benchmarks.harness import machine, print_table, run_process
 from claimscope.study.schema import MANIFEST
 
-PARTS = ["discover", "trace", "tenth", "later", "synthetic"]
+PARTS = ["discover", "trace", "tenth", "later", "pace", "synthetic"]
 REFERENCE_ARTICLES = 130_000
 LIMIT_MB = 4000
 _RSS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
@@ -73,22 +74,39 @@ class Benchmark:
             "`sample -n 200`": ["sample", study, "-n", 200, "-o", f"{study}-{time.time_ns()}.csv"],
             "`report`": ["report", study],
         }
-        if not synthetic:
-            steps["`trace --threshold 0.6`"] = ["trace", study, "--threshold", 0.6]
         for name, arguments in steps.items():
             yield Step(*arguments, synthetic=synthetic).row(name + ", synthetic" * synthetic)
+        yield from self._teaching(study, synthetic)
         size = sum(path.stat().st_size for path in study.rglob("*"))
         yield ["The study on disk", *[""] * 5, f"{size / 1e6:,.0f} MB"]
 
+    def pace(self) -> Iterator[list]:
+        study, codebook = self.work / "pace", self.data / "claims/environment_news/codebook.csv"
+        shutil.rmtree(study, ignore_errors=True)
+        news = self._sample("news/guardian.parquet", self.share / 10)
+        yield Step("trace", study, news, "--codebook", codebook).tracing_row(study)
+
     def synthetic(self) -> Iterator[list]:
-        study, news = self.work / "synthetic", self.work / "synthetic.parquet"
+        study, work = self.work / "synthetic", self.work
         shutil.rmtree(study, ignore_errors=True)
         # In a process of its own, since a child's peak memory starts from its parent's.
-        run_process([sys.executable, "-m", __spec__.name, "--inputs", study, news, self.share])
-        step = Step("trace", study, news, synthetic=True)
+        run_process([sys.executable, "-m", __spec__.name, "--inputs", work, self.share])
+        posts = [work / "posts.parquet", "-o", study, "--codebook", work / "codebook.csv"]
+        yield Step("discover", *posts, synthetic=True).row("`discover --codebook`, synthetic")
+        step = Step("trace", study, work / "news.parquet", "--no-speakers", synthetic=True)
         yield step.tracing_row(study, ", synthetic")
         yield from step.progress_rows()
         yield from self.later(study)
+
+    def _teaching(self, study: Path, synthetic: bool) -> Iterator[list]:
+        """A round of 300 codes, a third of which agree."""
+        sheet = self.work / f"teach-{time.time_ns()}.csv"
+        choosing = ["sample", study, "--teach", "-n", 300, "-o", sheet]
+        yield Step(*choosing, synthetic=synthetic).row("`sample --teach -n 300`")
+        code = (pl.int_range(pl.len()) % 3).replace_strict({0: "agree"}, default="neither")
+        pl.read_csv(sheet).with_columns(code=code).write_csv(sheet)
+        step = Step("teach", study, sheet, synthetic=synthetic)
+        yield step.row("`teach`", f"Fitting the lessons took {step.spent['Lessons']:.1f} s.")
 
     def _sample(self, name: str, share: float) -> Path:
         """The file, or every so many of its rows."""
@@ -146,7 +164,8 @@ def run_watched(arguments: list[str], synthetic: bool) -> None:
     started = time.perf_counter()
     from claimscope.cache.store import RowStore
     from claimscope.cli.main import app
-    from claimscope.matching import trace
+    from claimscope.matching.passages import News
+    from claimscope.matching.teaching import Teacher
 
     models = nullcontext()
     if synthetic:
@@ -154,7 +173,7 @@ def run_watched(arguments: list[str], synthetic: bool) -> None:
 
         models = synthetic_models()
     spent, made, marks = Counter(), Counter(), []
-    compute, batches = RowStore._compute, trace.batches
+    compute, batches, taught_matcher = RowStore._compute, News.batches, Teacher.taught_matcher
 
     def timed(store, keys, missing, inputs_at):
         before = time.perf_counter()
@@ -163,16 +182,24 @@ def run_watched(arguments: list[str], synthetic: bool) -> None:
         made[store._activity] += len(missing)
         return parts
 
-    def marked(*arguments):
-        for batch in batches(*arguments):
+    def fitted(teacher):
+        before, judging = time.perf_counter(), spent["Judging"]
+        matcher = taught_matcher(teacher)
+        spent["Lessons"] += time.perf_counter() - before - (spent["Judging"] - judging)
+        return matcher
+
+    def marked(news, activity):
+        for batch in batches(news, activity):
             yield batch
             peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / _RSS_PER_MB
-            seconds = time.perf_counter() - started
-            marks.append([batch.passages["row"][-1] + 1, seconds, f"{peak:,.0f}"])
+            if activity == "Tracing":
+                seconds = time.perf_counter() - started
+                marks.append([batch.passages["row"][-1] + 1, seconds, f"{peak:,.0f}"])
 
     with (
         patch.object(RowStore, "_compute", timed),
-        patch.object(trace, "batches", marked),
+        patch.object(Teacher, "taught_matcher", fitted),
+        patch.object(News, "batches", marked),
         models,
     ):
         app(arguments, standalone_mode=False)
@@ -183,10 +210,10 @@ def main() -> None:
     match sys.argv[1:]:
         case ["--real" | "--synthetic" as mode, *arguments]:
             return run_watched(arguments, mode == "--synthetic")
-        case ["--inputs", study, news, share]:
+        case ["--inputs", folder, share]:
             from benchmarks.synthetic_models import write_inputs
 
-            return write_inputs(Path(study), Path(news), float(share))
+            return write_inputs(Path(folder), float(share))
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -818,10 +818,10 @@ def discover(
     dimensions : int | None, default None
         Dimensions after reducing: 50, or 5 for umap.
     writer : File | Callable[[list[dict[str, str]]], str] | None, default None
-        A language model that writes the statements: a hub name, a folder, or its name on
-        the writer's server.
+        A language model that writes the statements and labels: a hub name, a folder, or its
+        name on the writer's server.
     writer_url : str | None, default None
-        The writer's OpenAI-compatible server, which is sent each claim's examples.
+        The writer's OpenAI-compatible server, which is sent each claim and its examples.
     text : str | None, default None
         Column of texts, if it has no usual name.
     id : str | None, default None
@@ -1653,10 +1653,10 @@ def run(
     dimensions : int | None, default None
         Dimensions after reducing: 50, or 5 for umap.
     writer : File | Callable[[list[dict[str, str]]], str] | None, default None
-        A language model that writes the statements: a hub name, a folder, or its name on
-        the writer's server.
+        A language model that writes the statements and labels: a hub name, a folder, or its
+        name on the writer's server.
     writer_url : str | None, default None
-        The writer's OpenAI-compatible server, which is sent each claim's examples.
+        The writer's OpenAI-compatible server, which is sent each claim and its examples.
     threshold : float | None, default None
         The least cosine between passage and claim. By default the matcher learns what to
         read for each claim; without stance it is 0.7.
