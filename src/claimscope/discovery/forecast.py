@@ -8,11 +8,11 @@ from claimscope.discovery.coverage import MOST_DRAWN, Budget
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.encoders import forecast
 from claimscope.encoders.forecast import Cost, announce, embedding_texts, judging
-from claimscope.matching import prediction
 from claimscope.matching.forecast import embedding_passages
 from claimscope.matching.matcher import Matcher
 from claimscope.matching.passages import News
 from claimscope.matching.posts import PostTexts
+from claimscope.matching.prediction import pairs_to_fit
 from claimscope.matching.stance import Judge
 from claimscope.study.folder import StudyFolder
 from claimscope.study.schema import PASSAGES
@@ -47,7 +47,7 @@ def forecast_discovery(
         if has_two_levels(count, settings):
             finding, expected = 2 * tries(count, settings.effort) * JUDGED_EACH, MOST_CLAIMS
         finding, expected = 0 if given else finding, given or settings.claims or expected
-        fitting = expected * min(prediction.Budget.of("posts", count).fitting, count)
+        fitting = expected * pairs_to_fit("posts", count)
         trial = posts.texts[:: count // 1000 + 1]
         claims = [" ".join(text.split()[:_CLAIM_WORDS]) for text in reversed(trial)]
         costs.append(judging(judge, claims, trial, finding + fitting))

@@ -8,7 +8,7 @@ from claimscope.encoders import forecast
 from claimscope.encoders.forecast import Cost, announce, embedding, judging
 from claimscope.matching.matcher import Matcher
 from claimscope.matching.passages import News
-from claimscope.matching.prediction import Budget
+from claimscope.matching.prediction import pairs_to_fit
 from claimscope.matching.stance import Judge
 from claimscope.study.schema import PASSAGES
 
@@ -25,7 +25,7 @@ def forecast_fitting(news: News, judge: Judge, statements: list[str]) -> None:
         return
     trial = news.at(_trial(total, 0)).texts()
     claims = [statements[number % len(statements)] for number in range(len(trial))]
-    fitting = judging(judge, claims, trial, Budget.of("news", total).fitting * len(statements))
+    fitting = judging(judge, claims, trial, pairs_to_fit("news", total) * len(statements))
     announce(news.study.path, [embedding_passages(news), fitting])
 
 

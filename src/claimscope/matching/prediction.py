@@ -49,10 +49,11 @@ class Budget(NamedTuple):
         doubtful = max(fewest, round(share * texts))
         return cls(doubtful, min(round(_SAMPLED * doubtful), _MOST_SAMPLED))
 
-    @property
-    def fitting(self) -> int:
-        """About what a claim's fit reads, for the estimate of time. Most need no sample."""
-        return PAIRS_PER_CLAIM + self.sampled // 3
+
+def pairs_to_fit(corpus: CorpusName, texts: int) -> int:
+    """About what one claim's fit reads, for the estimate of time. Most claims need no sample."""
+    budget = Budget.of(corpus, texts)
+    return min(PAIRS_PER_CLAIM, texts) + budget.sampled // 3 * (texts > sum(budget))
 
 
 def long_shortlists(
@@ -61,7 +62,7 @@ def long_shortlists(
     budget: Budget,
 ) -> Iterator[pl.DataFrame]:
     """Samples of whole claims: each ``position`` and ``claim``, and the ``part`` left to read."""
-    long = budget.doubtful + budget.sampled
+    long = sum(budget)
     if len(corpus.background.keys) <= long:
         return
     keys, parts, start = corpus.keys(), [], 0
@@ -122,7 +123,11 @@ def _predictor(
 
 
 def in_doubt(odds: Numbers, doubts: Numbers, texts: list[str]) -> NDArray[np.bool_]:
-    """Which predictions, as [pairs, sides], need a reading. A vector hardly shows a refutation."""
-    refuting = pl.Series(texts, dtype=pl.String).str.contains(_REFUTING).to_numpy()
+    """Which predictions, as [pairs, sides], need a reading."""
     near = (np.abs(odds - _EVEN) < doubts).any(axis=1)
-    return np.asarray(near | (refuting & (odds[:, 0] >= _EVEN)))
+    return np.asarray(near | (may_refute(texts) & (odds[:, 0] >= _EVEN)))
+
+
+def may_refute(texts: list[str]) -> NDArray[np.bool_]:
+    """A vector hardly shows that a text quotes a claim only to call it false."""
+    return pl.Series(texts, dtype=pl.String).str.contains(_REFUTING).to_numpy()

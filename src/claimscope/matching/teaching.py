@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from claimscope.cache.store import Positions, text_keys
@@ -29,6 +30,7 @@ from claimscope.matching.lessons import (
     Posterior,
 )
 from claimscope.matching.matcher import Matcher
+from claimscope.matching.prediction import may_refute
 from claimscope.matching.retrieval import pair_products, retrieve
 from claimscope.matching.texts import TextBatch, Texts
 from claimscope.study.folder import Draft, StudyFolder
@@ -89,6 +91,17 @@ class TaughtMatcher(Matcher):
         )
         stance = pl.coalesce(code, pl.when(taught).then(stance_of(self.cutoff)), "stance")
         return table.with_columns(stance=stance)
+
+    def _predictions(
+        self, batch: TextBatch, vectors: Vectors, text: Positions, claim: Positions
+    ) -> tuple[Numbers, Numbers, NDArray[np.bool_]]:
+        """A lesson takes the texts beyond the shortlist as unread, so those need no reading."""
+        odds, chatter, doubtful = super()._predictions(batch, vectors, text, claim)
+        beyond = np.isin(claim, list(self.lessons)) & ~self.is_listed(vectors, text, claim)
+        if self.judge and beyond.any():
+            texts = batch.texts(text[beyond])
+            odds[beyond], doubtful[beyond] = UNREAD, may_refute(texts) | ~self.judge.can_read(texts)
+        return odds, chatter, doubtful
 
     @cached_property
     def _linear(self) -> tuple[Vectors, Numbers, Numbers]:

@@ -64,7 +64,7 @@ def open_teacher(population: Population, codebook: Codebook) -> Teacher:
 
 
 def match_again(draft: Draft) -> None:
-    """With the study's own settings. Only what a lesson brings in is new to the stance model."""
+    """With the study's own settings. The stance model has read nearly all of it before."""
     corpora = teachable(draft)
     if "posts" in corpora:
         place_posts_again(draft)
