@@ -8,6 +8,7 @@ Shards lie in a folder named for the precision that made them, which on a cluste
 import hashlib
 import re
 from collections.abc import Callable, Iterable
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -67,6 +68,7 @@ class RowStore:
         self._job = job or Job(None, lambda _, rows: rows, worth_sending=False)
         self._shards: list[str] = []  # Each is PRECISION/NAME.
         self._known: set[str] = set()
+        self._layouts: dict[tuple[str, str], tuple[Path, tuple[int, ...], np.dtype, int]] = {}
         self._keys: Keys = np.empty(0, np.uint64)
         self._places = np.empty(0, np.int64)
 
@@ -186,10 +188,17 @@ class RowStore:
         log.warning("A cached shard is damaged or gone, so it is being made again: %s", name)
         self._known.discard(name)
         for kind in ("keys", "rows"):
+            self._layouts.pop((name, kind), None)
             self._path(name, kind).unlink(missing_ok=True)
 
     def _load(self, name: str, kind: str) -> Rows:
-        return np.asarray(np.load(self._path(name, kind), mmap_mode="r"))
+        """Repeated texts send one batch to hundreds of shards, so each header is parsed once."""
+        if (name, kind) not in self._layouts:
+            array = np.load(path := self._path(name, kind), mmap_mode="r")
+            self._layouts[name, kind] = path, array.shape, array.dtype, array.offset
+        path, shape, dtype, offset = self._layouts[name, kind]
+        with path.open("rb", buffering=0) as file:
+            return np.ndarray(shape, dtype, mmap(file.fileno(), 0, access=ACCESS_READ), offset)
 
     def _path(self, name: str, kind: str) -> Path:
         assert self._folder is not None

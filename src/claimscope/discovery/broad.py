@@ -32,8 +32,8 @@ _IN_SOURCE = 0.5  # Its own post must make a statement, which a cut can turn aro
 # A statement that lies near so much chatter only names the subject, and would count that too.
 _MOST_CHATTER = 0.02
 _LEAST_CLARITY, _MOST_OFFERED = 0.15, 4000
-_NARROWER = 0.75  # The most that a claim may reach, as a part of what the one above it does.
-_PARENTS_TRIED, _UNDER, _BROADER, _MOST_WORDINGS = 3, 0.3, 0.25, 2
+_PARENTS_TRIED, _MOST_WORDINGS = 3, 2
+_UNDER, _FOLLOWS, _BROADER = 0.3, 0.45, 0.25  # Probabilities that one statement makes another.
 
 
 def has_two_levels(posts: int, settings: DiscoverSettings) -> bool:
@@ -161,26 +161,27 @@ def _merit(candidate: Candidate) -> float:
 def nest(broad: _Many, narrow: _Many, judge: Judge, selector: Selector) -> Levels:
     """Put each narrow claim under a broad one that it makes. If there is none, it stands alone."""
     levels, tops = Levels([]), list(broad)
-    fit_for_the_top = np.quantile(list(map(_merit, broad)), 0.25)
+    fit = np.quantile(list(map(_merit, broad)), 0.25)  # To stand at the top.
     for claim in narrow:
         if len(tops) + len(levels.parents) >= MOST_CLAIMS:
             break
         closeness = np.array([top.direction for top in tops]) @ claim.direction
         nearest = [tops[n] for n in np.argsort(-closeness, kind="stable")[:_PARENTS_TRIED]]
         makes, rival = _makes(judge, [claim] * len(nearest), nearest), nearest[0]
-        # The judge can find "Protect the planet" to make "Protect the oceans", and swell that.
-        makes *= [claim.reach <= _NARROWER * top.reach for top in nearest]
+        follows = _makes(judge, nearest, [claim] * len(nearest))
         if closeness.max() >= _ALIKE and "same" in selector.compare(claim, [rival]):
             if len(others := levels.wordings.setdefault(rival, [])) < _MOST_WORDINGS:
                 others.append(claim.statement)
-        elif closeness.max() >= _RIVAL and _is_broader(claim, rival, makes[0], judge):
+        elif closeness.max() >= _RIVAL and _is_broader(claim, rival, follows[0] - makes[0]):
             tops[tops.index(rival)] = claim
             under = [rival, *(c for c, parent in levels.parents.items() if parent is rival)]
             levels.parents |= dict.fromkeys(under, claim)
         elif makes.max() >= _UNDER:
-            levels.parents[claim] = nearest[makes.argmax()]
-        elif len(tops) < MOST_BROAD and closeness.max() < _NEARLY_RIVAL:
-            tops += [claim] * bool(_merit(claim) >= fit_for_the_top)
+            # A claim that follows from a broad one is no narrower, and would only swell it.
+            if follows.max() < _FOLLOWS:
+                levels.parents[claim] = nearest[makes.argmax()]
+        elif len(tops) < MOST_BROAD and closeness.max() < _NEARLY_RIVAL and _merit(claim) >= fit:
+            tops.append(claim)
     for top in tops:
         levels.claims += [top, *(c for c, parent in levels.parents.items() if parent is top)]
     return levels
@@ -193,7 +194,9 @@ def _makes(judge: Judge, saying: _Many, claims: _Many) -> Numbers:
     return with_cosine(read, cosines)[:, 0].astype(np.float64)
 
 
-def _is_broader(claim: Candidate, top: Candidate, makes_top: float, judge: Judge) -> bool:
-    """Closeness cannot tell "Cut emissions" from "Cut emissions to zero"."""
-    as_clear = _merit(claim) >= 0.9 * _merit(top)
-    return as_clear and bool(_makes(judge, [top], [claim])[0] >= makes_top + _BROADER)
+def _is_broader(claim: Candidate, top: Candidate, lead: float) -> bool:
+    """Closeness cannot tell "Cut emissions" from "Cut emissions to zero", but the judge can.
+
+    ``lead`` is how much likelier ``top`` is to make the claim than the claim to make it.
+    """
+    return _merit(claim) >= 0.9 * _merit(top) and lead >= _BROADER

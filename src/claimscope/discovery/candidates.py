@@ -35,8 +35,7 @@ class Candidate:
     closeness: Numbers
     agreement: Numbers  # The probability that each neighbour agrees: judged, or predicted.
     judged: Indices  # Positions in ``posts``.
-    reach: float = 0.0  # The share of the posts that lie well within its subject.
-    chatter: float = 0.0  # The share that do, and look like chatter.
+    chatter: float = 0.0  # The share of all posts that lie well within its subject, as chatter.
     support: float = 0.0  # How far the nearest that were judged agree rather than disagree.
 
 
@@ -100,7 +99,6 @@ def find_candidates(
                     closeness,
                     agreement_curve(closeness),
                     judged=posts[:0],
-                    reach=float(within.mean()),
                     chatter=float((within & (likeness < _DOUBTFUL)).mean()),
                 )
             )
