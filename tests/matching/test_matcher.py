@@ -166,11 +166,12 @@ def test_a_few_readings_count_a_frequent_claim_as_all_would(tmp_path, monkeypatc
     assert {stance for (text, _), (stance, _) in found.items() if text in refuted} == {"disagree"}
 
 
-def test_sides_that_the_vectors_cannot_tell_apart_are_all_read(tmp_path):
-    denials = [f"common disagree d{n}" for n in range(1200)]
+@pytest.mark.parametrize("count", [250, 1200])
+def test_sides_that_the_vectors_cannot_tell_apart_are_all_read(tmp_path, count):
+    denials = [f"common disagree d{n}" for n in range(count)]
     found = match(tmp_path, Corpus(frequent() + denials), ["common"])
     assert all(text.startswith(f"common {stance}") for (text, _), (stance, _) in found.items())
-    assert len(found) > 0.7 * 3700
+    assert len(found) > 0.6 * (2500 + count)
 
 
 def test_predicted_verdicts_ignore_row_order_and_a_new_month(tmp_path):

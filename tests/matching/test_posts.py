@@ -118,7 +118,7 @@ def test_the_estimate_counts_the_fit_and_then_the_shortlists(tmp_path, monkeypat
     caplog.set_level("INFO", "claimscope")
     code(tmp_path, planted_posts(500))
     fitting, placing = (line for line in caplog.messages if line.startswith("Estimate"))
-    assert f"judge about {round(3 * pairs_to_fit("posts", 2000), -1):,} pairs" in fitting
+    assert f"judge about {round(3 * pairs_to_fit('posts', 2000), -1):,} pairs" in fitting
     assert "to judge about" in placing
 
 

@@ -37,6 +37,7 @@ from claimscope.study.schema import (
     UNCOVERED,
 )
 
+_CHATTER = " A post that a linear filter took for chatter needed stronger evidence of any claim."
 # How release 0.1.0 said that it placed the posts.
 _OLD_PLACING = re.compile(
     r"A post was judged against .*? disagreeing\.|Every post went to .*? it\."
@@ -137,6 +138,8 @@ def assign_and_save(
         record["settings"]["cutoff"] = assigner.matcher.cutoff
         placing = placing_method(assigner.matcher.cutoff, keep_all=assigner.rule.keep_all)
         record["methods"] = _OLD_PLACING.sub(placing, record["methods"])
+        if assigner.matcher.chatter_filter is not None and _CHATTER not in record["methods"]:
+            record["methods"] += _CHATTER
     record["claims"] = len(codebook.live())
     record["themes"] = len({claim.theme_id for claim in codebook.live()} - {None})
     record["no_claim"] = dict(reasons.sort("len", "reason", descending=[True, False]).iter_rows())

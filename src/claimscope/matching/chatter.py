@@ -30,11 +30,12 @@ CLASSES = (
     "question",
     "says too little",
 )
+NEGATION = r"(?i)\b(?:not|no|never)\b|n['’]t\b"
 _MARKS = (
     r"\b(?:should|must|ought|needs? to|ha(?:ve|s) to|deserves?|cannot)\b",
     r"\b(?:because|therefore|would|causes?|leads? to|means|than)\b",
     r"\b(?:is|are|was|were|has|have|will|can|do|does)(?:n['’]t)?\b",
-    r"\b(?:not|no|never)\b|n['’]t\b",
+    NEGATION,
     r"\b(?:i|my|me)\b",
     r"\b(?:you|your)\b",
     r"\b(?:today|tonight|tomorrow|(?:mon|tues|wednes|thurs|fri|satur|sun)day|\d ?[ap]m)\b",

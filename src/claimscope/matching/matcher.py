@@ -18,7 +18,7 @@ from claimscope.encoders.similarity import Numbers, snap
 from claimscope.matching.chatter import against_claims, shipped_filter
 from claimscope.matching.languages import MULTILINGUAL_STANCE_MODEL
 from claimscope.matching.options import CUTOFF
-from claimscope.matching.prediction import Budget, fit_predictors, in_doubt, long_shortlists
+from claimscope.matching.prediction import Budget, fit_predictors, long_shortlists, settle
 from claimscope.matching.retrieval import pair_products, retrieve
 from claimscope.matching.shortlist import (
     DEFAULT_BLEND,
@@ -49,7 +49,9 @@ _MOST_GROWTH = 10
 _UNRELATED = 0.02
 _PRIORS = ("prior", "denial")
 _PREDICTOR = pl.Struct(
-    {"direction": pl.List(pl.Float32)} | dict.fromkeys(["scale", "offset", "doubt"], pl.Float64)
+    {"direction": pl.List(pl.Float32)}
+    | dict.fromkeys(["scale", "offset", "doubt"], pl.Float64)
+    | dict.fromkeys(["predicted", "read"], pl.List(pl.Float64))
 )
 _FIT_TYPES = pl.Schema(
     {
@@ -139,15 +141,16 @@ class Matcher:
         doubtful = np.array([not each.predictors for each in self.shortlists])[claim]
         if self.judge is None or doubtful.all():
             return odds, chatter, doubtful
-        pairs, fitted = np.flatnonzero(~doubtful), [each.predictors for each in self.shortlists]
-        among = np.cumsum([bool(each) for each in fitted])[claim[pairs]] - 1
-        doubts = np.empty((len(pairs), 2))
-        for side, predictors in enumerate(zip(*filter(None, fitted), strict=True)):
-            odds[pairs, side] = _log_odds([p.odds for p in predictors], vectors, text[pairs], among)
-            doubts[:, side] = np.array([p.doubt for p in predictors])[among]
-        texts = batch.texts(text[pairs])
-        unreadable = ~self.judge.can_read(texts)
-        doubtful[pairs] = in_doubt((odds + chatter)[pairs], doubts, texts) | unreadable
+        pairs = np.flatnonzero(~doubtful)
+        texts = pl.Series(batch.texts(text[pairs]))
+        for number in np.unique(claim[pairs]):
+            rows = pairs[own := claim[pairs] == number]
+            predictors, only = self.shortlists[number].predictors, np.zeros_like(rows)
+            sides = [_log_odds([each.odds], vectors, text[rows], only) for each in predictors]
+            predicted = np.column_stack(sides) + chatter[rows]
+            settled, doubtful[rows] = settle(predictors, predicted, texts.filter(own).to_list())
+            odds[rows] = settled - chatter[rows]
+        doubtful[pairs] |= ~self.judge.can_read(texts.to_list())
         return odds, chatter, doubtful
 
     def to_read(self, batch: TextBatch, vectors: Vectors) -> tuple[Positions, Positions]:
@@ -266,10 +269,10 @@ def _as_row(shortlist: Shortlist) -> dict[str, Any]:
         direction, scale, offset = getattr(shortlist, name)
         row |= {name: direction.tolist(), f"{name}_scale": scale, f"{name}_offset": offset}
     predictors = [
-        odds._asdict() | {"direction": odds.direction.tolist(), "doubt": doubt}
-        for odds, doubt in shortlist.predictors
+        each._asdict() | each.odds._asdict() | {"direction": each.odds.direction.tolist()}
+        for each in shortlist.predictors
     ]
-    return row | {"predictors": predictors}
+    return row | {"predictors": [{n: each[n] for n, _ in _PREDICTOR} for each in predictors]}
 
 
 def _from_row(row: dict[str, Any]) -> Shortlist:
@@ -278,8 +281,8 @@ def _from_row(row: dict[str, Any]) -> Shortlist:
         for name in _PRIORS
     )
     predictors = [
-        Predictor(Prior(np.array(direction, np.float32), scale, offset), doubt)
-        for direction, scale, offset, doubt in map(dict.values, row["predictors"])
+        Predictor(Prior(np.array(direction, np.float32), scale, offset), *rest)
+        for direction, scale, offset, *rest in map(dict.values, row["predictors"])
     ]
     direction = np.array(row["direction"], np.float32)
     return Shortlist(direction, row["floor"], prior, denial, predictors)

@@ -4,7 +4,7 @@ The stance model reads a random sample of the shortlist. For each side, a ridge 
 vectors to those verdicts predicts the rest, and only the texts nearest to the cutoff are read.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -28,9 +28,12 @@ _DOUBTS = (0.8, 0.2)  # How the doubtful texts are shared between agreeing and d
 _PAIRS_AT_ONCE = 16_000
 _PENALTY = 0.7
 _RANGE = (-4.0, 2.0)  # Of log odds. Beyond it, a regression would chase what decides nothing.
-_FEWEST, _MOST_STRETCH, _MOST_CONFUSED = 4, 2.0, 0.1
+_FEWEST, _MOST_STRETCH = 4, 2.0
+# How many denials may be taken for repeats: as parts of those two, and of the whole sample.
+_OF_REPEATS, _OF_DENIALS, _BY_CHANCE = 0.1, 0.5, 0.02
 # A cutoff of the user's own must read nothing new, so doubt lies around the default.
 _EVEN = float(logit(CUTOFF))
+_COUNTED = _EVEN + 0.15  # Still over the cutoff once the other side has had its part.
 _REFUTING = (
     r"(?i)\b(?:false(?:ly)?|untrue|myths?|lies?|hoax|debunk\w*|rubbish|nonsense|fake|wrong"
     r"|den(?:ies|ied)|baseless|(?:not|n['’]t) true|no evidence)\b"
@@ -93,11 +96,12 @@ def fit_predictors(
     take denials for repeats, and the whole shortlist is then read.
     """
     (agreeing, agrees), (denying, _) = (
-        _predictor(vectors, side.clip(*_RANGE), known, prior, share * part)
+        _predictor(vectors, side, known, prior, share * part)
         for side, prior, share in zip(odds.T, priors, _DOUBTS, strict=True)
     )
     denies = odds[:, 1] > np.maximum(odds[:, 0], _EVEN)
-    confused = (agrees & denies).sum() > max(_MOST_CONFUSED * agrees.sum(), _FEWEST)
+    borne = min(_OF_REPEATS * agrees.sum(), _OF_DENIALS * denies.sum())
+    confused = (agrees & denies).sum() > max(borne, _BY_CHANCE * len(odds))
     return [] if confused else [agreeing, denying]
 
 
@@ -109,23 +113,33 @@ def _predictor(
 
     along = prior.scale * prior.direction.astype(np.float64)
     ridge = RidgeCV([_PENALTY], scoring="neg_mean_squared_error", store_cv_results=True)
-    ridge.fit(np.column_stack([vectors, vectors @ along]), odds)
+    ridge.fit(np.column_stack([vectors, vectors @ along]), clipped := odds.clip(*_RANGE))
     left_out, stretch, shift = ridge.cv_results_[:, 0], 1.0, 0.0
     # Predictions shrink to the mean. Spread out again, they count as many texts as readings do.
     if _FEWEST <= (under := int((odds + known < _EVEN).sum())) <= len(odds) - _FEWEST:
-        stretch = min(odds.std() / max(left_out.std(), 1e-9), _MOST_STRETCH)
+        stretch = min(clipped.std() / max(left_out.std(), 1e-9), _MOST_STRETCH)
         shift = _EVEN - np.sort(stretch * left_out + known)[under - 1 : under + 1].mean()
     margins = stretch * left_out + shift + known - _EVEN
     weights = stretch * (ridge.coef_[:-1] + ridge.coef_[-1] * along)
     scale, offset = float(np.linalg.norm(weights)), float(stretch * ridge.intercept_ + shift)
     doubt = float(np.quantile(np.append(np.abs(margins), 0), part))
-    return Predictor(Prior(directions(weights[None])[0], scale, offset), doubt), margins >= 0
+    ranked = (
+        np.sort(each[margins >= doubt]).clip(_COUNTED) for each in (margins + _EVEN, odds + known)
+    )
+    prior = Prior(directions(weights[None])[0], scale, offset)
+    return Predictor(prior, doubt, *(each.tolist() for each in ranked)), margins >= 0
 
 
-def in_doubt(odds: Numbers, doubts: Numbers, texts: list[str]) -> NDArray[np.bool_]:
-    """Which predictions, as [pairs, sides], need a reading."""
-    near = (np.abs(odds - _EVEN) < doubts).any(axis=1)
-    return np.asarray(near | (may_refute(texts) & (odds[:, 0] >= _EVEN)))
+def settle(
+    predictors: Sequence[Predictor], odds: Numbers, texts: list[str]
+) -> tuple[Numbers, NDArray[np.bool_]]:
+    """One claim's predicted log odds, [texts, sides], as readings run, and which need a reading."""
+    near = (np.abs(odds - _EVEN) < [each.doubt for each in predictors]).any(axis=1)
+    counted, settled = odds >= _EVEN, odds.copy()
+    for side, each in enumerate(predictors):
+        if each.read and (rows := counted[:, side]).any():
+            settled[rows, side] = np.interp(odds[rows, side], each.predicted, each.read)
+    return settled, near | (may_refute(texts) & counted[:, 0])
 
 
 def may_refute(texts: list[str]) -> NDArray[np.bool_]:

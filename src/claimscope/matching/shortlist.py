@@ -57,10 +57,16 @@ class Prior(NamedTuple):
 
 
 class Predictor(NamedTuple):
-    """One side's log odds, which stand in for a reading unless within ``doubt`` of the cutoff's."""
+    """One side's log odds, which stand in for a reading unless within ``doubt`` of the cutoff's.
+
+    Above that, each of ``predicted`` stands for the ``read`` one of the same rank in a sample, so
+    that a higher cutoff counts as many texts as reading would.
+    """
 
     odds: Prior
     doubt: float
+    predicted: Sequence[float]
+    read: Sequence[float]
 
 
 class Shortlist(NamedTuple):

@@ -17,6 +17,7 @@ from claimscope.codebook.claims import Codebook
 from claimscope.codebook.taught import codes_by_claim
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.similarity import Numbers, directions
+from claimscope.matching.chatter import NEGATION
 from claimscope.matching.cutoff import stance_of
 from claimscope.matching.lessons import (
     APART,
@@ -95,12 +96,13 @@ class TaughtMatcher(Matcher):
     def _predictions(
         self, batch: TextBatch, vectors: Vectors, text: Positions, claim: Positions
     ) -> tuple[Numbers, Numbers, NDArray[np.bool_]]:
-        """A lesson takes the texts beyond the shortlist as unread, so those need no reading."""
+        """A lesson takes the texts beyond the shortlist as unread, so only a denial matters."""
         odds, chatter, doubtful = super()._predictions(batch, vectors, text, claim)
         beyond = np.isin(claim, list(self.lessons)) & ~self.is_listed(vectors, text, claim)
-        if self.judge and beyond.any():
+        if self.judge and set(self.judge.model.languages) == {"en"} and beyond.any():
             texts = batch.texts(text[beyond])
-            odds[beyond], doubtful[beyond] = UNREAD, may_refute(texts) | ~self.judge.can_read(texts)
+            may_deny = may_refute(texts) | pl.Series(texts).str.contains(NEGATION).to_numpy()
+            odds[beyond], doubtful[beyond] = UNREAD, may_deny | ~self.judge.can_read(texts)
         return odds, chatter, doubtful
 
     @cached_property
