@@ -1,6 +1,6 @@
 """How good the discovered claims and themes are, beside plain clustering of the same vectors.
 
-python -m benchmarks.discovery DATA [--only codebooks|argkp|themes] [--split dev] [--cache FOLDER]
+python -m benchmarks.discovery DATA [--only PART] [--split dev] [--cache FOLDER]
 """
 
 import argparse
@@ -11,11 +11,15 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from sklearn.cluster import KMeans
-from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score
+from sklearn.metrics import adjusted_mutual_info_score, adjusted_rand_score, roc_auc_score
 
 import claimscope
 from benchmarks.harness import print_table
 from benchmarks.repeats import claiming_and_silent, load
+from claimscope.encoders.loading import load_encoder
+from claimscope.encoders.names import CLAIM_ENCODER
+from claimscope.encoders.similarity import directions
+from claimscope.matching import chatter
 from claimscope.matching.models import reopen_encoder
 from claimscope.nlp.text.cleaning import clean
 
@@ -113,10 +117,22 @@ def themes(data: Path, names: list[str], cache: Path | None) -> Iterator[list[ob
         yield [name, classes, found.n_unique(), *(f"{score:.3f}" for score in scores)]
 
 
+def chatter_filters(data: Path) -> Iterator[list[str]]:
+    corpus, _, labels, _ = load(data, "environment_posts")
+    rows, claiming, silent = claiming_and_silent(labels)
+    texts, encoder = clean(corpus["text"].gather(rows)).to_list(), load_encoder(CLAIM_ENCODER)
+    vectors, either = directions(encoder.encode(texts)), claiming | silent
+    filters = {"Shipped": chatter.shipped_filter(), "Invented": chatter.fit_filter(encoder)}
+    for name, weights in filters.items():
+        scores = chatter.score(texts, vectors, weights)[0]
+        taken = (f"{np.mean(scores[each] < chatter.THRESHOLD):.0%}" for each in (claiming, silent))
+        yield [name, f"{roc_auc_score(claiming[either], scores[either]):.2f}", *taken]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=["codebooks", "argkp", "themes"])
+    parser.add_argument("--only", choices=["codebooks", "argkp", "themes", "chatter"])
     parser.add_argument("--split", default="dev")
     parser.add_argument("--sets", nargs="+")
     parser.add_argument("--cache", type=Path, help="A folder of vectors and judgements to reuse.")
@@ -141,6 +157,9 @@ def main() -> None:
         header = ["Set", "Classes", "Themes", "AMI", "k-means AMI, told the classes"]
         names = arguments.sets or ["tweet89", "banking77"]
         print_table(header, themes(arguments.data, names, arguments.cache))
+    if arguments.only in (None, "chatter"):
+        header = ["Filter", "AUC", "Chatter among tweets with a claim", "With none"]
+        print_table(header, chatter_filters(arguments.data))
 
 
 if __name__ == "__main__":

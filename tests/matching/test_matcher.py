@@ -11,7 +11,7 @@ import pytest
 
 from claimscope.cache.store import text_keys
 from claimscope.encoders.cached import VectorCache
-from claimscope.matching.matcher import fitted_matcher
+from claimscope.matching.fitting import fitted_matcher
 from claimscope.matching.prediction import Budget
 from claimscope.matching.texts import Background
 from claimscope.study.folder import updating

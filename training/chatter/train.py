@@ -9,10 +9,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from sklearn.linear_model import Ridge
-from sklearn.metrics import roc_auc_score
 
 import claimscope
-from benchmarks.repeats import claiming_and_silent, load
 from claimscope.encoders.names import CLAIM_ENCODER
 from claimscope.encoders.similarity import directions, snap
 from claimscope.matching import chatter
@@ -25,28 +23,19 @@ _PENALTY = 4.0
 _CHATTER_WEIGHT = 3.0  # Most of these posts make a claim, and most posts in general do not.
 
 
-def features(texts: list[str]) -> np.ndarray:
-    return chatter.features(texts, directions(claimscope.embed(texts, encoder=CLAIM_ENCODER)))
-
-
 def train(data: Path) -> None:
     labels = pl.read_csv(LABELS).filter(pl.col("label") != "borderline")
     posts = [documents(data, corpus)["text"][row] for corpus, row, _ in labels.rows()]
     invented, classes = chatter.examples()
     classes = np.append(classes, list(map(chatter.CLASSES.index, labels["label"])))
+    texts = invented + clean(pl.Series(posts)).to_list()
+    vectors = directions(claimscope.embed(texts, encoder=CLAIM_ENCODER))
     model = Ridge(_PENALTY, fit_intercept=False).fit(
-        features(invented + clean(pl.Series(posts)).to_list()).astype(np.float64),
+        chatter.features(texts, vectors).astype(np.float64),
         np.eye(len(chatter.CLASSES))[classes],
         np.where(classes == 0, 1, _CHATTER_WEIGHT),
     )
     chatter.WEIGHTS.write_bytes(model_bytes({"weights": snap(model.coef_.T)}, {}))
-
-    tweets = load(data, "environment_posts")
-    rows, claiming, silent = claiming_and_silent(tweets.labels)
-    scores = features(clean(tweets.corpus["text"].gather(rows)).to_list()) @ model.coef_[0]
-    area = roc_auc_score(claiming[claiming | silent], scores[claiming | silent])
-    claims, others = (np.mean(scores[each] < chatter.THRESHOLD) for each in (claiming, silent))
-    print(f"AUC {area:.2f}. Chatter: {claims:.0%} of tweets with a claim, {others:.0%} without.")
 
 
 if __name__ == "__main__":

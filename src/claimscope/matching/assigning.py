@@ -25,7 +25,8 @@ from claimscope.matching.assignment_rule import (
     by_matcher,
     read_rule,
 )
-from claimscope.matching.matcher import Matcher, fitted_matcher
+from claimscope.matching.fitting import fitted_matcher
+from claimscope.matching.matcher import Matcher
 from claimscope.matching.models import reopen_encoder, reopen_judge
 from claimscope.matching.options import CUTOFF
 from claimscope.matching.posts import Posts, PostTexts, study_posts

@@ -60,9 +60,12 @@ def shipped_filter() -> Vectors:
 
 
 def filter_for(encoder: VectorCache) -> Vectors | None:
+    is_default = getattr(encoder.encoder, "name", None) == CLAIM_ENCODER
+    return shipped_filter() if is_default else fit_filter(encoder)
+
+
+def fit_filter(encoder: Encoder) -> Vectors | None:
     """Weights for ``score``, or None if the encoder cannot tell the examples apart."""
-    if getattr(encoder.encoder, "name", None) == CLAIM_ENCODER:
-        return shipped_filter()
     texts, labels = examples()
     inputs = features(texts, directions(encoder.encode(texts))).astype(np.float64)
     kernel = inputs @ inputs.T

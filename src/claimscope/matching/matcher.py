@@ -1,34 +1,23 @@
-"""The one matcher, for posts and news: shortlist, read, decide. Its fit stays with the study."""
+"""The one matcher, for posts and news: shortlist, read, decide."""
 
-import hashlib
-import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from claimscope.cache.store import Keys, Positions
-from claimscope.encoders.names import CLAIM_ENCODER
+from claimscope.cache.store import Positions
 from claimscope.encoders.protocol import Vectors
-from claimscope.encoders.similarity import Numbers, snap
-from claimscope.matching.chatter import against_claims, shipped_filter
-from claimscope.matching.languages import MULTILINGUAL_STANCE_MODEL
+from claimscope.encoders.similarity import Numbers
+from claimscope.matching.chatter import against_claims
 from claimscope.matching.options import CUTOFF
-from claimscope.matching.prediction import Budget, fit_predictors, long_shortlists, settle
+from claimscope.matching.prediction import settle
 from claimscope.matching.retrieval import pair_products, retrieve
 from claimscope.matching.shortlist import (
-    DEFAULT_BLEND,
-    MULTILINGUAL_BLEND,
-    OTHER_BLEND,
-    Blend,
-    Predictor,
     Prior,
     Shortlist,
-    fit_shortlists,
 )
 from claimscope.matching.stance import (
     STANCE_COLUMNS,
@@ -37,38 +26,10 @@ from claimscope.matching.stance import (
     stance_table,
     with_priors,
 )
-from claimscope.matching.texts import TextBatch, Texts
-from claimscope.study.folder import Draft, StudyFolder
-from claimscope.study.schema import CorpusName, matcher_fit
-from claimscope.threads import one_blas_thread
+from claimscope.matching.texts import TextBatch
 from claimscope.transformer.tensors import Floats
 
-_SAMPLED_KEYS = 256
-_STILL_THERE = 0.9
-_MOST_GROWTH = 10
 _UNRELATED = 0.02
-_PRIORS = ("prior", "denial")
-_PREDICTOR = pl.Struct(
-    {"direction": pl.List(pl.Float32)}
-    | dict.fromkeys(["scale", "offset", "doubt"], pl.Float64)
-    | dict.fromkeys(["predicted", "read"], pl.List(pl.Float64))
-)
-_FIT_TYPES = pl.Schema(
-    {
-        "fit": pl.String(),
-        "direction": pl.List(pl.Float32),
-        "floor": pl.Float64(),
-        "prior": pl.List(pl.Float32),
-        "prior_scale": pl.Float64(),
-        "prior_offset": pl.Float64(),
-        "denial": pl.List(pl.Float32),
-        "denial_scale": pl.Float64(),
-        "denial_offset": pl.Float64(),
-        "predictors": pl.List(_PREDICTOR),
-        "texts": pl.Int64(),
-        "sample": pl.List(pl.UInt64),
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -196,102 +157,3 @@ def cosine_matcher(
     """A matcher that learns nothing: it shortlists the texts from a cosine of ``threshold``."""
     shortlists = [Shortlist(vector, threshold) for vector in vectors]
     return Matcher(statements, vectors, shortlists, judge, cutoff)
-
-
-def fitted_matcher(
-    study: StudyFolder,
-    name: CorpusName,
-    corpus: Texts,
-    statements: Sequence[str],
-    vectors: Vectors,
-    judge: Judge,
-    cutoff: float = CUTOFF,
-    before_fitting: Callable[[list[str]], object] = lambda _: None,
-) -> Matcher:
-    """The matcher for one of the study's corpora. A draft stores what is fitted.
-
-    A claim keeps its stored fit while the texts that it was fitted on are still there, so that a
-    new month leaves old verdicts alone. ``before_fitting`` gets the other statements, if any.
-    """
-    keys = corpus.background.keys
-    blend = _blend(study, judge)
-    chatter_filter = shipped_filter() if name == "posts" and blend is DEFAULT_BLEND else None
-    models = f"{corpus.encoder.fingerprint} {judge.model.fingerprint} {tuple(blend)}"
-    names = [_digest(models, *claim) for claim in zip(statements, snap(vectors), strict=True)]
-    file = matcher_fit(name)
-    whole = study.has_whole(file) and study.scan(file).collect_schema() == _FIT_TYPES
-    stored = study.scan(file).collect().to_dicts() if whole else []
-    fits = {fit["fit"]: fit for fit in stored if fit["fit"] in names and _still_holds(fit, keys)}
-    if new := [number for number, fit in enumerate(names) if fit not in fits]:
-        worded = [statements[n] for n in new]
-        before_fitting(worded)
-        fitted = fit_shortlists(corpus, judge, worded, snap(vectors[new]), blend)
-        reading = Matcher(worded, vectors[new], fitted, judge, chatter_filter=chatter_filter)
-        fitted = _with_predictors(reading, corpus, Budget.of(name, len(keys)))
-        about = {"texts": len(keys), "sample": keys[:_SAMPLED_KEYS].tolist()}
-        for number, shortlist in zip(new, fitted, strict=True):
-            fits[names[number]] = {"fit": names[number], **_as_row(shortlist), **about}
-    rows = [fits[fit] for fit in names]
-    if isinstance(study, Draft):
-        pl.DataFrame(rows, _FIT_TYPES).write_parquet(study.new_file(file))
-    return Matcher(statements, vectors, list(map(_from_row, rows)), judge, cutoff, chatter_filter)
-
-
-def _with_predictors(reading: Matcher, corpus: Texts, budget: Budget) -> list[Shortlist]:
-    """The shortlists of a matcher that reads them whole, with predictors for the long ones."""
-    shortlists = list(reading.shortlists)
-    for sample in long_shortlists(corpus, reading.shortlisted, budget):
-        ascending, text = np.unique(sample["position"], return_inverse=True)
-        batch, claims = corpus.at(ascending), sample["claim"].to_numpy(writable=True)
-        vectors = batch.vectors()[0]
-        odds, chatter = reading.log_odds(batch, vectors, text, claims)
-        for claim, part in sample.select("claim", "part").unique().rows():
-            rows, own = (claims == claim) & ~np.isnan(odds[:, 0]), shortlists[claim]
-            if rows.sum() >= budget.sampled / 2:  # Else the judge knows too few of the languages.
-                known = vectors[text[rows]], odds[rows], chatter[rows, 0]
-                priors = list(filter(None, [own.prior, own.denial]))
-                with one_blas_thread():
-                    predictors = fit_predictors(*known, priors, part)
-                shortlists[claim] = own._replace(predictors=predictors)
-    return shortlists
-
-
-def _blend(study: StudyFolder, judge: Judge) -> Blend:
-    if judge.model.name == MULTILINGUAL_STANCE_MODEL:
-        return MULTILINGUAL_BLEND
-    encoder = study.manifest.get("encoder")
-    return DEFAULT_BLEND if encoder and encoder["name"] == CLAIM_ENCODER else OTHER_BLEND
-
-
-def _as_row(shortlist: Shortlist) -> dict[str, Any]:
-    row = {"direction": shortlist.direction.tolist(), "floor": shortlist.floor}
-    for name in _PRIORS:
-        direction, scale, offset = getattr(shortlist, name)
-        row |= {name: direction.tolist(), f"{name}_scale": scale, f"{name}_offset": offset}
-    predictors = [
-        each._asdict() | each.odds._asdict() | {"direction": each.odds.direction.tolist()}
-        for each in shortlist.predictors
-    ]
-    return row | {"predictors": [{n: each[n] for n, _ in _PREDICTOR} for each in predictors]}
-
-
-def _from_row(row: dict[str, Any]) -> Shortlist:
-    prior, denial = (
-        Prior(np.array(row[name], np.float32), row[f"{name}_scale"], row[f"{name}_offset"])
-        for name in _PRIORS
-    )
-    predictors = [
-        Predictor(Prior(np.array(direction, np.float32), scale, offset), *rest)
-        for direction, scale, offset, *rest in map(dict.values, row["predictors"])
-    ]
-    direction = np.array(row["direction"], np.float32)
-    return Shortlist(direction, row["floor"], prior, denial, predictors)
-
-
-def _digest(models: str, statement: str, vector: Vectors) -> str:
-    return hashlib.sha256(json.dumps([models, statement]).encode() + vector.tobytes()).hexdigest()
-
-
-def _still_holds(fit: dict[str, Any], keys: Keys) -> bool:
-    there = np.isin(np.array(fit["sample"], keys.dtype), keys[: _SAMPLED_KEYS * _MOST_GROWTH * 2])
-    return bool(there.mean() >= _STILL_THERE) and len(keys) <= _MOST_GROWTH * fit["texts"]

@@ -17,8 +17,9 @@ from claimscope.encoders.protocol import Vectors, encode_questions
 from claimscope.encoders.similarity import Indices
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.assigning import posts_cutoff, posts_judge
+from claimscope.matching.fitting import fitted_matcher
 from claimscope.matching.languages import for_language
-from claimscope.matching.matcher import Matcher, cosine_matcher, fitted_matcher
+from claimscope.matching.matcher import Matcher, cosine_matcher
 from claimscope.matching.models import open_encoder, open_judge, reopen_encoder, reopen_judge
 from claimscope.matching.options import CUTOFF, ModelOptions, SearchOptions, TraceSettings
 from claimscope.matching.passages import News, article_sample, cut_passages, read_news, with_text

@@ -13,9 +13,10 @@ from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.names import CLAIM_ENCODER, DEFAULT_ENCODER
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.applying_edits import follow_shipped_model, sync_codebook
+from claimscope.matching.fitting import fitted_matcher
 from claimscope.matching.forecast import forecast_fitting, forecast_matching
 from claimscope.matching.languages import for_language
-from claimscope.matching.matcher import cosine_matcher, fitted_matcher
+from claimscope.matching.matcher import cosine_matcher
 from claimscope.matching.models import open_encoder, record_precisions, reopen_encoder, reopen_judge
 from claimscope.matching.options import (
     PLAIN_THRESHOLD,

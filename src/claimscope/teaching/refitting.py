@@ -10,7 +10,7 @@ from claimscope.enrichment.options import EnrichSettings
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.applying_edits import place_posts_again
 from claimscope.matching.assigning import open_assigner
-from claimscope.matching.matcher import fitted_matcher
+from claimscope.matching.fitting import fitted_matcher
 from claimscope.matching.models import reopen_encoder, reopen_judge
 from claimscope.matching.options import TraceSettings
 from claimscope.matching.passages import News
