@@ -100,7 +100,7 @@ class Chooser:
         return np.pad(scores, (0, len(chosen) - len(scores)))
 
     def _worth(self, *, broad: bool) -> dict[Candidate, float]:
-        return {c: (c.clarity * _brevity(c) ** broad) ** (1 + broad / 2) for c in self._explained}
+        return {c: _merit(c) ** 1.5 if broad else c.clarity for c in self._explained}
 
     def _supported(self, *, broad: bool) -> dict[Candidate, float]:
         return {

@@ -19,7 +19,6 @@ _DENSITY_PROBES = 4000
 _NEIGHBOURS = 200
 _TOLERATED_FLAWS = 0.45
 _WITHIN = 0.15  # A cosine, on a scale from the floor of a subject (0) to identical texts (1).
-_DOUBTFUL = 0.45
 _CENTRING = 0.75
 _USUAL_WORDS, _LONG_WORD = 8, 0.03  # Each further word costs a statement this part of its rating.
 
@@ -73,7 +72,7 @@ def find_candidates(
         stating = chatter.score(statements, vectors, rule.filter_weights)[0]
         clarity = np.clip((np.minimum(stating, 0.9) - flaws - 0.2) / 0.7, 0.02, 1)
     residuals, own = centred(sample.vectors, sample), centred(vectors, sample)
-    candidates = []
+    candidates, doubted = [], likeness < chatter.DOUBTED_BELOW
     for rows in blocks(len(statements), len(sample)):
         for index, cosines in enumerate(vectors[rows] @ sample.vectors.T, rows.start):
             source = int(sources[index])
@@ -99,7 +98,7 @@ def find_candidates(
                     closeness,
                     agreement_curve(closeness),
                     judged=posts[:0],
-                    chatter=float((within & (likeness < _DOUBTFUL)).mean()),
+                    chatter=float((within & doubted).mean()),
                 )
             )
     return candidates

@@ -62,7 +62,8 @@ def forecast_placing(study: StudyFolder, texts: PostTexts, matcher: Matcher | No
     if count < forecast.LONG or matcher is None or matcher.judge is None:
         return
     trial = texts.at(np.unique(np.random.default_rng(0).integers(0, count, _TRIAL_POSTS)))
-    text, claim = matcher.to_read(trial, trial.vectors()[0])
+    vectors = trial.vectors()[0]
+    text, claim = matcher.to_read(trial, vectors, *matcher.shortlisted(trial, vectors))
     if len(text):
         claims = [matcher.statements[number] for number in claim]
         pairs = len(text) * count / len(trial.rows)

@@ -27,9 +27,7 @@ from claimscope.matching.shortlist import (
     Shortlist,
     fit_shortlists,
 )
-from claimscope.matching.stance import (
-    Judge,
-)
+from claimscope.matching.stance import Judge
 from claimscope.matching.texts import Texts
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import CorpusName, matcher_fit
@@ -133,10 +131,10 @@ def _as_row(shortlist: Shortlist) -> dict[str, Any]:
         direction, scale, offset = getattr(shortlist, name)
         row |= {name: direction.tolist(), f"{name}_scale": scale, f"{name}_offset": offset}
     predictors = [
-        each._asdict() | each.odds._asdict() | {"direction": each.odds.direction.tolist()}
-        for each in shortlist.predictors
+        dict(zip(_PREDICTOR.to_schema(), (odds.direction.tolist(), *odds[1:], *rest), strict=True))
+        for odds, *rest in shortlist.predictors
     ]
-    return row | {"predictors": [{n: each[n] for n, _ in _PREDICTOR} for each in predictors]}
+    return row | {"predictors": predictors}
 
 
 def _from_row(row: dict[str, Any]) -> Shortlist:

@@ -39,10 +39,10 @@ def forecast_matching(news: News, matcher: Matcher) -> None:
     runs, widened = (_trial(total, round(costs[0].size), margin) for margin in (0, _MARGIN))
     trial = news.at(widened)
     vectors, scale = trial.vectors()[0], total / len(runs)
-    matches = np.isin(widened[matcher.shortlisted(trial, vectors)[0]], runs).sum() * scale
-    text, claim = matcher.to_read(trial, vectors)
+    text, claim = matcher.shortlisted(trial, vectors)
     inside = np.isin(widened[text], runs)
-    text, claim = text[inside], claim[inside]
+    matches = inside.sum() * scale
+    text, claim = matcher.to_read(trial, vectors, text[inside], claim[inside])
     if matcher.judge and len(text):
         claims = [matcher.statements[number] for number in claim]
         # As they are read, or none would be found among those that were judged before.

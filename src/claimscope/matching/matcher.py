@@ -114,9 +114,10 @@ class Matcher:
         doubtful[pairs] |= ~self.judge.can_read(texts.to_list())
         return odds, chatter, doubtful
 
-    def to_read(self, batch: TextBatch, vectors: Vectors) -> tuple[Positions, Positions]:
-        """The shortlisted pairs that are left to the judge."""
-        text, claim = self.shortlisted(batch, vectors)
+    def to_read(
+        self, batch: TextBatch, vectors: Vectors, text: Positions, claim: Positions
+    ) -> tuple[Positions, Positions]:
+        """Those of the pairs that are left to the judge."""
         doubtful = self._predictions(batch, vectors, text, claim)[2]
         return text[doubtful], claim[doubtful]
 
