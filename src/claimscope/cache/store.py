@@ -27,6 +27,7 @@ Positions = NDArray[np.intp]
 _ROW_BITS = 16  # A place is a shard's number, then this many bits for the row in it.
 _FEWEST_ROWS = 64  # In a shard that is made smaller so that every worker has one.
 _INDEX_BYTES = 16
+_HEADER_BYTES = 128  # Of a NumPy file with two dimensions.
 # What NumPy raises for a file that is missing, cut short or garbled.
 _DAMAGE = (FileNotFoundError, EOFError, ValueError, IndexError, TypeError, SyntaxError, TokenError)
 
@@ -169,7 +170,9 @@ class RowStore:
         keys, places = [], []
         for name in sorted(names - self._known, key=lambda name: (not name.startswith(own), name)):
             try:
-                keys.append(np.array(self._load(name, "keys")[0], np.uint64))
+                # Parsing thousands of headers would take longer than reading all their keys.
+                index = np.fromfile(self._path(name, "keys"), "<u8", offset=_HEADER_BYTES)
+                keys.append(index.reshape(2, -1)[0])
             except _DAMAGE:
                 self._discard(name)
                 continue

@@ -1,10 +1,13 @@
 """Adding speakers, sentiment and metaphor scores to a study's matches."""
 
 from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
+from claimscope import __version__
 from claimscope.actors.speakers import SpeakerFinder
 from claimscope.corpus.writers import write_table
 from claimscope.enrichment.metaphors import choose_metaphors
@@ -20,16 +23,18 @@ from claimscope.matching.stance import Judge
 from claimscope.progress import log, task
 from claimscope.study.folder import Draft
 from claimscope.study.schema import (
+    ARTICLES,
+    COLUMNS,
     FRAMING,
     MATCHES,
     MENTIONS,
-    METAPHOR_PREFIX,
-    SPEAKER_COLUMNS,
     SPEAKERS,
+    TRACED_CLAIMS,
     EnrichChoices,
 )
 
 _BATCH_ARTICLES = 2048
+_MATCH = ("row", "start", "end", "claim_id", "stance")
 
 Scorer = Callable[[pl.DataFrame], pl.DataFrame]
 
@@ -48,6 +53,7 @@ class Enrichment:
         if settings.sentiment is not None:
             self._chosen["sentiment"] = bool(settings.sentiment)
         self._metaphors = choose_metaphors(settings, earlier["metaphors"] if earlier else None)
+        self._before = _Before.of(draft)
 
     def apply(self, judge: Judge | None = None) -> None:
         draft, scorers = self._draft, list[Scorer]()
@@ -74,20 +80,63 @@ class Enrichment:
             )
 
     def _rewrite(self, scorers: list[Scorer]) -> None:
-        added = (*SPEAKER_COLUMNS, "sentiment", f"^{METAPHOR_PREFIX}.*$", MENTIONS)
-        matches = self._draft.scan(MATCHES).select(pl.exclude(added))
+        matches = self._draft.scan(MATCHES).select(COLUMNS[MATCHES])
+        known = self._before.still_right(self._draft) if self._before and scorers else None
         blocks = matches.group_by(pl.col("row") // _BATCH_ARTICLES, maintain_order=True).len()
         sizes, start, parts = blocks.collect()["len"].to_list(), 0, list[Path]()
         with task("Describing matches", sum(sizes), "matches") as advance:
             for size in sizes or [0]:
-                batch = matches.slice(start, size).collect()
-                for scorer in scorers:
-                    batch = batch.hstack(scorer(batch))
+                batch = _scored(matches.slice(start, size).collect(), scorers, known)
                 parts.append(self._draft.new_file(f"{MATCHES}.{len(parts)}"))
                 batch.write_parquet(parts[-1])
                 start += size
                 advance(size)
         self._draft.join_parts(MATCHES, parts)
+
+
+@dataclass(frozen=True)
+class _Before:
+    """The study's matches before this change, and what their added columns came from."""
+
+    matches: pl.LazyFrame
+    claims: pl.LazyFrame
+    sources: list[object]
+
+    @classmethod
+    def of(cls, draft: Draft) -> _Before | None:
+        if draft.manifest.get("claimscope") != __version__ or not draft.keeps(
+            MATCHES, TRACED_CLAIMS
+        ):
+            return None
+        return cls(draft.scan(MATCHES), draft.scan(TRACED_CLAIMS), _sources(draft))
+
+    def still_right(self, draft: Draft) -> pl.LazyFrame | None:
+        """A claim's wordings decide between the speakers of one passage."""
+        if not draft.keeps(ARTICLES) or self.sources != _sources(draft):
+            return None
+        same = self.claims.join(draft.scan(TRACED_CLAIMS), on=["claim_id", "counted"])
+        matches = self.matches.select(*_MATCH, pl.exclude(COLUMNS[MATCHES]))
+        return matches.filter(pl.col("claim_id").is_in(same.collect()["claim_id"].implode()))
+
+
+def _sources(draft: Draft) -> list[object]:
+    manifest, traced = draft.manifest, draft.manifest["trace"]["settings"]
+    return deepcopy([manifest.get("enrich"), manifest.get("stance_model"), traced["stance"]])
+
+
+def _scored(
+    matches: pl.DataFrame, scorers: list[Scorer], known: pl.LazyFrame | None
+) -> pl.DataFrame:
+    """With the scorers' columns, which are computed only for the matches that are not ``known``."""
+    if known is None or matches.is_empty():
+        for scorer in scorers:
+            matches = matches.hstack(scorer(matches))
+        return matches
+    near = known.filter(pl.col("row").is_between(*matches["row"][[0, -1]])).collect()
+    new = matches.join(near, on=_MATCH, how="anti", nulls_equal=True, maintain_order="left")
+    if new.height:
+        near = near.vstack(_scored(new, scorers, None).select(near.columns))
+    return matches.join(near, on=_MATCH, nulls_equal=True, maintain_order="left")
 
 
 def _sentiment(matches: pl.DataFrame) -> pl.DataFrame:

@@ -1,8 +1,9 @@
 """The one matcher, for posts and news: shortlist, read, decide."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import polars as pl
@@ -56,6 +57,18 @@ class Matcher:
         # A learned shortlist always holds a claim's best texts, however unrelated those are.
         relevance = pl.col("agreement") + pl.col("disagreement")
         return found.filter((relevance >= min(_UNRELATED, self.cutoff)).fill_null(True))
+
+    def only(self, claims: Collection[int]) -> Self:
+        """A matcher that shortlists nothing for the claims at any other position."""
+        shortlists = [
+            each if claim in claims else each._replace(floor=np.inf)
+            for claim, each in enumerate(self.shortlists)
+        ]
+        return replace(self, shortlists=shortlists)
+
+    def parameters(self, claim: int) -> list[object]:
+        """All that decides one claim's verdicts, besides the texts and the models."""
+        return [self.statements[claim], self.vectors[claim], self.shortlists[claim], self.cutoff]
 
     def shortlisted(self, batch: TextBatch, vectors: Vectors) -> tuple[Positions, Positions]:
         return retrieve(batch.passages, vectors, *self._gates)

@@ -2,10 +2,10 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -52,12 +52,22 @@ class TaughtMatcher(Matcher):
     lessons: Mapping[int, Lesson] = field(default_factory=dict)
     codes: pl.DataFrame = field(default_factory=pl.DataFrame)
 
+    def only(self, claims: Collection[int]) -> Self:
+        lessons = {claim: each for claim, each in self.lessons.items() if claim in claims}
+        codes = self.codes.filter(pl.col("claim").is_in(list(lessons)))
+        return replace(super().only(claims), lessons=lessons, codes=codes)
+
+    def parameters(self, claim: int) -> list[object]:
+        if claim not in self.lessons:
+            return super().parameters(claim)
+        return [*super().parameters(claim), self.lessons[claim], self._coded[claim]]
+
     def shortlisted(self, batch: TextBatch, vectors: Vectors) -> tuple[Positions, Positions]:
         """Also the texts coded as taking a side, and those that a lesson would count."""
         numbered = batch.passages.select("key").with_row_index("text")
         sided = numbered.join(self.codes.filter(pl.col("code") != "neither"), on="key")
         coded = sided.select("text", "claim").to_numpy().astype(np.int64).T
-        taught = np.array(list(self.lessons))
+        taught = np.array(list(self.lessons), int)
         units, scales, offsets = (each[taught] for each in self._linear)
         floors = (logit(self.cutoff) - offsets - UNREAD * self._slopes[taught, 0]) / scales
         text, lesson = retrieve(batch.passages, vectors, units, floors)
@@ -104,6 +114,10 @@ class TaughtMatcher(Matcher):
             may_deny = may_refute(texts) | pl.Series(texts).str.contains(NEGATION).to_numpy()
             odds[beyond], doubtful[beyond] = UNREAD, may_deny | ~self.judge.can_read(texts)
         return odds, chatter, doubtful
+
+    @cached_property
+    def _coded(self) -> dict[int, list[tuple[str, int]]]:
+        return self.codes.select("claim", "code", "key").rows_by_key("claim")
 
     @cached_property
     def _linear(self) -> tuple[Vectors, Numbers, Numbers]:

@@ -1,11 +1,14 @@
 """From a codebook and articles to matches."""
 
+import hashlib
+import json
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from claimscope import __version__
 from claimscope.codebook.storage import read_records
 from claimscope.codebook.taught import standing_codes
 from claimscope.corpus.options import Source
@@ -16,7 +19,7 @@ from claimscope.matching.applying_edits import follow_shipped_model, sync_codebo
 from claimscope.matching.fitting import fitted_matcher
 from claimscope.matching.forecast import forecast_fitting, forecast_matching
 from claimscope.matching.languages import for_language
-from claimscope.matching.matcher import cosine_matcher
+from claimscope.matching.matcher import Matcher, cosine_matcher
 from claimscope.matching.models import open_encoder, record_precisions, reopen_encoder, reopen_judge
 from claimscope.matching.options import (
     PLAIN_THRESHOLD,
@@ -31,18 +34,20 @@ from claimscope.matching.passages import (
 )
 from claimscope.matching.stance import Judge
 from claimscope.matching.teaching import Teacher
-from claimscope.matching.wordings import counted_claims, wordings_of
+from claimscope.matching.wordings import Wordings, counted_claims, wordings_of
 from claimscope.nlp.text.cleaning import clean
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import (
     ARTICLE_WINDOWS,
+    ARTICLES,
     CODEBOOK,
     COLUMNS,
     MATCHES,
     PASSAGES,
     TRACED_CLAIMS,
 )
+from claimscope.transformer.devices import float32_only
 from claimscope.transformer.runtime import calibration_texts
 
 # Texts that say the same thing often share few words.
@@ -91,21 +96,8 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
             log.warning("With a cosine threshold, the matcher ignores what it was taught.")
         threshold = threshold or plain_threshold(draft, encoder)
         matcher = cosine_matcher(worded, vectors, threshold, judge, cutoff)
-    forecast_matching(news, matcher)
-
-    parts: list[Path] = []
-    cut = 0
-    for batch in news.batches("Tracing"):
-        passage_vectors, cut_here = batch.vectors()
-        found = wordings.by_passage(matcher.match(batch, passage_vectors), batch.passages)
-        found = with_text(found, batch.articles).with_columns(
-            pl.col("start", "end").cast(pl.Int64),
-            claim_id=codebook["claim_id"].gather(found["live"]),
-        )
-        parts.append(draft.new_file(f"{MATCHES}.{len(parts)}"))
-        found.select(COLUMNS[MATCHES]).write_parquet(parts[-1])
-        cut += cut_here
-    draft.join_parts(MATCHES, parts)
+    digests = _digests(news, wordings, matcher)
+    cut = _write_matches(draft, news, wordings, matcher, digests)
     own = {claim.claim_id: number for number, claim in reversed(list(enumerate(wordings.claims)))}
     traced = codebook.with_columns(
         vector=pl.Series(vectors[[own[claim_id] for claim_id in codebook["claim_id"]]]),
@@ -127,11 +119,56 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
         "windows_cut": cut,
         "candidates": candidates,
         "not_judged": not_judged,
+        "digests": digests,
     }
     record_precisions(draft, encoder, judge)
     embedded, judged = encoder.embedded - embedded_before, judge.judged if judge else 0
     log.info("Embedded %s new passages and judged %s new pairs.", f"{embedded:,}", f"{judged:,}")
     return judge
+
+
+def _digests(news: News, wordings: Wordings, matcher: Matcher) -> list[str]:
+    """For each live claim, a hash of all that decides its matches in the same passages."""
+    judge = matcher.judge and matcher.judge.model.fingerprint
+    models = [__version__, float32_only(), news.encoder.fingerprint, judge]
+    counting = wordings.counts_for.rows_by_key("live")
+    digests = []
+    for live, claim in enumerate(wordings.codebook.live()):
+        own = [(matcher.parameters(wording), inherited) for wording, inherited in counting[live]]
+        text = json.dumps([models, claim.claim_id, own], default=lambda a: a.tobytes().hex())
+        digests.append(hashlib.sha256(text.encode()).hexdigest()[:16])
+    return digests
+
+
+def _write_matches(
+    draft: Draft, news: News, wordings: Wordings, matcher: Matcher, digests: list[str]
+) -> int:
+    """A claim with the digest of the last trace keeps its matches. Returns the passages cut."""
+    last = draft.manifest.get("trace") if draft.keeps(ARTICLES, PASSAGES, MATCHES) else None
+    ids = [claim.claim_id for claim in wordings.codebook.live()]
+    claims = pl.DataFrame(
+        {"claim_id": ids, "digest": digests}, {"claim_id": pl.Int32, "digest": pl.String}
+    )
+    claims = claims.with_row_index("live").cast({"live": pl.Int64})
+    same = pl.col("digest").is_in(last.get("digests", []) if last else [])
+    settled, changed = claims.filter(same), claims.filter(~same)
+    matcher = matcher.only(set(wordings.counts_for.join(changed, on="live")["claim"]))
+    forecast_matching(news, matcher)
+    parts, cut, columns = list[Path](), 0, [*COLUMNS[MATCHES], "live"]
+    for batch in news.batches("Tracing"):
+        vectors, cut_here = batch.vectors()
+        found = wordings.by_passage(matcher.match(batch, vectors), batch.passages)
+        found = with_text(found.join(changed, on="live"), batch.articles)
+        found = found.with_columns(pl.col("start", "end").cast(pl.Int64)).select(columns)
+        if settled.height:
+            rows = pl.col("row").is_between(*batch.passages["row"][[0, -1]])
+            kept = draft.scan(MATCHES).filter(rows).collect().join(settled, on="claim_id")
+            found = found.vstack(kept.select(columns))
+        parts.append(draft.new_file(f"{MATCHES}.{len(parts)}"))
+        found.sort("row", "start", "live").drop("live").write_parquet(parts[-1])
+        cut += cut_here
+    draft.join_parts(MATCHES, parts)
+    return cut
 
 
 def plain_threshold(study: StudyFolder, encoder: VectorCache) -> float:

@@ -165,6 +165,10 @@ class Draft(StudyFolder):
         """Where to write the next version of ``name``."""
         return self._files.new_file(name)
 
+    def keeps(self, *names: str) -> bool:
+        """Whether these tables are whole, and still as the study had them."""
+        return all(self.file(name) == self.path / name and self.has_whole(name) for name in names)
+
     def join_parts(self, name: str, parts: list[Path]) -> None:
         """Make one Parquet table of drafted parts, without holding them in memory."""
         pl.scan_parquet(parts, glob=False).sink_parquet(self.new_file(name), row_group_size=32_768)

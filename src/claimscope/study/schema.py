@@ -283,6 +283,7 @@ class TraceRecord(TypedDict):
     windows_cut: int
     candidates: int
     not_judged: int
+    digests: NotRequired[list[str]]  # Of what decided each claim's matches.
 
 
 class EnrichChoices(TypedDict):

@@ -1,0 +1,70 @@
+"""A study matches and describes again only what has changed, with the result of doing it all."""
+
+import shutil
+
+import polars as pl
+import pytest
+from polars.testing import assert_frame_equal
+
+import claimscope
+from claimscope.matching.matcher import Matcher
+from tests.teaching.world import COAL, texts, true_code
+
+NEWS = texts(30, 1)
+
+
+@pytest.fixture
+def seen(monkeypatch):
+    """The statements that were matched in the news, and how many passages were scored for tone."""
+    seen, match = {"claims": set(), "scored": 0}, Matcher.match
+
+    def watched(matcher, *batch):
+        found = match(matcher, *batch)
+        seen["claims"] |= {matcher.statements[claim] for claim in found["claim"]}
+        return found
+
+    def lengths(matches):
+        seen["scored"] += matches.height
+        return matches.select(sentiment=pl.col("passage").str.len_chars().cast(pl.Float32))
+
+    monkeypatch.setattr(Matcher, "match", watched)
+    monkeypatch.setattr("claimscope.enrichment.enrich._sentiment", lengths)
+    return seen
+
+
+def teach(study):
+    passages = NEWS.group_by("kind", maintain_order=True).head(8)["text"]
+    codes = [true_code(COAL, text) for text in passages]
+    claimscope.teach(study, pl.DataFrame({"claim": COAL, "passage": passages, "code": codes}))
+
+
+def assert_as_if_traced_afresh(study):
+    fresh = shutil.copytree(study.path, study.path.with_name("fresh"), dirs_exist_ok=True)
+    assert_frame_equal(study.matches, claimscope.trace(fresh, NEWS).matches)
+
+
+def test_a_round_matches_only_its_claims_and_describes_only_new_matches(study, seen):
+    before = claimscope.enrich(study, sentiment=True).matches
+    seen["scored"] = 0
+    teach(study)
+    new = study.matches.join(before, on=["row", "start", "claim_id", "stance"], how="anti")
+    assert seen == {"claims": {COAL}, "scored": new.height}
+    assert 0 < new.height < study.matches.height
+    assert_as_if_traced_afresh(study)
+
+
+def test_edits_teaching_and_undoing_each_give_what_a_whole_trace_does(study, seen):
+    claimscope.enrich(study, sentiment=True)
+    edits = [
+        lambda codebook: codebook.add("buses fares"),
+        lambda codebook: codebook.nest(1, under=3),
+        lambda codebook: codebook.reword(2, "save hives"),
+        lambda codebook: codebook.merge(2, 3),
+    ]
+    for number, edit in enumerate(edits):
+        with claimscope.edit_codebook(study) as codebook:
+            edit(codebook)
+        claimscope.trace(study)
+        assert_as_if_traced_afresh(study)
+        claimscope.teach(study, undo=True) if number % 2 else teach(study)
+        assert_as_if_traced_afresh(study)
