@@ -1,4 +1,4 @@
-"""Batches, and the two training loops: one for stance models and one for the encoder."""
+"""Batches, and the two training loops: one for classifiers and one for the encoder."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -99,13 +99,32 @@ def fit_stance(
     """One pass over ``pairs``: rows of the texts, rows of the claims, and target probabilities."""
     (texts, claims), (text, claim, target) = tokens, pairs
     lengths = texts.lengths[text] + claims.lengths[claim]
-    batches = list(_batches(lengths, batch_size, random))
-    random.shuffle(batches)
+
+    def inputs(rows: np.ndarray) -> tuple[Tensor, Tensor]:
+        return texts.before(text[rows], claims, claim[rows])
+
+    fit_classes(network, inputs, lengths, target, batch_size, rate, random)
+
+
+def fit_classes(
+    network: Network,
+    inputs: Callable[[np.ndarray], tuple[Tensor, Tensor]],
+    lengths: np.ndarray,
+    target: np.ndarray,
+    batch_size: int,
+    rate: float,
+    random: np.random.Generator,
+    passes: int = 1,
+) -> None:
+    """Tune the three outputs. ``inputs`` gives the ids and mask of some rows of ``target``."""
+    batches = []
+    for _ in range(passes):
+        random.shuffle(one_pass := list(_batches(lengths, batch_size, random)))
+        batches += one_pass
 
     def loss(step: int) -> Tensor:
         rows = batches[step]
-        logits = network.stance_logits(*texts.before(text[rows], claims, claim[rows]))
-        return F.cross_entropy(logits, on_device(target[rows]))
+        return F.cross_entropy(network.stance_logits(*inputs(rows)), on_device(target[rows]))
 
     _descend(network, loss, len(batches), rate)
 

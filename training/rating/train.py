@@ -1,4 +1,4 @@
-"""Fit the rating of statements. It takes about three minutes.
+"""Tune the rating of statements. It needs the torch extra, and about ten minutes of two cores.
 
 python -m training.rating.train DATA
 """
@@ -8,43 +8,45 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from sklearn.linear_model import Ridge
+import torch
+from huggingface_hub import snapshot_download
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from claimscope.discovery.rating import WEIGHTS, features
-from claimscope.discovery.statements import Sentence
-from claimscope.nlp.terms.model_files import model_bytes
-from training.rating.examples import RATINGS, statements_in
+from claimscope.discovery.rating import MOST_TOKENS, WEIGHTS, rate
+from training.matcher.fitting import Tokens, fit_classes
+from training.matcher.network import Network
+from training.matcher.prepared import BASES, save
+from training.rating.examples import rated_statements
 
-_WORTH = np.array([0, 0.1, 0.7, 1])  # By rating.
-_PENALTY = 3.0
+# By rating, for a broad claim, a narrow one and neither. Raters often differ by one step.
+_TARGETS = np.array([[0, 0, 1], [0.02, 0.04, 0.94], [0.1, 0.85, 0.05], [0.9, 0.1, 0]], np.float32)
+_FIRST_TUNED, _PASSES, _BATCH, _RATE = 6, 2, 32, 1.5e-4
+_HELD_OUT = 15  # One text in so many.
 
 
-def train(data: Path) -> None:
-    ratings = pl.read_csv(RATINGS, schema_overrides={"key": pl.String})
-    found = pl.concat(
-        statements_in(data, corpus, rows["row"].unique().sort().to_list())
-        for (corpus,), rows in ratings.group_by("corpus", maintain_order=True)
-    )
-    place = ["corpus", "row", "key"]
-    rated = ratings.join(found, on=place).unique(place).sort(place)
-    print(f"Found {rated.height:,} of the {ratings.height:,} rated statements.")
-    inputs = features([Sentence(*row) for row in rated.select("flaws", "text").rows()])
-    # The parser's states are far longer than the encoder's unit vectors.
-    scale, states = np.ones(inputs.shape[1]), slice(384)
-    scale[states] = inputs[:, states].var(axis=0).sum() ** -0.5
-    inputs, rating, model = inputs * scale, rated["rating"].to_numpy(), Ridge(_PENALTY)
-    unseen = cross_val_predict(model, inputs, _WORTH[rating], groups=rated["row"], cv=GroupKFold())
-    for name, scores in (("Rules", -rated["flaws"].to_numpy()), ("Regression", unseen)):
-        best = rating[np.argsort(-scores)[: len(scores) // 20]]
+def train(rated: pl.DataFrame) -> None:
+    torch.set_flush_denormal(True)
+    name, _, revision = BASES["stance"].partition("@")
+    files = ["config.json", "tokenizer.json", "model.safetensors"]
+    folder = Path(snapshot_download(name, revision=revision, allow_patterns=files))
+    network, random = Network(folder), np.random.default_rng(0)
+    frozen = ("embeddings", "encoder.LayerNorm", *(f".layer.{n}." for n in range(_FIRST_TUNED)))
+    for name, weight in network.weights.items():
+        weight.requires_grad_(not any(part in name for part in frozen))
+    is_held = pl.col("row") % _HELD_OUT == 0
+    learned, held = rated.filter(~is_held), rated.filter(is_held)
+    texts, targets = Tokens(folder, learned["text"], MOST_TOKENS), _TARGETS[learned["rating"]]
+    fit_classes(network, texts.take, texts.lengths, targets, _BATCH, _RATE, random, _PASSES)
+    save(network.round_to_adapter(), "stance", WEIGHTS)
+
+    rating, (broad, narrow) = held["rating"].to_numpy(), rate(held["text"].to_list()).T
+    print(f"Learned from {learned.height:,} statements, and held out {held.height:,}.")
+    for name, scores in (("Rules", -held["flaws"].to_numpy()), ("Model", broad + narrow)):
+        best = rating[np.argsort(-scores)[: len(scores) // 10]]
         area = roc_auc_score(rating >= 2, scores)
-        print(f"{name}: AUC {area:.2f}, and {np.mean(best >= 2):.0%} claims in the best 5%.")
-    model.fit(inputs, _WORTH[rating])
-    weights = model.coef_ * scale
-    weights[-8:] += model.intercept_  # Every statement is in one band of length.
-    WEIGHTS.write_bytes(model_bytes({"weights": weights.astype(np.float32)}, {}))
+        print(f"{name}: AUC {area:.2f}, and {np.mean(best >= 2):.0%} claims in the best tenth.")
+    print(f"Broad among claims: AUC {roc_auc_score(rating[rating >= 2], broad[rating >= 2]):.2f}")
 
 
 if __name__ == "__main__":
-    train(Path(sys.argv[1]))
+    train(rated_statements(Path(sys.argv[1])))

@@ -1,39 +1,47 @@
-"""Two levels of claims for a large corpus: statements that between them lie close to most posts."""
+"""Two levels of claims for a large corpus: statements that between them lie close to most posts.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+Narrow claims are chosen first. Broad ones are then chosen for the posts that they cover together
+with the narrow claims that make them.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
 from itertools import compress
 
 import numpy as np
 
 from claimscope.discovery.candidates import Candidate, centred
+from claimscope.discovery.nesting import RIVAL, Levels, Nesting
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.discovery.selection import Selector, greedy, try_out
 from claimscope.discovery.stability import stability
+from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.sample import Sample, draw
-from claimscope.encoders.similarity import Indices, Numbers
-from claimscope.matching.stance import Judge, with_cosine
+from claimscope.encoders.similarity import Indices, Numbers, directions
+from claimscope.matching.stance import Judge
 
 type _Many = list[Candidate]
+# Whether a statement repeats one of those chosen, given its closeness to each.
+type Repeats = Callable[[Candidate, _Many, Vectors], bool]
 
 MOST_BROAD, MOST_CLAIMS = 50, 150
 JUDGED_EACH = 9
-_POSTS_FOR_EACH, _MOST_CHOSEN, _FEWEST_POSTS = 50, 42, 1000
-_TRIED_FOR_EACH, _NARROW_FOR_EACH = 6, 4
+_POSTS_FOR_EACH, _FEWEST_POSTS = 50, 1000
+_TRIED_FOR_EACH, _NARROW_FOR_EACH = 10, 4
+_ROUNDS = (0.45, 0.25, 0.15, 0.15)  # The first tries broad statements.
 _MOST_POSTS = 8000
-_SHORT, _LONG_WORD = 6, 0.04  # Each further word costs a broad claim this part of its clarity.
+_SHORT, _LONG_WORD = 6, 0.04  # Each further word costs a broad claim this part of its breadth.
 _COUNTS = 0.25  # The closeness from which a post counts for a statement.
-# The closeness of two statements that are too near to be both chosen as broad, both left at the
-# top, both tried as broad, and both kept at all.
-_RIVAL, _NEARLY_RIVAL, _ALIKE, _TWINS = 0.55, 0.65, 0.8, 0.88
-_BROAD_COVER = 0.7  # A narrow claim gains from a post even where a broad one lies as close.
-_LEAST_SUPPORT, _FULL_SUPPORT = 0.08, 0.5
+# The closeness of two statements that are too near to be both tried as broad, and both kept at all.
+_ALIKE, _TWINS = 0.8, 0.88
+_THROUGH_NARROW, _LARGEST_FAMILY = 0.8, 8
+_LEAST_GAIN = 0.004  # Of all that could be covered: what a further broad claim must add.
+_LEAST_SUPPORT, _FULL_SUPPORT = 0.06, 0.5
 _IN_SOURCE = 0.5  # Its own post must make a statement, which a cut can turn around.
 # A statement that lies near so much chatter only names the subject, and would count that too.
 _MOST_CHATTER = 0.02
-_LEAST_CLARITY, _MOST_OFFERED = 0.15, 4000
-_PARENTS_TRIED, _MOST_WORDINGS = 3, 2
-_UNDER, _FOLLOWS, _BROADER = 0.3, 0.45, 0.25  # Probabilities that one statement makes another.
+_LEAST_CLARITY, _MOST_OFFERED = 0.2, 4000
+_SIZE = 0.7  # This power lets a clear claim on a small subject beat a muddled one on a large.
+_CLEAR = 0.55  # A broad claim must be this clear, or else among the clearer half.
 
 
 def has_two_levels(posts: int, settings: DiscoverSettings) -> bool:
@@ -43,47 +51,64 @@ def has_two_levels(posts: int, settings: DiscoverSettings) -> bool:
 
 
 def _broad_count(posts: int) -> int:
-    return min(posts // _POSTS_FOR_EACH, _MOST_CHOSEN)
+    return min(posts // _POSTS_FOR_EACH, MOST_BROAD)
 
 
 def tries(posts: int, effort: float) -> int:
-    """How many statements are judged for each of the two levels."""
+    """How many statements are judged."""
     return max(round(_TRIED_FOR_EACH * _broad_count(posts) * effort), 1)
-
-
-@dataclass
-class Levels:
-    """``claims`` are in the codebook's order: each broad one, then those under it."""
-
-    claims: list[Candidate]
-    parents: dict[Candidate, Candidate] = field(default_factory=dict)
-    wordings: dict[Candidate, list[str]] = field(default_factory=dict)
 
 
 class Chooser:
     """Greedy facility location. A post counts by its closeness to the closest statement."""
 
-    def __init__(self, candidates: list[Candidate], sample: Sample, weights: Numbers) -> None:
+    def __init__(self, candidates: _Many, sample: Sample, weights: Numbers) -> None:
         rows = draw(np.ones(len(sample)), _MOST_POSTS, 0)
         self._sample, self._weights = sample, weights[rows].astype(np.float32)
-        posts = centred(sample.vectors[rows], sample)
+        self._posts = centred(sample.vectors[rows], sample)
+        self._mean = self._posts.mean(axis=0, dtype=np.float64)
         self._explained = {
-            candidate: (posts @ candidate.direction - _COUNTS).clip(0)
+            candidate: (self._posts @ candidate.direction - _COUNTS).clip(0)
             for candidate in candidates[:_MOST_OFFERED]
             if candidate.clarity >= _LEAST_CLARITY and candidate.chatter <= _MOST_CHATTER
         }
+        self._with_family: dict[Candidate, Vectors] = {}
 
-    def choose(self, judge: Judge, selector: Selector, effort: float) -> tuple[_Many, _Many]:
-        """Broad and narrow claims. Closeness shows a subject, and the judge the posts' side."""
-        each, weights = tries(len(self._sample), effort), self._weights
-        tried = self._cover(self._worth(broad=True), weights, each, _ALIKE)
-        tried += self._cover(self._worth(broad=False), weights, each, _TWINS, tried)
-        readable = judge.can_read([candidate.statement for candidate in tried])
-        try_out(list(compress(tried, readable)), self._sample.texts, judge, JUDGED_EACH)
-        count = _broad_count(len(self._sample))
-        broad = self._cover(self._supported(broad=True), weights, count, _RIVAL, [], selector)
-        narrow = self._supported(broad=False)
-        return broad, self._cover(narrow, weights, _NARROW_FOR_EACH * count, _TWINS, broad)
+    def choose(self, judge: Judge, selector: Selector, effort: float) -> Levels:
+        """Closeness shows a subject, and the judge the posts' side."""
+        weights, tried = self._weights, set[Candidate]()
+        for number, share in enumerate(_ROUNDS):
+            untried = {c: w for c, w in self._worth(broad=not number).items() if c not in tried}
+            each = max(round(share * tries(len(self._sample), effort)), 1)
+            # Where the posts took the other side, their subject is open again.
+            held = list(self._supported(broad=False))
+            batch = self._cover(
+                untried, weights, each, _closer_than(_TWINS if number else _ALIKE), held
+            )
+            readable = judge.can_read([candidate.statement for candidate in batch])
+            try_out(list(compress(batch, readable)), self._sample.texts, judge, JUDGED_EACH)
+            tried.update(batch)
+        count, narrow = _broad_count(len(self._sample)), self._supported(broad=False)
+        if not narrow:
+            return Levels([])
+        chosen = self._cover(narrow, weights, _NARROW_FOR_EACH * count, _closer_than(_TWINS))
+        nesting, offered = Nesting(judge, selector, self.subjects), self._supported(broad=True)
+        under = nesting.families(chosen, list(offered))
+        for parent, children in under.items():
+            theirs = [self._explained[child] for child in list(children)[:_LARGEST_FAMILY]]
+            through = _THROUGH_NARROW * np.max(theirs, axis=0)
+            self._with_family[parent] = np.maximum(self._explained[parent], through)
+        whole = float(np.max([self._explained[each] for each in chosen], axis=0) @ weights)
+        broad = self._cover(
+            offered, weights, count, nesting.repeats, [], self._with_family, _LEAST_GAIN * whole
+        )
+        return nesting.nest(broad, chosen, under, MOST_CLAIMS)
+
+    def subjects(self, candidates: Sequence[Candidate]) -> Vectors:
+        """The mean of the posts near each, which shows its subject better than its own words do."""
+        near = np.array([self._explained[candidate] for candidate in candidates], np.float64)
+        shared = near.sum(axis=1, keepdims=True) * self._mean
+        return directions(near @ self._posts - shared + [each.direction for each in candidates])
 
     def stability(self, chosen: _Many, seed: int, *, broad: bool) -> Numbers:
         """Choose again from a part of the statements and of the posts, judging nothing new."""
@@ -92,8 +117,9 @@ class Chooser:
             kept = np.random.default_rng(again).random(len(self._sample)) < len(rows) / len(labels)
             worth = {c: w for c, w in self._supported(broad=broad).items() if kept[c.source]}
             weights = self._weights * np.isin(np.arange(len(labels)), rows)
-            apart = _RIVAL if broad else _ALIKE
-            return self._closest(self._cover(worth, weights, len(chosen), apart))[rows]
+            apart, wider = (RIVAL, self._with_family) if broad else (_ALIKE, {})
+            anew = self._cover(worth, weights, len(chosen), _closer_than(apart), [], wider)
+            return self._closest(anew)[rows]
 
         labels = self._closest(chosen)
         scores = stability(labels, choose_again, seed)
@@ -103,11 +129,15 @@ class Chooser:
         return {c: _merit(c) ** 1.5 if broad else c.clarity for c in self._explained}
 
     def _supported(self, *, broad: bool) -> dict[Candidate, float]:
-        return {
+        held = {
             candidate: worth * min(candidate.support / _FULL_SUPPORT, 1) ** 0.5
             for candidate, worth in self._worth(broad=broad).items()
             if candidate.support >= _LEAST_SUPPORT and candidate.agreement[0] >= _IN_SOURCE
         }
+        if not broad or not held:
+            return held
+        clear = min(_CLEAR, float(np.median([candidate.clarity for candidate in held])))
+        return {candidate: worth for candidate, worth in held.items() if candidate.clarity >= clear}
 
     def _closest(self, chosen: _Many) -> Indices:
         none = np.zeros(len(self._weights), np.float32)
@@ -118,85 +148,37 @@ class Chooser:
         worth: dict[Candidate, float],
         weights: Numbers,
         count: int,
-        too_close: float,
+        repeats: Repeats,
         given: Sequence[Candidate] = (),
-        selector: Selector | None = None,
+        wider: Mapping[Candidate, Vectors] = {},
+        least: float = 0,
     ) -> _Many:
-        """With a ``selector``, opposites may lie close, and no two may say the same."""
+        """Each must add more than ``least``. Some cover ``wider`` than their own posts."""
         covered, chosen = np.zeros(len(weights), np.float32), list[Candidate]()
         directions = np.zeros((len(given) + count, self._sample.vectors.shape[1]), np.float32)
+        explained = self._explained | dict(wider)
 
-        def take(candidate: Candidate, part: float = 1) -> None:
+        def take(candidate: Candidate) -> None:
             directions[len(chosen)] = candidate.direction
             chosen.append(candidate)
-            np.maximum(covered, part * self._explained[candidate], out=covered)
+            np.maximum(covered, explained[candidate], out=covered)
 
         def value(candidate: Candidate) -> float:
+            gain = ((explained[candidate] - covered).clip(0) * weights).sum()
             closeness = directions[: len(chosen)] @ candidate.direction
-            rivals = [chosen[n] for n in np.flatnonzero(closeness > too_close)]
-            if selector and len(rivals) <= 1:
-                relations = selector.compare(candidate, chosen)
-                rivals = [each for each in rivals if each is not relations.get("opposite")]
-                rivals += [relations["same"]] if "same" in relations else []
-            if rivals:
+            if gain <= least or (chosen and repeats(candidate, chosen, closeness)):
                 return -1
-            gain = ((self._explained[candidate] - covered).clip(0) * weights).sum()
-            novelty = 1 - closeness.max(initial=_COUNTS)
-            # The root lets a clear claim on a small subject beat a muddled one on a large.
-            return float(worth[candidate] * novelty * gain**0.5) or -1
+            return float(worth[candidate] * (1 - closeness.max(initial=_COUNTS)) * gain**_SIZE)
 
         for candidate in given:
-            take(candidate, _BROAD_COVER)
+            take(candidate)
         return greedy(list(worth), value, take, count)
 
 
-def _brevity(candidate: Candidate) -> float:
-    return 1 - _LONG_WORD * min(max(len(candidate.statement.split()) - _SHORT, 0), 12)
+def _closer_than(limit: float) -> Repeats:
+    return lambda _candidate, _chosen, closeness: bool(closeness.max() > limit)
 
 
 def _merit(candidate: Candidate) -> float:
-    return candidate.clarity * _brevity(candidate)
-
-
-def nest(broad: _Many, narrow: _Many, judge: Judge, selector: Selector) -> Levels:
-    """Put each narrow claim under a broad one that it makes. If there is none, it stands alone."""
-    levels, tops = Levels([]), list(broad)
-    fit = np.quantile(list(map(_merit, broad)), 0.25)  # To stand at the top.
-    for claim in narrow:
-        if len(tops) + len(levels.parents) >= MOST_CLAIMS:
-            break
-        closeness = np.array([top.direction for top in tops]) @ claim.direction
-        nearest = [tops[n] for n in np.argsort(-closeness, kind="stable")[:_PARENTS_TRIED]]
-        makes, rival = _makes(judge, [claim] * len(nearest), nearest), nearest[0]
-        follows = _makes(judge, nearest, [claim] * len(nearest))
-        if closeness.max() >= _ALIKE and "same" in selector.compare(claim, [rival]):
-            if len(others := levels.wordings.setdefault(rival, [])) < _MOST_WORDINGS:
-                others.append(claim.statement)
-        elif closeness.max() >= _RIVAL and _is_broader(claim, rival, follows[0] - makes[0]):
-            tops[tops.index(rival)] = claim
-            under = [rival, *(c for c, parent in levels.parents.items() if parent is rival)]
-            levels.parents |= dict.fromkeys(under, claim)
-        elif makes.max() >= _UNDER:
-            # A claim that follows from a broad one is no narrower, and would only swell it.
-            if follows.max() < _FOLLOWS:
-                levels.parents[claim] = nearest[makes.argmax()]
-        elif len(tops) < MOST_BROAD and closeness.max() < _NEARLY_RIVAL and _merit(claim) >= fit:
-            tops.append(claim)
-    for top in tops:
-        levels.claims += [top, *(c for c, parent in levels.parents.items() if parent is top)]
-    return levels
-
-
-def _makes(judge: Judge, saying: _Many, claims: _Many) -> Numbers:
-    """For each pair, the probability that the first statement makes the second."""
-    read = judge.judge([c.statement for c in claims], [c.statement for c in saying])
-    cosines = np.array([a.vector @ b.vector for a, b in zip(saying, claims, strict=True)])
-    return with_cosine(read, cosines)[:, 0].astype(np.float64)
-
-
-def _is_broader(claim: Candidate, top: Candidate, lead: float) -> bool:
-    """Closeness cannot tell "Cut emissions" from "Cut emissions to zero", but the judge can.
-
-    ``lead`` is how much likelier ``top`` is to make the claim than the claim to make it.
-    """
-    return _merit(claim) >= 0.9 * _merit(top) and lead >= _BROADER
+    extra_words = min(max(len(candidate.statement.split()) - _SHORT, 0), 12)
+    return candidate.breadth * (1 - _LONG_WORD * extra_words)

@@ -20,6 +20,8 @@ _NEIGHBOURS = 200
 _TOLERATED_FLAWS = 0.45
 _WITHIN = 0.15  # A cosine, on a scale from the floor of a subject (0) to identical texts (1).
 _CENTRING = 0.75
+# What a broad and a narrow claim are each worth, to clarity and to breadth.
+_WORTH, _FLAW = np.array([[1, 1], [0.8, 0.3]]), 0.3
 _USUAL_WORDS, _LONG_WORD = 8, 0.03  # Each further word costs a statement this part of its rating.
 
 
@@ -29,12 +31,14 @@ class Candidate:
     vector: Vectors
     direction: Vectors  # See ``centred``.
     clarity: float  # Up to 1, for a short sentence that makes a claim and stands alone.
+    breadth: float  # The same, but far less for a claim about one case.
     source: int  # The post that it was taken from.
     posts: Indices  # Its neighbours, closest first.
     closeness: Numbers
     agreement: Numbers  # The probability that each neighbour agrees: judged, or predicted.
     judged: Indices  # Positions in ``posts``.
     chatter: float = 0.0  # The share of all posts that lie well within its subject, as chatter.
+    names: frozenset[str] = frozenset()  # Of people, places and products, if it is English.
     support: float = 0.0  # How far the nearest that were judged agree rather than disagree.
 
 
@@ -60,17 +64,17 @@ def find_candidates(
     statements, floor = list(found), rule.floor
     flaws, sources = map(np.array, zip(*found.values(), strict=True))
     if rated:
-        ratings = rate(list(map(Sentence, flaws.tolist(), statements, strict=True)))
-        ratings *= 1 - _LONG_WORD * (_lengths(statements) - _USUAL_WORDS).clip(0, 20)
-        best = np.argsort(-ratings, kind="stable")
+        ratings = rate(statements) @ _WORTH * (1 - _FLAW * flaws[:, None])
+        ratings *= 1 - _LONG_WORD * (_lengths(statements)[:, None] - _USUAL_WORDS).clip(0, 20)
+        best = np.argsort(-ratings[:, 0], kind="stable")
         best = best[(np.arange(len(best)) < _MOST_SENTENCES) | np.isin(sources[best], needed)]
         polished = {tidier.polished(statements[n]): n for n in best[::-1].tolist()}
         statements, kept = list(polished)[::-1], list(polished.values())[::-1]
-        sources, clarity = sources[kept], ratings[kept].clip(0.02, 1)
+        sources, (clarity, breadth) = sources[kept], ratings[kept].clip(0.02, 1).T
     vectors = directions(encoder.encode(statements))
     if not rated:
         stating = chatter.score(statements, vectors, rule.filter_weights)[0]
-        clarity = np.clip((np.minimum(stating, 0.9) - flaws - 0.2) / 0.7, 0.02, 1)
+        clarity = breadth = np.clip((np.minimum(stating, 0.9) - flaws - 0.2) / 0.7, 0.02, 1)
     residuals, own = centred(sample.vectors, sample), centred(vectors, sample)
     candidates, doubted = [], likeness < chatter.DOUBTED_BELOW
     for rows in blocks(len(statements), len(sample)):
@@ -93,12 +97,14 @@ def find_candidates(
                     vectors[index],
                     own[index],
                     float(clarity[index]),
+                    float(breadth[index]),
                     source,
                     posts,
                     closeness,
                     agreement_curve(closeness),
                     judged=posts[:0],
                     chatter=float((within & doubted).mean()),
+                    names=tidier.names(statements[index]) if rated else frozenset(),
                 )
             )
     return candidates

@@ -2,29 +2,29 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from claimscope.codebook.claims import Claim
 from claimscope.codebook.evidence import central_texts
-from claimscope.discovery.broad import Chooser, Levels, has_two_levels, nest
+from claimscope.discovery.broad import Chooser, has_two_levels
 from claimscope.discovery.candidates import Candidate, find_candidates
 from claimscope.discovery.clustering import reduce
 from claimscope.discovery.labels import labels_of, opposites_of
+from claimscope.discovery.nesting import Levels
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.discovery.selection import Selector, choose_unaided, coverage, shortlist, try_out
 from claimscope.discovery.stability import stability
 from claimscope.discovery.themes import by_size, group_claims, subjects
 from claimscope.encoders.cached import VectorCache
-from claimscope.encoders.protocol import Encoder
+from claimscope.encoders.protocol import Encoder, Vectors
 from claimscope.encoders.sample import Sample, draw
 from claimscope.encoders.similarity import Indices, Numbers, directions, members_of
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching import chatter
 from claimscope.matching.assignment_rule import Rule, nearest_open
 from claimscope.matching.stance import Judge
-
-type _Found = tuple[Levels, dict[Claim, float]]  # With each claim's size among the fitted posts.
 
 MOST_DRAWN = 32_000
 _MOST_FITTED = 20_000
@@ -33,6 +33,12 @@ _FEW_POSTS = 30
 _AGREEMENT = 0.4  # From which a fitted post supports a candidate.
 # Cosines, on a scale from unrelated texts (0) to identical ones (1).
 _NEAR, _RELATED, _ALIKE = 0.3, 0.55, 0.72
+
+
+class _Found(NamedTuple):
+    levels: Levels
+    sizes: dict[Claim, float]  # Among the fitted posts.
+    subjects: Vectors  # By which the claims are grouped into themes.
 
 
 @dataclass(frozen=True)
@@ -84,12 +90,12 @@ def find_claims(
     candidates = find_candidates(sample, likeness, encoder, rule, needed, rated=rated)
     selector = Selector(judge, *_cosines(encoder, _RELATED, _ALIKE))
     choice = _Choice(candidates, sample, rule, judge, selector, settings)
-    levels, sized = (choice.two_levels(likeness) if two_levels else None) or choice.one_level()
-    claims = list(sized)
+    found = (choice.two_levels(likeness) if two_levels else None) or choice.one_level()
+    levels, claims = found.levels, list(found.sizes)
     _link(levels, claims, opposites_of(levels.claims, judge))
     for claim, label in zip(claims, labels_of(levels.claims, candidates, judge), strict=True):
         claim.label = label
-    _give_themes(sized, sample, settings)
+    _give_themes(found, sample, settings)
     return claims, rule
 
 
@@ -114,17 +120,17 @@ class _Choice:
         sample, rule = self.sample, self.rule
         # The filter errs more with some groups' posts than with others', so it only weighs them.
         chooser = Chooser(self.candidates, sample, self.weights * likeness.clip(0.1, 0.7))
-        broad, narrow = chooser.choose(self.judge, self.selector, self.settings.effort)
-        if not broad:
+        levels = chooser.choose(self.judge, self.selector, self.settings.effort)
+        if not levels.claims:
             return None
-        levels = nest(broad, narrow, self.judge, self.selector)
         found = {candidate: _claim(candidate, sample, rule) for candidate in levels.claims}
         for is_broad in (True, False):
             level = [c for c in found if (c not in levels.parents) == is_broad]
             scores = chooser.stability(level, self.settings.seed, broad=is_broad)
             for candidate, score in zip(level, scores, strict=True):
                 found[candidate].stability = float(score)
-        return levels, {claim: _gather(sample, [c], [claim], rule)[0] for c, claim in found.items()}
+        sizes = {claim: _gather(sample, [c], [claim], rule)[0] for c, claim in found.items()}
+        return _Found(levels, sizes, chooser.subjects(levels.claims))
 
     def one_level(self) -> _Found:
         candidates, sample, rule, count = (
@@ -146,7 +152,8 @@ class _Choice:
         scores = _stability(members, len(chosen), candidates, self.weights, self.settings.seed)
         for number, score in zip(kept, scores, strict=True):
             claims[number].stability = float(score)
-        return Levels(chosen), {claims[n]: sizes[n] for n in kept}
+        centroids = np.array([claims[n].centroid for n in kept])
+        return _Found(Levels(chosen), {claims[n]: sizes[n] for n in kept}, centroids)
 
 
 def _link(levels: Levels, claims: list[Claim], opposites: dict[Candidate, Candidate]) -> None:
@@ -158,27 +165,31 @@ def _link(levels: Levels, claims: list[Claim], opposites: dict[Candidate, Candid
         claim.opposite_id = ids.get(opposites.get(candidate))
 
 
-def _give_themes(sizes: dict[Claim, float], sample: Sample, settings: DiscoverSettings) -> None:
+def _give_themes(found: _Found, sample: Sample, settings: DiscoverSettings) -> None:
     """A narrow claim has the theme of the broad one."""
+    sizes = found.sizes
     families = {claim.claim_id: [claim] for claim in sizes if claim.parent_id is None}
     for claim in sizes:
         if claim.parent_id:
             families[claim.parent_id].append(claim)
     tops = [family[0] for family in families.values()]
     totals = np.array([sum(sizes[claim] for claim in each) for each in families.values()])
-    for family, theme in zip(
-        families.values(), _themes(tops, totals, sample, settings), strict=True
-    ):
+    centroids = found.subjects[[claim.parent_id is None for claim in sizes]]
+    themes = _themes(tops, centroids, totals, sample, settings)
+    for family, theme in zip(families.values(), themes, strict=True):
         for claim in family:
             claim.theme_id = int(theme) + 1
 
 
 def _themes(
-    claims: list[Claim], sizes: Numbers, sample: Sample, settings: DiscoverSettings
+    claims: list[Claim],
+    centroids: Vectors,
+    sizes: Numbers,
+    sample: Sample,
+    settings: DiscoverSettings,
 ) -> Indices:
     if claims[0].region is not None:
         return by_size(np.array([claim.region for claim in claims]), sizes)
-    centroids = np.array([claim.centroid for claim in claims])
     if settings.reduce != "none":  # A reducer needs more rows to learn from than there are claims.
         centroids = reduce(np.vstack([centroids, sample.vectors]), settings)[: len(claims)]
     return group_claims(centroids, sizes)

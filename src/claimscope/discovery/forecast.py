@@ -45,7 +45,7 @@ def forecast_discovery(
         budget = Budget.plan(min(count, MOST_DRAWN), settings)
         finding, expected = budget.candidates * budget.each, _CHOSEN * budget.candidates
         if has_two_levels(count, settings):
-            finding, expected = 2 * tries(count, settings.effort) * JUDGED_EACH, MOST_CLAIMS
+            finding, expected = tries(count, settings.effort) * JUDGED_EACH, MOST_CLAIMS
         finding, expected = 0 if given else finding, given or settings.claims or expected
         fitting = expected * pairs_to_fit("posts", count)
         trial = posts.texts[:: count // 1000 + 1]

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from claimscope.nlp.relations.context import AFFIRMS, contexts, negations
 from claimscope.nlp.relations.tree import Tree
 from claimscope.nlp.relations.verbs import stem
-from claimscope.nlp.syntax.sentence import Sentence
+from claimscope.nlp.syntax.sentence import ROOT, Sentence
 from claimscope.nlp.text.stop_words import word_set
 
 type _Words = list[int]
@@ -24,11 +24,9 @@ _ERRANDS = word_set(
 )
 # With only an object these say something else: "keep warming" is not "keep warming below 2°".
 _LIGHT = {stem(verb) for verb in word_set("keep put take turn leave bring treat hold push move")}
-# Without one of these in its sentence, "to cut emissions" only describes somebody's purpose.
-_URGING = word_set(
-    "we us our must should need needs time urge urges call calls calling demand demands help "
-    "fight fighting join please proud tell"
-)
+# Unless it hangs from one of these, "to cut emissions" only describes somebody's purpose.
+_URGED_STEMS = set(map(stem, word_set("need time urge call demand help fight join proud tell")))
+_OBLIGING = word_set("must should")
 _VAGUE = word_set("thing things way ways one ones lot lots part today fact point story report")
 _POINTING = word_set("this these those that which what another")
 _PLAIN_DETERMINERS = word_set("a an the no all every")
@@ -60,8 +58,7 @@ def _clauses(tree: Tree, head: int) -> Iterator[_Words]:
         and tree.under(head, "obj")
         and not negating
         and tree.lower[head] not in _ERRANDS
-        and (subject is None or tree.words_under(head, "aux") & {"must", "should"})
-        and (not tree.under(head, "mark") or not _URGING.isdisjoint(tree.lower))
+        and _is_urged(tree, head)
     )
     for wide in (False, True):
         if not (predicate := _predicate(tree, head, wide=wide)):
@@ -71,9 +68,39 @@ def _clauses(tree: Tree, head: int) -> Iterator[_Words]:
             we_need = (tree.lower[subject], tree.lower[head]) == ("we", "need") and predicate[1:]
             named = [subject] if we_need else _noun_phrase(tree, subject, wide=wide, whole=True)
         if named:
-            yield sorted({*named, *helpers, *negating, *predicate})
+            yield (words := sorted({*named, *helpers, *negating, *predicate}))
+            yield [word for word in words if not _is_brand(tree, word)]
         elif is_demand:
             yield sorted(set(predicate))
+
+
+def _is_urged(tree: Tree, verb: int) -> bool:
+    """An order, an obligation, or the purpose of one, of a plea, or of what "we" do."""
+    head, kind = tree.heads[verb], tree.kinds[verb]
+    if negations(tree, verb):
+        return False
+    if tree.words_under(verb, "aux") & _OBLIGING:
+        return True
+    if tree.subject(verb) is not None:
+        return False
+    if head == ROOT or kind == "parataxis":
+        return tree.tags[verb] == "VB" and not tree.under(verb, "mark", "aux")
+    if kind == "conj":
+        return _is_urged(tree, head)
+    if tree.kinds[head] in ("obj", "obl") and stem(tree.lower[head]) not in _URGED_STEMS:
+        head = tree.heads[head]
+    wanted = stem(tree.lower[head]) in _URGED_STEMS or "we" in tree.words_under(head, "nsubj")
+    return (wanted and not negations(tree, head)) or _is_urged(tree, head)
+
+
+def _is_brand(tree: Tree, word: int) -> bool:
+    """A name that only narrows the subject, as in "Acme pesticides kill bees"."""
+    noun = tree.heads[word]
+    if not tree.tags[word].startswith("NNP") or tree.kinds[word] not in ("compound", "flat"):
+        return False
+    return _is_brand(tree, noun) or (
+        tree.kinds[noun] == "nsubj" and tree.tags[noun] in ("NN", "NNS")
+    )
 
 
 def _predicate(tree: Tree, head: int, *, wide: bool) -> _Words | None:

@@ -1,41 +1,40 @@
-"""How fit an English statement is to stand in a codebook, by a regression on rated ones."""
+"""How fit an English statement is to stand in a codebook, by a model tuned on rated ones."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from claimscope.discovery.statements import Sentence
-from claimscope.encoders.loading import load_encoder
-from claimscope.encoders.names import CLAIM_ENCODER
-from claimscope.encoders.similarity import Numbers
-from claimscope.nlp.syntax.model import load_syntax_model
-from claimscope.nlp.syntax.splitting import split_words
-from claimscope.nlp.terms.model_files import opened_model
 from claimscope.progress import task
+from claimscope.transformer.checkpoint import Checkpoint, adapter_base
+from claimscope.transformer.classifier_head import ClassifierHead, softmax
+from claimscope.transformer.devices import cached_models
+from claimscope.transformer.runtime import Runtime
+from claimscope.transformer.tensors import Floats
+from claimscope.transformer.tokenizer import ModelTokenizer
 
 WEIGHTS = Path(__file__).parent / "weights" / "rating.safetensors"
+MOST_TOKENS = 48
+_BROAD_AND_NARROW = [1, 0]  # The base model's outputs that training gave these meanings.
 _AT_ONCE = 1024
-_LENGTHS = 8  # Bands of two words.
 
 
-def rate(statements: Sequence[Sentence]) -> Numbers:
-    """About 1 for a broad claim, 0.7 for a narrow one, and 0 for what is vague or broken."""
-    with opened_model(WEIGHTS, "rating of statements") as (arrays, _):
-        weights, ratings = arrays["weights"], [np.empty(0)]
+def rate(statements: Sequence[str]) -> Floats:
+    """[statements, 2]: the probabilities of a broad claim and of a narrow one.
+
+    What is left is that of something vague, neutral or broken.
+    """
+    ratings = [np.empty((0, 2), np.float32)]
     with task("Rating statements", len(statements), "statements") as advance:
         for start in range(0, len(statements), _AT_ONCE):
-            ratings.append(features(statements[start : start + _AT_ONCE]) @ weights)
-            advance(len(ratings[-1]))
+            logits = _rater().run(statements[start : start + _AT_ONCE])[0]
+            ratings.append(softmax(logits)[:, _BROAD_AND_NARROW])
+            advance(len(logits))
     return np.concatenate(ratings)
 
 
-def features(statements: Sequence[Sentence]) -> Numbers:
-    """The parser's states show grammar, and the claim encoder's show whether a side is taken."""
-    flaws, texts = zip(*statements, strict=True)
-    words = [sentence.words for sentence in split_words(texts)]
-    lengths = np.array(list(map(len, words)))
-    states = load_syntax_model().word_vectors(words)
-    means = np.add.reduceat(states, np.cumsum(lengths) - lengths) / lengths[:, None]
-    bands = np.eye(_LENGTHS)[((lengths - 3) // 2).clip(0, _LENGTHS - 1)]
-    return np.column_stack([means, load_encoder(CLAIM_ENCODER).encode(texts), flaws, bands])
+@cached_models(1)
+def _rater() -> Runtime:
+    base = adapter_base(WEIGHTS)
+    checkpoint = Checkpoint(base, WEIGHTS)
+    return Runtime(checkpoint, ModelTokenizer(base, MOST_TOKENS), ClassifierHead(checkpoint))

@@ -18,6 +18,7 @@ from claimscope.nlp.text.sentences import sentence_spans
 _BREAKS = rf"{LINK}|\\n|[\r\n]|\s[|•►»]+\s|\s?>>+|\s-+>|[\p{{Extended_Pictographic}}&&[^©®™]]+"
 _BREAK = "\ue000"
 _DECORATION = r"[\p{Regional_Indicator}\p{Emoji_Modifier}\p{Cf}\ufe0f\u20e3*]"
+_SPLIT_WORD = r"(?i) (['’]) (s|t|re|ve|ll|m|d)\b"  # "Don ’ t", as some corpora are shared.
 _LEAD_IN = re.compile(
     r"""^(?:@\w+(?=\s+[@A-Z]|:)[\s:]*  # whom it replies to
     |[^\w#@$£€]
@@ -41,6 +42,7 @@ _NEEDS_OBJECT = re.compile(
 )
 _STOPPED = re.compile(r"[.!?。！।][\"”’')]*$")
 _WORD = re.compile(r"(?<![#@\w'’])[^\W\d]+(?:['’]s)?")
+_INSIDE = re.compile(r"(?<=[a-z] )[^\W\d]{3,}")
 _LONGEST = 40
 _PARSED = 4
 _READ = 1000  # Characters of a post; a claim made later than this is not its point.
@@ -55,11 +57,13 @@ class Tidier:
     """Cuts posts into sentences without links, emoji, lead-ins or hashtag litter."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        """``texts`` teach it how this corpus spells what hashtags run together."""
-        phrases: Counter[str] = Counter()
+        """``texts`` teach it how this corpus spells names, and what hashtags run together."""
+        phrases, inside = Counter[str](), Counter[str]()
         for text in texts:
+            inside.update(_INSIDE.findall(text[:_READ]))
             words = _WORD.findall(text[:_READ])
             phrases.update([*words, *map(" ".join, pairwise(words))])
+        self._names = {w.lower() for w, count in inside.items() if count > 2 * inside[w.lower()]}
         self._spellings: dict[str, str] = {}
         for phrase, count in phrases.most_common():
             if count > 1:
@@ -68,8 +72,9 @@ class Tidier:
     def sentences(self, posts: Sequence[str]) -> list[list[Sentence]]:
         """The tidied sentences of each post, which is given as written."""
         marked = unescape(pl.Series(posts, dtype=pl.String)).str.replace_all(_BREAKS, _BREAK)
+        marked = marked.str.replace_all(_DECORATION, "").str.replace_all(_SPLIT_WORD, "$1$2")
         found = []
-        for post in clean(marked.str.replace_all(_DECORATION, "")):
+        for post in clean(marked):
             if len(post) > _READ:
                 post = post[:_READ] + "…"
             pieces = [line[a:b] for line in post.split(_BREAK) for a, b in sentence_spans(line)]
@@ -82,8 +87,12 @@ class Tidier:
         words = _WORD.findall(statement)
         if sum(word[0].isupper() for word in words[1:]) >= max(0.6 * (len(words) - 1), 2):
             statement = _WORD.sub(lambda w: self._spellings.get(w[0].lower(), w[0]), statement)
-        statement = re.sub(r"\s+(?=[.,](?:\s|$))", "", statement)
+        statement = re.sub(r"\s+(?=[.,%](?:\s|$))", "", statement)
         return statement[0].upper() + statement[1:]
+
+    def names(self, statement: str) -> frozenset[str]:
+        """Its words that the corpus mostly writes with a capital, even inside a sentence."""
+        return frozenset(self._names.intersection(re.findall(r"\w+", statement.lower())))
 
     def _tidy(self, text: str, first: bool) -> Sentence | None:
         lead_in = _LEAD_IN.match(text)
