@@ -57,6 +57,7 @@ VALIDATION = "validation.json"
 CODING = "coding"
 CODES = f"{CODING}/codes.csv"
 DRAWS = f"{CODING}/draws.json"
+DEALT_SHEETS = f"{CODING}/dealt.parquet"  # Who was given what, where a draw had several coders.
 DRAWN_ITEMS = f"{CODING}/items.parquet"
 DRAW_PROBABILITIES = f"{CODING}/probabilities.parquet"
 INTRUSION_ITEMS = f"{CODING}/intrusion.parquet"
@@ -93,6 +94,11 @@ def matcher_fit(corpus: CorpusName) -> str:
 def matcher_lessons(corpus: CorpusName) -> str:
     """What teaching has added to that. It follows from the codes, and saves fitting them again."""
     return f"matcher/{corpus}-lessons.parquet"
+
+
+def unjudged_texts(corpus: CorpusName) -> str:
+    """The ``row`` of each text in a language that the stance model does not know, if any is."""
+    return f"matcher/{corpus}-unjudged.parquet"
 
 
 def draw_frame(draw: int, part: str = "bands") -> str:
@@ -197,6 +203,7 @@ class InputRecord(TypedDict):
     copies: dict[Literal["rows", "groups"], int]
     unreadable_dates: int
     merged_groups: dict[str, str]
+    timezone: NotRequired[str | None]
 
 
 type ModelSource = Literal["hub", "local", "shipped", "fitted", "object"]
@@ -325,6 +332,7 @@ class CorpusRecord(TypedDict):
     groups_by_period: int
     first: str | None
     last: str | None
+    not_judged: NotRequired[int]  # Texts besides ``texts``, where there are any.
 
 
 class OverlapRecord(TypedDict):
