@@ -36,6 +36,7 @@ from claimscope.matching.languages import for_language
 from claimscope.matching.models import open_encoder, open_judge, record_precisions
 from claimscope.matching.posts import Posts, PostTexts
 from claimscope.matching.stance import Judge
+from claimscope.matching.unjudged import write_unjudged
 from claimscope.nlp.text.cleaning import clean
 from claimscope.study.folder import Draft
 from claimscope.study.schema import POSTS, DiscoverChoices, DiscoverRecord, InputRecord, matcher_fit
@@ -132,6 +133,7 @@ def discover_into(
     record["vector_precisions"] = sorted(encoder.store.precisions)
     record_precisions(draft, encoder, judge)
     corpus.table.write_parquet(draft.new_file(POSTS))
+    write_unjudged(draft, "posts", judge)
     save_rule(draft, rule)
     save_codebook(draft, codebook, sheet)
 

@@ -34,6 +34,7 @@ from claimscope.matching.passages import (
 )
 from claimscope.matching.stance import Judge
 from claimscope.matching.teaching import Teacher
+from claimscope.matching.unjudged import write_unjudged
 from claimscope.matching.wordings import Wordings, counted_claims, wordings_of
 from claimscope.nlp.text.cleaning import clean
 from claimscope.progress import log
@@ -85,6 +86,7 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
         raise ClaimscopeError(
             f"No article has any words. Name the right column with {option('text')}."
         )
+    write_unjudged(draft, "news", judge)
     news, embedded_before = News(draft, encoder), encoder.embedded
     threshold, cutoff = settings.threshold, settings.cutoff
     if judge and threshold is None:
