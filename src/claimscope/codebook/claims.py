@@ -207,7 +207,7 @@ class Codebook:
         if any(each is claim for each in self.broader(into)):
             into.parent_id = claim.parent_id
         self._withdraw(claim, "merged", into.claim_id)
-        claim.merged_into, into.edited = into.claim_id, True
+        claim.merged_into, into.edited, into.stability = into.claim_id, True, None
         self.note(claim, "merge", claim.statement, str(into.claim_id))
         for each in (claim, into):
             self._keep_former_words(each)
@@ -255,6 +255,8 @@ class Codebook:
         """Log an edit by the researcher, which a later ``discover`` must respect."""
         claim.edited = True
         claim.own_theme |= action == "theme"
+        if action in ("reword", "wordings"):  # It was measured on the posts of the former words.
+            claim.stability = None
         self.edits.append(Edit(claim.claim_id, action, before, after))
 
     def note_cell(self, claim: Claim, column: str, text: str | None) -> None:

@@ -144,7 +144,10 @@ def _found_again(codebook: Codebook, old: Claim, new: Claim, coded: set[str]) ->
         old.label = new.label
     if old.centroid is None and old.found_statement:  # The encoder is another.
         old.centroid = new.centroid
-    old.stability, old.region = new.stability, new.region
+    as_measured = old.as_found and codebook.counted().get(old.claim_id) == [old.statement]
+    if as_measured or not old.edited:
+        old.stability = new.stability
+    old.region = new.region
     if old.status == "retired" and not old.edited:  # As release 0.1.0 did with those it missed.
         old.status = "live"
         codebook.edits.append(Edit(old.claim_id, "found", None, old.statement))
