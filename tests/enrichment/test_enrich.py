@@ -88,12 +88,12 @@ def test_a_study_with_no_matches_can_be_enriched(study):
     assert not {"voices", "tone"} & set(sections(claimscope.report(study, figures="none")))
 
 
-def test_a_step_says_when_it_leaves_the_report_behind(study, caplog):
+def test_a_step_removes_a_report_that_it_outdates(study, caplog):
     claimscope.report(study, figures="none")
     claimscope.trace(study)
     assert "earlier results" not in caplog.text
     claimscope.trace(study, NEWS[1:])
-    assert "report.html shows earlier results" in caplog.text
+    assert "showed earlier results" in caplog.text and not (study / "report.html").exists()
 
 
 def test_each_article_counts_once_and_so_does_a_passage_with_two_claims():

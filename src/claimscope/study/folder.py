@@ -27,6 +27,8 @@ from claimscope.study.schema import (
     CODEBOOK,
     DRAFT,
     EDITS,
+    ESTIMATE_FILES,
+    FIGURES,
     FORMAT_VERSION,
     JOURNAL,
     LOCK,
@@ -36,6 +38,7 @@ from claimscope.study.schema import (
     POST_MATCHES,
     POSTS,
     REPORT,
+    TEACHING_CODES,
     TRENDS,
     UNCOVERED,
     VALIDATION,
@@ -54,7 +57,10 @@ _WRITTEN = (
     EDITS,
     REPORT,
 )
-_SHOWN = (CLAIM_RECORDS, MATCHES, TRENDS, UNCOVERED, VALIDATION)
+_SHOWN = (
+    *(CLAIM_RECORDS, POSTS, ARTICLES, ASSIGNMENTS, MATCHES, UNCOVERED, VALIDATION, TEACHING_CODES),
+    *ESTIMATE_FILES.values(),
+)
 
 StudyPath = str | PathLike[str]
 
@@ -182,6 +188,10 @@ class Draft(StudyFolder):
     def _commit(self) -> None:
         for last_check in self.before_commit:
             last_check()
+        if outdated := self._outdates_report():
+            figures = self.manifest["report"]["figures"]
+            self.remove(REPORT, *(f"{FIGURES}/{Path(name).name}" for name in figures))
+            self.manifest["report"]["figures"] = []
         record = {**self.manifest, "format_version": FORMAT_VERSION, "claimscope": __version__}
         text = json.dumps(record, indent=2, ensure_ascii=False, default=str)
         self.new_file(MANIFEST).write_text(text + "\n", encoding="utf-8")
@@ -189,17 +199,20 @@ class Draft(StudyFolder):
             flush_to_disk(drafted)
         with replacing(self.path / DRAFT / JOURNAL) as journal:
             journal.write_text(json.dumps(sorted(self._files.removed)), encoding="utf-8")
-        outdated = self._outdates_report()
         _finish_update(self.path)
         if outdated:
             log.warning(
-                "%s shows earlier results. Run `claimscope report %s` to renew it.",
+                "%s and its figures showed earlier results, and are removed. Run `claimscope "
+                "report %s` to make them again.",
                 REPORT,
                 self.path,
             )
 
     def _outdates_report(self) -> bool:
-        if not self.has(REPORT) or self.file(REPORT) != self.path / REPORT:
+        record = self.manifest.get("report")
+        if not record or self.file(REPORT) != self.path / REPORT:
+            return False
+        if not (self.has(REPORT) or record["figures"]):
             return False
         return any(
             self.has(name) != (self.path / name).exists()
