@@ -1,4 +1,4 @@
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 import numpy as np
 import polars as pl
@@ -123,6 +123,16 @@ def test_periods_suit_the_span_and_a_stray_date_adds_one_row():
     assert choose_periods(decade, decade.tail(400)) == ["month", "month"]
     days = pl.Series([date(1970, 1, 1), date(2018, 12, 31), date(2019, 1, 14)])
     assert calendar(days, "week")["period"].to_list()[1:] == ["2019-W01", "2019-W02", "2019-W03"]
+
+
+@pytest.mark.parametrize("texts", [5, 20, 79])
+@pytest.mark.parametrize("strays", [[1970], [1900, 2099], [1970, 1970, 2004]])
+def test_stray_dates_change_neither_the_period_nor_which_are_partial(texts, strays):
+    days = [date(2024, 1, 10) + timedelta(n * 220 // texts + 30 * bool(n)) for n in range(texts)]
+    strays = [date(year, 1, 1) for year in strays[: texts // 4]]
+    dated = pl.Series(days + strays)
+    assert choose_periods(dated) == ["month"]
+    assert calendar(dated, "month").filter(period="2024-01")["partial"].item()
 
 
 def test_clustered_variance_equals_the_sum_over_clusters():

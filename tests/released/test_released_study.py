@@ -92,10 +92,13 @@ def test_the_stored_codes_give_the_recorded_scores(study, before):
 def test_estimating_again_changes_no_number_but_the_corrected_ones(study, before):
     estimated = claimscope.estimate(study.path)
     corrected = ["corrected_share", "corrected_low", "corrected_high"]
-    assert_holds(estimated.trends, before / "trends.csv", ignoring=corrected)
-    share, low, high = pl.read_csv(before / "trends.csv", schema=estimated.trends.schema)[corrected]
-    assert estimated.trends["corrected_share"].count() == share.count()
-    assert estimated.trends["corrected_share"].is_between(low, high).mean() > 0.95
+    # That release gave no rows to a claim without posts.
+    assert set(estimated.trends.filter(corpus="posts", claim_id=14)["agree"]) == {0}
+    trends = estimated.trends.remove(corpus="posts", claim_id=14)
+    assert_holds(trends, before / "trends.csv", ignoring=corrected)
+    share, low, high = pl.read_csv(before / "trends.csv", schema=trends.schema)[corrected]
+    assert trends["corrected_share"].count() == share.count()
+    assert trends["corrected_share"].is_between(low, high).mean() > 0.95
     for name in ESTIMATES:
         assert_holds(estimated.estimates(name), before / f"estimates/{name}.csv")
 

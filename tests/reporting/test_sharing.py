@@ -2,11 +2,18 @@
 
 import html
 import re
+from dataclasses import replace
 
+import numpy as np
+import polars as pl
 import pytest
 
 import claimscope
 from claimscope import ClaimscopeError
+from claimscope.reporting.overview import open_overview
+from claimscope.reporting.quotations import quotations
+from claimscope.reporting.sharing import for_sharing
+from tests.planted import SUBJECTS, WordEncoder, planted_posts
 from tests.reporting.reading import MARKUP, numbers, source
 
 
@@ -37,7 +44,7 @@ def test_a_statement_is_kept_only_if_it_is_the_researchers_own(study, tmp_path, 
         codebook.reword(1, "Effluent fouls the county's waterways")
         codebook.reword(2, "We hold that PEAT takes thousands, of years to form")  # From a post.
         codebook.add("Swimmers in wetsuits led")  # From an article.
-    own_page = source(study / "report.html")
+    own_page = source(claimscope.report(study))
     copy = claimscope.report(study, tmp_path / "share.html", source_text=False)
     page = html.unescape(source(copy))
     assert "Effluent fouls the county's waterways" in page
@@ -51,3 +58,52 @@ def test_figures_of_a_quoting_copy_are_not_left_beside_one_for_sharing(study, tm
     claimscope.report(study, tmp_path / "share.html")
     with pytest.raises(ClaimscopeError, match="may quote the corpus"):
         claimscope.report(study, tmp_path / "share.html", source_text=False, figures="none")
+
+
+THAI = ["หยุดเหมืองหินเดี๋ยวนี้", "แม่น้ำของเราสกปรกมาก", "อากาศสะอาดคือสิทธิ"]
+SHORT = "Quarry dust chokes our village school"
+HEADLINES = ["Weir row goes on", "Mayor quits", "Ferry fares to double by spring"]
+
+
+def shared_words(study, **options):
+    copy = claimscope.report(study, study.path.parent / "share.html", source_text=False, **options)
+    return " ".join(html.unescape(source(file)) for file in (copy.path, *copy.figures)).lower()
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    """Posts in Thai or of one hashtag, and articles in files that are named by their headlines."""
+    folder = tmp_path_factory.mktemp("awkward")
+    odd = [*THAI, SHORT, "#stopthequarrynow", "我们必须立即关闭这座采石场"] * 4
+    texts = [*planted_posts(4)["text"], *odd]
+    groups = (["Friends of the River Ottle", "Bee Club"] * len(texts))[: len(texts)]
+    posts = pl.DataFrame({"text": texts, "group": groups})
+    options = {"method": "kmeans", "claims": 10, "encoder": WordEncoder()}
+    study = claimscope.discover(posts, folder / "study", **options)
+    files = [folder / f"{headline}.txt" for headline in HEADLINES]
+    for file, words in zip(files, SUBJECTS.values(), strict=False):
+        file.write_text(f"{words}, they said.", "utf-8")
+    return claimscope.trace(study, files, group="file", stance=False, threshold=0.3)
+
+
+def test_files_groups_and_keywords_give_no_text_away(awkward):
+    words = shared_words(awkward, title=SHORT)
+    texts = [*HEADLINES, *(text[:4] for text in THAI), SHORT, "stopthequarry", "我们必须"]
+    assert [text for text in texts if text.lower() in words] == []
+    assert "friends of the river ottle" in words and "(unnamed 3)" in words and "hives" in words
+
+
+def test_a_new_column_of_words_is_not_let_in(awkward):
+    overview = open_overview(awkward)
+    added = replace(overview, claims=overview.claims.with_columns(quote=pl.lit(SHORT)))
+    assert "quote" not in for_sharing(added, None).claims.columns
+
+
+def test_a_text_that_is_slightly_changed_or_cut_is_still_a_quotation(awkward):
+    random = np.random.default_rng(0)
+    changed = {"dust chokes our village", "So QUARRY-dust chokes our vilage school, we say"}
+    for post in (SHORT, *THAI, "我们必须立即关闭这座采石场"):
+        for at in random.integers(len(post), size=6):
+            changed |= {post[:at] + new + post[at + 1 :] for new in ("", "x", f"x{post[at]}")}
+    own = {"Clean air", "Quarry dust", "The quarry harms the village school's children"}
+    assert quotations(awkward, changed | own, set()) == changed

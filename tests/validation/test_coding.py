@@ -212,7 +212,7 @@ def test_a_second_coder_with_the_same_file_name_replaces_nobody(simulated, truth
     write_table(read_table(sheet).with_columns(code=pl.lit("agree")), other)
     with pytest.raises(ClaimscopeError, match="in another folder"):
         claimscope.validate(simulated, other)
-    matches = claimscope.validate(simulated, other, coder="ben")["matches"]
+    matches = claimscope.validate(simulated, other, coder="ben", coder_kind="human")["matches"]
     assert matches["alpha"]["estimate"] < 0.3
     assert matches["unresolved"] == read_table(sheet).filter(pl.col("code") != "agree").height
 
@@ -338,12 +338,15 @@ def test_a_bad_setting_names_itself(simulated, options, message):
         claimscope.estimate(simulated, **options)
 
 
-def test_one_code_gives_no_recall_and_posts_with_no_claim_no_rows(simulated, truth):
+def test_one_code_gives_no_recall_and_claims_with_no_posts_zeros(simulated, truth):
     matches = simulated / "post_matches.parquet"
     pl.read_parquet(matches).clear().write_parquet(matches)
     record = claimscope.validate(simulated, filled(simulated, truth, 1), event=truth.plan.event)
     assert record["matches"]["recall"] is None
-    assert set(claimscope.Study(simulated).trends["corpus"]) == {"news"}
+    posted = claimscope.Study(simulated).trends.filter(
+        corpus="posts", group="(all)", period="(all)"
+    )
+    assert posted["agree"].to_list() == [0] * 4
 
 
 def test_a_sheet_saved_under_a_new_name_is_no_second_coder(simulated, truth, caplog):
@@ -351,7 +354,7 @@ def test_a_sheet_saved_under_a_new_name_is_no_second_coder(simulated, truth, cap
     whole, done = read_table(sheet), sheet.with_name("sheet (done).csv")
     write_table(whole.head(12), sheet)
     write_table(whole, done)
-    with pytest.raises(ClaimscopeError, match="repeats all 12 codes of 'sheet'"):
+    with pytest.raises(ClaimscopeError, match="codes 12 items that 'sheet' has coded"):
         claimscope.validate(simulated, [sheet, done])
     write_table(whole.with_columns(code=None), sheet)
     record = claimscope.validate(simulated, [sheet, done], coder="ana")

@@ -79,7 +79,8 @@ def _print_matches(name: str, matches: dict[str, Any]) -> None:
     setting = f"at the {varied} {matches[varied]}" if matches[varied] else ""
     _print_score("F1", matches["f1"], setting)
     if best := matches[f"best_{varied}"]:
-        _print_score("held-out F1", best["f1"], f"at the best {varied}, {best[varied]}")
+        keep = ", which is the present one" * (best[varied] == matches[varied])
+        _print_score("held-out F1", best["f1"], f"at the best {varied}, {best[varied]}{keep}")
     if name != "Posts":
         _print_score("precision of cosine", matches["cosine_precision"], "ignoring stance")
 

@@ -9,14 +9,9 @@ import polars as pl
 
 from claimscope import __version__
 from claimscope.actors.speakers import SpeakerFinder
-from claimscope.corpus.writers import write_table
 from claimscope.enrichment.metaphors import choose_metaphors
 from claimscope.enrichment.options import EnrichSettings
-from claimscope.enrichment.tables import (
-    framing_means,
-    speaker_counts,
-    with_outlets,
-)
+from claimscope.enrichment.tables import write_match_tables
 from claimscope.errors import option
 from claimscope.matching.models import reopen_judge
 from claimscope.matching.stance import Judge
@@ -25,10 +20,8 @@ from claimscope.study.folder import Draft
 from claimscope.study.schema import (
     ARTICLES,
     COLUMNS,
-    FRAMING,
     MATCHES,
     MENTIONS,
-    SPEAKERS,
     TRACED_CLAIMS,
     EnrichChoices,
 )
@@ -66,13 +59,8 @@ class Enrichment:
             scorers.append(self._metaphors.columns)
         metaphors = self._metaphors.record if self._metaphors else None
         draft.manifest["enrich"] = {"settings": self._chosen, "metaphors": metaphors}
-        draft.remove(SPEAKERS, FRAMING)
         self._rewrite(scorers)
-        matches = with_outlets(draft)
-        if speakers:
-            write_table(speaker_counts(matches), draft.new_file(SPEAKERS))
-        if (means := framing_means(matches)) is not None:
-            write_table(means, draft.new_file(FRAMING))
+        matches = write_match_tables(draft)
         if self._metaphors and not matches[MENTIONS].sum():
             log.warning(
                 "No matched passage has a word of %s, so none has metaphor scores.",

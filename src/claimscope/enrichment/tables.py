@@ -3,10 +3,19 @@
 import polars as pl
 from scipy.special import stdtrit
 
+from claimscope.corpus.writers import write_table
 from claimscope.estimates.inputs import bears_on_claim
 from claimscope.estimates.intervals import LEVEL, interval_columns
-from claimscope.study.folder import StudyFolder
-from claimscope.study.schema import ALL, ARTICLES, MATCHES, METAPHOR_PREFIX, NO_GROUP
+from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.schema import (
+    ALL,
+    ARTICLES,
+    FRAMING,
+    MATCHES,
+    METAPHOR_PREFIX,
+    NO_GROUP,
+    SPEAKERS,
+)
 
 _FEWEST_FOR_INTERVAL = 3
 
@@ -18,6 +27,17 @@ def with_outlets(study: StudyFolder) -> pl.DataFrame:
     bears = bears_on_claim(study.manifest["trace"]["settings"])
     matches = study.scan(MATCHES).filter(bears).drop("id", "passage")
     return matches.join(outlets, on="row", maintain_order="left").collect()
+
+
+def write_match_tables(draft: Draft) -> pl.DataFrame:
+    """Sum up the speakers and scores that the matches have. Returns ``with_outlets``."""
+    matches = with_outlets(draft)
+    draft.remove(SPEAKERS, FRAMING)
+    if "voice" in matches.columns:
+        write_table(speaker_counts(matches), draft.new_file(SPEAKERS))
+    if (means := framing_means(matches)) is not None:
+        write_table(means, draft.new_file(FRAMING))
+    return matches
 
 
 def speaker_counts(matches: pl.DataFrame) -> pl.DataFrame:

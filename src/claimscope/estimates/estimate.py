@@ -89,15 +89,18 @@ def write_estimates(
     questions = Questions(posts, shared, events, windows, checked.correct_whole)
     answered, together = _answer(questions, traced, news)
     tables |= answered
+    if traced and not traced.is_whole:
+        tables |= _without_wholes(tables)
     _write(draft, tables)
 
     notes = estimate_notes.timing_notes(shared, together) + checked.notes
     size_notes = []
-    for name, corpus in corpora.items():
+    for tally, (name, corpus) in zip(tallies, corpora.items(), strict=True):
         left_out = estimate_notes.size_notes(name, corpus)
         size_notes += left_out
+        notes += estimate_notes.unjudged_notes(name, corpus)
         notes += estimate_notes.undated_notes(name, corpus) + left_out
-        notes += estimate_notes.span_notes(name, corpus, questions.events, windows[0])
+        notes += estimate_notes.span_notes(tally, questions.events, windows[0])
     notes += estimate_notes.event_notes(tables.get("events"))
     draft.manifest["estimates"] = {
         "settings": chosen,
@@ -190,6 +193,19 @@ def _answer(
             [*changes, *([tables["events"]] if "events" in tables else [])]
         )
     return tables, together
+
+
+def _without_wholes(tables: Tables) -> Tables:
+    """While a claim is not traced, nothing is known of all the claims together in the news."""
+
+    def blank(name: str, columns: str, where: pl.Expr) -> pl.DataFrame:
+        return tables[name].with_columns(pl.when(~where).then(pl.col(f"^({columns})$")))
+
+    return {
+        "groups": blank("groups", "no_claim.*", pl.col("corpus") == "news"),
+        "uptake": blank("uptake", "ratio.*|q_value|finding", pl.lit(True)),
+        "thresholds": blank("thresholds", "q_value|finding", pl.col("question") == "uptake"),
+    }
 
 
 def _write(draft: Draft, tables: Tables) -> None:

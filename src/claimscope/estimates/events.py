@@ -7,7 +7,7 @@ import polars as pl
 from scipy.special import polygamma, stdtr, stdtrit
 
 from claimscope.estimates.intervals import LEVEL, Floats, finding, q_values
-from claimscope.estimates.periods import main_span
+from claimscope.estimates.periods import main_span, without_strays
 from claimscope.estimates.tally import Tally
 
 # How many windows of each length a corpus should hold, for there to be others to compare with.
@@ -36,7 +36,7 @@ def windows_for(span: int) -> list[int]:
 
 def event_change(tally: Tally, event: date, windows: list[int]) -> pl.DataFrame:
     """Each claim's share in some days before ``event``, and in as many from it on."""
-    dated, longest = tally.texts["day"].drop_nulls().sort(), max(windows)
+    dated, longest = without_strays(tally.texts["day"]), max(windows)
     reach = min(longest * _WINDOWS_EACH_SIDE, max(_MOST_DAYS_EACH_SIDE, longest))
     before = int(np.clip((event - dated[0]).days, longest, reach))
     after = int(np.clip((dated[-1] - event).days + 1, longest, reach))

@@ -6,6 +6,7 @@ import polars as pl
 
 from claimscope.estimates.asymmetry import FEWEST_DAYS
 from claimscope.estimates.lead_lag import Overlap
+from claimscope.estimates.periods import without_strays
 from claimscope.estimates.tally import Tally
 from claimscope.estimates.trends import Trends
 from claimscope.study.schema import (
@@ -25,7 +26,7 @@ def describe_corpus(tally: Tally, period: str, trends: Trends) -> CorpusRecord:
     days = tally.texts["day"].drop_nulls().sort()
     groups = trends.denominators.filter(pl.col("group") != ALL)
     listed = groups.filter("in_trends")
-    return {
+    record: CorpusRecord = {
         "unit": tally.unit,
         "period": period if len(days) else None,
         "group_period": trends.group_period if len(days) else None,
@@ -38,6 +39,19 @@ def describe_corpus(tally: Tally, period: str, trends: Trends) -> CorpusRecord:
         "first": days[0].isoformat() if len(days) else None,
         "last": days[-1].isoformat() if len(days) else None,
     }
+    if tally.unjudged.height:
+        record["not_judged"] = tally.unjudged.height
+    return record
+
+
+def unjudged_notes(name: str, corpus: CorpusRecord) -> list[str]:
+    if not (unjudged := corpus.get("not_judged")):
+        return []
+    return [
+        f"{unjudged:,} of {unjudged + corpus['texts']:,} {_TEXTS[name]} are in a language that the "
+        f"stance model does not know. Shares are of the other {corpus['texts']:,}; to include "
+        "them, name a multilingual `--stance-model` and `--encoder`."
+    ]
 
 
 def undated_notes(name: str, corpus: CorpusRecord) -> list[str]:
@@ -70,10 +84,10 @@ def size_notes(name: str, corpus: CorpusRecord) -> list[str]:
     return notes
 
 
-def span_notes(name: str, corpus: CorpusRecord, events: list[date], days: int) -> list[str]:
-    if corpus["first"] is None or corpus["last"] is None:
+def span_notes(tally: Tally, events: list[date], days: int) -> list[str]:
+    if (dated := without_strays(tally.texts["day"])).is_empty():
         return []
-    first, last = date.fromisoformat(corpus["first"]), date.fromisoformat(corpus["last"])
+    name, first, last = tally.corpus, dated[0], dated[-1]
     return [
         f"The {_TEXTS[name]} run from {first} to {last}, which does not cover {days} days on each "
         f"side of {event}."
@@ -127,6 +141,8 @@ def methods(tallies: list[Tally], tables: dict[str, pl.DataFrame], windows: list
             "A post counts for every claim that it makes, so the claims' shares can add up to more "
             "than the share of posts with a claim; denials are counted apart."
         )
+    if any(tally.unjudged.height for tally in tallies):
+        sentences.append("Texts in a language that the stance model does not know were left out.")
     if "articles" in units:
         sentences.append("An article counts once for a claim, however many passages repeat it.")
     if "passages" in units:

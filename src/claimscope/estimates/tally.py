@@ -1,6 +1,6 @@
 """A corpus reduced to what the estimates need: who said which claim, and when."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -15,6 +15,7 @@ from claimscope.study.schema import ALL, NO_GROUP, CorpusName
 OUTCOMES = ("agree", "disagree", "neither", "not_judged")
 # With fewer accounts than this, they are the population rather than a sample of one.
 _FEWEST_SAMPLED_ACCOUNTS = 10
+_UNJUDGED = pl.Schema({"day": pl.Date, "group": pl.String, "size": pl.Int64})
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Tally:
     for posts, the clusters ``source`` (in the corpus) and ``group_source`` (in the group).
     ``hits``: ``row``, ``claim_id``, and counts under those of ``OUTCOMES`` that are known. In the
     news, ``bears`` says whether any of them is about the claim at all.
+    ``unjudged`` has the texts that could not be judged, which are in no denominator.
     """
 
     corpus: CorpusName
@@ -33,6 +35,8 @@ class Tally:
     hits: pl.DataFrame
     claims: pl.Series
     parents: Mapping[int, int] = field(default_factory=dict)  # Of the claims that have one.
+    unjudged: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=_UNJUDGED))
+    untested: Sequence[int] = ()  # Further claims, which have only their zeros in the trends.
 
     @property
     def parent(self) -> pl.Expr:
@@ -114,7 +118,7 @@ def tally_news(
     bears: pl.Expr | bool = True,
 ) -> Tally:
     """From used articles, and matches whose ``stance`` column is absent if none was judged."""
-    texts = articles.select(_text_columns())
+    texts = counted_texts(articles, unit)
     if "stance" in matches.columns:
         stance = pl.col("stance").fill_null("not_judged")
         outcomes = {name: stance == name for name in OUTCOMES}
@@ -123,14 +127,20 @@ def tally_news(
     by_article = matches.with_columns(**outcomes, bears=bears).group_by("row", "claim_id")
     hits = by_article.agg(pl.sum(*outcomes), pl.any("bears"))
     if unit == "passages":
-        texts = texts.with_columns(size=articles["windows"].fill_null(0).cast(pl.Int64))
-        return Tally("news", unit, texts.filter(pl.col("size") > 0), hits, claims.sort())
+        return Tally("news", unit, texts, hits, claims.sort())
     once = {name: pl.col(name) > 0 for name in outcomes}
     if "neither" in once:
         once["neither"] &= ~(once["agree"] | once["disagree"])
         once["not_judged"] &= ~(once["agree"] | once["disagree"] | once["neither"])
     hits = hits.with_columns(counted.cast(pl.UInt32) for counted in once.values())
     return Tally("news", unit, texts, hits, claims.sort())
+
+
+def counted_texts(table: pl.DataFrame, unit: str) -> pl.DataFrame:
+    texts = table.select(_text_columns())
+    if unit == "passages":
+        texts = texts.with_columns(size=table["windows"].fill_null(0).cast(pl.Int64))
+    return texts.filter(pl.col("size") > 0)
 
 
 def _text_columns() -> list[pl.Expr]:

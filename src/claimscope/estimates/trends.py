@@ -39,7 +39,8 @@ def trends(
 
     With ``coarsen``, the groups take a longer period if that lets all of them in.
     """
-    days, room = tally.texts["day"].unique(), max_rows // max(len(tally.claims), 1)
+    days = pl.concat([tally.texts["day"], tally.unjudged["day"]])
+    room = max_rows // max(len(tally.claims) + len(tally.untested), 1)
     texts, periods = _in_periods(tally.texts, period), calendar(days, period)
     levels, group_period = [(tally.whole, periods)], period
     if periods.height:
@@ -51,7 +52,10 @@ def trends(
         group_period = _fitting_period(tally.texts, period, spare) if coarsen else period
         cells = Cells(_in_periods(tally.texts, group_period), ["group", "period"])
         levels.append((cells, calendar(days, group_period)))
-    named = [_named(cells.names, spans, level) for level, (cells, spans) in enumerate(levels)]
+    named = []
+    for level, (cells, spans) in enumerate(levels):
+        length = group_period if "group" in cells.names.columns else period
+        named.append(_named(cells.names, _in_periods(tally.unjudged, length), spans, level))
     listed = _fit(pl.concat(named), room).with_columns(
         corpus=pl.lit(tally.corpus), unit=pl.lit(tally.unit)
     )
@@ -93,11 +97,15 @@ def _counts(tally: Tally, texts: pl.DataFrame) -> pl.DataFrame:
     return counts.insert_column(1, pl.lit(tally.corpus).alias("corpus"))
 
 
-def _named(names: pl.DataFrame, periods: pl.DataFrame, level: int) -> pl.DataFrame:
+def _named(
+    names: pl.DataFrame, unjudged: pl.DataFrame, periods: pl.DataFrame, level: int
+) -> pl.DataFrame:
     """Name every cell's group and period. The whole corpus also lists its empty periods."""
     lists_all = "period" in names.columns and "group" not in names.columns
-    absent = [name for name in ("group", "period") if name not in names.columns]
-    names = names.with_columns(pl.lit(ALL).alias(name) for name in absent)
+    keys = ["group", "period"]
+    absent = [pl.lit(ALL).alias(name) for name in keys if name not in names.columns]
+    unjudged = unjudged.with_columns(absent).group_by(keys).agg(unjudged=pl.sum("size"))
+    names = names.with_columns(absent).join(unjudged, on=keys, how="full", coalesce=True)
     return names.join(
         periods, on="period", how="full" if lists_all else "left", coalesce=True
     ).select(
@@ -105,7 +113,7 @@ def _named(names: pl.DataFrame, periods: pl.DataFrame, level: int) -> pl.DataFra
         pl.col("group").fill_null(ALL),
         *periods.columns[:-1],
         pl.col("partial").fill_null(False),
-        pl.col("total").fill_null(0),
+        pl.col("total", "unjudged").fill_null(0),
         "ceiling",
         level=pl.lit(level),
     )
@@ -136,7 +144,8 @@ def _fit(cells: pl.DataFrame, room: int) -> pl.DataFrame:
 def _rows(
     tally: Tally, listed: pl.DataFrame, cells: Cells, correct: Corrector | None
 ) -> pl.DataFrame:
-    grid = listed.join(tally.claims.to_frame("claim_id"), how="cross")
+    claims = pl.Series("claim_id", [*tally.claims, *tally.untested], tally.claims.dtype)
+    grid = listed.join(claims.to_frame(), how="cross")
     hits = tally.hits.join(cells.texts.join(listed, on="cell", how="semi"), on="row")
     share, effective = pl.col("share"), pl.col("effective")
     rows = with_zeros(grid, cells.shares(hits)).rename({"count": "agree"})
@@ -159,6 +168,8 @@ def _rows(
     rows = rows.with_columns(
         pl.lit(None, kind).alias(name) for name, kind in unknown.items() if name not in rows.columns
     )
+    if "disagree" in tally.outcomes:
+        rows = rows.with_columns(pl.col("not_judged").fill_null(0) + pl.col("unjudged"))
     if correct:
         rows = correct(rows, cells)
     return rows.select("position", *COLUMNS[TRENDS], *(CORRECTED_COLUMNS if correct else ()))

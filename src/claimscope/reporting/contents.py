@@ -7,6 +7,7 @@ import polars as pl
 
 from claimscope.charts.figure import Figure
 from claimscope.charts.trend_chart import trend_chart
+from claimscope.matching.uncovered import DENIAL
 from claimscope.reporting import figures, findings
 from claimscope.reporting.methods import input_accounts, methods_paragraphs, settings_rows
 from claimscope.reporting.overview import Overview
@@ -19,8 +20,7 @@ from claimscope.reporting.timing_figures import (
     trend_figures,
     trend_panels,
 )
-from claimscope.reporting.uncovered import uncovered_cards
-from claimscope.study.schema import ALL, NO_GROUP, TRENDS
+from claimscope.study.schema import ALL, EXAMPLE_COLUMNS, NO_GROUP, TRENDS
 
 # These keep the page near 10 MB however large the study; its tables hold the rest.
 _DETAILED_CLAIMS = 1000
@@ -47,10 +47,8 @@ def page_figures(overview: Overview) -> dict[str, list[Figure]]:
     return {name: list(filter(None, section)) for name, section in sections.items()}
 
 
-def page_contents(
-    overview: Overview, enriched: SpeakersAndTone, *, source_text: bool
-) -> dict[str, Any]:
-    themes = _themes(overview, enriched, source_text)
+def page_contents(overview: Overview, enriched: SpeakersAndTone) -> dict[str, Any]:
+    themes = _themes(overview, enriched)
     quoted = (
         claim | {"voices": voices}
         for claim in overview.claims.iter_rows(named=True)
@@ -58,7 +56,6 @@ def page_contents(
     )
     return {
         "overview": overview,
-        "source_text": source_text,
         "cautions": [note for note in overview.notices if note not in overview.size_notes],
         "size_notes": overview.size_notes,
         "lede": findings.lede(overview),
@@ -66,7 +63,7 @@ def page_contents(
         "timing": list(findings.timing(overview)),
         "sensitivity": findings.sensitivity(overview),
         "themes": themes,
-        "uncovered": uncovered_cards(overview, source_text=source_text),
+        "uncovered": _uncovered_cards(overview),
         "quoted_claims": list(islice(quoted, figures.ROWS)),
         "trend_note": TREND_NOTE,
         "groups": {corpus: _group_cards(overview, corpus) for corpus in ("posts", "news")},
@@ -77,12 +74,10 @@ def page_contents(
     }
 
 
-def _themes(
-    overview: Overview, enriched: SpeakersAndTone, source_text: bool
-) -> list[list[dict[str, Any]]]:
+def _themes(overview: Overview, enriched: SpeakersAndTone) -> list[list[dict[str, Any]]]:
     """The claims with their quotes and trends, each before those under it, theme by theme."""
     detailed = overview.claims["claim_id"].head(_DETAILED_CLAIMS).to_list()
-    quotes = choose_quotes(overview, detailed) if source_text else {}
+    quotes = choose_quotes(overview, detailed) if overview.source_text else {}
     periods = min(_TREND_WIDTH, _TREND_PERIODS // max(1, len(detailed)))
     panels = trend_panels(overview, claim_ids=detailed, most_periods=periods)
     events = event_dates(overview)
@@ -107,6 +102,19 @@ def _themes(
     for claim in under.get(None, []):
         themes.setdefault(claim["theme_id"], []).extend(family(claim))
     return list(themes.values())
+
+
+def _uncovered_cards(overview: Overview) -> list[dict[str, Any]]:
+    claims = {claim["claim_id"]: claim for claim in overview.claims.iter_rows(named=True)}
+    return [
+        group
+        | {
+            "claim": claims.get(group["nearest_claim_id"]),
+            "denies": group["kind"] == DENIAL,
+            "example": group.get(EXAMPLE_COLUMNS[0]),
+        }
+        for group in overview.uncovered.iter_rows(named=True)
+    ]
 
 
 def _group_cards(overview: Overview, corpus: str) -> list[dict[str, Any]]:

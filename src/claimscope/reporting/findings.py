@@ -22,7 +22,7 @@ class Finding(NamedTuple):
 def lede(overview: Overview) -> str:
     """How much of each corpus the claims account for."""
     groups = overview.estimates("groups")
-    whole = [] if groups is None else groups.filter(group=ALL).to_dicts()
+    whole = [] if groups is None else groups.filter(group=ALL).drop_nulls("no_claim").to_dicts()
     sentences = []
     for row in sorted(whole, key=lambda row: row["corpus"] == "news"):
         with_claim = row["total"] - row["no_claim"]

@@ -1,6 +1,6 @@
 """How the study was made, from its own record: the inputs, the method and the settings."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import polars as pl
@@ -9,6 +9,8 @@ from claimscope import __version__
 from claimscope.codebook.storage import read_records
 from claimscope.codebook.taught import standing_codes
 from claimscope.encoders.names import CLAIM_ENCODER, DEFAULT_ENCODER
+from claimscope.matching.assignment_rule import UNREADABLE
+from claimscope.matching.unjudged import unjudged_rows
 from claimscope.reporting.overview import Overview
 from claimscope.study.schema import (
     ASSIGNMENTS,
@@ -16,11 +18,19 @@ from claimscope.study.schema import (
     DiscoverRecord,
     EnrichRecord,
     EstimatesRecord,
+    InputRecord,
     ModelRecord,
     TraceRecord,
     number_type,
 )
 from claimscope.wording import count, counted, day, listed, shortened
+
+_NOT_JUDGED = f"Not judged, and in no share ({UNREADABLE})"
+# The settings in words that a report without source text gives. The others could be anything.
+_SHARED_SETTINGS = (
+    "method reduce tokenizer weighting refine period unit event "
+    "name revision precision precisions fingerprint source base"
+)
 
 
 def input_accounts(overview: Overview) -> list[dict[str, Any]]:
@@ -28,25 +38,50 @@ def input_accounts(overview: Overview) -> list[dict[str, Any]]:
     manifest, accounts = overview.study.manifest, []
     if discovered := manifest.get("discover"):
         account = discovered["posts"]
-        reasons = overview.study.scan(ASSIGNMENTS).group_by("reason").len().collect()
+        unjudged = pl.int_range(pl.len()).is_in(unjudged_rows(overview.study, "posts").implode())
+        reason = pl.when(unjudged).then(pl.lit(UNREADABLE)).otherwise("reason").alias("reason")
+        reasons = overview.study.scan(ASSIGNMENTS).select(reason).group_by("reason").len().collect()
         placed = reasons.filter(pl.col("reason").is_null())["len"].sum()
         outcomes = [("Given a claim", placed)]
         is_set_aside = pl.col("reason").is_in(list(account["set_aside"]))
         reasons = reasons.drop_nulls().sort(is_set_aside, -pl.col("len").cast(int), "reason")
-        for reason, rows in reasons.rows():
-            kind = "Set aside" if reason in account["set_aside"] else "No claim"
-            outcomes.append((f"{kind} ({reason})", rows))
-        accounts.append({**account, "name": "Posts", "outcomes": outcomes})
+        for why, rows in reasons.rows():
+            if why in account["set_aside"]:
+                outcomes.append((_set_aside(overview, why), rows))
+            else:
+                outcomes.append((_NOT_JUDGED if why == UNREADABLE else f"No claim ({why})", rows))
+        accounts.append(_account(overview, account, "Posts", outcomes))
     if traced := manifest.get("trace"):
         account = traced["articles"]
-        matched = overview.study.scan(MATCHES).select("row").unique().collect().height
+        left_out = unjudged_rows(overview.study, "news")
+        listed_rows = overview.study.scan(MATCHES).select("row").unique().collect()["row"]
+        matched = len(listed_rows.filter(~listed_rows.is_in(left_out.implode())))
         outcomes = [
             ("Searched, with a passage shortlisted for a claim", matched),
-            ("Searched, with no such passage", account["rows_used"] - matched),
-            *((f"Set aside ({reason})", rows) for reason, rows in account["set_aside"].items()),
+            ("Searched, with no such passage", account["rows_used"] - matched - len(left_out)),
+            *([(_NOT_JUDGED, len(left_out))] if len(left_out) else []),
+            *((_set_aside(overview, why), rows) for why, rows in account["set_aside"].items()),
         ]
-        accounts.append({**account, "name": "Articles", "outcomes": outcomes})
+        accounts.append(_account(overview, account, "Articles", outcomes))
     return accounts
+
+
+def _set_aside(overview: Overview, reason: str) -> str:
+    return f"Set aside ({overview.shown(reason, 'by a filter')})"
+
+
+def _account(
+    overview: Overview, record: InputRecord, name: str, outcomes: Sequence[tuple[str, object]]
+) -> dict[str, Any]:
+    files = [
+        {
+            "name": file["name"] if overview.source_text else f"File {number}",
+            "rows": file["rows"],
+            "sha256": file["sha256"],
+        }
+        for number, file in enumerate(record["files"], 1)
+    ]
+    return {"name": name, "rows_read": record["rows_read"], "files": files, "outcomes": outcomes}
 
 
 def methods_paragraphs(overview: Overview) -> list[str]:
@@ -167,7 +202,7 @@ def _tracing(overview: Overview) -> Iterator[str]:
 
 
 def _teaching(overview: Overview) -> Iterator[str]:
-    live = pl.col("claim").is_in(overview.claims["statement"].implode())
+    live = pl.col("claim").is_in([claim.statement for claim in read_records(overview.study).live()])
     codes = standing_codes(overview.study).filter(live)
     if codes.height:
         by_model = codes.filter(kind="model").height
@@ -192,8 +227,9 @@ def _enrichment(overview: Overview) -> Iterator[str]:
     if enriched["settings"]["sentiment"]:
         yield "Each matched passage was given a score from −1 to 1 by claimscope’s sentiment model."
     if metaphors := enriched["metaphors"]:
+        words = shortened(overview.shown(metaphors["mentions"], "as listed"), 200)
         yield (
-            f"Each mention of the group ({shortened(metaphors['mentions'], 200)}) was masked, and "
+            f"Each mention of the group ({words}) was masked, and "
             f"the probabilities that {metaphors['model']} gave to each metaphor category’s words "
             "were summed (Card et al. 2022)."
         )
@@ -225,6 +261,11 @@ def settings_rows(overview: Overview) -> list[tuple[str, str]]:
                 f"{key} = {_plain(value)}"
                 for key, value in record.items()
                 if value not in (None, [])
+                and (
+                    overview.source_text
+                    or isinstance(value, int | float)
+                    or key in _SHARED_SETTINGS.split()
+                )
             ),
         )
         for name, record in records.items()

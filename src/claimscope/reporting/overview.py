@@ -1,19 +1,23 @@
 """A study's results claim by claim, as the report and the notebook display present them."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
 
-from claimscope.codebook.storage import is_synced, load_codebook, read_records, sheet_bytes
+from claimscope.codebook.storage import is_synced, load_codebook, sheet_bytes
+from claimscope.errors import ClaimscopeError
 from claimscope.estimates.estimate import read_estimates
+from claimscope.estimates.outdated import traced_claims
+from claimscope.matching.uncovered import no_groups, read_uncovered
+from claimscope.progress import log
 from claimscope.study.folder import StudyFolder
 from claimscope.study.schema import (
     ALL,
     CLAIM_RECORDS,
     CODEBOOK,
     CORRECTED_COLUMNS,
-    TRACED_CLAIMS,
     CorpusRecord,
 )
 from claimscope.validation.summary import read_validation
@@ -41,7 +45,22 @@ class Overview:
     claims: pl.DataFrame
     trends: pl.DataFrame | None
     notices: list[str]
-    is_current: bool  # Whether the codebook is exactly the one that was traced.
+    is_current: bool  # Whether the news was counted for exactly these claims.
+    uncovered: pl.DataFrame
+    # For a report without source text: all the free text that it may show, and groups' new names.
+    allowed: frozenset[str] | None = None
+    aliases: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def source_text(self) -> bool:
+        return self.allowed is None
+
+    def shown(self, text: str, otherwise: str) -> str:
+        """For any words that are neither claimscope's own nor from this overview's tables."""
+        return text if self.allowed is None or text in self.allowed else otherwise
+
+    def with_aliases(self, table: pl.DataFrame) -> pl.DataFrame:
+        return table.with_columns(pl.col("^group$").replace(self.aliases))
 
     @property
     def has_posts(self) -> bool:
@@ -100,7 +119,8 @@ class Overview:
 
     def estimates(self, name: str) -> pl.DataFrame | None:
         """One of the study's tables of estimates, or None when it has no rows that still hold."""
-        return _current(read_estimates(self.study, name), self.claims)
+        table = _current(read_estimates(self.study, name), self.claims)
+        return None if table is None else self.with_aliases(table)
 
     def named(self, table: pl.DataFrame) -> pl.DataFrame:
         """The table with each claim's statement and name beside its id."""
@@ -129,7 +149,7 @@ class Overview:
 
 def open_overview(study: StudyFolder) -> Overview:
     codebook = load_codebook(study)
-    traced = _traced_claims(study)
+    traced = traced_claims(study)
     label = pl.col("label")
     claims = codebook.select(
         "claim_id",
@@ -144,9 +164,10 @@ def open_overview(study: StudyFolder) -> Overview:
         "stability",
         posts="size",
         name=pl.coalesce(pl.when(label.is_unique()).then(label), "statement"),
-    ).join(traced.with_columns(traced=True), on=traced.columns, how="left", maintain_order="left")
-    claims = claims.with_columns(pl.col("traced").fill_null(False), pl.col("posts").fill_null(0))
-    trends = _current(read_estimates(study, "trends"), claims)
+        traced=pl.col("claim_id").is_in(traced.filter("current")["claim_id"].implode()),
+    ).with_columns(pl.col("posts").fill_null(0))
+    stored = read_estimates(study, "trends")
+    trends = _current(stored, claims)
     totals = None if trends is None else trends.filter(corpus="news", group=ALL, period=ALL)
     posted = None if trends is None else trends.filter(corpus="posts", group=ALL, period=ALL)
     if posted is not None:
@@ -165,21 +186,23 @@ def open_overview(study: StudyFolder) -> Overview:
     claims = _with_corrected_counts(_with_columns_of(claims, totals, columns), study)
     claims = _with_columns_of(claims, _current(read_estimates(study, "uptake"), claims), _UPTAKE)
     claims = claims.sort("agree", "posts", descending=True, nulls_last=True, maintain_order=True)
-    is_current = claims["traced"].sum() == traced.height == claims.height
-    return Overview(study, claims, trends, _notices(study, claims, traced), is_current)
+    # An earlier release left the rows of dropped claims in the tables.
+    is_current = claims["traced"].all() and _rows(stored) == _rows(trends)
+    notices = _notices(study, claims, traced)
+    return Overview(study, claims, trends, notices, is_current, _uncovered(study))
 
 
-def _traced_claims(study: StudyFolder) -> pl.DataFrame:
-    """Each ``claim_id``, with its ``statement`` unless other wordings count for it by now."""
-    schema = pl.Schema({"claim_id": pl.Int32, "statement": pl.String})
-    if not study.has(TRACED_CLAIMS):
-        return pl.DataFrame(schema=schema)
-    now, traced = read_records(study).counted(), study.scan(TRACED_CLAIMS).collect()
-    rows = [
-        (claim_id, statement if then == now.get(claim_id) else None)
-        for claim_id, statement, then in traced.select(*schema, "counted").rows()
-    ]
-    return pl.DataFrame(rows, schema, orient="row")
+def _rows(table: pl.DataFrame | None) -> int:
+    return 0 if table is None else table.height
+
+
+def _uncovered(study: StudyFolder) -> pl.DataFrame:
+    try:
+        groups = read_uncovered(study)
+    except ClaimscopeError as error:  # No result rests on this table.
+        log.warning("%s Until then, the report leaves it out.", error)
+        groups = None
+    return no_groups() if groups is None else groups
 
 
 def _corrected_claims(study: StudyFolder, corpus: str) -> list[int]:

@@ -4,6 +4,7 @@ from typing import Any
 
 import polars as pl
 
+from claimscope.estimates.inputs import local_dates
 from claimscope.nlp.text.cleaning import clean
 from claimscope.reporting.overview import Overview
 from claimscope.study.schema import ARTICLES, ASSIGNMENTS, MATCHES, POST_MATCHES, POSTS
@@ -64,6 +65,7 @@ def _example_posts(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
     shortlist = _best(nearest, _SHORTLIST).collect()
     found = _look_up(posts.select("row", "id", "text", "date", "group", "copy_of"), shortlist)
     found = found.with_columns(text=_cut(clean(found["text"])))
+    found = found.with_columns(local_dates(overview.study, "posts", found["date"]))
     return _best(_without_copies(found), _EACH).collect()
 
 
@@ -95,6 +97,7 @@ def _best_passages(overview: Overview, claim_ids: list[int]) -> pl.DataFrame:
         .otherwise(after),
     )
     found = found.with_columns(pl.col("headline").cast(pl.String), text=_cut(found["text"]))
+    found = found.with_columns(local_dates(overview.study, "news", found["date"]))
     return _best(_without_copies(found), _EACH).collect()
 
 

@@ -12,9 +12,9 @@ from claimscope.reporting.contents import page_contents, page_figures
 from claimscope.reporting.options import ReportSettings
 from claimscope.reporting.overview import Overview, open_overview
 from claimscope.reporting.pages import render_page
+from claimscope.reporting.sharing import for_sharing
 from claimscope.reporting.speakers_and_tone import read_speakers_and_tone
 from claimscope.reporting.timing_figures import trend_figures
-from claimscope.reporting.withholding import without_source_text
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import CODEBOOK, FIGURES, REPORT
 
@@ -85,13 +85,13 @@ def page_path(output: str | PathLike[str]) -> Path:
 
 def _render(study: StudyFolder, settings: ReportSettings) -> tuple[str, bytes, dict[str, bytes]]:
     """The headline, the page, and the figure files by name."""
-    overview = open_overview(study)
+    overview, title = open_overview(study), _title(study, settings)
     if not settings.source_text:
-        overview = without_source_text(overview)
+        overview = for_sharing(overview, title)
     trends = list(trend_figures(overview, _figure_claims(overview, settings)))
-    enriched = read_speakers_and_tone(overview, source_text=settings.source_text)
+    enriched = read_speakers_and_tone(overview)
     sections = page_figures(overview) | enriched.figures
-    headline, title = overview.headline(), _title(study, settings)
+    headline, title = overview.headline(), title and overview.shown(title, "")
     page = render_page(
         "study.html",
         title=title or headline,
@@ -99,7 +99,7 @@ def _render(study: StudyFolder, settings: ReportSettings) -> tuple[str, bytes, d
         stylesheet="report.css",
         name=title,
         figures=sections,
-        **page_contents(overview, enriched, source_text=settings.source_text),
+        **page_contents(overview, enriched),
     )
     figures = {
         figure.name: figure for section in (*sections.values(), trends) for figure in section

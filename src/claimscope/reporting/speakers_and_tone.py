@@ -21,14 +21,15 @@ class SpeakersAndTone:
     sentiment: dict[int, dict[str, Any]] = field(default_factory=dict)
 
 
-def read_speakers_and_tone(overview: Overview, *, source_text: bool) -> SpeakersAndTone:
+def read_speakers_and_tone(overview: Overview) -> SpeakersAndTone:
     enriched = SpeakersAndTone()
     if not overview.has_news or "enrich" not in overview.study.manifest:
         return enriched
     current = overview.claims.filter("traced")["claim_id"].implode()
     matches = with_outlets(overview.study).filter(pl.col("claim_id").is_in(current))
+    matches = overview.with_aliases(matches)
     if "voice" in matches.columns:
-        voices = Voices(overview, matches, names=source_text)
+        voices = Voices(overview, matches, names=overview.source_text)
         enriched.figures["voices"] += voices.figures()
         enriched.findings += voices.finding()
         enriched.voices = voices.by_claim()

@@ -22,6 +22,7 @@ from claimscope.charts.row_charts import (
     intervals,
 )
 from claimscope.charts.trend_chart import Line, Panel, trend_chart
+from claimscope.estimates.periods import main_span
 from claimscope.reporting.figures import claim_label, clearest_note
 from claimscope.reporting.overview import Overview
 from claimscope.study.schema import ALL, CORRECTED_COLUMNS
@@ -55,12 +56,12 @@ def trend_panels(
     dated = overview.trends.filter(pl.col("period_start").is_not_null(), group=ALL)
     if claim_ids is not None:
         dated = dated.filter(pl.col("claim_id").is_in(claim_ids))
-    dated = dated.with_columns(pl.col("period_start", "period_end").cast(pl.Int64) + _EPOCH)
     for corpus in ("posts", "news"):
         rows = dated.filter(corpus=corpus).sort("claim_id", "period_start")
         if rows.is_empty():
             continue
         rows, outside = _without_thin_ends(rows)
+        rows = rows.with_columns(pl.col("period_start", "period_end").cast(pl.Int64) + _EPOCH)
         period = overview.corpora[corpus]["period"]
         pooled = math.ceil(rows["period_start"].n_unique() / most_periods) if most_periods else 1
         if pooled > 1:
@@ -83,12 +84,15 @@ def trend_panels(
 def _without_thin_ends(rows: pl.DataFrame) -> tuple[pl.DataFrame, float]:
     """Leave out stray early and late texts where they would fill much of the chart.
 
-    Also returns the share of the texts left out, which is at most 1% at each end.
+    Also returns the share of the texts left out.
     """
     periods = rows.select("period_start", "total").unique().sort("period_start")
-    total, few = pl.col("total"), 0.01 * pl.col("total").sum()
-    kept = periods.filter(total.cum_sum() > few, total.cum_sum(reverse=True) > few)
-    if kept.height > 0.75 * periods.height or kept.height < 3:
+    start = pl.col("period_start")
+    each_text = periods.filter(pl.col("total") > 0).select(start.repeat_by("total").explode())
+    if not (span := main_span(each_text.to_series())):
+        return rows, 0
+    kept, whole = periods.filter(start.is_between(*span)), periods[-1, 0] - periods[0, 0]
+    if span[1] - span[0] > 0.75 * whole or kept.height < 3:
         return rows, 0
     outside = 1 - float(kept["total"].sum()) / float(periods["total"].sum())
     return rows.filter(pl.col("period_start").is_in(kept["period_start"].implode())), outside

@@ -83,7 +83,7 @@ def _metaphor_tables(overview: Overview, means: pl.DataFrame) -> Iterator[Figure
     if not measures or not record:
         return
     cells = {row[:3]: row[3] for row in means.select("claim_id", "group", "measure", "mean").rows()}
-    words = quoted(shortened(record["mentions"], 50))
+    words = quoted(shortened(overview.shown(record["mentions"], "the group"), 50))
     for kind, rows in _leading(overview, means.filter(measure=measures[0])).items():
         labels = [
             label._replace(text=f"{counted(row['articles'], 'articles')}: {label.text}")

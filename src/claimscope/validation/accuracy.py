@@ -12,6 +12,7 @@ from claimscope.validation.rates import Rate, by_unit, weighted_rate, with_inter
 
 _RESAMPLES = 1000
 _FOLDS = 5
+_TIE = 1e-9
 _FEWEST_TO_CHOOSE = 10
 _SCORES = {"cutoff": "agreement", "threshold": "similarity"}
 _TAILS = [LEVEL / 2, 1 - LEVEL / 2]
@@ -99,7 +100,7 @@ def best_value(
         return curve, None
     random = np.random.default_rng(0)
     fold = random.permutation(len(sums)) % _FOLDS
-    chosen = np.array([_f1(sums[fold != held].sum(axis=0)).argmax() for held in range(_FOLDS)])
+    chosen = np.array([_best(sums[fold != n].sum(axis=0), grid, current) for n in range(_FOLDS)])
     held_out = sums[np.arange(len(sums)), chosen[fold]]
     repeats = random.multinomial(len(sums), np.ones(len(sums)) / len(sums), _RESAMPLES)
     estimate = float(_f1(held_out.sum(axis=0)))
@@ -109,9 +110,17 @@ def best_value(
         wrong = min(3 / np.count_nonzero(held_out[:, 0]), 1)
         low = 2 * (1 - wrong) / (2 - wrong)
     score = with_interval(estimate, low, high)
-    best = float(grid[_f1(total).argmax()])
+    is_best = current_f1 >= _f1(total).max() - _TIE
+    best = current if current and is_best else float(grid[_best(total, grid, current)])
     now = None if current is None else float(current_f1)
     return curve, {option: best, "f1": score, "current_f1": now, "folds": _FOLDS}
+
+
+def _best(sums: Floats, grid: Floats, current: float | None) -> int:
+    """Of the values with the best F1, the nearest to the ``current`` one, or else the middle."""
+    scores = _f1(sums)
+    tied = np.flatnonzero(scores >= scores.max() - _TIE)
+    return int(tied[np.abs(grid[tied] - (current or np.median(grid[tied]))).argmin()])
 
 
 def _f1(sums: Floats) -> Floats:

@@ -18,11 +18,14 @@ from claimscope.errors import ClaimscopeError, option
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import CODES, COLUMNS
+from claimscope.validation.coders import check_coders, dealt_sheets
+from claimscope.validation.options import Blank, CoderOptions
 from claimscope.validation.sheets import INTRUSION, MATCHING, TEACHING, Task
+from claimscope.wording import counted
 
 KINDS = ("human", "model", "unstated")
 SKIPPED = "skip"
-_FEWEST_TO_RECOGNISE = 10
+_TOO_MANY_FOR_CHANCE = 5  # Codes on part of a sheet, of which none is 'neither'.
 _COLUMNS = COLUMNS[CODES]
 _SKIPS = ("skip", "skipped", "unsure", "unclear", "?", "-", "na", "nan")
 _SPELLINGS = {
@@ -55,32 +58,45 @@ def _latest(entries: pl.DataFrame) -> pl.DataFrame:
 
 
 def record_codes(
-    draft: Draft,
-    sheets: Sequence[Any],
-    coders: Sequence[str],
-    kind: str | None,
-    items: pl.DataFrame,
+    draft: Draft, sheets: Sequence[Any], chosen: CoderOptions, items: pl.DataFrame
 ) -> None:
-    """Log what is new in the sheets. ``items`` has every ``item`` drawn, and its ``passage``."""
-    entries = read_log(draft)
-    for sheet, coder in zip_longest(sheets, coders):
+    """Log what is new in the sheets. ``items`` has every ``item``, its ``passage`` and ``draw``."""
+    entries, dealt, read = read_log(draft), dealt_sheets(draft), []
+    for sheet, coder in zip_longest(sheets, chosen.coders_of(len(sheets))):
         path = Path(sheet).expanduser() if isinstance(sheet, str | PathLike) else None
         name = path.name if path else "table"
-        found = _read_sheet(sheet, name, items)
-        if found.is_empty():
+        rows = _read_sheet(sheet, name, items)
+        if not rows["code"].count():
             log.warning("%s has nothing in its code column.", name)
-        if coder or "coder" not in found.columns:
-            found = found.with_columns(coder=pl.lit(coder, pl.String))
+        if coder or "coder" not in rows.columns:
+            rows = rows.with_columns(coder=pl.lit(coder, pl.String))
+        stated = pl.col("coder").str.strip_chars().replace("", None)
+        # A name that is typed once stands for the sheet.
+        stated = stated.fill_null(pl.when(stated.drop_nulls().n_unique() == 1).then(stated.max()))
+        if path is None and len(sheets) > 1 and rows.select(stated.has_nulls()).item():
+            raise ClaimscopeError("Tables have no file names to tell coders by. Pass coder=[...].")
         # A hash tells two folders apart without putting a path in the study.
         folder = hashlib.sha256(bytes(path.resolve().parent)).hexdigest()[:8] if path else None
-        found = found.with_columns(
-            pl.col("coder").str.strip_chars().fill_null(_default_coder(path, sheets)),
-            named=pl.col("coder").is_not_null(),
+        rows = rows.with_columns(
+            stated.fill_null(path.stem if path else name),
+            named=stated.is_not_null(),
             sheet=pl.lit(name),
             folder=pl.lit(folder, pl.String),
         )
-        _check_not_renamed(found, _latest(entries))
-        entries = pl.concat([entries, _changes(found, _latest(entries), kind)])
+        read.append(rows)
+    # What is on another sheet, or was dealt to another coder, is not missing from this one.
+    seen = pl.concat(table["item"] for table in (entries, dealt, *read))
+    unseen = items.filter(~pl.col("item").is_in(seen.implode()))
+    for rows in read:
+        earlier = _latest(entries)
+        absent = unseen.join(items.join(rows, on="item"), on="draw", how="semi").height
+        found = _without_blanks(rows, earlier, absent, chosen.blank)
+        changes = _changes(found, earlier, chosen.coder_kind)
+        check_coders(changes, earlier.filter(pl.col("code") != SKIPPED), dealt, found.height)
+        if revised := changes.filter(pl.col("code") != pl.col("code_before")).height:
+            codes = counted(revised, "earlier codes")
+            log.warning("%s changes %s; both versions are logged.", rows["sheet"][0], codes)
+        entries = pl.concat([entries, changes.select(_COLUMNS)])
     if entries.is_empty():
         raise ClaimscopeError(
             "No row has a code yet. Fill in the 'code' column, save the sheet and try again."
@@ -102,28 +118,20 @@ def _now() -> pl.Expr:
     return pl.lit(datetime.now(UTC).isoformat(timespec="seconds"))
 
 
-def _default_coder(path: Path | None, sheets: Sequence[Any]) -> str:
-    if path is None:
-        if len(sheets) > 1:
-            raise ClaimscopeError("Tables have no file names to tell coders by. Pass coder=[...].")
-        return "table"
-    files = {Path(s).expanduser().resolve() for s in sheets if isinstance(s, str | PathLike)}
-    folders = {file.parent for file in files if file.stem == path.stem}
-    return f"{path.resolve().parent.name}/{path.stem}" if len(folders) > 1 else path.stem
-
-
 def _read_sheet(source: Any, name: str, items: pl.DataFrame) -> pl.DataFrame:
-    """The coded rows: ``item``, ``code``, ``note``, and ``coder`` if the sheet says."""
+    """Each ``item``, its ``code`` if any, its ``note``, and its ``coder`` if the sheet says."""
     table = read_table(source, expected=("item", "code", "passage", "coder"), typed=False)
     for column in ("item", "code"):
         find_column(table.columns, column, required=True, where=name)
     note = find_column(table.columns, "note", "notes", "comment", "comments")
     table = table.select(
         pl.col("item").str.strip_chars().str.to_lowercase(),
-        pl.col("code").str.strip_chars(),
+        pl.col("code").str.strip_chars().replace("", None),
         pl.col("^(coder|passage)$"),
         note=pl.col(note) if note else pl.lit(None, pl.String),
-    ).filter(pl.col("code") != "")
+    )
+    drawn = pl.col("item").is_in(items["item"].implode())
+    table = table.filter(pl.col("code").is_not_null() | drawn)
     if table["item"].str.starts_with(TEACHING.prefix).any():
         raise ClaimscopeError(
             f"{name} is a teaching sheet, whose pairs were chosen and cannot measure the matcher. "
@@ -137,7 +145,8 @@ def _read_sheet(source: Any, name: str, items: pl.DataFrame) -> pl.DataFrame:
     if "passage" in table.columns:
         check_aligned(table, items, name)
     codes = [
-        understood_code(
+        code
+        and understood_code(
             code,
             MATCHING if item.startswith(MATCHING.prefix) else INTRUSION,
             f"In {name}, item {item}",
@@ -170,24 +179,37 @@ def check_aligned(table: pl.DataFrame, items: pl.DataFrame, name: str) -> None:
         )
 
 
-def _check_not_renamed(found: pl.DataFrame, earlier: pl.DataFrame) -> None:
-    """A sheet saved again under another name would pass for a second coder who always agrees."""
-    new = found.filter(~pl.col("named")).join(earlier, on="coder", how="anti")
-    standing = earlier.filter(pl.col("code") != SKIPPED)
-    totals = standing.group_by("coder").len()
-    repeated = standing.join(new, on=["item", "code"], how="semi").group_by("coder").len()
-    same = totals.join(repeated, on=["coder", "len"]).filter(pl.col("len") >= _FEWEST_TO_RECOGNISE)
-    if same.height:
-        coder, codes = same.sort("coder").row(0)
+def _without_blanks(
+    rows: pl.DataFrame, earlier: pl.DataFrame, absent: int, blank: Blank | None
+) -> pl.DataFrame:
+    """The coded rows. A coder who marks only what agrees would give a precision of 1."""
+    keys, code = ["item", "coder"], pl.col("code")
+    coded = rows.drop_nulls("code")
+    pairs = rows.filter(pl.col("item").str.starts_with(MATCHING.prefix))
+    new = pairs.join(earlier, on=keys, how="anti")
+    empty = new.join(coded, on=keys, how="anti")
+    if blank == "neither" and coded.height and empty.height:
+        return pl.concat([coded, empty.with_columns(code=pl.lit("neither"))])
+    sided = new.filter(code.is_in(["agree", "disagree"])).height
+    if blank == "uncoded" or not sided or "neither" in pairs["code"]:
+        return coded
+    unmarked = f"No code in {rows['sheet'][0]} is 'neither'"
+    partly = f"If they were not read, add {option('blank', 'uncoded')}."
+    if empty.height:
         raise ClaimscopeError(
-            f"{found['sheet'][0]} repeats all {codes:,} codes of '{coder}'. If it is the same "
-            f"coder's, read it with {option('coder')} '{coder}'; if not, give {option('coder')} a "
-            "new name."
+            f"{unmarked}, and it leaves {counted(empty.height, 'rows')} empty. If that means "
+            f"neither, add {option('blank', 'neither')}. {partly}"
         )
+    if absent and sided >= _TOO_MANY_FOR_CHANCE:
+        raise ClaimscopeError(
+            f"{unmarked}, and it lacks {counted(absent, 'rows')} of its draw. If those were "
+            f"deleted for being neither, put them back with that code. {partly}"
+        )
+    return coded
 
 
 def _changes(found: pl.DataFrame, earlier: pl.DataFrame, kind: str | None) -> pl.DataFrame:
-    """The log's new entries for one sheet."""
+    """The log's new entries for one sheet, each beside what its coder had said ``_before``."""
     keys, name = ["item", "coder"], str(found["sheet"].first())
     twice = found.filter(pl.col("code").n_unique().over(keys) > 1)
     if twice.height:
@@ -198,15 +220,6 @@ def _changes(found: pl.DataFrame, earlier: pl.DataFrame, kind: str | None) -> pl
     both = _latest(found).join(
         earlier, on=keys, how="left", suffix="_before", maintain_order="left"
     )
-    revised = both.filter(pl.col("code") != pl.col("code_before"))
-    if revised.filter(~pl.col("named") & (pl.col("folder") != pl.col("folder_before"))).height:
-        raise ClaimscopeError(
-            f"A sheet named {name} in another folder gave other codes for the same items. If this "
-            f"one revises it, add {option('coder', revised['coder'][0])}; if not, give "
-            f"{option('coder')} a new name."
-        )
-    if revised.height:
-        log.warning("%s changes %s earlier codes; both versions are logged.", name, revised.height)
     usual = earlier.select("coder", usual_kind="kind").unique("coder", keep="last")
     both = both.join(usual, on="coder", how="left", maintain_order="left")
     both = both.with_columns(
@@ -215,7 +228,7 @@ def _changes(found: pl.DataFrame, earlier: pl.DataFrame, kind: str | None) -> pl
         time=_now(),
     )
     differs = (pl.col(c).ne_missing(pl.col(f"{c}_before")) for c in ("code", "kind", "note"))
-    return both.filter(pl.any_horizontal(differs)).select(_COLUMNS)
+    return both.filter(pl.any_horizontal(differs))
 
 
 def listed_sheets(sheets: Any) -> list[Any]:

@@ -4,7 +4,7 @@ A coded text counts as it was coded, and any other at the rate of its claim and 
 agrees if the passage that would be shown does or, failing that, if the whole of it does.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
@@ -132,6 +132,7 @@ class Correction:
     rows: pl.DataFrame
     agreeing: pl.DataFrame
     whole_corpus: list[bool]  # For each claim, whether its draw could take any text.
+    withheld: Sequence[int] = ()  # The claims that are left uncorrected.
 
     def __call__(self, rows: pl.DataFrame, cells: Cells) -> pl.DataFrame:
         joined = rows.join(
@@ -195,7 +196,7 @@ class Correction:
                 reached &= _mostly_reached(cell, bands[text], size)
             table = pl.DataFrame(sums).filter(reached)
             found.append(table.with_columns(claim_id=pl.lit(self.claim_ids[claim], pl.Int32)))
-        return pl.concat(found)
+        return pl.concat(found).filter(~pl.col("claim_id").is_in(self.withheld))
 
     @cached_property
     def _shifts(self) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from claimscope.nlp.text.cleaning import clean
 from claimscope.options import File
 from claimscope.study.folder import StudyFolder, StudyPath, updating
 from claimscope.study.schema import ASSIGNMENTS, COLUMNS, INTRUSION_ITEMS, POST_MATCHES, POSTS
+from claimscope.validation.coders import record_deal
 from claimscope.validation.draw_log import append_coding, read_coding
 from claimscope.validation.options import IntrusionOptions
 from claimscope.validation.rates import weighted_rate
@@ -54,7 +55,9 @@ def draw_intrusion_test(
         append_coding(draft, INTRUSION_ITEMS, items)
         # Links and retweet prefixes could give the intruder away.
         shown = items.select("item", *(clean(items[name]).alias(name) for name in _POSTS))
-        return sheets.write(shown, INTRUSION, abs(chosen.seed) + earlier)
+        paths = sheets.write(shown, INTRUSION, abs(chosen.seed) + earlier)
+        record_deal(draft, sheets)
+        return paths
 
 
 def _assigned(study: StudyFolder) -> pl.LazyFrame:

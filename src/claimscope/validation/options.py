@@ -9,6 +9,7 @@ from claimscope.matching.options import Searched
 from claimscope.options import Flag, check_choices
 
 CoderKind = Literal["human", "model"]
+Blank = Literal["uncoded", "neither"]
 
 
 @dataclass(frozen=True)
@@ -85,18 +86,21 @@ class IntrusionOptions(SheetOptions):
 class CoderOptions:
     coder: Annotated[
         str | Sequence[str] | None,
-        "Who coded: once, or once a sheet. Default: its name.",
+        "Who coded: once, or once a sheet. Needed where sheets share items.",
         list[str] | None,
     ] = None
     coder_kind: Annotated[CoderKind | None, "Whether people or a model coded."] = None
+    blank: Annotated[Blank | None, "What an empty code means. Asked for if it is unclear."] = None
     withdraw: Annotated[str | None, "Stop counting this coder's codes."] = None
 
     def __post_init__(self) -> None:
-        check_choices(self, coder_kind=CoderKind)
+        check_choices(self, coder_kind=CoderKind, blank=Blank)
 
     def coders_of(self, sheets: int) -> list[str]:
         """A name for each of this many sheets, or no names."""
         coders = [self.coder] if isinstance(self.coder, str) else list(self.coder or [])
+        if not all(name.strip() for name in coders):
+            raise ClaimscopeError(f"{option('coder')} needs a name.")
         coders *= sheets if len(coders) == 1 else 1
         if coders and len(coders) != sheets:
             raise ClaimscopeError(

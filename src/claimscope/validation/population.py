@@ -1,4 +1,4 @@
-"""What a sample is drawn from: every text of a corpus, paired with every claim."""
+"""What a sample is drawn from: every text that counts in a corpus, paired with every claim."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +7,9 @@ import polars as pl
 
 from claimscope.codebook.storage import is_synced, load_codebook, read_sheet, sheet_bytes
 from claimscope.estimates.inputs import TracedNews, traced_news
+from claimscope.estimates.outdated import traced_claims
 from claimscope.matching.posts import Posts, study_posts
+from claimscope.matching.unjudged import unjudged_rows
 from claimscope.study.folder import StudyFolder
 from claimscope.study.identity import article_keys
 from claimscope.study.schema import ARTICLES, CODEBOOK, POST_MATCHES, CorpusName
@@ -31,13 +33,15 @@ class Population:
     @cached_property
     def matched_claims(self) -> pl.DataFrame:
         """``claim_id`` and ``statement``, as they were when the corpus was matched."""
-        claims = self.news.claims if self.news else load_codebook(self.study)
+        claims = traced_claims(self.study) if self.news else load_codebook(self.study)
         return claims.select("claim_id", "statement").sort("claim_id")
 
     @cached_property
     def claims(self) -> pl.DataFrame:
         """Those that the codebook still words in the same way."""
         current = pl.col("statement").is_in(current_statements(self.study))
+        if self.news:
+            current &= pl.col("claim_id").is_in(self.news.claims["claim_id"].implode())
         return self.matched_claims.filter(current, pl.col("statement").is_first_distinct())
 
     @cached_property
@@ -50,7 +54,8 @@ class Population:
         if self.news:
             long = self.news.articles.select("row", long=pl.col("windows").fill_null(0) > 1)
             return article_keys(self.study.scan(ARTICLES)).join(long, on="row").sort("row")
-        used = self.posts.positions.drop_nulls("position")
+        unjudged = pl.col("row").is_in(unjudged_rows(self.study, "posts").implode())
+        used = self.posts.positions.drop_nulls("position").filter(~unjudged)
         return used.select("row", article=self.posts.keys[used["position"].to_numpy()], long=False)
 
     @cached_property

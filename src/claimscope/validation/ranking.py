@@ -37,18 +37,20 @@ class Ranking:
 
     def scores(self) -> Iterator[NDArray[np.float16]]:
         """For each claim, a score for each of the population's texts: that of its best passage."""
-        texts, text_of = self.population.texts.height, self._passages["text"].to_numpy()
+        texts = self.population.texts.height
+        # Texts that could not be judged share one more column, which is dropped.
+        text_of = self._passages["text"].fill_null(texts).to_numpy()
         step = max(_SCORES_AT_ONCE // texts, 1)
         for first in range(0, len(self.statements), step):
             directions, start = self._directions[first : first + step], 0
-            best = np.full((len(directions), texts), -np.inf, np.float16)
+            best = np.full((len(directions), texts + 1), -np.inf, np.float16)
             for batch in self._corpus.batches("Ranking"):
                 products = directions @ batch.vectors()[0].T
                 owners = text_of[start : start + products.shape[1]]
                 start += len(owners)
                 opens = np.flatnonzero(np.r_[True, owners[1:] != owners[:-1]])
                 best[:, owners[opens]] = np.maximum.reduceat(products, opens, axis=1)
-            yield from best
+            yield from best[:, :-1]
 
     def best_passages(self, units: pl.DataFrame) -> pl.DataFrame:
         """The ``start``, ``end`` and ``similarity`` of the best passage of each text and claim."""

@@ -23,6 +23,7 @@ from claimscope.study.schema import (
     DrawRecord,
 )
 from claimscope.validation.code_log import latest_codes
+from claimscope.validation.coders import record_deal
 from claimscope.validation.draw_log import (
     append_coding,
     read_coding,
@@ -50,7 +51,9 @@ def draw_sample(study: StudyPath, n: int, output: File, chosen: SampleOptions) -
             if items.height < n:
                 log.warning("Only %s pairs were left to draw.", f"{items.height:,}")
         rows, draws = pair_rows(draft, items.with_columns(claim="statement")), read_draws(draft)
-        return sheets.write(rows, MATCHING, abs(draws[0]["seed"]) + len(draws))
+        paths = sheets.write(rows, MATCHING, abs(draws[0]["seed"]) + len(draws))
+        record_deal(draft, sheets)
+        return paths
 
 
 def open_population(study: StudyFolder, corpus: CorpusName | None) -> Population:
@@ -239,6 +242,7 @@ def drawn_items(draft: Draft) -> pl.DataFrame:
             "read a teaching sheet with `claimscope teach`."
         )
     items = pl.concat(
-        [pl.DataFrame(schema={"passage": pl.String}), *tables], how="diagonal_relaxed"
+        [pl.DataFrame(schema={"passage": pl.String, "draw": pl.Int32}), *tables],
+        how="diagonal_relaxed",
     )
-    return items.select("item", "passage")
+    return items.select("item", "passage", "draw")

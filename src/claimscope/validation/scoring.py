@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -119,7 +120,7 @@ class CodedMatches:
         limiting = [draw for draw in self.draws if not draw["whole_corpus"]]
         return (self.draws if self.claims["whole_corpus"].all() else limiting)[-1]["floor"]
 
-    @property
+    @cached_property
     def redefined(self) -> list[int]:
         """The claims that include other things than their latest coders were shown."""
         now = read_records(self.population.study).includes()
@@ -239,4 +240,6 @@ class CodedMatches:
         agreeing = tally.agreeing.filter(pl.col("agree") > 0)
         agreeing = agreeing.select("row", "claim_id", passages=pl.col("agree") - 1)
         claim_ids, whole = (self.claims[name].to_list() for name in ("claim_id", "whole_corpus"))
-        return Correction(self.counts, claim_ids, rows, agreeing, whole)
+        # An older version's sheets showed only the statement, whatever else counted.
+        withheld = [claim for claim in compress(claim_ids, whole) if claim in self.redefined]
+        return Correction(self.counts, claim_ids, rows, agreeing, whole, withheld)

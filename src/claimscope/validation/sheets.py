@@ -76,6 +76,7 @@ class Sheets:
     paths: list[Path]
     overlap: float
     _written: list[Path] = field(default_factory=list)
+    _dealt: list[pl.DataFrame] = field(default_factory=list)
 
     def __enter__(self) -> Self:
         return self
@@ -83,6 +84,10 @@ class Sheets:
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         for path in self._written if failure else ():
             path.unlink(missing_ok=True)
+
+    def dealt(self) -> pl.DataFrame:
+        """Each ``item`` that was written, its sheet's name as ``coder``, and the set's ``deal``."""
+        return pl.concat(self._dealt).with_columns(deal=pl.lit(self.paths[0].name))
 
     def write(self, rows: pl.DataFrame, task: Task, seed: int) -> list[Path]:
         random = np.random.default_rng(seed)
@@ -92,6 +97,7 @@ class Sheets:
         for path, share in zip(self.paths, shares, strict=True):
             # Shuffled again, so that the common items cannot be told and are not coded first.
             sheet = rows[random.permutation(share)]
+            self._dealt.append(sheet.select("item").with_columns(coder=pl.lit(path.stem)))
             if path.suffix.lower() == ".xlsx":
                 _write_workbook(sheet, task, path)
             else:

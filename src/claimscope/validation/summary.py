@@ -11,6 +11,7 @@ from claimscope.estimates.tally import Tally
 from claimscope.study.folder import Draft, StudyFolder, StudyPath
 from claimscope.study.schema import ASSIGNMENTS, CODES, VALIDATION, CorpusName, CorrectionRecord
 from claimscope.validation.code_log import latest_codes
+from claimscope.validation.coders import known_coders
 from claimscope.validation.correction import LEAST_REACH, uncorrected
 from claimscope.validation.intrusion import intrusion_record
 from claimscope.validation.population import population_of
@@ -65,7 +66,7 @@ def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> Validati
         if population is None or (coded := CodedMatches(population, of_matches)).coded.is_empty():
             continue
         own = of_matches.join(coded.items, on="item", how="semi")
-        who = {"coders": own["coder"].n_unique(), "labelled_by": _labelled_by(own)}
+        who = {"coders": known_coders(own), "labelled_by": _labelled_by(own)}
         scores[corpus] = coded.record() | who
         checked.correct[corpus] = uncorrected
         if coded.can_correct:
@@ -77,8 +78,8 @@ def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> Validati
         if redefined := coded.redefined:
             checked.notes.append(
                 f"{named}Coders of {named_claims(redefined)} were not shown the wordings and "
-                "narrower claims that count now. Corrected shares follow what they coded. If a "
-                "claim's meaning has changed, reword it and run `claimscope sample` again."
+                "narrower claims that count now, so the report gives the matcher's own counts. Run "
+                "`claimscope sample` again; if a claim's meaning has changed, reword it first."
             )
         notes += [named + note for note in _coding_notes(scores[corpus]) if note not in notes]
     if used := sum(s["used"] for s in scores.values() if s["used"] >= FEWEST_TO_CORRECT):
@@ -95,6 +96,11 @@ def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> Validati
         "posts": scores.get("posts"),
         "intrusion": intrusion,
     }
+    if {"unstated", "human"} <= set(codes["kind"]):
+        notes.append(
+            "Codes of no stated kind vote as people's. If they are a model's, read their sheet "
+            "again with `--coder-kind model`."
+        )
     if intrusion and intrusion["stale"]:
         notes.append(f"{intrusion['stale']:,} intrusion items are stale: their posts have moved.")
     record["notes"] = checked.notes + notes
@@ -122,8 +128,8 @@ def _reach_notes(matches: dict[str, Any], claims: int) -> list[str]:
     notes = []
     if stale := matches["stale"]:
         notes.append(
-            f"{stale:,} coded passages are stale: their claim has since been reworded or dropped. "
-            "They are kept, and count again if the wording returns."
+            f"{stale:,} coded passages are stale: their claim has since been changed or dropped. "
+            "They are kept, and count again once the wording that was coded is matched."
         )
     if gone := matches["coded"] - stale - matches["used"]:
         notes.append(
