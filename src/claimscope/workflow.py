@@ -20,9 +20,11 @@ from claimscope.discovery.splitting import split_claim
 from claimscope.encoders.options import ClusterOptions
 from claimscope.enrichment.enrich import Enrichment
 from claimscope.enrichment.options import EnrichSettings
+from claimscope.enrichment.tables import write_match_tables
 from claimscope.errors import ClaimscopeError, option
 from claimscope.estimates.estimate import write_estimates
 from claimscope.estimates.options import EstimateSettings
+from claimscope.estimates.outdated import drop_outdated_matches
 from claimscope.matching.applying_edits import editing
 from claimscope.matching.assigning import assign_new_posts
 from claimscope.matching.options import CodebookOptions, SearchOptions, TraceSettings
@@ -262,15 +264,15 @@ def validate(
 ) -> dict[str, Any]:
     """Add the codes of filled ``sheets`` (paths or tables), and return ``validation.json``.
 
-    A sheet's coder is its file's name, unless ``coder`` or a column of that name says otherwise.
+    Who coded is given by ``coder`` or a column of that name. A sheet with neither goes under its
+    file's name, unless it matters who that is: then nothing is recorded, and the error asks.
     """
     sheets = listed_sheets(sheets)
-    coders = coding.coders_of(len(sheets))
     with updating(study) as draft:
         items = drawn_items(draft)
         if coding.withdraw:
             withdraw_codes(draft, coding.withdraw)
-        record_codes(draft, sheets, coders, coding.coder_kind, items)
+        record_codes(draft, sheets, coding, items)
         _refresh_estimates(draft, settings)
     return read_validation(study) or {}
 
@@ -309,4 +311,6 @@ def report(
 
 
 def _refresh_estimates(draft: Draft, settings: EstimateSettings | None = None) -> None:
+    if drop_outdated_matches(draft) and "enrich" in draft.manifest:
+        write_match_tables(draft)
     write_estimates(draft, write_validation, settings)
