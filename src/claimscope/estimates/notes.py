@@ -50,7 +50,7 @@ def unjudged_notes(name: str, corpus: CorpusRecord) -> list[str]:
     return [
         f"{unjudged:,} of {unjudged + corpus['texts']:,} {_TEXTS[name]} are in a language that the "
         f"stance model does not know. Shares are of the other {corpus['texts']:,}; to include "
-        "them, name a multilingual `--stance-model` and `--encoder`."
+        "them, use a multilingual stance model and encoder."
     ]
 
 

@@ -99,7 +99,7 @@ def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> Validati
     if {"unstated", "human"} <= set(codes["kind"]):
         notes.append(
             "Codes of no stated kind vote as people's. If they are a model's, read their sheet "
-            "again with `--coder-kind model`."
+            "again with `claimscope validate --coder-kind model`."
         )
     if intrusion and intrusion["stale"]:
         notes.append(f"{intrusion['stale']:,} intrusion items are stale: their posts have moved.")
