@@ -71,6 +71,15 @@ def test_one_row_settles_the_order_for_the_whole_column():
         dates_of("25/04/2019", "04/25/2019")
 
 
+def test_the_order_given_stands_against_a_row_that_contradicts_it(caplog):
+    dates = "03/04/2019", "05/04/2019", "04/25/2019"
+    assert dates_of(*dates, date_order="dmy") == ["2019-04-03 00:00", "2019-04-05 00:00", None]
+    assert "'04/25/2019' (row 3) with date_order='dmy'" in caplog.text
+    assert dates_of("25/04/2019", *dates, date_order="mdy")[:2] == [None, "2019-03-04 00:00"]
+    with pytest.raises(ClaimscopeError, match=r"most dates cannot be read.*date_order='mdy'"):
+        dates_of("25/04/2019", "26/04/2019", "03/04/2019", date_order="mdy")
+
+
 def test_files_settle_their_own_order_and_lend_it_to_those_that_cannot(save):
     british, american, unclear = (
         save(f"{place}.csv", f"text,date\na,03/04/2019\nb,{proof}\n")

@@ -174,6 +174,33 @@ def test_mastodon_statuses_and_outboxes(save):
     ]
 
 
+def test_only_public_mastodon_posts_are_read(save):
+    kinds = ["public", "unlisted", "private", "direct"]
+    reasons = [None, None, "followers-only post", "private message"]
+    texts = ["Open", "Quiet", "SECRET one", "SECRET two"]
+    statuses = [
+        {"id": kind, "content": text, "visibility": kind, "reblogs_count": 0}
+        for kind, text in zip(kinds, texts, strict=True)
+    ]
+    from_api = [status | {"account": {"acct": "ann"}} for status in statuses]
+    boosts = [{"content": "", "account": {"acct": "bo"}, "reblog": status} for status in from_api]
+    audiences = [
+        {"to": "as:Public"},
+        {"to": ["ann/followers"], "cc": ["activitystreams#Public"]},
+        {"to": ["ann/followers"], "cc": []},
+        {"to": [], "cc": None},
+    ]
+    notes = [{"content": text, **to} for text, to in zip(texts, audiences, strict=True)]
+    outbox = {"orderedItems": [{"actor": "users/ann", "object": note} for note in notes]}
+    files = [
+        save(f"{n}.json", json.dumps(each)) for n, each in enumerate([from_api, boosts, outbox])
+    ]
+    for file in (*files, save("rtoot.csv", pl.DataFrame(statuses).write_csv())):
+        table = read(file).table
+        assert table["set_aside"].to_list() == reasons
+        assert "SECRET" not in table.write_csv()
+
+
 def test_json_is_read_the_same_in_blocks_of_any_size(save, monkeypatch):
     records = [{"id": 10**18 + i, "text": f'"é\\{i}', "n": -1.5e-7, "ok": True} for i in range(30)]
     for content in (json_lines(*records), json.dumps(records, indent=1)):

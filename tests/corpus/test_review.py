@@ -134,6 +134,39 @@ def test_overlapping_downloads_count_once_but_rounded_ids_merge_nothing():
     assert reasons({"id": ["1", "1"], "text": ["One", "Other"]}) == [None, None]
 
 
+def test_overlapping_downloads_without_ids_count_once_and_true_copies_each(save):
+    def download(name, *rows):
+        return save(name, "\n".join(["text,date,party,username,likes", *rows]))
+
+    slogan, other = "No coal,2020-01-31,G,ann,{}".format, "No coal,2020-01-31,G,bo,1"
+    first = download("1.csv", "Early,2020-01-01,G,ann,1", slogan(1), slogan(1))
+    second = download("2.csv", *[slogan(9)] * 3, other, "No coal,2020-02-01,G,ann,1")
+    assert reasons([first, second]) == [*[None] * 3, *["repeat of an earlier row"] * 2, *[None] * 3]
+    assert read([second, first]).account["rows_used"] == 6
+
+
+def test_different_ids_in_different_files_are_different_posts(save):
+    files = [save(f"{n}.csv", f"id,text\n{n},No coal\n") for n in (1, 2)]
+    assert reasons(files) == [None, None]
+
+
+def test_the_copy_that_counts_does_not_depend_on_the_order_of_the_rows():
+    rows = pl.DataFrame(
+        [(f"Story {n}", "2020-01-01", outlet) for n in range(40) for outlet in "ABC"],
+        ["text", "date", "outlet"],
+        orient="row",
+    )
+    kept, reversed_kept = (
+        read(table, copies="once").used.select("text", "group").sort("text")
+        for table in (rows, rows.reverse())
+    )
+    assert kept.equals(reversed_kept)
+    assert (kept.height, kept["group"].n_unique()) == (40, 3)
+    assert (
+        reasons([f"RT @{name}: No coal" for name in "abc"] + ["No coal"], copies="once")[3] is None
+    )
+
+
 def test_one_slogan_many_times_is_one_group():
     corpus = read(["Keep it in the ground"] * 100_000)
     assert corpus.account["copies"] == {"rows": 100_000, "groups": 1}

@@ -1,5 +1,6 @@
 import csv
 import random
+import re
 import subprocess
 from datetime import UTC, date, datetime
 from pathlib import Path
@@ -47,6 +48,17 @@ def test_csv_disarms_formulas_and_leaves_mentions_and_numbers(tmp_path):
     with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
         cells = [row[0] for row in csv.reader(file)]
     assert cells == [f"'{text}" for text in ["=head", *FORMULAS]] + harmless
+
+
+def test_no_formula_appears_where_a_spreadsheet_splits_at_semicolons(tmp_path):
+    texts = ["a;=1+1;b", 'a;"=1+1', "a; +1;-2;@SUM(A1)", "a\n=1+1", "a;'=1", ";;=1"]
+    harmless = ["Fine ;-)", "Demands:\n- less coal", "Thanks; @ann too"]
+    write_table(pl.DataFrame({"id": "1", "text": texts}), tmp_path / "a.csv")
+    cells = re.split("[;\n]", (tmp_path / "a.csv").read_text("utf-8-sig"))
+    assert [cell for cell in cells if cell.lstrip(' "').startswith(tuple("=+-@"))] == []
+    assert read_table(tmp_path / "a.csv")["text"].to_list() == texts
+    write_table(pl.DataFrame({"text": harmless}), tmp_path / "a.csv")
+    assert pl.read_csv(tmp_path / "a.csv")["text"].to_list() == harmless
 
 
 @pytest.mark.parametrize("extension", ["csv", "tsv", "csv.gz", "xlsx", "parquet", "jsonl", "json"])

@@ -8,6 +8,9 @@ import polars as pl
 # program follows, and a signed number is only a number. The apostrophes make the guard
 # reversible for text that already starts with one.
 _FORMULA = r"^'*\s*(=|[+-]|@[^(|]*[(|])"
+# Where the separator is a semicolon, Excel starts a cell after each one and after each line break,
+# whatever the quotes. Smileys and bullets are spared.
+_INNER = r"""('*[ \t"]*(=|[+-][^\s);]|[+@-][^(|;\r\n]*[(|]))"""
 _NUMBER = r"^'*[+-]?(\d+\.?\d*([eE][+-]?\d+)?)?$"
 
 MISSING = ("", "na", "n/a", "nan", "nat", "null", "none", "-", ".", "?", "unknown", "n.d.", "#n/a")
@@ -22,6 +25,7 @@ def _is_formula(text: pl.Expr) -> pl.Expr:
 
 def guard_formulas(text: pl.Expr) -> pl.Expr:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
+    text = text.str.replace_all(rf"([;\r\n]){_INNER}", "$1'$2")
     return pl.when(_is_formula(text)).then(text.str.replace("^", "'")).otherwise(text)
 
 
@@ -43,7 +47,9 @@ def unguard_formulas(column: pl.Series) -> pl.Series:
     text = pl.first()
     unguarded = pl.when(_is_formula(text)).then(text.str.slice(1)).otherwise(text)
     # A comparison looks only at the first bytes, which lie together in memory.
-    return changed(column, ((column >= "'") & (column < "(")).arg_true(), unguarded)
+    column = changed(column, ((column >= "'") & (column < "(")).arg_true(), unguarded)
+    inner = rows_where(column, text.str.contains_any([";'", "\r'", "\n'"]))
+    return changed(column, inner, text.str.replace_all(rf"([;\r\n])'{_INNER}", "$1$2"))
 
 
 def strings(values: list[str | None]) -> pl.Series:

@@ -11,10 +11,10 @@ from claimscope.progress import log
 _DAY_FIRST, _MONTH_FIRST = pl.col("dmy").is_not_null(), pl.col("mdy").is_not_null()
 
 
-def settle_dates(files: Sequence[tuple[str, pl.DataFrame]], request: Request) -> pl.DataFrame:
+def settle_dates(files: Sequence[tuple[str, pl.DataFrame]], request: Request) -> list[pl.DataFrame]:
     """From each file's name and ``parse_dates`` table: ``date``, and ``written`` where it failed.
 
-    A file's own rows decide. If none does, the other files do, provided that they agree.
+    The option decides; else a file's own rows; else the other files, provided that they agree.
     """
     orders = [_order(name, readings, request) for name, readings in files]
     shown = set(orders) - {None}
@@ -33,7 +33,7 @@ def settle_dates(files: Sequence[tuple[str, pl.DataFrame]], request: Request) ->
             written = written.set(dates["date"].is_not_null(), None)
             _report_failures(name, written, dates["date"].count(), request)
         settled.append(dates.hstack([written]))
-    return pl.concat(settled)
+    return settled
 
 
 def _first(readings: pl.DataFrame, condition: pl.Expr) -> str | None:
@@ -53,7 +53,9 @@ def _may_be_year_first(written: pl.Series) -> bool:
 
 
 def _order(name: str, readings: pl.DataFrame, request: Request) -> str | None:
-    if request.options.date_order is None and _may_be_year_first(readings["written"]):
+    if (asked := request.options.date_order) in ("dmy", "mdy"):
+        return asked
+    if asked is None and _may_be_year_first(readings["written"]):
         raise ClaimscopeError(
             f"In {name}, dates such as {_first(readings, _DAY_FIRST | _MONTH_FIRST)} may have the "
             f"year first. Give {request.option('date_order', 'ymd')}, dmy or mdy."
@@ -65,19 +67,16 @@ def _order(name: str, readings: pl.DataFrame, request: Request) -> str | None:
     if proofs["dmy"] and proofs["mdy"]:
         raise ClaimscopeError(
             f"In {name}, {proofs['dmy']} has the day first and {proofs['mdy']} the month. "
-            f"Write the dates one way, or give {request.option('date', 'none')}."
+            f"Write the dates one way, or choose with {request.option('date_order')}."
         )
-    # The option is for files that do not show their order, so a file that does overrules it.
-    proven = next((order for order, proof in proofs.items() if proof), None)
-    asked = request.options.date_order
-    if proven and asked in proofs and asked != proven:
-        log.warning("%s is read as %s, not %s, because of %s.", name, proven, asked, proofs[proven])
-    return proven or (asked if asked in proofs else None)
+    return next((order for order, proof in proofs.items() if proof), None)
 
 
 def _report_failures(name: str, written: pl.Series, parsed: int, request: Request) -> None:
     if not (example := _first(written.to_frame(), pl.lit(True))):
         return
+    if order := request.options.date_order:
+        example += f" with {request.option('date_order', order)}"
     if written.count() > parsed:
         raise ClaimscopeError(
             f"In {name}, most dates cannot be read, such as {example}. Write them as 2019-04-25, "

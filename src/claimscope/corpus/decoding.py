@@ -26,7 +26,7 @@ def as_utf8(file: InputFile, request: Request) -> Path:
             return file.path
         encoding = _detect(sample)
         if not encoding.lower().startswith("utf"):
-            log.info("%s is read as %s. If letters look wrong, %s.", file.name, encoding, advice)
+            log.warning("%s is read as %s. If letters look wrong, %s.", file.name, encoding, advice)
     copy = file.scratch / "utf-8"
     copy.unlink(missing_ok=True)  # Rows read from the last file here may still map it.
     try:

@@ -2,22 +2,34 @@
 
 import hashlib
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from claimscope.corpus.cells import as_text, number_type
-from claimscope.corpus.columns import ROLES, plain_name, usual_names
+from claimscope.corpus.columns import ROLES, listed, plain_name, usual_names
+from claimscope.corpus.corpus import Account
 from claimscope.corpus.date_order import settle_dates
 from claimscope.corpus.dates import check_zone, parse_dates
+from claimscope.corpus.formats import columnar
+from claimscope.corpus.formats.platforms import without_private
 from claimscope.corpus.formats.tweet_tables import mend
-from claimscope.corpus.inputs import PROBLEM, Batches, Request
-from claimscope.corpus.layout import Layout, find_layout
+from claimscope.corpus.inputs import PROBLEM, Batches, InputFile, Request
+from claimscope.corpus.layout import ADDED, Layout, find_layout
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.parts import Part, parts_of
 from claimscope.errors import ClaimscopeError
-from claimscope.progress import task
+from claimscope.progress import log, task
+
+
+@dataclass(frozen=True)
+class Earlier:
+    """A corpus that was read before, as Parquet, to which rows are added."""
+
+    path: Path
+    account: Account
 
 
 class Intake:
@@ -35,17 +47,30 @@ class Intake:
         self.skipped: dict[str, str] = {}
         self.columns: dict[str, list[str]] = {}  # The names under which each role was found.
         self.layout: Layout  # Of the file being read.
+        self.is_rereading = False  # Whether the batch in hand is of an earlier corpus.
+        self._earlier_dates: list[pl.DataFrame] = []
         self._types: dict[str, set[pl.DataType]] = {}
         self._dates: list[tuple[str, pl.DataFrame]] = []
 
-    def batches(self, source: Source) -> Batches:
-        """The rows in the corpus's columns, less the date."""
+    def batches(self, source: Source | None, earlier: Earlier | None = None) -> Batches:
+        """The rows in the corpus's columns, less the date: any earlier ones, then the source's."""
+        if earlier:
+            yield from self._reread(earlier)
+            if source is None:
+                return
+        # One workbook can give other rows from another sheet.
+        known = set() if self.request.options.sheet else {file["sha256"] for file in self.files}
+        passed_over: list[str] = []
         digests: dict[Path, Future[str] | str] = {}
         with ThreadPoolExecutor(1) as hasher, task("Reading", None, "rows") as advance:
             for part in parts_of(source, self.request, self.skipped):
                 for file in part.files if self.whole else ():
                     if file.origin not in digests:
                         digests[file.origin] = _digest(file.origin, hasher)
+                held = (_result(digests[file.origin]) in known for file in part.files)
+                if known and part.files and all(held):
+                    passed_over.append(part.name)
+                    continue
                 first_row = self.rows
                 for batch in self._arranged(part):
                     yield batch
@@ -55,13 +80,38 @@ class Intake:
                 if not part.files:
                     self._add_file(part.name, "table", self.rows - first_row, None)
         for entry in self.files:
-            if isinstance(entry["sha256"], Future):
-                entry["sha256"] = entry["sha256"].result()
+            entry["sha256"] = _result(entry["sha256"])
+        if passed_over:
+            log.warning("Already in the study, and not read again: %s.", listed(passed_over, 5))
         if not self.rows:
             names = [file["name"] for file in self.files]
             where = names[0] if len(names) == 1 else "the files"
             why = "".join(f" {reason}" for reason in list(self.skipped.values())[:1])
             raise ClaimscopeError(f"There are no texts in {where}.{why}")
+
+    def _reread(self, earlier: Earlier) -> Batches:
+        """Rows keep their reasons for being set aside, but for those that the filters gave."""
+        account, path = earlier.account, earlier.path
+        self.files, self.skipped = list(account["files"]), dict(account["skipped_files"])
+        self.columns = {role: names.split(", ") for role, names in account["columns"].items()}
+        reason = pl.col("set_aside")
+        problem = pl.when(~reason.is_in(account.get("filters", []))).then(reason).alias(PROBLEM)
+        roles = ("id", "text", "group", "headline")
+        self.layout = Layout(path.name, {role: role for role in roles}, self.whole)
+        self.is_rereading = True
+        file = InputFile(path.name, path, path.suffix, path, path.parent, False, "Parquet")
+        for stored in columnar.read(file, self.request):
+            written = stored.get_column("unreadable_date", default=None)
+            self._earlier_dates.append(
+                stored.select("date", written=pl.lit(written).cast(pl.String))
+            )
+            batch = stored.with_columns(problem).drop(
+                "date", "unreadable_date", *ADDED, strict=False
+            )
+            self._note_types(batch, untyped=False)
+            self.rows += batch.height
+            yield batch
+        self.is_rereading = False
 
     def _arranged(self, part: Part) -> Batches:
         options, first_row, dates = self.request.options, self.rows, []
@@ -73,7 +123,8 @@ class Intake:
                 for role, name in self.layout.found.items():
                     names = [name, *self.layout.month_and_day] if role == "date" else [name]
                     self.columns[role] = list(dict.fromkeys(self.columns.get(role, []) + names))
-            batch = self.layout.arrange(mend(batch, self.layout.found["text"]), self.rows)
+            batch = without_private(mend(batch, self.layout.found["text"]))
+            batch = self.layout.arrange(batch, self.rows)
             if "date" in self.layout.roles:
                 year_first = options.date_order == "ymd"
                 dates.append(parse_dates(batch.drop_in_place("date"), options.timezone, year_first))
@@ -96,7 +147,7 @@ class Intake:
                 seen.add(number_type(column) if may_be_numbers else column.dtype)
 
     def dates(self) -> pl.DataFrame:
-        return settle_dates(self._dates, self.request)
+        return pl.concat([*self._earlier_dates, *settle_dates(self._dates, self.request)])
 
     @property
     def names(self) -> list[str]:
@@ -132,6 +183,10 @@ def _digest(path: Path, hasher: ThreadPoolExecutor) -> Future[str] | str:
     """A large file is hashed while it is being read."""
     stream = path.open("rb")
     return hasher.submit(_sha256, stream) if path.stat().st_size > 2**20 else _sha256(stream)
+
+
+def _result(digest: Future[str] | str | None) -> str | None:
+    return digest.result() if isinstance(digest, Future) else digest
 
 
 def _sha256(file: Any) -> str:

@@ -45,9 +45,9 @@ class TextOptions:
     ] = None
     encoding: Annotated[str | None, "Text encoding, such as cp1251. Detected if not given."] = None
     date_order: Annotated[
-        DateOrder | None, "Order in dates like 03/04/19, if no row settles it."
+        DateOrder | None, "Order in dates like 03/04/19. By default the rows settle it."
     ] = None
-    timezone: Annotated[str, "Zone of date filters, and of times that state none."] = "UTC"
+    timezone: Annotated[str, "Zone of periods, date filters and times that state none."] = "UTC"
 
     def __post_init__(self) -> None:
         check_choices(self, date_order=DateOrder, text_per=TextPer)

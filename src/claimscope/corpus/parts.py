@@ -14,6 +14,7 @@ from claimscope.corpus.formats.choice import read_file
 from claimscope.corpus.formats.columnar import as_frame
 from claimscope.corpus.inputs import Batches, InputFile, NotTextsError, Request
 from claimscope.corpus.options import Source
+from claimscope.corpus.own_outputs import is_corpus, is_result
 from claimscope.corpus.sources import input_files
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
@@ -96,22 +97,40 @@ def _exists(path: str) -> bool:
 
 
 def _file_parts(paths: list[Any], request: Request, skipped: dict[str, str]) -> Iterator[Part]:
-    for file in input_files(paths):
-        try:
-            batches = read_file(file, request)
-            first = next(batches, None)
-            if first is None:
-                raise NotTextsError(f"{file.name} is empty.")
-        except NotTextsError as error:
-            if not file.collected and len(paths) == 1:
-                raise
-            skipped[file.name] = str(error)
-            if len(skipped) <= 5:
-                log.warning("Skipped: %s", error)
-            continue
-        yield Part(file.name, _counted(chain([first], batches), file), (file,))
-    if len(skipped) > 5:
-        log.warning("Skipped %d files in all.", len(skipped))
+    """A folder's tables from ``read`` are data only if it holds no other, which they would repeat."""
+    for from_read in (False, True):
+        left_out: dict[str, str] = {}
+        found = met_corpus = False
+        for file in input_files(paths):
+            try:
+                first, batches = _opened(file, request)
+                if file.collected and not request.any_table:
+                    met_corpus |= is_corpus(first)
+                    if is_result(file, first) or (is_corpus(first) and not from_read):
+                        raise NotTextsError(
+                            f"{file.name} is an output of claimscope. Name it by itself to read it."
+                        )
+            except NotTextsError as error:
+                if not file.collected and len(paths) == 1:
+                    raise
+                left_out[file.name] = str(error)
+                continue
+            found = True
+            yield Part(file.name, _counted(chain([first], batches), file), (file,))
+        if found or not met_corpus:
+            break
+    skipped |= left_out
+    for reason in islice(left_out.values(), 5):
+        log.warning("Skipped: %s", reason)
+    if len(left_out) > 5:
+        log.warning("Skipped %d files in all.", len(left_out))
+
+
+def _opened(file: InputFile, request: Request) -> tuple[pl.DataFrame, Batches]:
+    batches = read_file(file, request)
+    if (first := next(batches, None)) is None:
+        raise NotTextsError(f"{file.name} is empty.")
+    return first, batches
 
 
 def _counted(batches: Batches, file: InputFile) -> Batches:

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from claimscope.corpus.corpus import Account, Corpus
-from claimscope.corpus.intake import Intake
+from claimscope.corpus.intake import Earlier, Intake
 from claimscope.corpus.options import ReadOptions, Source, TextOptions
 from claimscope.corpus.review import Review
 from claimscope.files import replacing
@@ -30,18 +30,22 @@ def read(source: Source, *, chosen: ReadOptions) -> Corpus:
 
 
 def read_corpus(
-    source: Source, options: ReadOptions | None = None, *, option_prefix: str = ""
+    source: Source,
+    options: ReadOptions | None = None,
+    *,
+    option_prefix: str = "",
+    earlier: Earlier | None = None,
 ) -> Corpus:
-    """``read``, with the options already gathered."""
+    """``read``, with the options already gathered, and after any ``earlier`` rows."""
     options = options or ReadOptions()
-    if isinstance(source, Corpus) and options == ReadOptions():
+    if isinstance(source, Corpus) and options == ReadOptions() and not earlier:
         return source
     intake = Intake(options, option_prefix, whole=True)
     review = Review(options, intake)
-    batches = [review.note(batch) for batch in intake.batches(source)]
+    batches = [review.note(batch) for batch in intake.batches(source, earlier)]
     verdicts, account = review.conclude()
     table = intake.conform(*batches)
-    return Corpus(_with_verdicts(table, verdicts), _inherit(account, source))
+    return Corpus(_with_verdicts(table, verdicts), _inherit(account, source, earlier))
 
 
 def read_texts(
@@ -61,7 +65,12 @@ def read_texts(
 
 
 def spool(
-    source: Source, options: ReadOptions | None, path: Path, *, option_prefix: str = ""
+    source: Source | None,
+    options: ReadOptions | None,
+    path: Path,
+    *,
+    option_prefix: str = "",
+    earlier: Earlier | None = None,
 ) -> Account:
     """Write ``read_corpus(source).table`` to Parquet, holding one batch of texts at a time."""
     options = options or ReadOptions()
@@ -70,7 +79,7 @@ def spool(
     with replacing(path) as target, TemporaryDirectory(prefix=".partial-", dir=path.parent) as held:
         waiting: list[Path] = []
         size = 1
-        for batch in intake.batches(source):
+        for batch in intake.batches(source, earlier):
             waiting.append(Path(held) / f"{len(waiting)}.parquet")
             review.note(batch).write_parquet(waiting[-1], compression="lz4", statistics=False)
             size += int(batch.estimated_size())
@@ -88,7 +97,7 @@ def spool(
         rows = min(max(_ROW_GROUP_BYTES * verdicts.height // size, 64), 65_536)
         table = register_io_source(finished, schema=next(finished()).schema)
         table.sink_parquet(target, row_group_size=rows)
-    return _inherit(account, source)
+    return _inherit(account, source, earlier)
 
 
 def _with_verdicts(table: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
@@ -97,8 +106,12 @@ def _with_verdicts(table: pl.DataFrame, verdicts: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([*first, *rest, *verdicts.drop("date", "group")])
 
 
-def _inherit(account: Account, source: Source) -> Account:
-    """A corpus that is read again still came from its files."""
+def _inherit(account: Account, source: Source | None, earlier: Earlier | None) -> Account:
+    """What was done to the rows when they were first read still holds."""
+    if earlier:
+        merged = earlier.account["merged_groups"] | account["merged_groups"]
+        return account | {"merged_groups": merged}
     if isinstance(source, Corpus):
-        return account | {key: source.account[key] for key in ("files", "columns")}
+        first = {key: source.account[key] for key in ("files", "columns")}
+        return account | first | {"timezone": account["timezone"] or source.account["timezone"]}
     return account

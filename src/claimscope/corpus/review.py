@@ -12,11 +12,10 @@ from claimscope.corpus.formats.tweet_tables import unescape
 from claimscope.corpus.inputs import PROBLEM
 from claimscope.corpus.intake import Intake
 from claimscope.corpus.options import ReadOptions
+from claimscope.corpus.repeats import content_keys, later_copies, repeated_rows
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
 
-# What a spreadsheet leaves of a long id: 1.23E+18, or fifteen digits and then zeros.
-_ROUNDED_ID = r"^(\d[.,]?\d*[eE]\+?\d\d|\d{15}0{3,})$"
 # What R, pandas, Excel and Reddit write where there is no text.
 _PLACEHOLDERS = {
     **dict.fromkeys(("NA", "NaN", "nan", "#N/A"), "empty text"),
@@ -41,11 +40,14 @@ class Review:
         self._aliases = load_aliases(options.aliases)
         self._copies = Copies()
         self._notes: list[pl.DataFrame] = []
+        self._filters: dict[str, None] = {}  # The reasons that follow from the options.
         self._tested: dict[str, str] = {}  # From a condition's column to ours.
 
     def note(self, batch: pl.DataFrame) -> pl.DataFrame:
         """Returns the batch without the columns that ``conclude`` will supply."""
-        batch = batch.with_columns(unescape(batch["text"]))
+        intake = self._intake
+        if not intake.is_rereading:
+            batch = batch.with_columns(unescape(batch["text"]))
         self._copies.add(batch["text"])
         reason = _no_words(batch["text"])
         if PROBLEM in batch.columns:
@@ -54,17 +56,27 @@ class Review:
         if self._keywords:
             searched = batch.select(pl.selectors.by_name("text", "headline", require_all=False))
             found = searched.select(pl.any_horizontal(pl.all().str.contains(self._keywords)))
-            reason = _add(reason, ~found.to_series().fill_null(False), "no keyword")
+            reason = self._filter(reason, ~found.to_series().fill_null(False), "no keyword")
         if self._languages:
             other = ~filters.languages_of(batch).is_in(self._languages)
-            reason = _add(reason, other.fill_null(False), "other language")
+            reason = self._filter(reason, other.fill_null(False), "other language")
         notes = {"reason": reason, "id": batch["id"], "group": batch["group"], **tests}
-        self._notes.append(pl.DataFrame(notes))
+        self._notes.append(
+            pl.DataFrame(notes).with_columns(
+                has_id="id" in intake.layout.found and "id" in intake.columns,
+                content=content_keys(batch),
+                is_retweet=batch["text"].str.starts_with("RT @"),
+            )
+        )
         return batch.drop(PROBLEM, "group", strict=False)
+
+    def _filter(self, reasons: pl.Series, applies: pl.Series, reason: str) -> pl.Series:
+        self._filters[reason] = None
+        return _add(reasons, applies, reason)
 
     def _test(self, condition: filters.Condition, batch: pl.DataFrame) -> pl.Series:
         """Null where the column is the date or the group, which are not settled yet."""
-        roles = {name: role for role, name in self._intake.layout.found.items()}
+        roles = {name: role for role, names in self._intake.columns.items() for name in names}
         name = find_column(list({*batch.columns, "date"}), condition.column)
         name = name or roles.get(find_column(list(roles), condition.column) or "")
         if name:
@@ -82,11 +94,18 @@ class Review:
         rows = pl.DataFrame({"id": notes["id"], "date": dates["date"], "group": group})
         reason = self._filtered(notes, rows)
         copy_of = self._copies.first_rows(among=reason.is_null())
-        if (repeats := _repeated_rows(rows.with_columns(copy_of=copy_of))).any():
+        ends = pl.Series([file["rows"] for file in intake.files]).cum_sum()
+        versions = rows.with_columns(
+            *notes.select("has_id", "content", "is_retweet"),
+            file=ends.search_sorted(pl.int_range(rows.height, eager=True), side="right"),
+        )
+        if (repeats := repeated_rows(versions.with_columns(copy_of=copy_of))).any():
             reason = _add(reason, repeats, "repeat of an earlier row")
             copy_of = _regrouped(copy_of.set(repeats, None))
         if self._options.copies == "once":
-            reason = _add(reason, _later_copies(copy_of, rows["date"]), "copy")
+            reason = self._filter(
+                reason, later_copies(versions.with_columns(copy_of=copy_of)), "copy"
+            )
 
         verdicts = rows.drop("id")
         if dates["written"].count():
@@ -102,6 +121,8 @@ class Review:
             "copies": {"rows": copy_of.count(), "groups": copy_of.drop_nulls().n_unique()},
             "unreadable_dates": dates["written"].count(),
             "merged_groups": {spelling: name for spelling, name in merged.items() if name},
+            "filters": list(self._filters),
+            "timezone": None if self._options.timezone == "UTC" else self._options.timezone,
         }
         if notes["id"].head(1000).str.contains(r"^\d[.,]\d+[eE]\+\d\d$").any():
             log.warning("A spreadsheet has rounded some ids, as in 1.23E+18. They merge no rows.")
@@ -114,11 +135,15 @@ class Review:
             if not rows["date"].count():
                 named = request.option("date")
                 raise ClaimscopeError(f"There are no dates to filter by. Name them with {named}.")
-            reason = _add(reason, rows["date"].is_null(), "no date")
+            reason = self._filter(reason, rows["date"].is_null(), "no date")
         if self._since:
-            reason = _add(reason, rows["date"] < self._since, f"before {self._options.since}")
+            reason = self._filter(
+                reason, rows["date"] < self._since, f"before {self._options.since}"
+            )
         if self._until:
-            reason = _add(reason, rows["date"] >= self._until, f"after {self._options.until}")
+            reason = self._filter(
+                reason, rows["date"] >= self._until, f"after {self._options.until}"
+            )
         for place, condition in enumerate(self._conditions):
             if (name := self._tested.get(condition.column)) is None:
                 problem = no_such_column("The corpus", condition.column, self._intake.names)
@@ -128,7 +153,7 @@ class Review:
                 holds = holds.fill_null(
                     condition.holds(rows["date" if name == "date" else "group"])
                 )
-            reason = _add(reason, ~holds, condition.reason)
+            reason = self._filter(reason, ~holds, condition.reason)
         return reason
 
 
@@ -155,21 +180,5 @@ def _no_words(texts: pl.Series) -> pl.Series:
     return reasons.scatter(doubtful, texts.gather(doubtful).to_frame().select(reason).to_series())
 
 
-def _repeated_rows(rows: pl.DataFrame) -> pl.Series:
-    """Rows with the id, date, group and text of an earlier one, as overlapping downloads give."""
-    copies = rows.with_row_index().filter(pl.col("copy_of").is_not_null())
-    again = ~pl.struct("id", "date", "group", "copy_of").is_first_distinct()
-    repeats = copies.filter(again).filter(~pl.col("id").str.contains(_ROUNDED_ID))
-    return pl.repeat(False, rows.height, eager=True).scatter(repeats["index"], True)
-
-
 def _regrouped(copy_of: pl.Series) -> pl.Series:
     return copy_of.set(copy_of.is_unique(), None)
-
-
-def _later_copies(copy_of: pl.Series, dates: pl.Series) -> pl.Series:
-    """All of each group but its earliest, which is where the story began."""
-    rows = pl.DataFrame({"copy_of": copy_of, "date": dates}).with_row_index()
-    rows = rows.drop_nulls("copy_of").sort("date", "index", nulls_last=True)
-    later = rows.filter(~pl.col("copy_of").is_first_distinct())["index"]
-    return pl.repeat(False, len(copy_of), eager=True).scatter(later, True)

@@ -15,6 +15,8 @@ from claimscope.corpus.names import is_clutter, natural_order, suffix_of, wanted
 from claimscope.errors import ClaimscopeError
 from claimscope.study.schema import MANIFEST
 
+_TOPICS = {"topics.json", "topics.html"}  # What marks the folder of a topic model.
+
 
 def is_glob(text: str) -> bool:
     return any(sign in text for sign in "*?[")
@@ -84,9 +86,10 @@ def _names_under(folder: Path) -> Iterator[str]:
         raise error
 
     for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
-        if MANIFEST in names:
-            if Path(parent) == folder:
-                raise ClaimscopeError(f"{folder} is a study. Name a file in it, or your own data.")
+        is_top = Path(parent) == folder
+        if MANIFEST in names and is_top:
+            raise ClaimscopeError(f"{folder} is a study. Name a file in it, or your own data.")
+        if MANIFEST in names or (_TOPICS.issubset(names) and not is_top):
             folders.clear()
             continue
         here = Path(parent).resolve()

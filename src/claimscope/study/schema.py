@@ -197,6 +197,8 @@ class InputRecord(TypedDict):
     copies: dict[Literal["rows", "groups"], int]
     unreadable_dates: int
     merged_groups: dict[str, str]
+    filters: NotRequired[list[str]]  # The reasons that follow from the options, and go with them.
+    timezone: NotRequired[str | None]  # An IANA name, or None for UTC.
 
 
 type ModelSource = Literal["hub", "local", "shipped", "fitted", "object"]

@@ -90,7 +90,9 @@ class _Annotator:
         if self._parses[0]:
             log.warning("The grammar gives no tree for %s sentences.", f"{self._parses[0]:,}")
         if self._parses[2]:
-            log.info("%s sentences have several trees; the first is kept.", f"{self._parses[2]:,}")
+            log.warning(
+                "%s sentences have several trees; the first is kept.", f"{self._parses[2]:,}"
+            )
 
 
 def _parse(grammar: Grammar, sentence: Sentence) -> int:

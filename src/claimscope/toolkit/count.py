@@ -92,7 +92,7 @@ def _rows_to_count(
         table, names = corpus.table, corpus.account["columns"]
     if set(ADDED) <= set(table.columns):
         if left_out := table["set_aside"].count():
-            log.info("%s rows are set aside, and not counted.", f"{left_out:,}")
+            log.warning("%s rows are set aside, and not counted.", f"{left_out:,}")
         table = table.filter(pl.col("set_aside").is_null()).drop(ADDED)
     return table, {plain_name(name): role for role, name in names.items()}
 

@@ -1,11 +1,17 @@
 """Bluesky and Mastodon posts, and Guardian articles, as their APIs give them."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
+
+import polars as pl
 
 from claimscope.corpus.inputs import PROBLEM
 
 Record = dict[str, Any]
+
+_PUBLIC = ("public", "unlisted")
+_DIRECT, _FOR_FOLLOWERS = "private message", "followers-only post"
 
 
 def _plain(html: str) -> str:
@@ -103,7 +109,21 @@ def mastodon(record: Record) -> list[Record] | None:
         "reply_count": status.get("replies_count"),
         "url": status.get("url"),
     }
-    return [{PROBLEM: "private message"} if record.get("visibility") == "direct" else row]
+    hidden = {each.get("visibility") for each in (record, status)} - {None, *_PUBLIC}
+    return [{PROBLEM: _DIRECT if "direct" in hidden else _FOR_FOLLOWERS} if hidden else row]
+
+
+def without_private(batch: pl.DataFrame) -> pl.DataFrame:
+    """In a table of Mastodon statuses, as rtoot saves them, empty the rows that are not public."""
+    if batch.schema.get("visibility") != pl.String or "reblogs_count" not in batch.columns:
+        return batch
+    visibility = pl.col("visibility")
+    public = visibility.is_in([*_PUBLIC, "", "NA"]).fill_null(True)
+    reason = visibility.replace_strict({"direct": _DIRECT}, default=_FOR_FOLLOWERS)
+    return batch.select(
+        pl.when(public).then(pl.exclude(PROBLEM)).name.keep(),
+        pl.when(~public).then(reason).alias(PROBLEM),
+    )
 
 
 def _activity(activity: Record) -> Record:
@@ -116,9 +136,11 @@ def _activity(activity: Record) -> Record:
     }
     if not isinstance(note, dict):
         return row | {PROBLEM: "boost without its text"}
-    audience = [*note.get("to", ()), *note.get("cc", ())]
-    if audience and not any(name.endswith(("Public", "/followers")) for name in audience):
-        return row | {PROBLEM: "private message"}
+    named = (note.get(key) or [] for key in ("to", "cc"))
+    audience = [name for each in named for name in ([each] if isinstance(each, str) else each)]
+    if not any(re.fullmatch(r"(.*#|as:)?Public", name) for name in audience):
+        followers = any(name.endswith("/followers") for name in audience)
+        return row | {PROBLEM: _FOR_FOLLOWERS if followers else _DIRECT}
     return row | {"id": note.get("id"), "text": _plain(note.get("content") or "")}
 
 

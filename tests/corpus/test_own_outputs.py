@@ -1,0 +1,41 @@
+import polars as pl
+import pytest
+
+import claimscope
+from claimscope import read, write_table
+from tests.planted import WordEncoder
+
+TEXTS = "story,date\nNo new coal,2020-01-01\nSave the bees,2020-01-02\n"
+
+
+def test_results_left_in_a_folder_are_not_read_as_data(save, tmp_path, caplog):
+    news, folder = save("in/news.csv", TEXTS), tmp_path / "in"
+    write_table(read(news, text="story").table, folder / "as-read.parquet")
+    claimscope.tokens(news, folder / "tokens.csv", text="story")
+    claimscope.count(news, folder / "counts.xlsx", text="story")
+    for name in ("vectors.csv", "vectors.parquet"):
+        claimscope.embed(news, folder / name, encoder=WordEncoder(), text="story")
+    save("in/hits.csv", "id,start,end,before,passage,after\n1,0,6,,No new,coal\n")
+    save("in/share.html", '<html><meta name="generator" content="claimscope 1"><p>No coal</p>')
+    save("in/topics/topics.json", "{}")
+    save("in/topics/topics.html", "<p>Coal</p>")
+    for source in (folder, f"{folder}/*.*"):
+        account = read(source, text="story").account
+        assert (account["rows_read"], len(account["skipped_files"])) == (2, 7)
+    assert "as-read.parquet is an output of claimscope" in caplog.text
+    assert read(folder / "hits.csv").used["text"].to_list() == ["No new"]
+
+
+def test_a_folder_of_nothing_but_cleaned_tables_is_read(tmp_path, caplog):
+    for name in ("coal", "bees"):
+        write_table(read([f"About {name}"]).table, tmp_path / f"{name}.csv")
+    assert read(tmp_path).used["text"].to_list() == ["About bees", "About coal"]
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("name", ["a.csv", "z.csv"])
+def test_a_scored_copy_of_the_input_adds_no_texts(save, tmp_path, name):
+    news = save("news.csv", TEXTS.replace("story", "text"))
+    scored = pl.read_csv(news).with_row_index("id", 1).with_columns(sentiment=0.5)
+    write_table(scored, tmp_path / name)
+    assert read(tmp_path).account["rows_used"] == 2
