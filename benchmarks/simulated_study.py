@@ -25,6 +25,8 @@ from claimscope.estimates.estimate import write_estimates
 from claimscope.estimates.options import EstimateSettings
 from claimscope.matching.cutoff import stance_of
 from claimscope.matching.options import CUTOFF
+from claimscope.options import Given
+from claimscope.settings import Settings, kept
 from claimscope.study.folder import Draft, updating
 from claimscope.study.schema import (
     ARTICLE_WINDOWS,
@@ -66,9 +68,8 @@ def build_study(path: Path, plan: Plan = PLANTED, **estimating: object) -> Truth
     with updating(path, create=True) as draft:
         write_posts(draft, truth, _vectors(truth))
         _write_news(draft, truth, None, CUTOFF, plan.articles)
-        write_estimates(
-            draft, write_validation, EstimateSettings(**{"event": plan.event} | estimating)
-        )
+        given = Given(EstimateSettings, values={"event": plan.event} | estimating)
+        write_estimates(draft, write_validation, Settings(draft, set()).settle("estimate", given))
     return truth
 
 
@@ -82,7 +83,7 @@ def trace_again(
     """As ``trace`` would, with other options or with only the first so many articles."""
     with updating(path) as draft:
         _write_news(draft, truth, threshold, cutoff, articles or truth.plan.articles)
-        write_estimates(draft, write_validation)
+        write_estimates(draft, write_validation, kept(draft, "estimate", EstimateSettings), False)
 
 
 @dataclass

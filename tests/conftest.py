@@ -6,6 +6,7 @@ import pytest
 from benchmarks.simulated_study import build_study, ranking_by
 from benchmarks.simulated_world import Plan
 from claimscope.transformer.hub import LONGEST_WAIT
+from tests.planted import WordStance
 
 # The reference libraries download for themselves, and so need the limit that claimscope sets.
 if int(os.environ.get("HF_HUB_ETAG_TIMEOUT") or 0) > LONGEST_WAIT:
@@ -30,6 +31,11 @@ def truth(_built):
 def simulated(_built, tmp_path):
     with ranking_by(_built[1]):
         yield shutil.copytree(_built[0], tmp_path / "study")
+
+
+@pytest.fixture
+def word_stance(monkeypatch):
+    monkeypatch.setattr("claimscope.matching.stance.load_stance_model", lambda _: WordStance())
 
 
 @pytest.fixture(scope="module")

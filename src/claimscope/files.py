@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from platformdirs import user_cache_path
+lazy from platformdirs import user_cache_path
 
 from claimscope.errors import ClaimscopeError
 
@@ -20,16 +20,16 @@ def flush_to_disk(path: Path) -> None:
 
 
 @contextmanager
-def explaining_full_disk(path: Path) -> Iterator[None]:
+def explaining_full_disk(path: Path | None = None) -> Iterator[None]:
     """Polars reports a full disk as a fault in the file, so it is recognised by its words."""
     try:
         yield
     except Exception as error:
         if not any(words in str(error) for words in _FULL_DISK):
             raise
+        disk = f"The disk that holds {path}" if path else "A disk"
         raise ClaimscopeError(
-            f"The disk that holds {path} is full. Free some space and run the command again; "
-            "nothing has been lost."
+            f"{disk} is full. Free some space and run the command again; nothing has been lost."
         ) from error
 
 

@@ -12,7 +12,8 @@ import re
 import textwrap
 from annotationlib import Format, ForwardRef, type_repr
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import MISSING, dataclass, fields, is_dataclass
+from contextvars import ContextVar
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from difflib import get_close_matches
 from functools import wraps
 from inspect import Parameter
@@ -21,6 +22,11 @@ from typing import Annotated, Any, SupportsIndex, get_args, get_origin, get_type
 from claimscope.errors import ClaimscopeError, option, prefixing_options
 
 type File = str | os.PathLike[str]
+
+_OUTPUTS = ("output", "similarity")
+# The types whose strings may stand for a folder or a glob, where others' are words.
+_PLACES = re.compile(r"Source|File|Lists|Treebank|StudyPath")
+_inputs = ContextVar[tuple[tuple[object, bool], ...]]("inputs", default=())
 
 
 @dataclass(frozen=True)
@@ -41,16 +47,32 @@ class Option:
     flag: Flag
 
 
+@dataclass(frozen=True)
+class Given[Group]:
+    """Only those options of a group that the caller named, for a step that remembers the rest."""
+
+    group: type[Group]
+    prefix: str = ""
+    values: Mapping[str, Any] = field(default_factory=dict)
+
+    def build(self, values: Mapping[str, Any]) -> Group:
+        with prefixing_options(self.prefix):
+            return self.group(**values)
+
+
+def running_inputs() -> tuple[tuple[object, bool], ...]:
+    """The running public function's arguments but its outputs, and if each may name a folder."""
+    return _inputs.get()
+
+
 def options_of(group: type, prefix: str = "") -> dict[str, Option]:
     """The group's options, by keyword."""
     hints, options = get_type_hints(group, include_extras=True), {}
-    for field in fields(group):
-        kind, meaning, *more = get_args(hints[field.name])
-        default = Parameter.empty if field.default is MISSING else field.default
-        options[prefix + field.name] = Option(
-            Parameter(
-                prefix + field.name, Parameter.KEYWORD_ONLY, default=default, annotation=kind
-            ),
+    for each in fields(group):
+        kind, meaning, *more = get_args(hints[each.name])
+        default = Parameter.empty if each.default is MISSING else each.default
+        options[prefix + each.name] = Option(
+            Parameter(prefix + each.name, Parameter.KEYWORD_ONLY, default=default, annotation=kind),
             meaning,
             next((item for item in more if not isinstance(item, Flag)), kind),
             next((item for item in more if isinstance(item, Flag)), Flag()),
@@ -61,13 +83,13 @@ def options_of(group: type, prefix: str = "") -> dict[str, Option]:
 def with_options[Result](function: Callable[..., Result]) -> Callable[..., Result]:
     """Replace each keyword-only parameter that is a group by that group's options.
 
-    ``Annotated[Group, "posts_"]`` puts a prefix on the keywords. Groups that share a keyword all
-    get its value. The signature and docstring show every option, and ``make stubs`` copies them
-    to ``__init__.pyi`` for editors and type checkers.
+    ``Annotated[Group, "posts_"]`` puts a prefix on the keywords, and ``Given[Group]`` leaves out
+    the defaults. Groups that share a keyword all get its value. The signature and docstring show
+    every option, and ``make stubs`` copies them to ``__init__.pyi`` for editors and type checkers.
     """
     declared = inspect.signature(function, annotation_format=Format.FORWARDREF)
     groups = {name: group for name, p in declared.parameters.items() if (group := _group_in(p))}
-    options = {key: o for group in groups.values() for key, o in options_of(*group).items()}
+    options = {key: o for group in groups.values() for key, o in options_of(*group[:2]).items()}
     own = [parameter for name, parameter in declared.parameters.items() if name not in groups]
     returned = declared.return_annotation  # A method's own class does not exist yet.
     signature = inspect.Signature(
@@ -80,10 +102,15 @@ def with_options[Result](function: Callable[..., Result]) -> Callable[..., Resul
     @wraps(function)
     def with_keywords(*arguments: Any, **keywords: Any) -> Result:
         _refuse_unknown(keywords, signature.parameters)
-        signature.bind(*arguments, **keywords)
+        inputs = tuple(
+            (value, bool(_PLACES.search(type_name(signature.parameters[name].annotation))))
+            for name, value in signature.bind(*arguments, **keywords).arguments.items()
+            if name not in _OUTPUTS
+        )
         built = {name: _build(*group, keywords) for name, group in groups.items()}
         others = {name: value for name, value in keywords.items() if name not in options}
-        return function(*arguments, **others, **built)
+        with _inputs.set(inputs):
+            return function(*arguments, **others, **built)
 
     set_signature(with_keywords, signature)
     listed = "\n".join(map(_described, options.values()))
@@ -106,17 +133,20 @@ def type_name(kind: object) -> str:
     return re.sub(r"\b(?:[A-Za-z_]\w*\.)+(?=[A-Za-z_])", "", name)
 
 
-def _group_in(parameter: Parameter) -> tuple[type, str] | None:
+def _group_in(parameter: Parameter) -> tuple[type, str, bool] | None:
+    """The group, its prefix, and whether only what was given is wanted."""
     kind = parameter.annotation
-    group, prefix = get_args(kind) if get_origin(kind) is Annotated else (kind, "")
+    kind, prefix = get_args(kind) if get_origin(kind) is Annotated else (kind, "")
+    only_given = get_origin(kind) is Given
+    group = get_args(kind)[0] if only_given else kind
     is_group = parameter.kind is Parameter.KEYWORD_ONLY and is_dataclass(group)
-    return (group, prefix) if is_group else None
+    return (group, prefix, only_given) if is_group else None
 
 
-def _build(group: type, prefix: str, keywords: Mapping[str, Any]) -> object:
-    given = (field.name for field in fields(group) if prefix + field.name in keywords)
-    with prefixing_options(prefix):
-        return group(**{name: keywords[prefix + name] for name in given})
+def _build(group: type, prefix: str, only_given: bool, keywords: Mapping[str, Any]) -> object:
+    names = (each.name for each in fields(group) if prefix + each.name in keywords)
+    given = Given(group, prefix, {name: keywords[prefix + name] for name in names})
+    return given if only_given else given.build(given.values)
 
 
 def _refuse_unknown(keywords: Iterable[str], known: Mapping[str, Parameter]) -> None:

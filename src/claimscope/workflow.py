@@ -1,7 +1,9 @@
 """The public functions of a study: each takes its options, runs its steps and commits them."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -11,8 +13,9 @@ import polars as pl
 
 from claimscope.cache.cluster import on_cluster
 from claimscope.codebook.editor import CodebookEditor
-from claimscope.corpus.options import ReadOptions, Source
-from claimscope.corpus.reader import read_corpus
+from claimscope.codebook.storage import load_codebook
+from claimscope.corpus.guard import protect
+from claimscope.corpus.options import ReadOptions, Source, TextOptions
 from claimscope.corpus.writers import check_output, write_table
 from claimscope.discovery.discover import discover_into
 from claimscope.discovery.options import DiscoverSettings
@@ -27,13 +30,16 @@ from claimscope.matching.applying_edits import editing
 from claimscope.matching.assigning import assign_new_posts
 from claimscope.matching.options import CodebookOptions, SearchOptions, TraceSettings
 from claimscope.matching.passages import cut_passages, read_news
-from claimscope.matching.search import search_study
+from claimscope.matching.search import news_to_search, search_study
 from claimscope.matching.trace import trace_into
-from claimscope.options import File, with_options
+from claimscope.options import File, Given, options_of, with_options
 from claimscope.reporting.options import ReportSettings
 from claimscope.reporting.report import Report, page_path, write_copy, write_report
 from claimscope.results import Study
+from claimscope.settings import kept, remembering
+from claimscope.study.corpora import read_posts
 from claimscope.study.folder import Draft, StudyFolder, StudyPath, updating
+from claimscope.study.options import GrowthOptions, ResetOptions
 from claimscope.study.schema import ARTICLES, CODEBOOK, MANIFEST, MATCHES, REPORT, TRENDS
 from claimscope.teaching.choosing import draw_teaching
 from claimscope.teaching.options import TeachOptions
@@ -54,14 +60,16 @@ def run(
     news: Source,
     study: StudyPath,
     *,
+    growth: GrowthOptions,
     own: CodebookOptions,
-    discovering: DiscoverSettings,
-    tracing: TraceSettings,
-    enriching: EnrichSettings,
-    estimating: EstimateSettings,
-    reporting: ReportSettings,
-    posts_reading: Annotated[ReadOptions, "posts_"],
-    news_reading: Annotated[ReadOptions, "news_"],
+    discovering: Given[DiscoverSettings],
+    tracing: Given[TraceSettings],
+    enriching: Given[EnrichSettings],
+    estimating: Given[EstimateSettings],
+    reporting: Given[ReportSettings],
+    posts_reading: Annotated[Given[ReadOptions], "posts_"],
+    news_reading: Annotated[Given[ReadOptions], "news_"],
+    resetting: ResetOptions,
     computing: ClusterOptions,
 ) -> Study:
     """``discover``, ``trace`` and ``report``, with all their options.
@@ -69,17 +77,26 @@ def run(
     ``posts`` and ``news`` are anything that ``read`` takes, and ``study`` is the folder to write.
     Reading options name their side, as in ``posts_text="tweet"`` or ``news_since="2019"``.
     """
-    corpus = read_corpus(posts, posts_reading, option_prefix="posts_")
+    protect(Path(study))
     with on_cluster(computing.cluster), updating(study, create=True) as draft:
-        enrichment = Enrichment(draft, enriching)
+        with remembering(draft, resetting) as settings:
+            discovery, finds = settings.discovery(discovering, own.codebook)
+            matching = settings.tracing(tracing)
+            added = settings.settle("enrich", enriching)
+            estimation = settings.settle("estimate", estimating)
+            shown = settings.settle("report", reporting)
+            of_posts = settings.settle("posts", posts_reading)
+            of_news = settings.settle("news", news_reading)
         # Both sides are read first, so that a bad file stops the run at once.
-        read_news(draft, news, news_reading, option_prefix="news_")
-        cut_passages(draft, tracing.window)
-        discover_into(draft, corpus, discovering, own.codebook, then_news=True)
+        corpus = read_posts(draft, posts, of_posts, growth, "posts_")
+        enrichment = Enrichment(draft, added)
+        read_news(draft, news, of_news, growth, "news_")
+        cut_passages(draft, matching.window)
+        discover_into(draft, corpus, discovery, own.codebook, then_news=True, finds=finds)
         del corpus
-        enrichment.apply(trace_into(draft, tracing))
-        _refresh_estimates(draft, estimating)
-        write_report(draft, reporting)
+        enrichment.apply(trace_into(draft, matching))
+        _refresh_estimates(draft, estimation)
+        write_report(draft, _with_live_figures(draft, shown, reporting))
     return Study(study)
 
 
@@ -102,9 +119,11 @@ def discover(
     posts: Source,
     study: StudyPath,
     *,
+    growth: GrowthOptions,
     own: CodebookOptions,
-    settings: DiscoverSettings,
-    reading: ReadOptions,
+    discovering: Given[DiscoverSettings],
+    reading: Given[ReadOptions],
+    resetting: ResetOptions,
     computing: ClusterOptions,
 ) -> Study:
     """Find the claims in posts, and write them to the study folder.
@@ -113,10 +132,16 @@ def discover(
     new. With ``codebook``, a table with a ``statement`` column or a list of
     statements, the posts are coded with those claims and none are found.
     """
-    corpus = read_corpus(posts, reading)
-    corpus.require_used("posts")
+    protect(Path(study))
     with on_cluster(computing.cluster), updating(study, create=True) as draft:
-        discover_into(draft, corpus, settings, own.codebook)
+        with remembering(draft, resetting) as settings:
+            discovery, finds = settings.discovery(discovering, own.codebook)
+            of_posts = settings.settle("posts", reading)
+        corpus = read_posts(draft, posts, of_posts, growth)
+        of_trace = draft.manifest.get("stance_model") if "trace" in draft.manifest else None
+        discover_into(draft, corpus, discovery, own.codebook, finds=finds)
+        if of_trace and "stance_model" not in settings.named(discovering):
+            draft.manifest["stance_model"] = of_trace
         _refresh_estimates(draft)
     return Study(study)
 
@@ -148,7 +173,7 @@ def assign(
     statement.
     """
     if output is not None:
-        check_output(Path(output), posts)
+        check_output(output)
     placed = assign_new_posts(StudyFolder(study), posts, reading)
     if output is not None:
         write_table(placed, Path(output))
@@ -160,29 +185,43 @@ def trace(
     study: StudyPath,
     news: Source | None = None,
     *,
+    growth: GrowthOptions,
     own: CodebookOptions,
-    settings: TraceSettings,
-    enriching: EnrichSettings,
-    estimating: EstimateSettings,
-    reading: ReadOptions,
+    tracing: Given[TraceSettings],
+    enriching: Given[EnrichSettings],
+    estimating: Given[EstimateSettings],
+    reading: Given[ReadOptions],
+    resetting: ResetOptions,
     computing: ClusterOptions,
 ) -> Study:
     """Find the passages of the news that repeat or deny the study's claims.
 
-    ``news`` replaces the study's articles; without it they are traced again. ``codebook`` is a
-    table with a ``statement`` column, or a list of statements, and needs no posts.
+    Without ``news``, the study's articles are traced again. ``codebook`` is a table with a
+    ``statement`` column, or a list of statements, and needs no posts.
     """
+    protect(Path(study))
     with (
         on_cluster(computing.cluster),
         updating(study, create=own.codebook is not None, or_holding=CODEBOOK) as draft,
     ):
-        if news is not None:
-            read_news(draft, news, reading)
-        elif "news" not in draft.manifest or not draft.has(ARTICLES) or reading != ReadOptions():
-            raise ClaimscopeError("Name the file of articles to trace.")
-        enrichment = Enrichment(draft, enriching)
-        enrichment.apply(trace_into(draft, settings, own.codebook))
-        _refresh_estimates(draft, estimating)
+        if news is None:
+            needs_files = (
+                reading.values.keys() & options_of(TextOptions) or growth.add or growth.replace
+            )
+            if needs_files or "news" not in draft.manifest or not draft.has(ARTICLES):
+                raise ClaimscopeError("Name the file of articles to trace.")
+            growth = GrowthOptions(add=True)
+        with remembering(draft, resetting) as settings:
+            matching = settings.tracing(tracing)
+            added = settings.settle("enrich", enriching)
+            estimation = settings.settle("estimate", estimating)
+            reads = settings.named(reading) or news is not None
+            of_news = settings.settle("news", reading) if reads else None
+        if of_news:
+            read_news(draft, news, of_news, growth)
+        enrichment = Enrichment(draft, added)
+        enrichment.apply(trace_into(draft, matching, own.codebook))
+        _refresh_estimates(draft, estimation)
     return Study(study)
 
 
@@ -193,7 +232,7 @@ def search(
     output: File | None = None,
     *,
     chosen: SearchOptions,
-    reading: ReadOptions,
+    reading: Given[ReadOptions],
 ) -> pl.DataFrame:
     """The passages or posts nearest to ``wording``, with the stance that ``trace`` would give.
 
@@ -201,19 +240,27 @@ def search(
     differ from the study's; the passages are then embedded once with it. The reading
     options apply to ``news``.
     """
-    found = search_study(study, wording, chosen, reading)
+    if output is not None:
+        check_output(output)
+    if chosen.news is not None:
+        protect(Path(study))
+        with updating(study, create=True) as draft:
+            with remembering(draft) as settings:
+                of_news = settings.settle("news", reading)
+            news_to_search(draft, chosen.news, of_news)
+    found = search_study(study, wording, chosen)
     if output is not None:
         write_table(found, Path(output))
     return found
 
 
 @with_options
-def enrich(study: StudyPath, *, settings: EnrichSettings) -> Study:
+def enrich(study: StudyPath, *, enriching: Given[EnrichSettings], resetting: ResetOptions) -> Study:
     """Add columns to a traced study's matches."""
     with updating(study) as draft:
         draft.scan(MATCHES)
-        enrichment = Enrichment(draft, settings)
-        if settings.speakers and not draft.manifest["trace"]["settings"]["stance"]:
+        enrichment = Enrichment(draft, _settled(draft, "enrich", enriching, resetting))
+        if enriching.values.get("speakers") and not draft.manifest["trace"]["settings"]["stance"]:
             raise ClaimscopeError(
                 f"Speakers need stance. Trace again without {option('stance', False)}."
             )
@@ -258,7 +305,11 @@ def intrusion_test(
 
 @with_options
 def validate(
-    study: StudyPath, sheets: Source = (), *, coding: CoderOptions, settings: EstimateSettings
+    study: StudyPath,
+    sheets: Source = (),
+    *,
+    coding: CoderOptions,
+    estimating: Given[EstimateSettings],
 ) -> dict[str, Any]:
     """Add the codes of filled ``sheets`` (paths or tables), and return ``validation.json``.
 
@@ -271,15 +322,17 @@ def validate(
         if coding.withdraw:
             withdraw_codes(draft, coding.withdraw)
         record_codes(draft, sheets, coders, coding.coder_kind, items)
-        _refresh_estimates(draft, settings)
+        _refresh_estimates(draft, _settled(draft, "estimate", estimating))
     return read_validation(study) or {}
 
 
 @with_options
-def estimate(study: StudyPath, *, settings: EstimateSettings) -> Study:
+def estimate(
+    study: StudyPath, *, estimating: Given[EstimateSettings], resetting: ResetOptions
+) -> Study:
     """Write the estimates again, with other settings, which the study then keeps."""
     with updating(study) as draft:
-        _refresh_estimates(draft, settings)
+        _refresh_estimates(draft, _settled(draft, "estimate", estimating, resetting))
     return Study(study)
 
 
@@ -288,8 +341,9 @@ def report(
     study: StudyPath,
     output: File | None = None,
     *,
-    settings: ReportSettings,
-    estimating: EstimateSettings,
+    reporting: Given[ReportSettings],
+    estimating: Given[EstimateSettings],
+    resetting: ResetOptions,
 ) -> Report:
     """Write the study's ``report.html``, and its figures under ``figures/``.
 
@@ -299,14 +353,43 @@ def report(
     folder = StudyFolder(study)
     page = folder.path / REPORT if output is None else page_path(output)
     own = page.resolve() == (folder.path / REPORT).resolve()
-    if estimating.given or not folder.has(TRENDS):
-        with updating(study) as draft:
-            _refresh_estimates(draft, estimating)
-    if own:
-        with updating(study) as draft:
-            return write_report(draft, settings)
-    return write_copy(StudyFolder(study), settings, page)
+    if not own:
+        protect(page)
+    changes = reporting.values or estimating.values or resetting.keywords
+    # A copy keeps settings of its own, so that a private one never opens up one that is shared.
+    step = "report" if own else f"report as {page.name}"
+    writes = own or not folder.has(TRENDS) or (changes and os.access(folder, os.W_OK))
+    with updating(study) if writes or estimating.values else nullcontext(folder) as opened:
+        with remembering(opened, resetting) as settings:
+            shown = settings.settle(step, reporting, over=None if own else "report")
+            estimates = settings.named(estimating) or not opened.has(TRENDS)
+            estimation = settings.settle("estimate", estimating) if estimates else None
+        shown = _with_live_figures(opened, shown, reporting)
+        if isinstance(opened, Draft):
+            if estimation:
+                _refresh_estimates(opened, estimation)
+            if own:
+                return write_report(opened, shown)
+    return write_copy(StudyFolder(study), shown, page)
+
+
+def _with_live_figures(
+    study: StudyFolder, settings: ReportSettings, given: Given[ReportSettings]
+) -> ReportSettings:
+    """A claim that was chosen for a figure earlier may have been dropped since."""
+    if "figure_claims" in given.values or not settings.claim_ids:
+        return settings
+    live = load_codebook(study)["claim_id"]
+    return replace(settings, figure_claims=[each for each in settings.claim_ids if each in live])
+
+
+def _settled[Group](
+    draft: Draft, step: str, given: Given[Group], resetting: ResetOptions | None = None
+) -> Group:
+    with remembering(draft, resetting) as settings:
+        return settings.settle(step, given)
 
 
 def _refresh_estimates(draft: Draft, settings: EstimateSettings | None = None) -> None:
-    write_estimates(draft, write_validation, settings)
+    chosen = settings or kept(draft, "estimate", EstimateSettings)
+    write_estimates(draft, write_validation, chosen, asked=settings is not None)

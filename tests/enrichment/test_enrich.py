@@ -62,7 +62,7 @@ def test_the_report_names_speakers_unless_it_is_for_sharing(study):
         assert "Whitlock" not in source(file) and "Marsh" not in source(file)
 
 
-def test_scores_are_added_shown_remembered_and_taken_away(study, tmp_path):
+def test_scores_are_added_shown_remembered_and_taken_away(study, tmp_path, monkeypatch):
     (tmp_path / "masked").mkdir()
     model = tiny_masked_model(tmp_path / "masked")
     options = {"mentions": "barrage*", "metaphor_model": model}
@@ -75,7 +75,12 @@ def test_scores_are_added_shown_remembered_and_taken_away(study, tmp_path):
     assert {"sentiment-outlets", "metaphors-claims"} <= {file.stem for file in report.figures}
     assert str(tmp_path) not in json.dumps(claimscope.Study(study).manifest)
 
-    with pytest.raises(ClaimscopeError, match="`metaphor_model`"):
+    assert claimscope.trace(study).matches.equals(matches)
+    with (
+        monkeypatch.context() as elsewhere,
+        pytest.raises(ClaimscopeError, match="`metaphor_model`"),
+    ):
+        elsewhere.setenv("CLAIMSCOPE_CACHE", str(tmp_path / "another machine"))
         claimscope.trace(study)
     assert claimscope.trace(study, metaphor_model=model).matches.equals(matches)
     plain = claimscope.enrich(study, sentiment=False, speakers=False, mentions="none")
@@ -83,7 +88,7 @@ def test_scores_are_added_shown_remembered_and_taken_away(study, tmp_path):
 
 
 def test_a_study_with_no_matches_can_be_enriched(study):
-    empty = claimscope.trace(study, NEWS[3:], sentiment=True, threshold=0.9)
+    empty = claimscope.trace(study, NEWS[3:], replace=True, sentiment=True, threshold=0.9)
     assert empty.matches.is_empty() and "speaker" in empty.matches.columns
     assert not {"voices", "tone"} & set(sections(claimscope.report(study, figures="none")))
 

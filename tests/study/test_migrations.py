@@ -139,6 +139,30 @@ def test_format_1_gains_its_cutoffs_post_matches_and_size_notes(first_format):
     assert contents(first_format) == before
 
 
+def test_format_1_keeps_its_choices_but_not_its_matchers_defaults(first_format):
+    assert "threshold" not in claimscope.Study(first_format).manifest["settings"]["trace"]
+    manifest = stored_manifest(first_format)
+    manifest["trace"]["settings"] |= {"threshold": 0.65, "window": 3}
+    manifest["report"]["source_text"] = False
+    manifest["discover"]["settings"]["method"] = "Spectral"
+    reasons = ["before 2019-05", "copy", "fails section!=sport|film", "no keyword", "empty text"]
+    manifest["news"]["set_aside"] = dict.fromkeys(reasons, 1)
+    (first_format / "study.json").write_text(json.dumps(manifest))
+    migrated = claimscope.Study(first_format).manifest
+    settings = migrated["settings"]
+    assert settings["trace"] == {"threshold": 0.65, "window": 3, "stance": True}
+    assert settings["estimate"]["event"] == ["2024-05-14"]
+    assert settings["report"]["source_text"] is False
+    assert migrated["news"]["filters"] == reasons[:4]
+    assert [settings["news"][name] for name in ("since", "copies", "where")] == [
+        "2019-05", "once", ["section!=sport|film"]
+    ]  # fmt: skip
+    with pytest.raises(ClaimscopeError, match=r"`keyword` .* does not hold"):
+        claimscope.trace(first_format, ["More news"], add=True)
+    with pytest.raises(ClaimscopeError, match=r"`method` \(Spectral\)"):
+        claimscope.discover(["More posts"], first_format, add=True)
+
+
 @pytest.mark.parametrize(
     "name", ["assignments.parquet", "estimates/thresholds.csv", "coding/draws.json"]
 )

@@ -58,6 +58,7 @@ def test_every_file_is_declared(study):
     written = [file for file in study.path.rglob("*") if cache not in file.parents]
     names = {file.relative_to(study.path).as_posix() for file in written if file.is_file()}
     assert names | {folder.name for folder in cache.iterdir()} <= declared
+    assert {file.name for file in study.path.iterdir()} <= schema.OWN_NAMES
 
 
 def faults(value, kind, where):

@@ -14,8 +14,8 @@ def is_figure(path: Path) -> bool:
     return path.suffix[1:].lower() in FORMATS
 
 
-def check_figure_output(path: Path, inputs: object = ()) -> None:
-    check_output(path, inputs, also=[f".{name}" for name in FORMATS])
+def check_figure_output(path: Path) -> None:
+    check_output(path, also=[f".{name}" for name in FORMATS])
 
 
 def save_figure_or_table(figure: Figure, table: pl.DataFrame, path: Path) -> None:

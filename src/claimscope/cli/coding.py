@@ -22,7 +22,9 @@ Items = Annotated[int, typer.Option("-n", "--items", help="How many items to dra
 def sample(study: StudyArgument, output: Sheet, n: Items = 400, **options: Any) -> None:
     """Write a blind sheet of claims and passages to code."""
     sheets = claimscope.sample(study, n, output, **options)
-    _print_sheets(sheets, "agree, disagree or neither", "teach" if options["teach"] else "validate")
+    _print_sheets(
+        sheets, "agree, disagree or neither", "teach" if options.get("teach") else "validate"
+    )
 
 
 @takes(IntrusionOptions)

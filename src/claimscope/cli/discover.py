@@ -10,12 +10,13 @@ from claimscope.corpus.options import ReadOptions
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.encoders.options import ClusterOptions
 from claimscope.matching.options import CodebookOptions
+from claimscope.study.options import GrowthOptions, ResetOptions
 lazy from claimscope.study import schema
 
 _SHOWN, _GROUPS_SHOWN = 10, 5
 
 
-@takes(CodebookOptions, DiscoverSettings, ReadOptions, ClusterOptions)
+@takes(GrowthOptions, CodebookOptions, DiscoverSettings, ReadOptions, ResetOptions, ClusterOptions)
 def discover(files: Files, output: NewStudy, **options: Any) -> None:
     """Find the claims in posts, or code them with your own codebook."""
     study = claimscope.discover(files, output, **options)

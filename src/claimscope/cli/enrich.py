@@ -7,10 +7,11 @@ import typer
 import claimscope
 from claimscope.cli.options import StudyArgument, takes
 from claimscope.enrichment.options import EnrichSettings
+from claimscope.study.options import ResetOptions
 lazy from claimscope.study import schema
 
 
-@takes(EnrichSettings)
+@takes(EnrichSettings, ResetOptions)
 def enrich(study: StudyArgument, **options: Any) -> None:
     """Add speakers, sentiment or metaphor scores to a study's matches."""
     enriched = claimscope.enrich(study, **options)

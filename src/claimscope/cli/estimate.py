@@ -9,6 +9,7 @@ import claimscope
 from claimscope.cli.options import StudyArgument, takes
 from claimscope.cli.terminal import printable
 from claimscope.estimates.options import EstimateSettings
+from claimscope.study.options import ResetOptions
 lazy from claimscope.estimates.estimate import read_estimates
 lazy from claimscope.study import schema
 
@@ -16,7 +17,7 @@ _SHOWN = 5
 _NO_FINDING = (None, "unclear", "too little data")
 
 
-@takes(EstimateSettings)
+@takes(EstimateSettings, ResetOptions)
 def estimate(study: StudyArgument, **options: Any) -> None:
     """Estimate again with another period, unit or event. The study keeps the settings."""
     result = claimscope.estimate(study, **options)

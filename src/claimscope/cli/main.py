@@ -31,6 +31,7 @@ from claimscope.cli.topics import topics
 from claimscope.cli.trace import trace
 from claimscope.cli.words import compare, words
 from claimscope.errors import ClaimscopeError, naming_flags
+from claimscope.files import explaining_full_disk
 lazy from claimscope.progress import bars, log
 
 app = typer.Typer(
@@ -102,7 +103,8 @@ def main() -> None:
     # Searching modules for garbage, as they load and at exit, is a quarter of a short run.
     gc.set_threshold(200_000)
     try:
-        app()
+        with explaining_full_disk():
+            app()
     except (ClaimscopeError, OSError) as error:
         typer.echo(f"Error: {printable(error)}", err=True)
         sys.exit(1)

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from functools import wraps
 from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, get_args, get_origin
@@ -26,14 +27,30 @@ Table = Annotated[Path | None, typer.Option("-o", "--output", help="Save as a ta
 
 
 def takes(*groups: type, prefix: str = "") -> Callable[[Command], Command]:
-    """Give a command a flag for each option of the groups; they arrive in its ``**options``."""
+    """Give a command a flag for each option of the groups.
+
+    Those that were typed arrive in its ``**options``, so that a study can tell them from defaults.
+    """
 
     def decorate(command: Command) -> Command:
-        signature = inspect.signature(command)
-        own = [p for p in signature.parameters.values() if p.kind is not p.VAR_KEYWORD]
-        options = {key: o for group in groups for key, o in options_of(group, prefix).items()}
-        set_signature(command, signature.replace(parameters=[*own, *map(_flag, options.values())]))
-        return command
+        bare = inspect.unwrap(command)
+        named = inspect.signature(bare).parameters
+
+        @wraps(bare)
+        def with_typed(_context: typer.Context, **values: Any) -> None:
+            sources = {name: _context.get_parameter_source(name) for name in values}
+            typed = {
+                name for name, source in sources.items() if source and source.name != "DEFAULT"
+            }
+            bare(**{name: values[name] for name in values if name in named or name in typed})
+
+        earlier = inspect.signature(command).parameters.values()
+        own = {p.name: p for p in earlier if p.kind is not p.VAR_KEYWORD}
+        flags = {k: _flag(o) for group in groups for k, o in options_of(group, prefix).items()}
+        context = Parameter("_context", Parameter.KEYWORD_ONLY, annotation=typer.Context)
+        parameters = own | flags | {context.name: context}
+        set_signature(with_typed, inspect.Signature(list(parameters.values())))
+        return with_typed
 
     return decorate
 

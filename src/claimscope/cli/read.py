@@ -17,7 +17,7 @@ lazy from claimscope.corpus.writers import check_output
 def read(files: Files, output: MaybeOutput = None, **options: Any) -> None:
     """Show how files are understood, and write them as one table."""
     if output:
-        check_output(output, inputs=files)
+        check_output(output, files, options.get("aliases"))
     corpus = claimscope.read(files, **options)
     if output:
         claimscope.write_table(corpus.table, output)

@@ -9,6 +9,7 @@ import claimscope
 from claimscope.cli.options import StudyArgument, takes
 from claimscope.estimates.options import EstimateSettings
 from claimscope.reporting.options import ReportSettings
+from claimscope.study.options import ResetOptions
 
 Copy = Annotated[
     Path | None,
@@ -16,7 +17,7 @@ Copy = Annotated[
 ]
 
 
-@takes(ReportSettings, EstimateSettings)
+@takes(ReportSettings, EstimateSettings, ResetOptions)
 def report(study: StudyArgument, output: Copy = None, **options: Any) -> None:
     """Write the study's report as one offline page, and its figures as files."""
     written = claimscope.report(study, output, **options)

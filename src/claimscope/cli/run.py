@@ -15,15 +15,17 @@ from claimscope.enrichment.options import EnrichSettings
 from claimscope.estimates.options import EstimateSettings
 from claimscope.matching.options import CodebookOptions, TraceSettings
 from claimscope.reporting.options import ReportSettings
+from claimscope.study.options import GrowthOptions, ResetOptions
 lazy from claimscope.study import schema
 
 _SIDE = "a file, folder or glob. Repeat for more."
 
 
-@takes(ClusterOptions)
+@takes(ResetOptions, ClusterOptions)
 @takes(ReadOptions, prefix="news_")
 @takes(ReadOptions, prefix="posts_")
 @takes(
+    GrowthOptions,
     CodebookOptions,
     DiscoverSettings,
     TraceSettings,

@@ -13,6 +13,7 @@ from claimscope.corpus.options import ReadOptions
 from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.terms.options import TrimOptions
 from claimscope.nlp.topics.options import TopicSettings, TopicTermOptions
+lazy from claimscope.toolkit.topics_model import check_folder
 
 Folder = Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")]
 Number = Annotated[
@@ -34,8 +35,9 @@ def topics(
             raise ClaimscopeError("Give -k, the number of topics, or --model to apply saved ones.")
         fitted = claimscope.fit_topics(files, k, output, **options)
     else:
-        tokenizer, period = options.pop("tokenizer"), options.pop("period")
+        tokenizer, period = options.pop("tokenizer", None), options.pop("period", None)
         _drop_fitting_options(options, k)
+        check_folder(output, files, model, options.get("aliases"))
         fitted = claimscope.load_topics(model, tokenizer).infer(files, period, **options)
         fitted.save(output)
     for line in repr(fitted).splitlines():

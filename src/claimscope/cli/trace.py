@@ -13,6 +13,7 @@ from claimscope.encoders.options import ClusterOptions
 from claimscope.enrichment.options import EnrichSettings
 from claimscope.estimates.options import EstimateSettings
 from claimscope.matching.options import CodebookOptions, TraceSettings
+from claimscope.study.options import GrowthOptions, ResetOptions
 lazy from claimscope.study import schema
 
 _SHOWN = 10
@@ -23,7 +24,14 @@ News = Annotated[
 
 
 @takes(
-    CodebookOptions, TraceSettings, EnrichSettings, EstimateSettings, ReadOptions, ClusterOptions
+    GrowthOptions,
+    CodebookOptions,
+    TraceSettings,
+    EnrichSettings,
+    EstimateSettings,
+    ReadOptions,
+    ResetOptions,
+    ClusterOptions,
 )
 def trace(study: StudyArgument, files: News = None, **options: Any) -> None:
     """Find the passages of the news that repeat or deny each claim."""

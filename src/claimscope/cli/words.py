@@ -99,7 +99,7 @@ def ratios(a: str, b: str, files: Files, output: Table = None, **options: Any) -
 @takes(VectorOptions)
 def convert(output: VectorsFile, **options: Any) -> None:
     """Write word vectors in another format."""
-    typer.echo(f"Wrote {claimscope.load_word_vectors(options['vectors'], output)} to {output}")
+    typer.echo(f"Wrote {claimscope.load_word_vectors(options.get('vectors'), output)} to {output}")
 
 
 @words.command()

@@ -1,4 +1,4 @@
-"""Recognise what claimscope wrote, so that a result left in a folder of data is not read as data."""
+"""Recognise what claimscope wrote, so that a result left in a folder is not read as data."""
 
 import re
 

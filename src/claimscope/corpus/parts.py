@@ -97,7 +97,7 @@ def _exists(path: str) -> bool:
 
 
 def _file_parts(paths: list[Any], request: Request, skipped: dict[str, str]) -> Iterator[Part]:
-    """A folder's tables from ``read`` are data only if it holds no other, which they would repeat."""
+    """Tables from ``read`` count only in a folder with no other data, which they would repeat."""
     for from_read in (False, True):
         left_out: dict[str, str] = {}
         found = met_corpus = False

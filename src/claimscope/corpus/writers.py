@@ -1,7 +1,6 @@
 """Write a table so that Excel, R and claimscope all read what was meant."""
 
 import gzip
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
@@ -12,10 +11,10 @@ from typing import IO, Any, cast
 import polars as pl
 
 from claimscope.corpus.cells import as_text, guard_formulas
-from claimscope.corpus.parts import are_paths
-from claimscope.corpus.sources import files_under
+from claimscope.corpus.guard import protect
 from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
+from claimscope.options import File
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_INTEGER = 1_048_575, 16_384, 32_767, 10**15
 
@@ -23,36 +22,29 @@ _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS, _EXCEL_INTEGER = 1_048_575, 16_3
 def write_table(frame: pl.DataFrame | pl.LazyFrame, path: str | Path) -> None:
     """Write the format that the extension names. The file is whole or left as it was."""
     path = Path(path).expanduser()
-    write = _WRITERS[check_output(path)]
+    write = _WRITERS[extension_of(path)]
     with replacing(path) as temporary:
         write(frame.lazy(), temporary)
 
 
-def check_output(path: str | Path, inputs: object = (), also: Sequence[str] = ()) -> str:
+def check_output(path: File, *sources: object, also: Sequence[str] = ()) -> str:
+    """Before any work: ``extension_of`` a command's output, which must pass ``protect``."""
+    protect(Path(path), *sources)
+    return extension_of(Path(path).expanduser(), also)
+
+
+def extension_of(path: Path, also: Sequence[str] = ()) -> str:
     """The extension that picks the format; an error if no table can be written there.
 
-    ``inputs`` is the source of the table, whose files must not be overwritten. ``also`` has the
-    extensions of other formats, which the caller writes itself.
+    ``also`` has the extensions of other formats, which the caller writes itself.
     """
-    path = Path(path).expanduser()
     if path.is_dir():
         raise ClaimscopeError(f"{path} is a folder. Name a file, such as {path / 'out.csv'}.")
-    protect_inputs(path, inputs)
     extensions = (*also, *_WRITERS)
     for extension in extensions:
         if path.name.lower().endswith(extension):
             return extension
     raise ClaimscopeError(f"Cannot write {path.name}. End its name in {', '.join(extensions)}.")
-
-
-def protect_inputs(path: Path, *sources: object) -> None:
-    """Refuse to write over a file that a source names, or holds as a folder or glob."""
-    for source in sources if path.exists() else ():
-        listed = list(source) if isinstance(source, list | tuple) else [source]
-        named = [name for name in listed if isinstance(name, str | os.PathLike)]
-        paths = named if isinstance(source, str) or are_paths(named) else []
-        if any(file.exists() and path.samefile(file) for p in paths for file in files_under(p)):
-            raise ClaimscopeError(f"{path} is also an input, and would be lost. Name another file.")
 
 
 def csv_text(frame: pl.DataFrame) -> str:

@@ -50,8 +50,9 @@ def discover_into(
     settings: DiscoverSettings,
     own: Source | None = None,
     then_news: bool = False,
+    finds: bool = True,
 ) -> None:
-    """With ``own``, the researcher's codebook, no claims are found.
+    """With ``own``, the researcher's codebook, or without ``finds``, no claims are found.
 
     ``then_news`` says that the draft's passages will be traced next, for the estimate.
     """
@@ -63,6 +64,7 @@ def discover_into(
     if own is not None:
         settings.refuse_finding()
         replace_claims(codebook, own)
+    if own is not None or not finds:
         given = clean(pl.Series([claim.statement for claim in codebook.live()])).to_list()
     _check_enough(posts, settings)
     load_tokenizer(settings.tokenizer)

@@ -33,7 +33,7 @@ def claim_levels(study: StudyPath, output: str | PathLike[str] | None = None) ->
     which a claim is put, each shown by its most central post.
     """
     if output is not None:
-        check_output(Path(output))
+        check_output(output, study)
     folder = StudyFolder(study)
     assignments = folder.scan(ASSIGNMENTS).select("id", "theme_id", "claim_id").collect()
     codebook = applied_codebook(folder)

@@ -14,7 +14,7 @@ _STAGES = {
     "reduce": (("none", "pca", "svd", "umap"), ("fit_transform",)),
 }
 _SPELLINGS = {"default": "claims", "truncatedsvd": "svd"}
-_FOR_FINDING = ("claims", "method", "effort", "min_size", "reduce", "dimensions", "writer")
+FOR_FINDING = ("claims", "method", "effort", "min_size", "reduce", "dimensions", "writer")
 
 
 class Clusterer(Protocol):
@@ -98,7 +98,7 @@ class DiscoverSettings(KeywordSettings, CutoffOptions, ModelOptions):
 
     def refuse_finding(self) -> None:
         """With the researcher's own codebook, an option for finding claims would do nothing."""
-        for name in _FOR_FINDING:
+        for name in FOR_FINDING:
             if getattr(self, name) != getattr(DiscoverSettings, name):
                 raise ClaimscopeError(
                     f"{option(name)} is for finding claims, and with {option('codebook')} none "

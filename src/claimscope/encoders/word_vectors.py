@@ -14,7 +14,7 @@ from claimscope.encoders.protocol import encode_checked
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.words.disk_cache import cached_vectors
 from claimscope.nlp.words.options import KeyedVectors
-from claimscope.nlp.words.sources import names_a_file, on_disk, open_vectors
+from claimscope.nlp.words.sources import names_a_file, open_vectors
 from claimscope.nlp.words.vectors import WordVectors
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.tensors import Floats
@@ -37,9 +37,7 @@ def load_word_vectors(
     if output is not None:
         from claimscope.nlp.words.writing import check_vector_output
 
-        check_vector_output(
-            Path(output), on_disk(source) if isinstance(source, str | os.PathLike) else ()
-        )
+        check_vector_output(Path(output), source)
     vectors = _load(DEFAULT_ENCODER if source is None else source)
     if output is not None:
         vectors.save(output)

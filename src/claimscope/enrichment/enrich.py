@@ -44,15 +44,10 @@ class Enrichment:
 
     def __init__(self, draft: Draft, settings: EnrichSettings) -> None:
         self._draft = draft
-        earlier = draft.manifest.get("enrich")
-        self._chosen: EnrichChoices = {"speakers": True, "sentiment": False}
-        if earlier:
-            self._chosen |= earlier["settings"]
-        if settings.speakers is not None:
-            self._chosen["speakers"] = bool(settings.speakers)
-        if settings.sentiment is not None:
-            self._chosen["sentiment"] = bool(settings.sentiment)
-        self._metaphors = choose_metaphors(settings, earlier["metaphors"] if earlier else None)
+        self._chosen = EnrichChoices(
+            speakers=bool(settings.speakers), sentiment=bool(settings.sentiment)
+        )
+        self._metaphors = choose_metaphors(settings)
         self._before = _Before.of(draft)
 
     def apply(self, judge: Judge | None = None) -> None:

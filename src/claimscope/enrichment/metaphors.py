@@ -1,4 +1,4 @@
-"""Metaphor scores for a study's matches, and the record from which to score new ones alike."""
+"""Metaphor scores for a study's matches."""
 
 import os
 from pathlib import Path
@@ -36,39 +36,35 @@ class MatchMetaphors:
         return found.drop("row").with_columns(pl.col(MENTIONS).fill_null(0))
 
 
-def choose_metaphors(
-    given: EnrichSettings, earlier: MetaphorRecord | None
-) -> MatchMetaphors | None:
-    """The earlier choice as ``given`` changes it. The record holds word lists, never paths."""
-    mentions, categories, model = given.mentions, given.metaphor_categories, given.metaphor_model
+def held_mentions(mentions: Any) -> dict[str, str] | str:
+    """The terms, or a file of them, as a study holds them: their names and their pattern."""
+    if isinstance(mentions, dict):
+        return mentions
     if isinstance(mentions, str) and mentions.lower() == "none":
-        return None
-    if mentions is None and not earlier:
+        return "none"
+    terms = [mentions] if isinstance(mentions, str | os.PathLike) else list(mentions)
+    names = ", ".join(distinct_words(Path(term).name for term in terms))
+    return {"mentions": names, "pattern": mention_pattern(terms)}
+
+
+def choose_metaphors(settings: EnrichSettings) -> MatchMetaphors | None:
+    """The record holds word lists, never paths."""
+    categories, model = settings.metaphor_categories, settings.metaphor_model
+    if settings.mentions is None:
         if categories is not None or model is not None:
             raise ClaimscopeError(
                 f"Metaphors need {option('mentions')}, the words that name the group."
             )
         return None
-    record = (
-        earlier.copy()
-        if earlier
-        else MetaphorRecord(
-            categories=None, model=DEFAULT_MASKED_MODEL, local=False, pattern="", mentions=""
-        )
+    if isinstance(mentions := held_mentions(settings.mentions), str):
+        return None
+    model = model or DEFAULT_MASKED_MODEL
+    local = Path(model).expanduser().exists()
+    record = MetaphorRecord(
+        categories=None if categories is None else labelled_lists(categories, "category", "word"),
+        model=Path(model).resolve().name if local else str(model),
+        local=local,
+        pattern=mentions["pattern"],
+        mentions=mentions["mentions"],
     )
-    if mentions is not None:
-        terms = [mentions] if isinstance(mentions, str | os.PathLike) else list(mentions)
-        record["pattern"] = mention_pattern(mentions)
-        record["mentions"] = ", ".join(distinct_words(Path(term).name for term in terms))
-    if categories is not None:
-        record["categories"] = labelled_lists(categories, "category", "word")
-    if model is not None:
-        record["local"] = Path(model).expanduser().exists()
-        record["model"] = Path(model).resolve().name if record["local"] else str(model)
-    elif record["local"]:
-        raise ClaimscopeError(
-            f"This study scores metaphors with the model '{record['model']}', which it does not "
-            f"hold. Give its path with {option('metaphor_model')}, or stop with "
-            f"{option('mentions', 'none')}."
-        )
-    return MatchMetaphors(record, model or record["model"])
+    return MatchMetaphors(record, model)

@@ -9,12 +9,8 @@ from claimscope.options import File
 
 @dataclass(frozen=True)
 class EnrichSettings:
-    """A study remembers each of these, so None means "as before"."""
-
-    speakers: Annotated[
-        bool | None, "Find who says each passage that agrees or disagrees. On at first."
-    ] = None
-    sentiment: Annotated[bool | None, "Score the sentiment of each match. Off at first."] = None
+    speakers: Annotated[bool, "Find who says each passage that agrees or disagrees."] = True
+    sentiment: Annotated[bool, "Score the sentiment of each match."] = False
     mentions: Annotated[
         Mentions | None,
         "Score metaphors in the matches for these words, such as 'migrant*,refugee*'; or 'none'.",

@@ -15,7 +15,7 @@ from claimscope.estimates.events import event_windows
 from claimscope.estimates.groups import group_claims, no_claim_shares
 from claimscope.estimates.inputs import TracedNews, posts_tally, traced_news
 from claimscope.estimates.lead_lag import overlap
-from claimscope.estimates.options import MAX_ROWS, EstimateSettings
+from claimscope.estimates.options import EstimateSettings
 from claimscope.estimates.periods import choose_periods
 from claimscope.estimates.questions import Questions, other_values, sensitivity
 from claimscope.estimates.tally import Tally
@@ -33,14 +33,6 @@ from claimscope.study.schema import (
 
 Tables = dict[str, pl.DataFrame]
 
-_DEFAULTS: EstimateChoices = {
-    "period": "auto",
-    "unit": "articles",
-    "account": None,
-    "event": [],
-    "event_days": 0,
-    "max_rows": MAX_ROWS,
-}
 _NAMES_BY_TYPE = {
     pl.String: "corpus group period unit status finding lag_unit question varied",
     pl.Date: "period_start period_end event",
@@ -67,16 +59,16 @@ class ValidationResult:
 def write_estimates(
     draft: Draft,
     validate: Callable[[Draft, dict[CorpusName, Tally]], ValidationResult],
-    settings: EstimateSettings | None = None,
+    settings: EstimateSettings,
+    asked: bool = True,
 ) -> None:
     """Make every estimate again from the draft's matches and codes.
 
     ``validate`` scores each corpus's matches against the codes.
     """
     earlier = draft.manifest.get("estimates")
-    given = {k: v for k, v in asdict(settings or EstimateSettings()).items() if v is not None}
-    chosen = (earlier["settings"] if earlier else _DEFAULTS) | cast(EstimateChoices, given)
-    posts = posts_tally(draft, chosen["account"], required="account" in given)
+    chosen = cast(EstimateChoices, asdict(settings) | {"event": settings.event or []})
+    posts = posts_tally(draft, chosen["account"], required=asked)
     traced = traced_news(draft)
     news = traced.tally(chosen["unit"]) if traced else None
     tallies = [tally for tally in (posts, news) if tally]
@@ -112,7 +104,7 @@ def write_estimates(
         draft.manifest["estimates"]["size_notes"] = size_notes
     for note in notes:
         # A step that was asked for no estimates, such as an edit, repeats no old notes.
-        if settings or not earlier or note not in earlier["notes"]:
+        if asked or not earlier or note not in earlier["notes"]:
             log.warning("%s", note)
 
 

@@ -1,4 +1,4 @@
-"""The options of the estimates. One that is left out keeps the value that the study has."""
+"""The options of the estimates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,8 +18,8 @@ _LONGEST_EVENT_WINDOW = 3650
 
 @dataclass(frozen=True)
 class EstimateSettings:
-    period: Annotated[Period | None, "Calendar period of the trends. At first: auto."] = None
-    unit: Annotated[Unit | None, "What is counted in the news. At first: articles."] = None
+    period: Annotated[Period, "Calendar period of the trends."] = "auto"
+    unit: Annotated[Unit, "What is counted in the news."] = "articles"
     account: Annotated[
         str | None, "Column of the posts that names the account, if it has no usual name."
     ] = None
@@ -28,27 +28,19 @@ class EstimateSettings:
         "Compare before and after this date, such as 2019-04-15. 'none' clears.",
         list[str] | None,
     ] = None
-    event_days: Annotated[
-        int | None, "Days on each side of an event. At first, or with 0: chosen from the dates."
-    ] = None
-    max_rows: Annotated[
-        int | None, f"Rows of the trends past which small groups are left out: {MAX_ROWS:,}."
-    ] = None
+    event_days: Annotated[int, "Days on each side of an event. With 0, chosen from the dates."] = 0
+    max_rows: Annotated[int, "Rows of the trends past which small groups are left out."] = MAX_ROWS
 
     def __post_init__(self) -> None:
         check_choices(self, period=Period, unit=Unit)
         for name, most in (("event_days", _LONGEST_EVENT_WINDOW), ("max_rows", _MOST_ROWS)):
-            if (value := getattr(self, name)) is not None and value not in range(most + 1):
+            if (value := getattr(self, name)) not in range(most + 1):
                 raise ClaimscopeError(
                     f"{option(name)} is a whole number from 0 to {most:,}, not {value}."
                 )
         if self.event is not None:
             one = isinstance(self.event, str | date)
             object.__setattr__(self, "event", _iso_days([self.event] if one else self.event))
-
-    @property
-    def given(self) -> bool:
-        return self != EstimateSettings()
 
 
 def _iso_days(events: object) -> list[str]:

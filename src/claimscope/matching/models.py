@@ -65,7 +65,7 @@ def reopen_encoder(study: StudyFolder, spec: Any = None) -> VectorCache:
         from claimscope.encoders.bag_of_words import BagOfWords
 
         return _cached(study, BagOfWords.load(study.file(FITTED_ENCODER)), recorded)
-    spec = _locate(recorded, "encoder") if spec is None else spec
+    spec = locate(recorded, "encoder") if spec is None else spec
     encoder = load_encoder(spec)
     if _has_word_weights(recorded) and is_fitted(encoder):
         encoder.restore(study.file(FITTED_ENCODER))
@@ -100,7 +100,7 @@ def reopen_judge(study: StudyFolder, name: Any = None) -> Judge:
     """As ``open_judge``, but with no name it is the model that the study last used."""
     recorded = study.manifest.get("stance_model")
     if name is None and recorded and recorded["source"] != "shipped":
-        name = _locate(recorded, "stance_model")
+        name = locate(recorded, "stance_model")
     return open_judge(study, name)
 
 
@@ -192,9 +192,9 @@ def _source(spec: Any, revision: str) -> ModelSource:
     return "local"
 
 
-def _locate(recorded: ModelRecord, keyword: str) -> Any:
+def locate(recorded: ModelRecord, keyword: str) -> Any:
     name, revision = recorded["name"], recorded["revision"]
-    if recorded["source"] == "shipped":
+    if recorded["source"] in ("shipped", "fitted"):
         return name
     if recorded["source"] == "hub":
         return f"{name}@{revision}"

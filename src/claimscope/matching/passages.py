@@ -18,8 +18,10 @@ from claimscope.encoders.protocol import Vectors
 from claimscope.matching.texts import Background
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.windows import windows
-from claimscope.progress import log, task
+from claimscope.progress import task
+from claimscope.study.corpora import Arrival
 from claimscope.study.folder import Draft, StudyFolder
+from claimscope.study.options import GrowthOptions
 from claimscope.study.schema import ARTICLES, PASSAGES, InputRecord
 
 _BATCH_PASSAGES = 8192
@@ -28,19 +30,16 @@ _BATCH_ARTICLES = 512
 _SAMPLED_ARTICLES = 5000
 
 
-def read_news(draft: Draft, news: Source, reading: ReadOptions, option_prefix: str = "") -> None:
-    account = spool(news, reading, draft.new_file(ARTICLES), option_prefix=option_prefix)
+def read_news(
+    draft: Draft, news: Source | None, reading: ReadOptions, growth: GrowthOptions, prefix: str = ""
+) -> None:
+    """When adding, ``news`` may be None: the study's articles are then only filtered again."""
+    arrival = Arrival(draft, "news", growth)
+    table = draft.new_file(ARTICLES)
+    account = spool(news, reading, table, option_prefix=prefix, earlier=arrival.extended)
     require_used(account, "articles")
-    record = cast(InputRecord, account)
-    names = {file["name"] for file in record["files"]}
-    earlier = draft.manifest["news"]["files"] if "news" in draft.manifest else []
-    if dropped := [file["name"] for file in earlier if file["name"] not in names]:
-        log.warning(
-            "These articles replace those of %s. To add to them, name all the files: "
-            "nothing is embedded or judged twice.",
-            ", ".join(dropped[:3]),
-        )
-    draft.manifest["news"] = record
+    arrival.check(draft.scan(ARTICLES), account)
+    draft.manifest["news"] = cast(InputRecord, account)
     draft.remove(PASSAGES)
 
 

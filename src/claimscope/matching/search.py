@@ -32,7 +32,8 @@ from claimscope.matching.wordings import Wordings, counted_claims, wordings_of
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.sentences import sentence_spans
 from claimscope.progress import log
-from claimscope.study.folder import StudyFolder, StudyPath, updating
+from claimscope.study.folder import Draft, StudyFolder, StudyPath
+from claimscope.study.options import GrowthOptions
 from claimscope.study.schema import ARTICLES, PASSAGES, POSTS, VECTOR_CACHE, CorpusName
 
 type _Searched = News | PostTexts
@@ -40,14 +41,10 @@ type _Searched = News | PostTexts
 _ABOUT = ("date", "group", "headline")
 
 
-def search_study(
-    study: StudyPath, wording: str, chosen: SearchOptions, reading: ReadOptions
-) -> pl.DataFrame:
+def search_study(study: StudyPath, wording: str, chosen: SearchOptions) -> pl.DataFrame:
     wording = clean(pl.Series([wording]))[0]
     if not wording or chosen.top < 1:
         raise ClaimscopeError(f"Give some words to search for, and a {option('top')} of 1 or more.")
-    if chosen.news is not None:
-        _add_news(study, chosen.news, reading)
     folder = StudyFolder(study)
     texts, in_own_space = _open_texts(folder, chosen)
     if wording.endswith(("?", "？", "؟")):
@@ -77,20 +74,19 @@ def search_study(
     return shown.hstack(verdicts)
 
 
-def _add_news(study: StudyPath, news: Source, reading: ReadOptions) -> None:
-    with updating(study, create=True) as draft:
-        if "trace" in draft.manifest:
-            raise ClaimscopeError(
-                f"{draft.path} already has traced articles. Leave out {option('news')} to search "
-                "them, or change them with `claimscope trace`."
-            )
-        read_news(draft, news, reading)
-        cut_passages(draft, TraceSettings.window)
-        if "encoder" not in draft.manifest:
-            models = for_language(ModelOptions(), article_sample(draft))
-            open_encoder(draft, models.encoder, ())
-            if models.stance_model:
-                open_judge(draft, models.stance_model)
+def news_to_search(draft: Draft, news: Source, reading: ReadOptions) -> None:
+    if "trace" in draft.manifest:
+        raise ClaimscopeError(
+            f"{draft.path} already has traced articles. Leave out {option('news')} to search "
+            "them, or change them with `claimscope trace`."
+        )
+    read_news(draft, news, reading, GrowthOptions(replace=True))
+    cut_passages(draft, TraceSettings.window)
+    if "encoder" not in draft.manifest:
+        models = for_language(ModelOptions(), article_sample(draft))
+        open_encoder(draft, models.encoder, ())
+        if models.stance_model:
+            open_judge(draft, models.stance_model)
 
 
 def _open_texts(study: StudyFolder, chosen: SearchOptions) -> tuple[_Searched, bool]:

@@ -22,9 +22,7 @@ class ReportSettings:
         "Ids of the claims whose trends become files, with commas. Default: the first five.",
         str | None,
     ] = None
-    title: Annotated[str | None, "The study's name, shown above the headline and remembered."] = (
-        None
-    )
+    title: Annotated[str | None, "The study's name, shown above the headline."] = None
 
     def __post_init__(self) -> None:
         for name in _items(self.figures):

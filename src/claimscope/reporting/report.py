@@ -40,9 +40,8 @@ class Report:
         )
 
 
-def write_report(draft: Draft, settings: ReportSettings | None = None) -> Report:
+def write_report(draft: Draft, settings: ReportSettings) -> Report:
     """Replace the study's page and figures. Figures from an earlier report are removed."""
-    settings = settings or ReportSettings()
     headline, page, figures = _render(draft, settings)
     names = [f"{FIGURES}/{name}" for name in figures]
     earlier = draft.manifest["report"]["figures"] if "report" in draft.manifest else []
@@ -50,7 +49,7 @@ def write_report(draft: Draft, settings: ReportSettings | None = None) -> Report
     for name, content in zip([REPORT, *names], [page, *figures.values()], strict=True):
         draft.new_file(name).write_bytes(content)
     draft.manifest["report"] = {
-        "title": _title(draft, settings),
+        "title": settings.title,
         "source_text": settings.source_text,
         "figures": names,
     }
@@ -91,7 +90,7 @@ def _render(study: StudyFolder, settings: ReportSettings) -> tuple[str, bytes, d
     trends = list(trend_figures(overview, _figure_claims(overview, settings)))
     enriched = read_speakers_and_tone(overview, source_text=settings.source_text)
     sections = page_figures(overview) | enriched.figures
-    headline, title = overview.headline(), _title(study, settings)
+    headline, title = overview.headline(), settings.title
     page = render_page(
         "study.html",
         title=title or headline,
@@ -108,11 +107,6 @@ def _render(study: StudyFolder, settings: ReportSettings) -> tuple[str, bytes, d
     for figure in figures.values() if settings.formats else ():
         files |= export(figure, settings.formats)
     return headline, page.encode(), files
-
-
-def _title(study: StudyFolder, settings: ReportSettings) -> str | None:
-    kept = study.manifest["report"]["title"] if "report" in study.manifest else None
-    return kept if settings.title is None else settings.title
 
 
 def _figure_claims(overview: Overview, settings: ReportSettings) -> list[int]:

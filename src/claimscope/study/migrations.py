@@ -25,6 +25,7 @@ from claimscope.study.schema import (
     ESTIMATE_FILES,
     FORMAT_VERSION,
     MATCHES,
+    NOT_HELD,
     POST_MATCHES,
     TRACED_CLAIMS,
     Manifest,
@@ -49,6 +50,15 @@ _REACHED = pl.Schema(
     {"article": pl.UInt64(), "statement": pl.String(), "similarity": pl.Float64()}
     | {"score": pl.Float64(), "flagged": pl.Boolean()}
 )
+# The built-in choices up to format 4. Any other name stood for a user's own object.
+_STAGES = {
+    "method": "claims kmeans dbscan hdbscan birch",
+    "reduce": "none pca svd umap",
+    "tokenizer": "words nouns chinese",
+    "weighting": "ctfidf bm25 normalised",
+    "refine": "none similarity mmr",
+}
+_KNOWN_SCALES = ("/all-MiniLM-L6-v2", "claimscope-claims")
 
 
 def _to_format_2(files: Files, stored: StoredManifest) -> None:
@@ -225,9 +235,91 @@ def _add_ranked_parents(files: Files, _: StoredManifest) -> None:
     table.with_columns(parent_id=None).write_csv(files.new_file(name), include_bom=True)
 
 
+def _to_format_5(_: Files, stored: StoredManifest) -> None:
+    """A study keeps its settings in one place. They follow from what each step recorded."""
+    steps = {
+        "discover": _discovered_with(stored),
+        "trace": _traced_with(stored),
+        "enrich": _enriched_with(stored),
+        "estimate": stored.get("estimates", {}).get("settings", {}),
+        "report": {key: stored.get("report", {}).get(key) for key in ("source_text", "title")},
+        "posts": _read_with(stored.get("discover", {}).get("posts")),
+        "news": _read_with(stored.get("news")),
+    }
+    settings = {
+        step: {name: value for name, value in chosen.items() if value is not None}
+        for step, chosen in steps.items()
+    }
+    stored.setdefault("settings", settings)
+
+
+def _discovered_with(stored: StoredManifest) -> dict[str, Any]:
+    chosen = dict(stored.get("discover", {}).get("settings", {}))
+    if chosen.get("method") == "codebook":
+        chosen |= {"method": None, "codebook": True}
+    for stage, names in _STAGES.items():
+        if chosen.get(stage) not in (None, *names.split()):
+            chosen[stage] = {NOT_HELD: chosen[stage]}
+    return chosen
+
+
+def _traced_with(stored: StoredManifest) -> dict[str, Any]:
+    """A threshold that was only the default of its release and encoder is no choice to keep."""
+    chosen = dict(stored.get("trace", {}).get("settings", {}))
+    first_matcher = chosen.pop("denial_cutoff", None) is not None
+    if first_matcher or chosen.get("stance") is False:
+        known_scale = stored.get("encoder", {}).get("name", "").endswith(_KNOWN_SCALES)
+        if not known_scale or chosen["threshold"] == (0.5 if first_matcher else 0.7):
+            del chosen["threshold"]
+        del chosen["cutoff"]
+    return chosen
+
+
+def _enriched_with(stored: StoredManifest) -> dict[str, Any]:
+    record = stored.get("enrich", {})
+    chosen = dict(record.get("settings", {}))
+    if metaphors := record.get("metaphors"):
+        model = metaphors["model"]
+        chosen |= {
+            "mentions": {key: metaphors[key] for key in ("mentions", "pattern")},
+            "metaphor_categories": metaphors["categories"],
+            "metaphor_model": {NOT_HELD: model} if metaphors["local"] else model,
+        }
+    return chosen
+
+
+def _read_with(account: dict[str, Any] | None) -> dict[str, Any]:
+    """The filters are known by the reasons that they gave, though two do not say their words."""
+    if not account:
+        return {}
+    chosen: dict[str, Any] = {}
+    filters = account.setdefault("filters", [])
+    for reason in account["set_aside"]:
+        match reason.split(" ", 1):
+            case ["before" | "after" as side, day]:
+                chosen["since" if side == "before" else "until"] = day
+            case ["fails", condition]:
+                chosen.setdefault("where", []).append(condition)
+            case ["copy"]:
+                chosen["copies"] = "once"
+            case ["no" | "other", "keyword" | "language" as name]:
+                chosen[name] = {NOT_HELD: "from an earlier release"}
+            case ["no", "date"]:
+                pass
+            case _:
+                continue
+        filters.append(reason)
+    return chosen
+
+
 # By the format that each one reads; it leaves the next. It changes the manifest in place, and
 # writes to ``new_file`` only. It leaves the codebook's spreadsheet alone, as that may hold edits.
-MIGRATIONS: dict[int, Migration] = {1: _to_format_2, 2: _to_format_3, 3: _to_format_4}
+MIGRATIONS: dict[int, Migration] = {
+    1: _to_format_2,
+    2: _to_format_3,
+    3: _to_format_4,
+    4: _to_format_5,
+}
 
 
 def can_migrate(version: int) -> bool:

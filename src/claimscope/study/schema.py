@@ -6,7 +6,7 @@ No other module spells a file's name. A change here that an older study would no
 
 from typing import Literal, NotRequired, TypedDict
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 # Files
 
@@ -175,7 +175,17 @@ _HEADERS = {
 # corrected shares, as may the uptake; and counts have the other outcomes where stance was judged.
 COLUMNS = {file: tuple(header.split()) for file, header in _HEADERS.items()}
 
+# What a study keeps for itself at the top of its folder, whether or not it is there yet.
+OWN_NAMES = frozenset(
+    {name.partition("/")[0] for name in COLUMNS}
+    | {MANIFEST, LOCK, DRAFT, HISTORY, FITTED_ENCODER, ASSIGNMENT_RULE, VALIDATION}
+    | {REPORT, FIGURES, CACHE}
+)
+
 # The manifest
+
+# In place of a setting that cannot be stored, or is a path or an address: ``{NOT_HELD: name}``.
+NOT_HELD = "not held"
 
 
 class InputFile(TypedDict):
@@ -382,6 +392,9 @@ class Manifest(TypedDict, total=False):
 
     format_version: int
     claimscope: str
+    # The options given so far: for each step, for reading "posts" and "news", and for each copy of
+    # the report. A step's own record says what it then used.
+    settings: dict[str, dict[str, object]]
     encoder: ModelRecord
     stance_model: ModelRecord
     discover: DiscoverRecord

@@ -19,6 +19,7 @@ from claimscope.matching.teaching import Teacher, untaught
 from claimscope.matching.trace import trace_into
 from claimscope.matching.wordings import counted_claims, wordings_of
 from claimscope.nlp.text.cleaning import clean
+from claimscope.settings import kept
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import MATCHES, POST_MATCHES, CorpusName
 from claimscope.validation.population import Population
@@ -71,7 +72,7 @@ def match_again(draft: Draft) -> None:
     if "news" in corpora:
         traced = draft.manifest["trace"]["settings"]
         settings = TraceSettings(cutoff=traced["cutoff"], window=traced["window"])
-        Enrichment(draft, EnrichSettings()).apply(trace_into(draft, settings))
+        Enrichment(draft, kept(draft, "enrich", EnrichSettings)).apply(trace_into(draft, settings))
 
 
 class Changes:

@@ -42,7 +42,7 @@ def annotate(
     """
     if output is None and not keep:
         raise ClaimscopeError("With keep=False, name an output file to hold the annotations.")
-    shows_phrases = output is not None and output_format(Path(output), source) == ".ptb"
+    shows_phrases = output is not None and output_format(Path(output)) == ".ptb"
     annotator = _Annotator(chosen, chosen.phrases or shows_phrases or chosen.draw == "phrases")
     result = Annotations([] if keep else None)
     batches = map(result.add, annotator.batches(read_texts(source, reading)))

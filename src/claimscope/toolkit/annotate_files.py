@@ -24,9 +24,9 @@ PICTURES = (".svg", ".html")
 _OWN_FORMATS = (".conllu", ".conllu.gz", ".ptb", *PICTURES)
 
 
-def output_format(path: Path, inputs: object = ()) -> str:
+def output_format(path: Path) -> str:
     """The extension that picks the format; an error if nothing can be written there."""
-    return check_output(path, inputs, also=_OWN_FORMATS)
+    return check_output(path, also=_OWN_FORMATS)
 
 
 def write_annotations(batches: Batches, path: Path, rows: str, drawn: str) -> None:

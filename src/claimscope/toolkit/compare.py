@@ -21,7 +21,6 @@ from claimscope.encoders.names import (
     POOLING_METHODS,
     WORD_METHODS,
     parse_name,
-    source_of,
 )
 from claimscope.encoders.protocol import Encoder, Vectors, encode_checked, is_fitted
 from claimscope.errors import ClaimscopeError
@@ -98,8 +97,7 @@ def compare(
     """
     encoder, vectors, background = chosen.encoder, chosen.vectors, chosen.background
     if output is not None:
-        for given in (source, background, *map(source_of, [vectors, *_labelled(encoder).values()])):
-            check_figure_output(Path(output), given)
+        check_figure_output(Path(output))
     table = read_texts(source, reading)
     texts = table["text"].fill_null("").to_list()
     if not 2 <= len(texts) <= MOST_TEXTS:

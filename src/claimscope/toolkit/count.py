@@ -8,10 +8,11 @@ import polars as pl
 
 from claimscope.corpus.columns import ROLES, find_column, plain_name
 from claimscope.corpus.corpus import Corpus
+from claimscope.corpus.guard import protect
 from claimscope.corpus.layout import ADDED
 from claimscope.corpus.options import ReadOptions, Source, TextOptions
 from claimscope.corpus.reader import read_corpus, read_texts
-from claimscope.corpus.writers import check_output, protect_inputs, write_table
+from claimscope.corpus.writers import check_output, write_table
 from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.terms.counting import count_terms
 from claimscope.nlp.terms.matrix import TermMatrix
@@ -54,7 +55,9 @@ def count(
             f"{option('against')} needs {option('similarity')}, the file to write the nearest to."
         )
     for path in written:
-        protect_inputs(path, source, pairs.against, filters.aliases, *rules.word_lists)
+        protect(path)
+    if len({path.resolve() for path in written}) < len(written):
+        raise ClaimscopeError(f"{option('similarity')} needs a file of its own.")
     table, roles = _rows_to_count(source, reading, filters)
     by = [shape.by] if isinstance(shape.by, str) else list(shape.by or ())
     by = [find_column(table.columns, name) or roles.get(plain_name(name), name) for name in by]

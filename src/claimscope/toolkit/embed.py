@@ -12,11 +12,10 @@ import polars as pl
 from claimscope.cache.cluster import on_cluster
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
-from claimscope.corpus.writers import check_output, protect_inputs, write_table
+from claimscope.corpus.writers import check_output, write_table
 from claimscope.encoders.cached import SHARD_TEXTS, VectorCache
 from claimscope.encoders.forecast import forecast_embedding
 from claimscope.encoders.loading import load_encoder
-from claimscope.encoders.names import source_of
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.raw import raw_vectors
 from claimscope.files import replacing
@@ -40,7 +39,9 @@ def embed(
     Parquet, and a column per dimension in CSV.
     """
     encoder = chosen.encoder
-    path = None if output is None else _checked(Path(output).expanduser(), texts, encoder)
+    path = None if output is None else Path(output).expanduser()
+    if path:
+        check_output(path, also=[".npy"])
     table = read_texts(texts, reading)
     given = table["text"].to_list()
     with on_cluster(chosen.cluster), _resumable(path, len(given)) as shards:
@@ -81,12 +82,6 @@ def _resumable(output: Path | None, texts: int) -> Iterator[Path | None]:
     shards = output.with_name(f"{output.name}.unfinished")
     yield shards
     shutil.rmtree(shards, ignore_errors=True)
-
-
-def _checked(path: Path, texts: Source, encoder: object) -> Path:
-    protect_inputs(path, texts, source_of(encoder))
-    check_output(path, also=[".npy"])
-    return path
 
 
 def _write(ids: pl.Series, vectors: Vectors, path: Path) -> None:

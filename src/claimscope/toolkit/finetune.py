@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from claimscope import __version__
+from claimscope.corpus.guard import protect
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
 from claimscope.encoders.names import BAG_OF_WORDS, DEFAULT_ENCODER
@@ -42,6 +43,7 @@ def finetune(
     Returns ``finetune.json``, which has the ``scores``.
     """
     folder = Path(output).expanduser()
+    protect(folder)
     check_free(folder)
     examples = _read(pairs, reading)
     dev = None if inputs.dev is None else _read(inputs.dev, reading, to_score=True)

@@ -40,7 +40,7 @@ def match(
     A pair with an empty side, or in a language that the stance model does not know, gets no stance.
     """
     if output is not None:
-        check_output(Path(output), inputs=pairs)
+        check_output(output)
     claim, text = chosen.claim, chosen.text
     names = [claim] if claim else ["claim", "statement"], [text] if text else ["text", "passage"]
     table = read_table(pairs, expected=[*names[0], *names[1]])

@@ -56,7 +56,7 @@ def metaphors(
     ``output`` gets the mentions, and the other tables go beside it as ``NAME.top.csv`` and so on.
     """
     mentions = chosen.mentions
-    paths = {} if output is None else _paths(Path(output), source, mentions, chosen.categories)
+    paths = {} if output is None else _paths(Path(output))
     pattern = mention_pattern(mentions)
     corpus = read_corpus(source, reading)
     corpus.require_used()
@@ -88,11 +88,10 @@ def metaphors(
     return result
 
 
-def _paths(output: Path, *inputs: object) -> dict[str, Path]:
+def _paths(output: Path) -> dict[str, Path]:
     extension = check_output(output)
     stem = output.name[: -len(extension)]
     paths = {name: output.with_name(f"{stem}.{name}{extension}") for name in SIDE_TABLES}
-    for path in (output, *paths.values()):
-        for given in inputs:
-            check_output(path, given)
+    for path in paths.values():
+        check_output(path)
     return {"mentions": output, **paths}

@@ -37,8 +37,7 @@ def extract_relations(
     ('the river', 'was', 'safe', 'Officials', 'believed')
     """
     if output is not None:
-        for given in (source, chosen.seeds):
-            check_output(Path(output), inputs=given)
+        check_output(output)
     seeds = None if chosen.seeds is None else _read_seeds(chosen.seeds)
     table = pl.concat(_batches(read_texts(source, reading), chosen))
     if seeds is not None:

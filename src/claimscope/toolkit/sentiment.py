@@ -28,8 +28,7 @@ def sentiment(
     A text that is empty, or that the model cannot read, gets null.
     """
     if output is not None:
-        for inputs in (source, chosen.lexicon, chosen.vectors):
-            check_output(Path(output), inputs)
+        check_output(output)
     table = read_texts(source, reading)
     scores = pl.Series("sentiment", _scorer(chosen)(table["text"].to_list()), nan_to_null=True)
     # A column of the researcher's own labels is often called sentiment.
@@ -53,8 +52,7 @@ def sentiment_audit(
     names that no shipped model was trained on.
     """
     if output is not None:
-        for inputs in (names, chosen.lexicon, chosen.vectors):
-            check_output(Path(output), inputs)
+        check_output(output)
     groups = (
         shipped_lists("audit_names") if names is None else labelled_lists(names, "group", "name")
     )

@@ -8,7 +8,7 @@ import polars as pl
 
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
-from claimscope.corpus.writers import check_output, protect_inputs, write_table
+from claimscope.corpus.writers import check_output, write_table
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.text.batches import text_batches
 from claimscope.nlp.text.options import TokenOptions
@@ -40,8 +40,7 @@ def tokens(
     if by_model and rules.record() != TermRules(TokenOptions()).record():
         raise ClaimscopeError("A model cuts its own pieces, so the options for words do not apply.")
     if output is not None:
-        check_output(Path(output))
-        protect_inputs(Path(output).expanduser(), source, *rules.word_lists)
+        check_output(output)
     texts = read_texts(source, reading)
     found = (
         _subword_tokens(texts["text"], subwords.encoder)

@@ -13,6 +13,7 @@ import polars.selectors as cs
 from numpy.typing import NDArray
 
 from claimscope import __version__
+from claimscope.corpus.guard import protect
 from claimscope.corpus.options import ReadOptions
 from claimscope.corpus.tables import read_table
 from claimscope.corpus.writers import write_table
@@ -166,11 +167,13 @@ def load_topics(
     return TopicModel(**tables, record=record, model=model, terms=terms, rules=rules)
 
 
-def check_folder(folder: str | PathLike[str]) -> Path:
+def check_folder(folder: str | PathLike[str], *sources: object) -> Path:
     """Refuse a place where saving would replace files that are not an earlier model's."""
     folder = Path(folder).expanduser()
     if folder.exists() and not folder.is_dir():
         raise ClaimscopeError(f"{folder} is a file. Name a folder for the topics.")
+    for file in (RECORD_FILE, MODEL_FILE, PAGE_FILE, *_TABLE_FILES.values()):
+        protect(folder / file, *sources)
     if not (folder / RECORD_FILE).exists():
         for file in (MODEL_FILE, PAGE_FILE, *_TABLE_FILES.values()):
             if (folder / file).exists():

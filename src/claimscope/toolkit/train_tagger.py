@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from claimscope.corpus.guard import protect
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.syntax.conllu import read_conllu
 from claimscope.nlp.syntax.options import TaggerOptions, Treebank
@@ -18,8 +19,10 @@ def train_tagger(
     treebank: Treebank, output: str | os.PathLike[str] | None = None, *, chosen: TaggerOptions
 ) -> Tagger:
     """Learn the XPOS column, or UPOS where that is empty, and any ``NER=`` tags in MISC."""
-    if output is not None and (Path(output).suffix != ".safetensors" or Path(output).is_dir()):
-        raise ClaimscopeError(f"A tagger is saved as a .safetensors file, not as {output}.")
+    if output is not None:
+        protect(output := Path(output).expanduser())
+        if output.suffix != ".safetensors" or output.is_dir():
+            raise ClaimscopeError(f"A tagger is saved as a .safetensors file, not as {output}.")
     sentences, held_out = _read(treebank), _read(chosen.test) if chosen.test else []
     if all(tag == "_" for sentence in sentences for tag in sentence.tags):
         for sentence in sentences + held_out:

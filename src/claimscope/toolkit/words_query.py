@@ -69,8 +69,6 @@ def evaluate_word_vectors(
     ``among`` the first words. Only the ``covered`` items, whose words are all known, count.
     """
     paths = [benchmarks] if isinstance(benchmarks, str | PathLike) else list(benchmarks)
-    if output is not None:
-        check_output(Path(output), paths)
     scores = list(score_files(_opened(chosen, output), paths, chosen.among))
     kinds = (pl.String, pl.String, pl.String, pl.Float64, pl.Int64, pl.Int64)
     schema = dict(zip(Score._fields, kinds, strict=True))
@@ -97,7 +95,7 @@ def word_offsets(
     if not 2 <= len(listed) <= MOST_PAIRS:
         raise ClaimscopeError(f"Give from 2 to {MOST_PAIRS} pairs of words, not {len(listed):,}.")
     if output is not None:
-        check_figure_output(Path(output), chosen.vectors)
+        check_figure_output(Path(output))
     table = load_word_vectors(chosen.vectors)
     points = unit_rows(table.require([word for pair in listed for word in pair]))
     offsets = unit_rows(points[1::2] - points[::2])
@@ -117,7 +115,7 @@ def word_offsets(
 
 def _opened(chosen: VectorOptions, output: File | None) -> WordVectors:
     if output is not None:
-        check_output(Path(output), chosen.vectors)
+        check_output(output)
     return load_word_vectors(chosen.vectors)
 
 

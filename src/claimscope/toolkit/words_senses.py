@@ -97,7 +97,7 @@ def _read_uses(
     source: Source, output: File | None, words: list[str], reading: TextOptions
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     if output is not None:
-        check_output(Path(output), source)
+        check_output(output)
     texts = read_texts(source, reading)
     uses = find_uses(texts["text"], words)
     if uses.is_empty():

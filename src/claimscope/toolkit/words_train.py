@@ -48,7 +48,7 @@ def train_word_vectors(
     """
     rules = TermRules(splitting)
     if output is not None:
-        check_vector_output(Path(output), source)
+        check_vector_output(Path(output))
     corpus = index_words(read_texts(source, reading)["text"], rules, counting)
     vectors = train_glove(corpus, counting.window, training)
     if output is not None:
@@ -77,7 +77,7 @@ def cooccurrence_ratios(
     """
     rules = TermRules(splitting)
     if output is not None:
-        check_output(Path(output), source)
+        check_output(output)
     corpus = index_words(read_texts(source, reading)["text"], rules, counting)
     asked = [a, b, *word_list(chosen.probes)]
     number_of = {word: number for number, word in enumerate(corpus.words)}

@@ -39,11 +39,6 @@ class TermRules:
         self.exceptions = _exceptions(options)
         self.tokenizer = _tokenizer(options)
 
-    @property
-    def word_lists(self) -> tuple[object, object]:
-        """The options that may name a file."""
-        return self.options.stop_words, self.options.stem_exceptions
-
     def terms(self, tokens: pl.Series) -> pl.DataFrame:
         """For each token: ``kind``, ``term`` (null if left out), and whether it ``ends_ngram``.
 

@@ -9,7 +9,8 @@ from typing import IO, cast
 
 import polars as pl
 
-from claimscope.corpus.writers import protect_inputs, write_table
+from claimscope.corpus.guard import protect
+from claimscope.corpus.writers import write_table
 from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing
 from claimscope.transformer.tensors import Floats
@@ -33,7 +34,7 @@ def check_vector_output(path: Path, inputs: object = ()) -> str:
         )
     if path.is_dir():
         raise ClaimscopeError(f"{path} is a folder. Name a file, such as {path / 'vectors.txt'}.")
-    protect_inputs(path, inputs)
+    protect(path, inputs)
     return kind
 
 

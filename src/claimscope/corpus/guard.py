@@ -1,0 +1,74 @@
+"""The one guard of every output: it is never an input, nor one of a study's own files."""
+
+import hashlib
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from claimscope.corpus.parts import are_paths
+from claimscope.corpus.sources import files_under
+from claimscope.errors import ClaimscopeError
+from claimscope.options import running_inputs
+from claimscope.study.schema import MANIFEST, OWN_NAMES
+
+_METHOD = re.compile(r"^[A-Za-z-]{3,}:")  # As in the encoder mean:FILE.
+_MOST_NAMES = 100  # A longer list that is not all paths is texts.
+
+
+def protect(path: Path, *sources: object) -> None:
+    """Refuse ``path`` as an output, if writing it would lose something.
+
+    Every argument of the public function that is running counts as an input, as do ``sources``.
+    """
+    path = path.expanduser()
+    _refuse_study_file(path)
+    if not path.is_file():
+        return
+    for given, may_be_folder in (*running_inputs(), *((source, True) for source in sources)):
+        names, may_be_paths = _names_in(given)
+        for name in names:
+            files = _enclosing_file(name)
+            files += files_under(name) if may_be_folder and may_be_paths else []
+            if any(file.exists() and path.samefile(file) for file in files):
+                raise ClaimscopeError(
+                    f"{path} is also an input, and would be lost. Name another file."
+                )
+            _refuse_study_source(path, Path(os.path.expanduser(name)))  # noqa: PTH111
+
+
+def _refuse_study_file(path: Path) -> None:
+    for spelling in (path.parent.resolve() / path.name, path.resolve()):
+        for inside in (spelling, *spelling.parents):
+            if inside.name.casefold() in OWN_NAMES and (inside.parent / MANIFEST).is_file():
+                raise ClaimscopeError(
+                    f"{inside} belongs to the study in that folder. Write somewhere else."
+                )
+
+
+def _refuse_study_source(path: Path, study: Path) -> None:
+    """A study's record has the hash of each file that it was made from."""
+    if os.path.isfile(study / MANIFEST):  # noqa: PTH113  (Path's fails on a very long name)
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        if digest.encode() in (study / MANIFEST).read_bytes():
+            raise ClaimscopeError(
+                f"{path} is an input of the study {study}, and would be lost. Name another file."
+            )
+
+
+def _names_in(given: object) -> tuple[list[str], bool]:
+    """An argument's strings, and whether the reader would take them for paths and not texts."""
+    if isinstance(given, Mapping):
+        given = list(given.values())
+    is_list = isinstance(given, list | tuple)
+    items = given if isinstance(given, list | tuple) else [given]
+    named = [item for item in items if isinstance(item, str | os.PathLike)]
+    paths = not is_list or are_paths(named)
+    return list(map(os.fspath, named if paths else named[:_MOST_NAMES])), paths
+
+
+def _enclosing_file(name: str) -> list[Path]:
+    """The file that is named, or the archive that it lies in."""
+    paths = (Path(os.path.expanduser(each)) for each in (name, _METHOD.sub("", name)))  # noqa: PTH111
+    return [file for path in paths for file in (path, *path.parents) if os.path.isfile(file)]  # noqa: PTH113
