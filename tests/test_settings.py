@@ -67,8 +67,8 @@ def test_discover_keeps_its_method_encoder_and_reading_options(tmp_path):
     assert used(again, "discover") == before["discover"]["settings"]
     assert again.manifest["discover"]["posts"]["timezone"] == "Asia/Tokyo"
     assert str(tmp_path) not in json.dumps(again.manifest)
-    with pytest.raises(ClaimscopeError, match=r"study keeps claims=4.*`reset`"):
-        claimscope.discover(posts, first, method="dbscan")
+    with pytest.raises(ClaimscopeError, match=r"study keeps .*method='kmeans'.*`reset`"):
+        claimscope.discover(posts, first, radius=0.5)
     plain = claimscope.discover(posts, first, reset=["since", "timezone"])
     assert plain.posts["set_aside"].count() == 0
     assert plain.manifest["discover"]["posts"]["timezone"] is None
@@ -119,6 +119,23 @@ def test_an_own_object_is_used_again_or_asked_for(tmp_path, monkeypatch):
         claimscope.discover(POSTS, study)
     claimscope.discover(POSTS, study, reset="tokenizer")
     assert used(study, "discover")["tokenizer"] == "words"
+
+
+def test_a_writers_server_is_kept_on_this_machine_and_only_for_that_writer(tmp_path, monkeypatch):
+    asked = []
+
+    def load(writer, url):
+        asked.append((writer, url))
+        return lambda _: "No."
+
+    monkeypatch.setattr("claimscope.discovery.restating.load_writer", load)
+    monkeypatch.setenv("CLAIMSCOPE_CACHE", str(tmp_path / "cache"))
+    url = "http://server.invalid/v1"
+    study = claimscope.discover(POSTS, tmp_path / "s", **PLAIN, writer="one", writer_url=url)
+    assert "server.invalid" not in json.dumps(study.manifest)
+    claimscope.discover(POSTS, study)
+    claimscope.discover(POSTS, study, writer="two")
+    assert asked == [("one", url), ("one", url), ("two", None)]
 
 
 def quotes(page):

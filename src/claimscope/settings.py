@@ -95,6 +95,13 @@ class Settings:
         self.known.add("codebook")
         if {"codebook", "all"} & self._reset or given.values.keys() & FOR_FINDING:
             kept.pop("codebook", None)
+        if "writer" in named and given.values.get("writer") != kept.get("writer"):
+            kept.pop("writer_url", None)  # It was the server of another model.
+        for name in {"claims", "radius"} & kept.keys() if "method" in named else ():
+            try:
+                given.build({"method": given.values.get("method"), name: kept[name]})
+            except ClaimscopeError:
+                del kept[name]  # The new method has no use for it.
         if codebook is not None:
             for name in (*FOR_FINDING, "radius", "writer_url"):
                 kept.pop(name, None)

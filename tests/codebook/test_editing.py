@@ -17,7 +17,9 @@ POSTS = planted_posts()
 
 
 def discover(path, posts=POSTS, claims=4):
-    return claimscope.discover(posts, path, method="kmeans", claims=claims, encoder=WordEncoder())
+    return claimscope.discover(
+        posts, path, method="kmeans", claims=claims, encoder=WordEncoder(), replace=True
+    )
 
 
 @pytest.fixture

@@ -62,7 +62,7 @@ def test_another_threshold_embeds_nothing_and_an_edit_rejudges_one_claim(study, 
     assert "Embedded 0 new passages and judged 0 new pairs" in caplog.text
     sheet = study.file("claims.csv")
     sheet.write_text(sheet.read_text("utf-8").replace("Ban cars from", "Keep cars out of"), "utf-8")
-    claimscope.trace(study)
+    claimscope.trace(study, reset="threshold")
     passages = study.manifest["trace"]["windows"]  # So few that a fit reads them all.
     assert f"Embedded 0 new passages and judged {passages} new pairs" in caplog.text
 
