@@ -65,7 +65,7 @@ class Benchmark:
         shutil.rmtree(study, ignore_errors=True)
         shutil.copytree(self.study, study, ignore=shutil.ignore_patterns("cache"))
         news = self._sample("news/guardian.parquet", self.share / 10)
-        yield Step("trace", study, news).tracing_row(study)
+        yield Step("trace", study, news, "--replace").tracing_row(study)
 
     def later(self, study: Path | None = None) -> Iterator[list]:
         synthetic, study = study is not None, study or self.study

@@ -145,7 +145,7 @@ def _group_in(parameter: Parameter) -> tuple[type, str, bool] | None:
 
 def _build(group: type, prefix: str, only_given: bool, keywords: Mapping[str, Any]) -> object:
     names = (each.name for each in fields(group) if prefix + each.name in keywords)
-    given = Given(group, prefix, {name: keywords[prefix + name] for name in names})
+    given: Given[object] = Given(group, prefix, {name: keywords[prefix + name] for name in names})
     return given if only_given else given.build(given.values)
 
 

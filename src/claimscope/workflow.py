@@ -262,7 +262,7 @@ def enrich(study: StudyPath, *, enriching: Given[EnrichSettings], resetting: Res
         enrichment = Enrichment(draft, _settled(draft, "enrich", enriching, resetting))
         if enriching.values.get("speakers") and not draft.manifest["trace"]["settings"]["stance"]:
             raise ClaimscopeError(
-                f"Speakers need stance. Trace again without {option('stance', False)}."
+                f"Speakers need stance. Trace again with {option('stance', True)}."
             )
         enrichment.apply()
     return Study(study)

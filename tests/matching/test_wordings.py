@@ -334,7 +334,7 @@ def test_the_intrusion_test_takes_broad_claims_too(study, tmp_path):
 
 def test_a_broad_claim_is_credited_to_who_makes_the_narrow_one(study):
     text = f'It rained all day. "We know {BEES}," said Ann Lee.'
-    traced = claimscope.trace(study, [text], encoder=WordEncoder(), window=2, speakers=True)
+    traced = claimscope.trace(study, [text], replace=True, window=2, speakers=True)
     said = traced.matches.filter(stance="agree").select("claim_id", "speaker")
     assert dict(said.rows()) == {1: "Ann Lee", 2: "Ann Lee"}
 

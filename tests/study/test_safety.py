@@ -115,7 +115,7 @@ def test_a_changed_article_is_not_matched_by_its_old_vector(study):
     swapped = news.with_columns(pl.col("text").reverse())
     options = {"stance": False, "threshold": 0.3, "encoder": WordEncoder()}
     before = claimscope.trace(study, news, **options).matches
-    after = claimscope.trace(study, swapped, **options).matches
+    after = claimscope.trace(study, swapped, replace=True, **options).matches
     assert after["claim_id"].to_list() == before["claim_id"].to_list()[::-1]
 
 

@@ -65,7 +65,7 @@ def _names_in(given: object) -> tuple[list[str], bool]:
     items = given if isinstance(given, list | tuple) else [given]
     named = [item for item in items if isinstance(item, str | os.PathLike)]
     paths = not is_list or are_paths(named)
-    return list(map(os.fspath, named if paths else named[:_MOST_NAMES])), paths
+    return [os.fspath(name) for name in (named if paths else named[:_MOST_NAMES])], paths
 
 
 def _enclosing_file(name: str) -> list[Path]:

@@ -56,8 +56,8 @@ class Intake:
         """The rows in the corpus's columns, less the date: any earlier ones, then the source's."""
         if earlier:
             yield from self._reread(earlier)
-            if source is None:
-                return
+        if source is None:
+            return
         # One workbook can give other rows from another sheet.
         known = set() if self.request.options.sheet else {file["sha256"] for file in self.files}
         passed_over: list[str] = []

@@ -52,7 +52,7 @@ def adopt(
         if room <= 0 and (unknown := int((known < _KNOWN).sum())):
             log.warning(
                 f"{unknown:,} new claim(s) were left out, as the codebook has had {count:,} "
-                f"already. Raise {option('claims')}, or leave it out."
+                f"already. Raise {option('claims')}, or give {option('reset', 'claims')}."
             )
         new = [new[n] for n in np.sort(np.argsort(known, kind="stable")[: max(room, 0)])]
     # New claims are linked only to each other, so that the counts of the others stay as they are.

@@ -42,7 +42,7 @@ def held_mentions(mentions: Any) -> dict[str, str] | str:
         return mentions
     if isinstance(mentions, str) and mentions.lower() == "none":
         return "none"
-    terms = [mentions] if isinstance(mentions, str | os.PathLike) else list(mentions)
+    terms: list[Any] = [mentions] if isinstance(mentions, str | os.PathLike) else list(mentions)
     names = ", ".join(distinct_words(Path(term).name for term in terms))
     return {"mentions": names, "pattern": mention_pattern(terms)}
 

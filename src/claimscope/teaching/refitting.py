@@ -45,8 +45,8 @@ def require_teachable(study: StudyFolder, corpus: CorpusName | None = None) -> N
     if not (corpus in teachable(study) if corpus else teachable(study)):
         raise ClaimscopeError(
             "Teaching needs matches from this version's default matcher. Run `claimscope trace` "
-            f"without {option('threshold')} or {option('stance', False)}, or for posts `claimscope "
-            "discover` with its default method."
+            f"with {option('reset', 'threshold,stance')}, or for posts `claimscope discover` with "
+            f"{option('reset', 'method')}."
         )
 
 
