@@ -36,11 +36,11 @@ def tokens(
     >>> tokens(["Dr. Ng's mice ran."], stem="english")["term"].to_list()
     ['dr.', 'ng', 'mice', 'ran', '.']
     """
+    if output is not None:
+        check_output(output)
     rules, by_model = TermRules(splitting), subwords.pieces or subwords.encoder
     if by_model and rules.record() != TermRules(TokenOptions()).record():
         raise ClaimscopeError("A model cuts its own pieces, so the options for words do not apply.")
-    if output is not None:
-        check_output(output)
     texts = read_texts(source, reading)
     found = (
         _subword_tokens(texts["text"], subwords.encoder)
