@@ -42,7 +42,7 @@ def annotate(
     """
     if output is None and not keep:
         raise ClaimscopeError("With keep=False, name an output file to hold the annotations.")
-    shows_phrases = output is not None and output_format(Path(output), source) == ".ptb"
+    shows_phrases = output is not None and output_format(Path(output)) == ".ptb"
     annotator = _Annotator(chosen, chosen.phrases or shows_phrases or chosen.draw == "phrases")
     result = Annotations([] if keep else None)
     batches = map(result.add, annotator.batches(read_texts(source, reading)))
@@ -90,7 +90,9 @@ class _Annotator:
         if self._parses[0]:
             log.warning("The grammar gives no tree for %s sentences.", f"{self._parses[0]:,}")
         if self._parses[2]:
-            log.info("%s sentences have several trees; the first is kept.", f"{self._parses[2]:,}")
+            log.warning(
+                "%s sentences have several trees; the first is kept.", f"{self._parses[2]:,}"
+            )
 
 
 def _parse(grammar: Grammar, sentence: Sentence) -> int:

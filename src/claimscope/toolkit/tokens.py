@@ -8,7 +8,7 @@ import polars as pl
 
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.reader import read_texts
-from claimscope.corpus.writers import check_output, protect_inputs, write_table
+from claimscope.corpus.writers import check_output, write_table
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.text.batches import text_batches
 from claimscope.nlp.text.options import TokenOptions
@@ -36,12 +36,11 @@ def tokens(
     >>> tokens(["Dr. Ng's mice ran."], stem="english")["term"].to_list()
     ['dr.', 'ng', 'mice', 'ran', '.']
     """
+    if output is not None:
+        check_output(output)
     rules, by_model = TermRules(splitting), subwords.pieces or subwords.encoder
     if by_model and rules.record() != TermRules(TokenOptions()).record():
         raise ClaimscopeError("A model cuts its own pieces, so the options for words do not apply.")
-    if output is not None:
-        check_output(Path(output))
-        protect_inputs(Path(output).expanduser(), source, *rules.word_lists)
     texts = read_texts(source, reading)
     found = (
         _subword_tokens(texts["text"], subwords.encoder)
