@@ -127,9 +127,9 @@ class TermMatrix(_TermMatrix):
         encoding : str | None, default None
             Text encoding, such as cp1251. Detected if not given.
         date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-            Order in dates like 03/04/19, if no row settles it.
+            Order in dates like 03/04/19. By default the rows settle it.
         timezone : str, default 'UTC'
-            Zone of date filters, and of times that state none.
+            Zone of periods, date filters and times that state none.
         """
 
 class TopicModel(_TopicModel):
@@ -179,9 +179,9 @@ class TopicModel(_TopicModel):
         encoding : str | None, default None
             Text encoding, such as cp1251. Detected if not given.
         date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-            Order in dates like 03/04/19, if no row settles it.
+            Order in dates like 03/04/19. By default the rows settle it.
         timezone : str, default 'UTC'
-            Zone of date filters, and of times that state none.
+            Zone of periods, date filters and times that state none.
         since : str | date | None, default None
             First day, month or year to keep.
         until : str | date | None, default None
@@ -238,9 +238,9 @@ class TopicModel(_TopicModel):
         encoding : str | None, default None
             Text encoding, such as cp1251. Detected if not given.
         date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-            Order in dates like 03/04/19, if no row settles it.
+            Order in dates like 03/04/19. By default the rows settle it.
         timezone : str, default 'UTC'
-            Zone of date filters, and of times that state none.
+            Zone of periods, date filters and times that state none.
         since : str | date | None, default None
             First day, month or year to keep.
         until : str | date | None, default None
@@ -341,9 +341,9 @@ def annotate(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     """
 
 def assign(
@@ -390,9 +390,9 @@ def assign(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     since : str | date | None, default None
         First day, month or year to keep.
     until : str | date | None, default None
@@ -457,9 +457,9 @@ def compare(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     """
 
 def contextual_vectors(
@@ -504,9 +504,9 @@ def contextual_vectors(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     """
 
 def cooccurrence_ratios(
@@ -592,9 +592,9 @@ def cooccurrence_ratios(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     """
 
 def count(
@@ -713,9 +713,9 @@ def count(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     since : str | date | None, default None
         First day, month or year to keep.
     until : str | date | None, default None
@@ -736,6 +736,8 @@ def discover(
     posts: Source,
     study: str | PathLike[str],
     *,
+    add: bool = False,
+    replace: bool = False,
     codebook: Source | None = None,
     encoder: EncoderSource | None = None,
     stance_model: File | None = None,
@@ -771,6 +773,7 @@ def discover(
     where: str | Sequence[str] | Mapping[str, Any] | None = None,
     aliases: Source | None = None,
     copies: Literal['each', 'once'] = 'each',
+    reset: str | Sequence[str] | None = None,
     cluster: str | DaskClient | DaskCluster | None = None,
 ) -> Study:
     """Find the claims in posts, and write them to the study folder.
@@ -781,6 +784,10 @@ def discover(
 
     Parameters
     ----------
+    add : bool, default False
+        Add these texts to the study's own.
+    replace : bool, default False
+        Put these texts in place of the study's own.
     codebook : Source | None, default None
         A table of your own claims, with a 'statement' column.
     encoder : EncoderSource | None, default None
@@ -837,9 +844,9 @@ def discover(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     since : str | date | None, default None
         First day, month or year to keep.
     until : str | date | None, default None
@@ -854,6 +861,9 @@ def discover(
         Table of two columns: a group's spelling, and the name to use.
     copies : Literal['each', 'once'], default 'each'
         Count retweets and syndicated copies each time, or once.
+    reset : str | Sequence[str] | None, default None
+        Return these settings, which the study keeps, to their defaults: threshold,window or
+        all.
     cluster : str | DaskClient | DaskCluster | None, default None
         Embed and judge on the Dask scheduler at this address, tcp://HOST:PORT.
     """
@@ -904,28 +914,29 @@ def embed(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     """
 
 def enrich(
     study: str | PathLike[str],
     *,
-    speakers: bool | None = None,
-    sentiment: bool | None = None,
+    speakers: bool = True,
+    sentiment: bool = False,
     mentions: Mentions | None = None,
     metaphor_categories: Lists | None = None,
     metaphor_model: File | None = None,
+    reset: str | Sequence[str] | None = None,
 ) -> Study:
     """Add columns to a traced study's matches.
 
     Parameters
     ----------
-    speakers : bool | None, default None
-        Find who says each passage that agrees or disagrees. On at first.
-    sentiment : bool | None, default None
-        Score the sentiment of each match. Off at first.
+    speakers : bool, default True
+        Find who says each passage that agrees or disagrees.
+    sentiment : bool, default False
+        Score the sentiment of each match.
     mentions : Mentions | None, default None
         Score metaphors in the matches for these words, such as 'migrant*,refugee*'; or
         'none'.
@@ -933,34 +944,41 @@ def enrich(
         A table of your own categories and words for metaphors.
     metaphor_model : File | None, default None
         The masked language model for metaphors: a hub name or folder.
+    reset : str | Sequence[str] | None, default None
+        Return these settings, which the study keeps, to their defaults: threshold,window or
+        all.
     """
 
 def estimate(
     study: str | PathLike[str],
     *,
-    period: Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] | None = None,
-    unit: Literal['articles', 'passages'] | None = None,
+    period: Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] = 'auto',
+    unit: Literal['articles', 'passages'] = 'articles',
     account: str | None = None,
     event: str | date | Sequence[str | date] | None = None,
-    event_days: int | None = None,
-    max_rows: int | None = None,
+    event_days: int = 0,
+    max_rows: int = 750000,
+    reset: str | Sequence[str] | None = None,
 ) -> Study:
     """Write the estimates again, with other settings, which the study then keeps.
 
     Parameters
     ----------
-    period : Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] | None, default None
-        Calendar period of the trends. At first: auto.
-    unit : Literal['articles', 'passages'] | None, default None
-        What is counted in the news. At first: articles.
+    period : Literal['auto', 'day', 'week', 'month', 'quarter', 'year'], default 'auto'
+        Calendar period of the trends.
+    unit : Literal['articles', 'passages'], default 'articles'
+        What is counted in the news.
     account : str | None, default None
         Column of the posts that names the account, if it has no usual name.
     event : str | date | Sequence[str | date] | None, default None
         Compare before and after this date, such as 2019-04-15. 'none' clears.
-    event_days : int | None, default None
-        Days on each side of an event. At first, or with 0: chosen from the dates.
-    max_rows : int | None, default None
-        Rows of the trends past which small groups are left out: 750,000.
+    event_days : int, default 0
+        Days on each side of an event. With 0, chosen from the dates.
+    max_rows : int, default 750000
+        Rows of the trends past which small groups are left out.
+    reset : str | Sequence[str] | None, default None
+        Return these settings, which the study keeps, to their defaults: threshold,window or
+        all.
     """
 
 def evaluate_word_vectors(
@@ -1039,9 +1057,9 @@ def extract_relations(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     """
 
 def finetune(
@@ -1229,9 +1247,9 @@ def fit_topics(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     since : str | date | None, default None
         First day, month or year to keep.
     until : str | date | None, default None
@@ -1380,9 +1398,9 @@ def metaphors(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     since : str | date | None, default None
         First day, month or year to keep.
     until : str | date | None, default None
@@ -1470,9 +1488,9 @@ def read(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     since : str | date | None, default None
         First day, month or year to keep.
     until : str | date | None, default None
@@ -1497,12 +1515,13 @@ def report(
     figures: str | Sequence[str] = 'svg',
     figure_claims: str | Sequence[int] | None = None,
     title: str | None = None,
-    period: Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] | None = None,
-    unit: Literal['articles', 'passages'] | None = None,
+    period: Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] = 'auto',
+    unit: Literal['articles', 'passages'] = 'articles',
     account: str | None = None,
     event: str | date | Sequence[str | date] | None = None,
-    event_days: int | None = None,
-    max_rows: int | None = None,
+    event_days: int = 0,
+    max_rows: int = 750000,
+    reset: str | Sequence[str] | None = None,
 ) -> Report:
     """Write the study's ``report.html``, and its figures under ``figures/``.
 
@@ -1518,19 +1537,22 @@ def report(
     figure_claims : str | Sequence[int] | None, default None
         Ids of the claims whose trends become files, with commas. Default: the first five.
     title : str | None, default None
-        The study's name, shown above the headline and remembered.
-    period : Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] | None, default None
-        Calendar period of the trends. At first: auto.
-    unit : Literal['articles', 'passages'] | None, default None
-        What is counted in the news. At first: articles.
+        The study's name, shown above the headline.
+    period : Literal['auto', 'day', 'week', 'month', 'quarter', 'year'], default 'auto'
+        Calendar period of the trends.
+    unit : Literal['articles', 'passages'], default 'articles'
+        What is counted in the news.
     account : str | None, default None
         Column of the posts that names the account, if it has no usual name.
     event : str | date | Sequence[str | date] | None, default None
         Compare before and after this date, such as 2019-04-15. 'none' clears.
-    event_days : int | None, default None
-        Days on each side of an event. At first, or with 0: chosen from the dates.
-    max_rows : int | None, default None
-        Rows of the trends past which small groups are left out: 750,000.
+    event_days : int, default 0
+        Days on each side of an event. With 0, chosen from the dates.
+    max_rows : int, default 750000
+        Rows of the trends past which small groups are left out.
+    reset : str | Sequence[str] | None, default None
+        Return these settings, which the study keeps, to their defaults: threshold,window or
+        all.
     """
 
 def run(
@@ -1538,6 +1560,8 @@ def run(
     news: Source,
     study: str | PathLike[str],
     *,
+    add: bool = False,
+    replace: bool = False,
     codebook: Source | None = None,
     encoder: EncoderSource | None = None,
     stance_model: File | None = None,
@@ -1560,17 +1584,17 @@ def run(
     threshold: float | None = None,
     window: int = 2,
     stance: bool = True,
-    speakers: bool | None = None,
-    sentiment: bool | None = None,
+    speakers: bool = True,
+    sentiment: bool = False,
     mentions: Mentions | None = None,
     metaphor_categories: Lists | None = None,
     metaphor_model: File | None = None,
-    period: Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] | None = None,
-    unit: Literal['articles', 'passages'] | None = None,
+    period: Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] = 'auto',
+    unit: Literal['articles', 'passages'] = 'articles',
     account: str | None = None,
     event: str | date | Sequence[str | date] | None = None,
-    event_days: int | None = None,
-    max_rows: int | None = None,
+    event_days: int = 0,
+    max_rows: int = 750000,
     source_text: bool = True,
     figures: str | Sequence[str] = 'svg',
     figure_claims: str | Sequence[int] | None = None,
@@ -1607,6 +1631,7 @@ def run(
     news_where: str | Sequence[str] | Mapping[str, Any] | None = None,
     news_aliases: Source | None = None,
     news_copies: Literal['each', 'once'] = 'each',
+    reset: str | Sequence[str] | None = None,
     cluster: str | DaskClient | DaskCluster | None = None,
 ) -> Study:
     """``discover``, ``trace`` and ``report``, with all their options.
@@ -1616,6 +1641,10 @@ def run(
 
     Parameters
     ----------
+    add : bool, default False
+        Add these texts to the study's own.
+    replace : bool, default False
+        Put these texts in place of the study's own.
     codebook : Source | None, default None
         A table of your own claims, with a 'statement' column.
     encoder : EncoderSource | None, default None
@@ -1664,10 +1693,10 @@ def run(
         Sentences in a passage.
     stance : bool, default True
         Judge whether each passage agrees with its claim.
-    speakers : bool | None, default None
-        Find who says each passage that agrees or disagrees. On at first.
-    sentiment : bool | None, default None
-        Score the sentiment of each match. Off at first.
+    speakers : bool, default True
+        Find who says each passage that agrees or disagrees.
+    sentiment : bool, default False
+        Score the sentiment of each match.
     mentions : Mentions | None, default None
         Score metaphors in the matches for these words, such as 'migrant*,refugee*'; or
         'none'.
@@ -1675,18 +1704,18 @@ def run(
         A table of your own categories and words for metaphors.
     metaphor_model : File | None, default None
         The masked language model for metaphors: a hub name or folder.
-    period : Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] | None, default None
-        Calendar period of the trends. At first: auto.
-    unit : Literal['articles', 'passages'] | None, default None
-        What is counted in the news. At first: articles.
+    period : Literal['auto', 'day', 'week', 'month', 'quarter', 'year'], default 'auto'
+        Calendar period of the trends.
+    unit : Literal['articles', 'passages'], default 'articles'
+        What is counted in the news.
     account : str | None, default None
         Column of the posts that names the account, if it has no usual name.
     event : str | date | Sequence[str | date] | None, default None
         Compare before and after this date, such as 2019-04-15. 'none' clears.
-    event_days : int | None, default None
-        Days on each side of an event. At first, or with 0: chosen from the dates.
-    max_rows : int | None, default None
-        Rows of the trends past which small groups are left out: 750,000.
+    event_days : int, default 0
+        Days on each side of an event. With 0, chosen from the dates.
+    max_rows : int, default 750000
+        Rows of the trends past which small groups are left out.
     source_text : bool, default True
         Quote posts and articles. Turn off to share the report on a licensed corpus.
     figures : str | Sequence[str], default 'svg'
@@ -1694,7 +1723,7 @@ def run(
     figure_claims : str | Sequence[int] | None, default None
         Ids of the claims whose trends become files, with commas. Default: the first five.
     title : str | None, default None
-        The study's name, shown above the headline and remembered.
+        The study's name, shown above the headline.
     posts_text : str | None, default None
         Column of texts, if it has no usual name.
     posts_id : str | None, default None
@@ -1710,9 +1739,9 @@ def run(
     posts_encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     posts_date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     posts_timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     posts_since : str | date | None, default None
         First day, month or year to keep.
     posts_until : str | date | None, default None
@@ -1742,9 +1771,9 @@ def run(
     news_encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     news_date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     news_timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     news_since : str | date | None, default None
         First day, month or year to keep.
     news_until : str | date | None, default None
@@ -1759,6 +1788,9 @@ def run(
         Table of two columns: a group's spelling, and the name to use.
     news_copies : Literal['each', 'once'], default 'each'
         Count retweets and syndicated copies each time, or once.
+    reset : str | Sequence[str] | None, default None
+        Return these settings, which the study keeps, to their defaults: threshold,window or
+        all.
     cluster : str | DaskClient | DaskCluster | None, default None
         Embed and judge on the Dask scheduler at this address, tcp://HOST:PORT.
     """
@@ -1867,9 +1899,9 @@ def search(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     since : str | date | None, default None
         First day, month or year to keep.
     until : str | date | None, default None
@@ -1935,9 +1967,9 @@ def sentiment(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     """
 
 def sentiment_audit(
@@ -2089,15 +2121,17 @@ def tokens(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     """
 
 def trace(
     study: str | PathLike[str],
     news: Source | None = None,
     *,
+    add: bool = False,
+    replace: bool = False,
     codebook: Source | None = None,
     cutoff: float = 0.3,
     encoder: EncoderSource | None = None,
@@ -2105,17 +2139,17 @@ def trace(
     threshold: float | None = None,
     window: int = 2,
     stance: bool = True,
-    speakers: bool | None = None,
-    sentiment: bool | None = None,
+    speakers: bool = True,
+    sentiment: bool = False,
     mentions: Mentions | None = None,
     metaphor_categories: Lists | None = None,
     metaphor_model: File | None = None,
-    period: Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] | None = None,
-    unit: Literal['articles', 'passages'] | None = None,
+    period: Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] = 'auto',
+    unit: Literal['articles', 'passages'] = 'articles',
     account: str | None = None,
     event: str | date | Sequence[str | date] | None = None,
-    event_days: int | None = None,
-    max_rows: int | None = None,
+    event_days: int = 0,
+    max_rows: int = 750000,
     text: str | None = None,
     id: str | None = None,
     date: str | None = None,
@@ -2132,15 +2166,20 @@ def trace(
     where: str | Sequence[str] | Mapping[str, Any] | None = None,
     aliases: Source | None = None,
     copies: Literal['each', 'once'] = 'each',
+    reset: str | Sequence[str] | None = None,
     cluster: str | DaskClient | DaskCluster | None = None,
 ) -> Study:
     """Find the passages of the news that repeat or deny the study's claims.
 
-    ``news`` replaces the study's articles; without it they are traced again. ``codebook`` is a
-    table with a ``statement`` column, or a list of statements, and needs no posts.
+    Without ``news``, the study's articles are traced again. ``codebook`` is a table with a
+    ``statement`` column, or a list of statements, and needs no posts.
 
     Parameters
     ----------
+    add : bool, default False
+        Add these texts to the study's own.
+    replace : bool, default False
+        Put these texts in place of the study's own.
     codebook : Source | None, default None
         A table of your own claims, with a 'statement' column.
     cutoff : float, default 0.3
@@ -2158,10 +2197,10 @@ def trace(
         Sentences in a passage.
     stance : bool, default True
         Judge whether each passage agrees with its claim.
-    speakers : bool | None, default None
-        Find who says each passage that agrees or disagrees. On at first.
-    sentiment : bool | None, default None
-        Score the sentiment of each match. Off at first.
+    speakers : bool, default True
+        Find who says each passage that agrees or disagrees.
+    sentiment : bool, default False
+        Score the sentiment of each match.
     mentions : Mentions | None, default None
         Score metaphors in the matches for these words, such as 'migrant*,refugee*'; or
         'none'.
@@ -2169,18 +2208,18 @@ def trace(
         A table of your own categories and words for metaphors.
     metaphor_model : File | None, default None
         The masked language model for metaphors: a hub name or folder.
-    period : Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] | None, default None
-        Calendar period of the trends. At first: auto.
-    unit : Literal['articles', 'passages'] | None, default None
-        What is counted in the news. At first: articles.
+    period : Literal['auto', 'day', 'week', 'month', 'quarter', 'year'], default 'auto'
+        Calendar period of the trends.
+    unit : Literal['articles', 'passages'], default 'articles'
+        What is counted in the news.
     account : str | None, default None
         Column of the posts that names the account, if it has no usual name.
     event : str | date | Sequence[str | date] | None, default None
         Compare before and after this date, such as 2019-04-15. 'none' clears.
-    event_days : int | None, default None
-        Days on each side of an event. At first, or with 0: chosen from the dates.
-    max_rows : int | None, default None
-        Rows of the trends past which small groups are left out: 750,000.
+    event_days : int, default 0
+        Days on each side of an event. With 0, chosen from the dates.
+    max_rows : int, default 750000
+        Rows of the trends past which small groups are left out.
     text : str | None, default None
         Column of texts, if it has no usual name.
     id : str | None, default None
@@ -2196,9 +2235,9 @@ def trace(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     since : str | date | None, default None
         First day, month or year to keep.
     until : str | date | None, default None
@@ -2213,6 +2252,9 @@ def trace(
         Table of two columns: a group's spelling, and the name to use.
     copies : Literal['each', 'once'], default 'each'
         Count retweets and syndicated copies each time, or once.
+    reset : str | Sequence[str] | None, default None
+        Return these settings, which the study keeps, to their defaults: threshold,window or
+        all.
     cluster : str | DaskClient | DaskCluster | None, default None
         Embed and judge on the Dask scheduler at this address, tcp://HOST:PORT.
     """
@@ -2337,9 +2379,9 @@ def train_word_vectors(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     """
 
 def validate(
@@ -2348,38 +2390,42 @@ def validate(
     *,
     coder: str | Sequence[str] | None = None,
     coder_kind: Literal['human', 'model'] | None = None,
+    blank: Literal['uncoded', 'neither'] | None = None,
     withdraw: str | None = None,
-    period: Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] | None = None,
-    unit: Literal['articles', 'passages'] | None = None,
+    period: Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] = 'auto',
+    unit: Literal['articles', 'passages'] = 'articles',
     account: str | None = None,
     event: str | date | Sequence[str | date] | None = None,
-    event_days: int | None = None,
-    max_rows: int | None = None,
+    event_days: int = 0,
+    max_rows: int = 750000,
 ) -> dict[str, Any]:
     """Add the codes of filled ``sheets`` (paths or tables), and return ``validation.json``.
 
-    A sheet's coder is its file's name, unless ``coder`` or a column of that name says otherwise.
+    Who coded is given by ``coder`` or a column of that name. A sheet with neither goes under its
+    file's name, unless it matters who that is: then nothing is recorded, and the error asks.
 
     Parameters
     ----------
     coder : str | Sequence[str] | None, default None
-        Who coded: once, or once a sheet. Default: its name.
+        Who coded: once, or once a sheet. Needed where sheets share items.
     coder_kind : Literal['human', 'model'] | None, default None
         Whether people or a model coded.
+    blank : Literal['uncoded', 'neither'] | None, default None
+        What an empty code means. Asked for if it is unclear.
     withdraw : str | None, default None
         Stop counting this coder's codes.
-    period : Literal['auto', 'day', 'week', 'month', 'quarter', 'year'] | None, default None
-        Calendar period of the trends. At first: auto.
-    unit : Literal['articles', 'passages'] | None, default None
-        What is counted in the news. At first: articles.
+    period : Literal['auto', 'day', 'week', 'month', 'quarter', 'year'], default 'auto'
+        Calendar period of the trends.
+    unit : Literal['articles', 'passages'], default 'articles'
+        What is counted in the news.
     account : str | None, default None
         Column of the posts that names the account, if it has no usual name.
     event : str | date | Sequence[str | date] | None, default None
         Compare before and after this date, such as 2019-04-15. 'none' clears.
-    event_days : int | None, default None
-        Days on each side of an event. At first, or with 0: chosen from the dates.
-    max_rows : int | None, default None
-        Rows of the trends past which small groups are left out: 750,000.
+    event_days : int, default 0
+        Days on each side of an event. With 0, chosen from the dates.
+    max_rows : int, default 750000
+        Rows of the trends past which small groups are left out.
     """
 
 def word_offsets(
@@ -2449,7 +2495,7 @@ def word_senses(
     encoding : str | None, default None
         Text encoding, such as cp1251. Detected if not given.
     date_order : Literal['dmy', 'mdy', 'ymd'] | None, default None
-        Order in dates like 03/04/19, if no row settles it.
+        Order in dates like 03/04/19. By default the rows settle it.
     timezone : str, default 'UTC'
-        Zone of date filters, and of times that state none.
+        Zone of periods, date filters and times that state none.
     """

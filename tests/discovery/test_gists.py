@@ -2,9 +2,8 @@
 
 import pytest
 
-from claimscope.discovery.clarity import faults
 from claimscope.discovery.rating import rate
-from claimscope.discovery.statements import Sentence, Tidier, with_gists
+from claimscope.discovery.statements import Tidier, with_gists
 
 
 def cut(post):
@@ -15,6 +14,9 @@ def cut(post):
     ("post", "gist"),
     [
         ("Today we march to protect our oceans from drilling.", "Protect our oceans."),
+        ("We must act now to end child poverty.", "End child poverty."),
+        ("Everyone knows that Monsanto pesticides harm bees.", "Pesticides harm bees."),
+        ("Farmers say that pesticides don ' t harm bees.", "Pesticides do not harm bees."),
         ("A new study confirms that pesticides harm bees.", "Pesticides harm bees."),
         (
             "Wind farms don't raise bills, whatever the papers print.",
@@ -32,6 +34,8 @@ def test_a_clause_is_cut_out_with_its_side(post, gist):
         ("Ministers denied that pesticides harm bees.", "Pesticides harm bees."),
         ("If pesticides harm bees, farmers will suffer.", "Pesticides harm bees."),
         ("The firm bought the land to destroy the forest.", "Destroy the forest."),
+        ("The US agency moved to regulate emissions and raise taxes.", "Regulate emissions."),
+        ("The US agency moved to regulate emissions and raise taxes.", "Raise taxes."),
         ("We must not close libraries in any town.", "Close libraries."),
         ("We must keep global warming below two degrees.", "Keep global warming."),
     ],
@@ -43,8 +47,17 @@ def test_what_a_post_does_not_assert_or_demand_is_left(post, unsaid):
 def test_claims_are_rated_above_what_is_vague_broken_or_only_news():
     claims = ["Raise the minimum wage.", "Diesel fumes harm children.", "Ban fox hunting."]
     others = ["Address the issues.", "The museum has treated.", "The committee met on Tuesday."]
-    good, bad = (rate([Sentence(faults(text), text) for text in each]) for each in (claims, others))
-    assert good.min() > bad.max()
+    assert rate(claims).sum(axis=1).min() > 0.5 > rate(others).sum(axis=1).max()
+
+
+def test_a_claim_about_one_case_is_rated_as_narrow():
+    ratings = rate(["Landlords are greedy.", "The Millbrook bypass will ruin Elm Street's shops."])
+    assert ratings.argmax(axis=1).tolist() == [0, 1]
+
+
+def test_names_are_the_words_that_the_corpus_capitalises_inside_sentences():
+    tidier = Tidier(["Stop the trucks from Acme", "Stop what Acme does", "We must stop trucks"])
+    assert tidier.names("Acme trucks must stop.") == {"acme"}
 
 
 def test_a_headline_takes_the_corpus_usual_case():

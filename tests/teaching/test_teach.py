@@ -32,6 +32,14 @@ def own_table(study, each=10):
     return posts.select(claim=pl.lit(COAL), passage="text", code=code)
 
 
+def test_a_sheet_with_only_the_agreeing_rows_marked_is_refused(study):
+    table = own_table(study).reverse()
+    marked = table.with_columns(code=pl.when(code="agree").then("code"))
+    with pytest.raises(ClaimscopeError, match="passes over 30 rows"):
+        claimscope.teach(study, marked)
+    assert standing_codes(StudyFolder(study.path)).is_empty()
+
+
 def test_rounds_repair_both_kinds_of_error_in_posts_news_and_a_new_month(study):
     assert [counted(study), counted(study, corpus="news")] == [UNTAUGHT] * 2
     bees, run = study.matches.filter(claim_id=2), CliRunner().invoke

@@ -10,7 +10,7 @@ from itertools import compress
 import numpy as np
 
 from claimscope.discovery.candidates import Candidate, centred
-from claimscope.discovery.nesting import RIVAL, Levels, Nesting
+from claimscope.discovery.nesting import PARENTS_TRIED, RIVAL, Levels, Nesting
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.discovery.selection import Selector, greedy, try_out
 from claimscope.discovery.stability import stability
@@ -24,7 +24,7 @@ type _Many = list[Candidate]
 type Repeats = Callable[[Candidate, _Many, Vectors], bool]
 
 MOST_BROAD, MOST_CLAIMS = 50, 150
-JUDGED_EACH = 9
+_JUDGED_EACH = 9
 _POSTS_FOR_EACH, _FEWEST_POSTS = 50, 1000
 _TRIED_FOR_EACH, _NARROW_FOR_EACH = 10, 4
 _ROUNDS = (0.45, 0.25, 0.15, 0.15)  # The first tries broad statements.
@@ -54,9 +54,15 @@ def _broad_count(posts: int) -> int:
     return min(posts // _POSTS_FOR_EACH, MOST_BROAD)
 
 
-def tries(posts: int, effort: float) -> int:
+def _tries(posts: int, effort: float) -> int:
     """How many statements are judged."""
     return max(round(_TRIED_FOR_EACH * _broad_count(posts) * effort), 1)
+
+
+def readings(posts: int, effort: float) -> int:
+    """About how many pairs the choice takes."""
+    narrow = _NARROW_FOR_EACH * _broad_count(posts)
+    return _tries(posts, effort) * _JUDGED_EACH + narrow * PARENTS_TRIED
 
 
 class Chooser:
@@ -79,14 +85,14 @@ class Chooser:
         weights, tried = self._weights, set[Candidate]()
         for number, share in enumerate(_ROUNDS):
             untried = {c: w for c, w in self._worth(broad=not number).items() if c not in tried}
-            each = max(round(share * tries(len(self._sample), effort)), 1)
+            each = max(round(share * _tries(len(self._sample), effort)), 1)
             # Where the posts took the other side, their subject is open again.
             held = list(self._supported(broad=False))
             batch = self._cover(
                 untried, weights, each, _closer_than(_TWINS if number else _ALIKE), held
             )
             readable = judge.can_read([candidate.statement for candidate in batch])
-            try_out(list(compress(batch, readable)), self._sample.texts, judge, JUDGED_EACH)
+            try_out(list(compress(batch, readable)), self._sample.texts, judge, _JUDGED_EACH)
             tried.update(batch)
         count, narrow = _broad_count(len(self._sample)), self._supported(broad=False)
         if not narrow:

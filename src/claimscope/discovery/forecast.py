@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from claimscope.discovery.broad import JUDGED_EACH, MOST_CLAIMS, has_two_levels, tries
+from claimscope.discovery.broad import MOST_CLAIMS, has_two_levels, readings
 from claimscope.discovery.coverage import MOST_DRAWN, Budget
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.encoders import forecast
@@ -45,7 +45,7 @@ def forecast_discovery(
         budget = Budget.plan(min(count, MOST_DRAWN), settings)
         finding, expected = budget.candidates * budget.each, _CHOSEN * budget.candidates
         if has_two_levels(count, settings):
-            finding, expected = tries(count, settings.effort) * JUDGED_EACH, MOST_CLAIMS
+            finding, expected = readings(count, settings.effort), MOST_CLAIMS
         finding, expected = 0 if given else finding, given or settings.claims or expected
         fitting = expected * pairs_to_fit("posts", count)
         trial = posts.texts[:: count // 1000 + 1]

@@ -18,7 +18,7 @@ from claimscope.nlp.text.sentences import sentence_spans
 _BREAKS = rf"{LINK}|\\n|[\r\n]|\s[|•►»]+\s|\s?>>+|\s-+>|[\p{{Extended_Pictographic}}&&[^©®™]]+"
 _BREAK = "\ue000"
 _DECORATION = r"[\p{Regional_Indicator}\p{Emoji_Modifier}\p{Cf}\ufe0f\u20e3*]"
-_SPLIT_WORD = r"(?i) (['’]) (s|t|re|ve|ll|m|d)\b"  # "Don ’ t", as some corpora are shared.
+_SPLIT_WORD = r"(?i) (['’]) (s|t|re|ve|ll|m|d)\b"  # Some corpora come with "don ' t".
 _LEAD_IN = re.compile(
     r"""^(?:@\w+(?=\s+[@A-Z]|:)[\s:]*  # whom it replies to
     |[^\w#@$£€]

@@ -39,9 +39,9 @@ def drop_outdated_matches(draft: Draft) -> bool:
     # With nothing counted, a claim whose former wording returns is still not taken for traced.
     counted = pl.when(current).then("counted").otherwise(pl.col("counted").list.head(0))
     traced.with_columns(counted).write_parquet(draft.new_file(TRACED_CLAIMS))
-    record, holds = draft.manifest["trace"], traced.select(current).to_series()
-    if "digests" in record:  # The next trace would take these claims for matched already.
-        record["digests"] = [d * same for d, same in zip(record["digests"], holds, strict=True)]
+    record = draft.manifest["trace"]
+    for claim_id in traced.filter(~current)["claim_id"]:
+        record.get("digests", {}).pop(str(claim_id), None)
     kept = draft.new_file(f"{MATCHES}.0")
     draft.scan(MATCHES).filter(current).sink_parquet(kept)
     draft.join_parts(MATCHES, [kept])

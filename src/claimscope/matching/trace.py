@@ -129,31 +129,30 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     return judge
 
 
-def _digests(news: News, wordings: Wordings, matcher: Matcher) -> list[str]:
-    """For each live claim, a hash of all that decides its matches in the same passages."""
+def _digests(news: News, wordings: Wordings, matcher: Matcher) -> dict[str, str]:
+    """By a live claim's id, a hash of all that decides its matches in the same passages."""
     judge = matcher.judge and matcher.judge.model.fingerprint
     models = [__version__, float32_only(), news.encoder.fingerprint, judge]
-    counting = wordings.counts_for.rows_by_key("live")
-    digests = []
+    counting, digests = wordings.counts_for.rows_by_key("live"), {}
     for live, claim in enumerate(wordings.codebook.live()):
         own = [(matcher.parameters(wording), inherited) for wording, inherited in counting[live]]
-        text = json.dumps([models, claim.claim_id, own], default=lambda a: a.tobytes().hex())
-        digests.append(hashlib.sha256(text.encode()).hexdigest()[:16])
+        text = json.dumps([models, own], default=lambda array: array.tobytes().hex())
+        digests[str(claim.claim_id)] = hashlib.sha256(text.encode()).hexdigest()[:16]
     return digests
 
 
 def _write_matches(
-    draft: Draft, news: News, wordings: Wordings, matcher: Matcher, digests: list[str]
+    draft: Draft, news: News, wordings: Wordings, matcher: Matcher, digests: dict[str, str]
 ) -> int:
     """A claim with the digest of the last trace keeps its matches. Returns the passages cut."""
     last = draft.manifest.get("trace") if draft.keeps(ARTICLES, PASSAGES, MATCHES) else None
-    ids = [claim.claim_id for claim in wordings.codebook.live()]
+    earlier = last.get("digests", {}) if last else {}
     claims = pl.DataFrame(
-        {"claim_id": ids, "digest": digests}, {"claim_id": pl.Int32, "digest": pl.String}
+        [(n, int(key), earlier.get(key) == digests[key]) for n, key in enumerate(digests)],
+        {"live": pl.Int64, "claim_id": pl.Int32, "same": pl.Boolean},
+        orient="row",
     )
-    claims = claims.with_row_index("live").cast({"live": pl.Int64})
-    same = pl.col("digest").is_in(last.get("digests", []) if last else [])
-    settled, changed = claims.filter(same), claims.filter(~same)
+    settled, changed = claims.filter(same=True), claims.filter(same=False)
     matcher = matcher.only(set(wordings.counts_for.join(changed, on="live")["claim"]))
     forecast_matching(news, matcher)
     parts, cut, columns = list[Path](), 0, [*COLUMNS[MATCHES], "live"]

@@ -301,7 +301,7 @@ class TraceRecord(TypedDict):
     windows_cut: int
     candidates: int
     not_judged: int
-    digests: NotRequired[list[str]]  # Of what decided each claim's matches.
+    digests: NotRequired[dict[str, str]]  # By claim id: of all that decided its matches.
 
 
 class EnrichChoices(TypedDict):

@@ -113,7 +113,10 @@ def _coded_rows(source: Any, name: str) -> pl.DataFrame:
             f"{name} is a validation sheet, and no code both teaches the matcher and measures it. "
             "Read it with `claimscope validate`, and draw another with `claimscope sample --teach`."
         )
-    table = table.filter(pl.col("code") != "", pl.col("undone").is_null())
+    is_coded = (pl.col("code") != "").fill_null(False)
+    # Rows after the last code may just not have been reached.
+    gaps = table.filter(~is_coded, is_coded.cum_sum(reverse=True) > 0).drop_nulls("passage").height
+    table = table.filter(is_coded, pl.col("undone").is_null())
     codes = [
         understood_code(
             written, MATCHING, f"In {name}, {listed([shortened(text or item or '', 40)])}"
@@ -124,6 +127,11 @@ def _coded_rows(source: Any, name: str) -> pl.DataFrame:
     if (table := table.filter(pl.col("code") != SKIPPED)).is_empty():
         raise ClaimscopeError(
             f"No row of {name} has a code yet. Fill in the 'code' column, save it and try again."
+        )
+    if gaps and "neither" not in codes:
+        raise ClaimscopeError(
+            f"No code in {name} is 'neither', and it passes over {counted(gaps, 'rows')}. If that "
+            f"means neither, fill it in; if not, write '{SKIPPED}'."
         )
     return table
 
