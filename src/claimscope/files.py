@@ -1,10 +1,12 @@
 """Files and folders that are either whole or absent, and the per-user cache folder."""
 
+import errno
+import hashlib
 import os
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -31,6 +33,32 @@ def explaining_full_disk(path: Path) -> Iterator[None]:
             f"The disk that holds {path} is full. Free some space and run the command again; "
             "nothing has been lost."
         ) from error
+
+
+def is_read_only(error: OSError) -> bool:
+    return error.errno in (errno.EACCES, errno.EPERM, errno.EROFS)
+
+
+@contextmanager
+def unless_read_only() -> Iterator[None]:
+    """For writing that only saves time."""
+    try:
+        yield
+    except OSError as error:
+        if not is_read_only(error):
+            raise
+
+
+def in_utf8(folder: Path) -> Path:
+    """The folder, or a link to it if its path is not UTF-8, since Polars opens no such path."""
+    with suppress(UnicodeEncodeError):
+        str(folder.absolute()).encode()
+        return folder
+    link = user_cache() / "links" / hashlib.sha256(bytes(folder.absolute())).hexdigest()[:16]
+    link.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        link.symlink_to(folder.absolute())
+    return link
 
 
 @contextmanager

@@ -5,7 +5,9 @@ from hypothesis import strategies as st
 
 from claimscope import ClaimscopeError
 from claimscope.codebook.claims import Claim, Codebook
-from claimscope.codebook.sheet import apply_table, to_table
+from claimscope.codebook.merging import merge_table, shown_rows
+from claimscope.codebook.rows import to_table
+from claimscope.codebook.sheet import apply_table
 from claimscope.corpus.tables import read_table
 
 STATEMENTS = ["End coal subsidies.", "CO₂ warms the planet.", "Make buses free."]
@@ -20,11 +22,15 @@ def fresh():
     return codebook
 
 
-def edited(change, codebook=None, **options):
+def save(codebook, table):
+    merge_table(codebook, table, [shown_rows(codebook)])
+
+
+def edited(change, codebook=None):
     codebook = codebook or fresh()
     rows = to_table(codebook).cast(pl.String).to_dicts()
     change(rows)
-    apply_table(codebook, pl.DataFrame(rows, infer_schema_length=None), "claims.csv", **options)
+    save(codebook, pl.DataFrame(rows, infer_schema_length=None))
     return codebook
 
 
@@ -104,13 +110,9 @@ def test_themes_are_renamed_joined_or_made():
 def test_a_foreign_codebook_does_not_take_over_ids():
     codebook = fresh()
     table = pl.DataFrame({"Claim ID": ["1", "B2"], "Claim": ["Plant trees.", STATEMENTS[2]]})
-    apply_table(codebook, table, "mine.xlsx", foreign=True)
+    apply_table(codebook, table, "mine.xlsx")
     assert statements(codebook) == {4: "Plant trees.", 3: STATEMENTS[2]}
     assert to_table(codebook)["own_id"].to_list() == ["1", "B2"]
-
-
-def test_a_claim_never_shown_is_not_dropped():
-    assert 3 in statements(edited(lambda rows: rows.pop(), last_listed=2))
 
 
 @pytest.mark.parametrize(
@@ -148,7 +150,7 @@ def test_any_run_of_edits_keeps_ids_and_words(steps):
         if action == "add":
             rows.append({"claim_id": None, "statement": words})
             expected[used := used + 1] = words
-        apply_table(codebook, pl.DataFrame(rows), "claims.csv")
+        save(codebook, pl.DataFrame(rows))
         assert statements(codebook) == expected
 
 
@@ -163,7 +165,7 @@ def test_renumbered_rows_are_not_taken_for_new_wordings():
 def test_a_foreign_codebook_may_be_renumbered():
     codebook, words = fresh(), [STATEMENTS[0], "Plant trees.", *STATEMENTS[1:]]
     table = pl.DataFrame({"ClaimID": list("1234"), "statement": words})
-    apply_table(codebook, table, "mine.xlsx", foreign=True)
+    apply_table(codebook, table, "mine.xlsx")
     assert statements(codebook) == dict(enumerate([*STATEMENTS, "Plant trees."], 1))
 
 
@@ -178,6 +180,6 @@ def test_saving_from_r_with_row_names_and_na_is_no_edit(tmp_path):
     codebook, path = fresh(), tmp_path / "claims.csv"
     table = to_table(codebook).with_columns(merge_into=None, country=pl.lit("NA"))
     table.with_row_index("", 1).write_csv(path, null_value="NA")
-    apply_table(codebook, read_table(path, ["statement"], typed=False), "claims.csv")
+    save(codebook, read_table(path, ["statement"], typed=False))
     assert codebook.own_columns == ["country"]
     assert to_table(codebook).equals(table.drop("merge_into"))

@@ -53,7 +53,7 @@ def assert_recovers(study, edited, clean_result):
     assert EDIT in opened.file("claims.csv").read_text("utf-8")
     assert outputs(run(study, [1, 2, 3])) == clean_result
     assert (study / "coding/codes.csv").read_bytes() == (edited / "coding/codes.csv").read_bytes()
-    assert not list(study.rglob(".partial*")) + list(study.glob(".draft"))
+    assert not list(study.rglob(".partial*")) + list(study.glob("*draft"))
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGKILL")

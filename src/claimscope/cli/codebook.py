@@ -46,7 +46,7 @@ def add(
     """Add a claim in your own words."""
     with claimscope.edit_codebook(study) as editor:
         claim_id = editor.add(statement, theme)
-    typer.echo(f"Added claim {claim_id}.")
+    typer.echo(f"The codebook has it as claim {claim_id}.")
 
 
 @codebook.command()
@@ -126,7 +126,7 @@ def split(
 
 @codebook.command()
 def restore(study: StudyArgument, claim_id: ClaimId) -> None:
-    """Bring back a claim that was dropped or merged."""
+    """Bring back a claim that was dropped, merged or split."""
     with claimscope.edit_codebook(study) as editor:
         editor.restore(claim_id)
     typer.echo(f"Restored claim {claim_id}.")

@@ -1,5 +1,6 @@
 """The codebook in memory: every claim that a study has ever had, and the edits that change it."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -9,6 +10,8 @@ from claimscope.errors import ClaimscopeError
 from claimscope.study.schema import CODEBOOK, EDITS, EXAMPLE_COLUMNS
 
 Status = Literal["live", "merged", "dropped", "retired"]
+_WORDING_ACTIONS = ("add", "reword", "restore", "split from")
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 @dataclass(eq=False)
@@ -43,6 +46,7 @@ class Claim:
     parent_id: int | None = None  # Live, if this claim is. Others keep theirs to be restored.
     wordings: list[str] = field(default_factory=list)
     opposite_id: int | None = None
+    split_from: int | None = None
 
     @property
     def all_wordings(self) -> list[str]:
@@ -81,6 +85,12 @@ class Codebook:
         if claim.status != "live":
             raise ClaimscopeError(f"Claim {claim_id} was {claim.status}; {EDITS} says when.")
         return claim
+
+    def stating(self, statement: str) -> Claim | None:
+        """The claim that has these words, a live one before any other."""
+        key = wording_key(statement)
+        same = (claim for claim in self.claims.values() if wording_key(claim.statement) == key)
+        return min(same, key=lambda claim: claim.status != "live", default=None)
 
     def survivor(self, claim: Claim) -> Claim:
         """The claim that counts this one's posts."""
@@ -211,9 +221,21 @@ class Codebook:
         self.note(claim, "merge", claim.statement, str(into.claim_id))
         for each in (claim, into):
             self._keep_former_words(each)
+        self.pass_notes(claim, into)
+
+    def pass_notes(self, claim: Claim, heir: Claim) -> None:
         for column, text in claim.cells.items():
-            if column in self.own_columns and text not in into.cells.get(column, ""):
-                into.cells[column] = "; ".join(filter(None, [into.cells.get(column), text]))
+            if column in self.own_columns and text not in heir.cells.get(column, ""):
+                heir.cells[column] = "; ".join(filter(None, [heir.cells.get(column), text]))
+
+    def merge_twins(self) -> None:
+        """Claims that the new edits have left in the same words become one, the oldest."""
+        worded = {edit.claim_id for edit in self.edits if edit.action in _WORDING_ACTIONS}
+        first: dict[str, Claim] = {}
+        for claim in sorted(self.live(), key=lambda claim: claim.claim_id):
+            twin = first.setdefault(wording_key(claim.statement), claim)
+            if twin is not claim and worded & {twin.claim_id, claim.claim_id}:
+                self.merge(claim, twin)
 
     def drop(self, claim: Claim) -> None:
         self._withdraw(claim, "dropped", claim.parent_id)
@@ -225,23 +247,42 @@ class Codebook:
             parent = self.survivor(self.claims[claim.parent_id])
             still_holds = parent.status == "live" and parent is not claim
             claim.parent_id = parent.claim_id if still_holds else None
+        for other in self.claims.values():
+            if other.status == "retired" and other is not claim and self.survivor(other) is claim:
+                other.status = "merged"
         self.note(claim, "restore", before, claim.statement)
+
+    def parts(self, claim: Claim) -> Iterator[Claim]:
+        """The live claims that came of splitting this one, or of splitting its parts."""
+        for part in [other for other in self.claims.values() if other.split_from == claim.claim_id]:
+            yield from [part] if part.status == "live" else self.parts(part)
+
+    def rejoin(self, claim: Claim) -> None:
+        """Undo the split of a restored claim, which takes over what its parts have gained."""
+        parts = list(self.parts(claim))
+        for part in parts:
+            self._withdraw(part, "retired", claim.claim_id)
+            self.pass_notes(part, claim)
+            self.note(part, "rejoin", part.statement, str(claim.claim_id))
+        for other in self.claims.values():
+            if other.merged_into in {part.claim_id for part in parts}:
+                other.merged_into = claim.claim_id
 
     def split(self, claim: Claim, parts: list[Claim]) -> None:
         for part in parts:
             part.region, part.parent_id = claim.region, claim.parent_id
+            part.split_from = claim.claim_id
             part.theme_id, part.theme, part.own_theme = claim.theme_id, claim.theme, claim.own_theme
             part.cells = {k: text for k, text in claim.cells.items() if k in self.own_columns}
             self.note(self.include(part), "split from", str(claim.claim_id), part.statement)
         for other in [other for other in self.claims.values() if self.survivor(other) is claim]:
             self._withdraw(other, "retired", claim.parent_id)
-            other.merged_into = None
         self.note(claim, "split", claim.statement, ", ".join(str(p.claim_id) for p in parts))
 
     def move(self, claim: Claim, theme: str) -> None:
         """Put a claim under the theme with this name, which is made if there is none."""
         name, before = " ".join(theme.split()) or "Other", claim.theme
-        same = (c for c in self.live() if c.theme and c.theme.casefold() == name.casefold())
+        same = (c for c in self.live() if c.theme and wording_key(c.theme) == wording_key(name))
         if sibling := next(same, None):
             claim.theme_id, claim.theme = sibling.theme_id, sibling.theme
         else:
@@ -266,8 +307,13 @@ class Codebook:
 
 
 def wording_key(wording: str) -> str:
-    """The same for wordings that differ only in letter case or a final stop."""
-    return wording.casefold().rstrip(".!")
+    """The same for wordings that differ only in letter case, typography or a final stop."""
+    return plain(wording).casefold().rstrip(".!")
+
+
+def plain(text: str) -> str:
+    """With single spaces, straight quotes and composed accents."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES).split())
 
 
 def in_one_cell(wordings: Iterable[str]) -> str | None:

@@ -38,8 +38,10 @@ class CodebookEditor:
         self._codebook.oppose(self._codebook.get(claim_id), opposite)
 
     def add(self, statement: str, theme: str | None = None) -> int:
-        """Add a claim in your own words, and return its id."""
-        claim = self._codebook.add(statement)
+        """Add a claim in your own words, and return its id. One that was there before keeps it."""
+        claim = self._codebook.stating(tidy(statement)) or self._codebook.add(statement)
+        if claim.status != "live":
+            self._codebook.restore(claim)
         if theme:
             self._codebook.move(claim, theme)
         return claim.claim_id
@@ -64,11 +66,14 @@ class CodebookEditor:
         self._codebook.move(self._codebook.get(claim_id), theme)
 
     def restore(self, claim_id: int) -> None:
-        """Bring back a claim that was dropped or merged."""
+        """Bring back a claim that was dropped, merged or split. A split's parts then go."""
         claim = self._codebook.claims.get(claim_id)
         if claim is None or claim.status == "live":
             raise ClaimscopeError(f"Claim {claim_id} was never dropped or merged. See {EDITS}.")
+        was_split = claim.status == "retired"
         self._codebook.restore(claim)
+        if was_split:
+            self._codebook.rejoin(claim)
 
     def split(self, claim_id: int, into: int | Sequence[str] = 2) -> list[int]:
         """Replace a claim by a number of parts, or by these statements. Returns the new ids."""
@@ -79,4 +84,5 @@ class CodebookEditor:
             raise ClaimscopeError("Split a claim into 2 or more parts, or a list of statements.")
         parts = self._find_parts(claim_id, count, statements)
         self._codebook.split(claim, parts)
-        return [part.claim_id for part in parts]
+        self._codebook.merge_twins()
+        return list(dict.fromkeys(self._codebook.survivor(part).claim_id for part in parts))

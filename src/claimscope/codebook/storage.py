@@ -2,7 +2,11 @@
 
 import hashlib
 import json
+import re
+from collections import Counter
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +14,12 @@ import numpy as np
 import polars as pl
 
 from claimscope.codebook.claims import Claim, Codebook, Edit
-from claimscope.codebook.sheet import SCHEMA, apply_table, to_table
+from claimscope.codebook.damage import encoding_of, refuse_if_cut_off
+from claimscope.codebook.merging import Shown, merge_table, shown_rows
+from claimscope.codebook.rows import SCHEMA, to_table
 from claimscope.corpus.options import Source
 from claimscope.corpus.tables import read_table
-from claimscope.corpus.writers import csv_text, write_table
+from claimscope.corpus.writers import csv_text
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder, StudyPath
@@ -23,15 +29,30 @@ from claimscope.study.schema import (
     COLUMNS,
     EDITS,
     MERGE_INTO,
-    codebook_copy,
+    SHEET_VERSION,
+    SHEET_VERSIONS,
+    kept_copy,
+    sheet_version,
 )
+from claimscope.wording import shortened
 
+_UNMARKED = "unmarked"  # The version of a spreadsheet that names none.
 _TYPES: dict[str, Any] = SCHEMA | {
-    **dict.fromkeys(("merged_into", "region"), pl.Int32),
+    **dict.fromkeys(("merged_into", "region", "split_from"), pl.Int32),
     "centroid": pl.List(pl.Float32),
     **dict.fromkeys(("examples", "wordings"), pl.List(pl.String)),
     **dict.fromkeys(("edited", "own_theme", "labelled"), pl.Boolean),
 }
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """The spreadsheet as it was read, and what a later save of the same one will start from."""
+
+    content: bytes
+    version: str
+    shown: list[Shown]
+    notes: list[str]
 
 
 def read_records(study: StudyFolder) -> Codebook:
@@ -52,8 +73,56 @@ def read_records(study: StudyFolder) -> Codebook:
     return Codebook(claims, own_columns)
 
 
-def save_codebook(draft: Draft, codebook: Codebook, seen: bytes | None) -> None:
-    """Write the records, the log and the spreadsheet, which held ``seen`` when it was read."""
+def saved_codebook(study: StudyFolder) -> tuple[Codebook, Sheet | None]:
+    """The codebook with the spreadsheet's edits applied, and the spreadsheet as it was read."""
+    codebook, content = read_records(study), sheet_bytes(study)
+    if content is None:
+        return codebook, None
+    record, current = study.manifest.get("codebook", {}), shown_rows(codebook)
+    if study.has(CLAIM_RECORDS) and is_synced(study, content):
+        return codebook, Sheet(content, record.get("version", _UNMARKED), current, [])
+    encoding = encoding_of(content, [text for row in current for text in row.cells.values()])
+    table = read_sheet(study.file(CODEBOOK), encoding)
+    current = [row for row in current if row.claim_id <= record.get("last_listed", row.claim_id)]
+    version, sources = _possible_sources(study, table, current)
+    written = _rendered(codebook, record.get("version", ""))
+    refuse_if_cut_off(content, table, sources[0], written)
+    return codebook, Sheet(content, version, *merge_table(codebook, table, sources))
+
+
+def _possible_sources(
+    study: StudyFolder, table: pl.DataFrame, current: list[Shown]
+) -> tuple[str, list[list[Shown]]]:
+    """The table's version and its rows; if it names none, all that it may have come from."""
+
+    def rows(version: str) -> list[Shown]:
+        try:
+            stored = json.loads(study.file(sheet_version(version)).read_bytes())
+        except ValueError as error:
+            raise damaged_fit(study.file(sheet_version(version))) from error
+        return [Shown(*row) for row in stored]
+
+    if not study.has(CLAIM_RECORDS):
+        return _UNMARKED, [current]
+    files = study.file(SHEET_VERSIONS).glob("*.json"), (study.path / SHEET_VERSIONS).glob("*.json")
+    known = sorted({file.stem for file in chain(*files)}, key=_number, reverse=True)
+    marks = Counter(table.get_column(SHEET_VERSION, default=[]))
+    # A row pasted from another version brings its mark along.
+    if marked := max(filter(marks.get, known), key=marks.__getitem__, default=None):
+        return marked, [rows(marked)]
+    # A table that was typed or made by a program came from no spreadsheet of ours.
+    earlier = known if MERGE_INTO in table.columns else {_UNMARKED}.intersection(known)
+    return _UNMARKED, [current, *map(rows, earlier)]
+
+
+def _number(version: str) -> int:
+    return int(found[1]) if (found := re.match(r"v(\d+)-", version)) else 0
+
+
+def save_codebook(draft: Draft, codebook: Codebook, sheet: Sheet | None) -> None:
+    """Write the records, the log and the spreadsheet, which held ``sheet`` when it was read."""
+    if draft.has(CLAIM_RECORDS):
+        _announce(codebook.edits, sheet.notes if sheet else [])
     schema = {name: _TYPES.get(name, pl.String) for name in COLUMNS[CLAIM_RECORDS]}
     rows = [
         vars(claim)
@@ -68,7 +137,7 @@ def save_codebook(draft: Draft, codebook: Codebook, seen: bytes | None) -> None:
     )
     _log_edits(draft, codebook.edits)
     codebook.edits.clear()
-    _write_sheet(draft, codebook, seen)
+    _write_sheet(draft, codebook, sheet)
 
 
 def sheet_bytes(study: StudyFolder) -> bytes | None:
@@ -93,14 +162,12 @@ def load_codebook(study: StudyPath) -> pl.DataFrame:
             f"{study.path} has no {CODEBOOK}. Run `claimscope discover`, or write one with a "
             "'statement' column."
         )
-    codebook = Codebook()
-    apply_table(codebook, read_sheet(study.file(CODEBOOK)), CODEBOOK)
-    return to_table(codebook)
+    return to_table(saved_codebook(study)[0])
 
 
 def applied_codebook(study: StudyFolder) -> Codebook:
     """The records, for a step that only reads the study and so cannot apply edits itself."""
-    if study.has(CODEBOOK) and not is_synced(study, sheet_bytes(study)):
+    if saved_codebook(study)[0].edits:
         raise ClaimscopeError(
             f"{study.file(CODEBOOK)} has edits that are not applied yet. First run "
             "`claimscope codebook apply` on the study."
@@ -108,32 +175,49 @@ def applied_codebook(study: StudyFolder) -> Codebook:
     return read_records(study)
 
 
-def read_sheet(source: Source) -> pl.DataFrame:
-    return read_table(source, expected=("claim_id", "statement", "claim"), typed=False)
+def read_sheet(source: Source, encoding: str | None = None) -> pl.DataFrame:
+    return read_table(source, ("claim_id", "statement", "claim"), encoding=encoding, typed=False)
 
 
-def _write_sheet(draft: Draft, codebook: Codebook, seen: bytes | None) -> None:
-    if seen is not None and not is_synced(draft, seen):
-        draft.new_file(codebook_copy(hashlib.sha256(seen).hexdigest())).write_bytes(seen)
-    live, earlier = draft.path / CODEBOOK, draft.manifest.get("codebook")
-
-    def spare_live_sheet() -> None:
-        now = live.read_bytes() if live.exists() else None
-        if now is not None and now != seen:
-            log.warning(f"{CODEBOOK} was saved during this run. Its edits apply from the next one.")
-            draft.manifest["codebook"] = {"last_listed": earlier["last_listed"] if earlier else 0}
-        if now is not None and (now != seen or now == draft.file(CODEBOOK).read_bytes()):
-            draft.file(CODEBOOK).unlink()
-
-    if draft.file(CODEBOOK) == live:  # Otherwise this update has drafted it before.
-        draft.before_commit.append(spare_live_sheet)
+def _rendered(codebook: Codebook, version: str) -> bytes:
     table = to_table(codebook).with_columns(pl.col("density", "stability").round(3))
     table.insert_column(len(SCHEMA), pl.lit(None, pl.String).alias(MERGE_INTO))
-    write_table(table, draft.new_file(CODEBOOK))
-    draft.manifest["codebook"] = {
-        "sha256": hashlib.sha256(draft.file(CODEBOOK).read_bytes()).hexdigest(),
-        "last_listed": max(codebook.claims, default=0),
-    }
+    # The last column, so that a row without it has been cut short.
+    table = table.with_columns(pl.lit(version).alias(SHEET_VERSION))
+    return csv_text(table).encode("utf-8-sig")
+
+
+def _write_sheet(draft: Draft, codebook: Codebook, sheet: Sheet | None) -> None:
+    earlier = draft.manifest.get("codebook", {}).get("version", "")
+    if sheet:
+        sha256 = hashlib.sha256(sheet.content).hexdigest()
+        if not draft.is_changed(CODEBOOK):
+            draft.sheet_read = sha256
+        if not is_synced(draft, sheet.content):
+            if not (draft.path / (copy := kept_copy(CODEBOOK, sha256))).exists():
+                draft.new_file(copy).write_bytes(sheet.content)
+        elif sheet.content == _rendered(codebook, earlier):
+            return
+        _keep_version(draft, sheet.version, sheet.shown)
+    # The hash tells it from a sheet of another study, or of a copy that has gone its own way.
+    mark = hashlib.sha256(_rendered(codebook, earlier)).hexdigest()[:6]
+    version = f"v{_number(earlier) + 1}-{mark}"
+    draft.new_file(CODEBOOK).write_bytes(content := _rendered(codebook, version))
+    _keep_version(draft, version, shown_rows(codebook))
+    draft.manifest["codebook"] = {"sha256": hashlib.sha256(content).hexdigest(), "version": version}
+
+
+def _keep_version(draft: Draft, version: str, rows: list[Shown]) -> None:
+    text = json.dumps(rows, ensure_ascii=False)
+    draft.new_file(sheet_version(version)).write_text(text, encoding="utf-8")
+
+
+def _announce(edits: list[Edit], notes: list[str]) -> None:
+    for note in notes:
+        log.warning("%s", note)
+    for edit in edits:
+        texts = (repr(shortened(text, 70)) for text in (edit.before, edit.after) if text)
+        log.info("Claim %s, %s: %s", edit.claim_id, edit.action, " -> ".join(texts))
 
 
 def _log_edits(draft: Draft, edits: list[Edit]) -> None:

@@ -11,12 +11,15 @@ import polars as pl
 
 from claimscope.codebook.claims import Codebook
 from claimscope.codebook.options import KeywordSettings
-from claimscope.codebook.sheet import apply_table, to_table
+from claimscope.codebook.rows import to_table
+from claimscope.codebook.sheet import apply_table
 from claimscope.codebook.storage import (
+    Sheet,
     is_synced,
     read_records,
     read_sheet,
     save_codebook,
+    saved_codebook,
     sheet_bytes,
 )
 from claimscope.corpus.writers import write_table
@@ -28,6 +31,7 @@ from claimscope.matching.stance_model import DEFAULT_NAME
 from claimscope.matching.uncovered import find_uncovered
 from claimscope.progress import log
 from claimscope.study.folder import Draft
+from claimscope.study.journal import require_free
 from claimscope.study.schema import (
     ASSIGNMENTS,
     CLAIM_RECORDS,
@@ -68,17 +72,13 @@ def replace_claims(codebook: Codebook, source: Any) -> None:
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "The codebook"
     if isinstance(source, list | tuple) and all(isinstance(row, str) for row in source):
         source = pl.DataFrame({"statement": source}, {"statement": pl.String})
-    apply_table(codebook, read_sheet(source), name, foreign=True)
+    apply_table(codebook, read_sheet(source), name)
 
 
-def read_saved(draft: Draft) -> tuple[Codebook, bytes | None]:
-    """The codebook with the spreadsheet's edits applied, and the spreadsheet as it was read."""
-    codebook, sheet = read_records(draft), sheet_bytes(draft)
-    if sheet is not None and not (draft.has(CLAIM_RECORDS) and is_synced(draft, sheet)):
-        record = draft.manifest.get("codebook")
-        last_listed = record["last_listed"] if record else None
-        apply_table(codebook, read_sheet(draft.file(CODEBOOK)), CODEBOOK, last_listed=last_listed)
-    return codebook, sheet
+def read_saved(draft: Draft) -> tuple[Codebook, Sheet | None]:
+    """``saved_codebook``, for a step that will write the spreadsheet again."""
+    require_free(draft.path / CODEBOOK)
+    return saved_codebook(draft)
 
 
 @contextmanager
@@ -86,9 +86,8 @@ def editing(draft: Draft) -> Iterator[Codebook]:
     """Yield the saved codebook to change; afterwards, bring the study into line with it."""
     codebook, sheet = read_saved(draft)
     yield codebook
+    codebook.merge_twins()
     moves_posts = any(edit.moves_posts for edit in codebook.edits)
-    if codebook.edits:
-        log.info(f"Applying {len(codebook.edits):,} codebook edit(s).")
     if moves_posts and draft.has(POSTS):
         _place_posts(draft, codebook)
     save_codebook(draft, codebook, sheet)

@@ -4,8 +4,8 @@ import filecmp
 import json
 import shutil
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from tempfile import mkdtemp
@@ -16,67 +16,59 @@ from filelock import FileLock, Timeout
 
 from claimscope import __version__
 from claimscope.errors import ClaimscopeError
-from claimscope.files import explaining_full_disk, flush_to_disk, replacing
+from claimscope.files import explaining_full_disk, in_utf8, is_read_only
 from claimscope.progress import log
+from claimscope.study.journal import Journal, drafted, require_free
 from claimscope.study.migrations import StoredManifest, can_migrate, migrate
+from claimscope.study.ownership import UNLISTED, digest, written_files
 from claimscope.study.schema import (
-    ARTICLES,
     ASSIGNMENTS,
     CACHE,
     CLAIM_RECORDS,
     CODEBOOK,
+    COLUMNS,
     DRAFT,
-    EDITS,
     FORMAT_VERSION,
-    JOURNAL,
+    HISTORY,
     LOCK,
     MANIFEST,
     MATCHES,
-    PASSAGES,
     POST_MATCHES,
     POSTS,
     REPORT,
     TRENDS,
     UNCOVERED,
     VALIDATION,
+    WRITTEN,
     Manifest,
 )
 
-_WRITTEN = (
-    POSTS,
-    ARTICLES,
-    PASSAGES,
-    ASSIGNMENTS,
-    POST_MATCHES,
-    UNCOVERED,
-    MATCHES,
-    TRENDS,
-    EDITS,
-    REPORT,
-)
 _SHOWN = (CLAIM_RECORDS, MATCHES, TRENDS, UNCOVERED, VALIDATION)
 
 StudyPath = str | PathLike[str]
 
 
 class _Files:
-    """A folder's files, with the new versions in ``changes`` laid over them."""
+    """A folder's files, or those ``below``, with the new versions in ``changes`` laid over them."""
 
-    def __init__(self, path: Path, changes: Path | None = None) -> None:
-        self._path, self._changes = path, changes
+    def __init__(self, below: Path | _Files, changes: Path | None = None) -> None:
+        self._below, self._changes = below, changes
         self.removed: set[str] = set()
 
     @classmethod
-    def temporary(cls, path: Path) -> Self:
+    def temporary(cls, below: _Files) -> Self:
         changes = Path(mkdtemp(prefix="claimscope-"))
-        files = cls(path, changes)
+        files = cls(below, changes)
         weakref.finalize(files, shutil.rmtree, changes, ignore_errors=True)
         return files
 
+    def is_changed(self, name: str) -> bool:
+        return name in self.removed or bool(self._changes and (self._changes / name).exists())
+
     def file(self, name: str) -> Path:
-        if self._changes and (name in self.removed or (self._changes / name).exists()):
+        if self._changes and self.is_changed(name):
             return self._changes / name
-        return self._path / name
+        return self._below / name if isinstance(self._below, Path) else self._below.file(name)
 
     def has(self, name: str) -> bool:
         return self.file(name).exists()
@@ -97,19 +89,24 @@ class StudyFolder:
     """A study's files, and its record of how they were made (``manifest``)."""
 
     _migrated_from: bytes | None = None  # An older study's manifest, which any update replaces.
+    _unfinished: Journal | None = None  # An update whose files could not all be moved yet.
 
     def __init__(self, path: StudyPath) -> None:
         self.path = Path(path).expanduser()
         self._open()
 
     def _open(self) -> None:
-        if (self.path / DRAFT / JOURNAL).exists():
-            with _locked(self.path, wait=10):
+        if Journal.find(self.path):
+            with suppress(ClaimscopeError), _locked(self.path, wait=10):
                 _finish_update(self.path)
-        stored = _read_manifest(self.path)
+        root = in_utf8(self.path)
+        self._unfinished = journal = Journal.find(root)
+        files = _Files(root, journal.draft if journal else None)
+        files.removed.update(journal.removed if journal else ())
+        stored = _read_manifest(self.path, files.file(MANIFEST))
         is_older = stored["format_version"] < FORMAT_VERSION
-        self._files = _Files.temporary(self.path) if is_older else _Files(self.path)
-        self._migrated_from = (self.path / MANIFEST).read_bytes() if is_older else None
+        self._files = _Files.temporary(files) if is_older else files
+        self._migrated_from = files.file(MANIFEST).read_bytes() if is_older else None
         self.manifest: Manifest = migrate(self._files, stored)
 
     def __fspath__(self) -> str:
@@ -121,12 +118,19 @@ class StudyFolder:
         return self.path / CACHE
 
     def file(self, name: str) -> Path:
-        if self._migrated_from and self._migrated_from != (self.path / MANIFEST).read_bytes():
+        if self._unfinished:
+            if self._unfinished != Journal.find(in_utf8(self.path)):
+                self._open()
+        elif self._migrated_from and self._migrated_from != (self.path / MANIFEST).read_bytes():
             self._open()
         return self._files.file(name)
 
     def has(self, name: str) -> bool:
-        return self.file(name).exists()
+        """False for a file of the researcher's own that only shares the name."""
+        return self.file(name).exists() and (self._files.is_changed(name) or self._wrote(name))
+
+    def _wrote(self, name: str) -> bool:
+        return name in UNLISTED or name in written_files(self.path, self._files.file(WRITTEN))
 
     def has_whole(self, name: str) -> bool:
         """Whether a Parquet table is there and can be opened."""
@@ -155,19 +159,38 @@ class Draft(StudyFolder):
     """A study being changed. Reads see the changes; nobody else does until they are whole."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.before_commit: list[Callable[[], None]] = []
-        self._files = _Files(path, path / DRAFT)
+        self.path, root = path, in_utf8(path)
+        self._files = _Files(root, root / DRAFT)
+        self._written = written_files(path)
+        self.sheet_read: str | None = None  # The digest of the one spreadsheet it may replace.
         is_study = (path / MANIFEST).exists()
-        self.manifest = migrate(self._files, _read_manifest(path)) if is_study else {}
+        stored = _read_manifest(path, path / MANIFEST) if is_study else None
+        self.manifest = migrate(self._files, stored) if stored else {}
+
+    def _wrote(self, name: str) -> bool:
+        return name in UNLISTED or name in self._written
 
     def new_file(self, name: str) -> Path:
         """Where to write the next version of ``name``."""
+        self._refuse_to_overwrite(name)
         return self._files.new_file(name)
+
+    def _refuse_to_overwrite(self, name: str) -> None:
+        in_the_way = [each for each in Path(name).parents if (self.path / each).is_file()]
+        if (self.path / name).exists() and not self._wrote(name):
+            in_the_way.append(Path(name))
+        if in_the_way:
+            raise ClaimscopeError(
+                f"claimscope did not write {self.path / in_the_way[0]}, and needs that name. "
+                "Move or rename it, and run the command again."
+            )
+
+    def is_changed(self, name: str) -> bool:
+        return self._files.is_changed(name)
 
     def keeps(self, *names: str) -> bool:
         """Whether these tables are whole, and still as the study had them."""
-        return all(self.file(name) == self.path / name and self.has_whole(name) for name in names)
+        return all(not self.is_changed(name) and self.has_whole(name) for name in names)
 
     def join_parts(self, name: str, parts: list[Path]) -> None:
         """Make one Parquet table of drafted parts, without holding them in memory."""
@@ -177,20 +200,15 @@ class Draft(StudyFolder):
 
     def remove(self, *names: str) -> None:
         """Drop files that the change has made stale."""
-        self._files.remove(*names)
+        self._files.remove(*filter(self.has, names))
 
     def _commit(self) -> None:
-        for last_check in self.before_commit:
-            last_check()
         record = {**self.manifest, "format_version": FORMAT_VERSION, "claimscope": __version__}
         text = json.dumps(record, indent=2, ensure_ascii=False, default=str)
         self.new_file(MANIFEST).write_text(text + "\n", encoding="utf-8")
-        for drafted in _drafted_files(self.path):
-            flush_to_disk(drafted)
-        with replacing(self.path / DRAFT / JOURNAL) as journal:
-            journal.write_text(json.dumps(sorted(self._files.removed)), encoding="utf-8")
-        outdated = self._outdates_report()
-        _finish_update(self.path)
+        outdated, journal = self._outdates_report(), self._journal()
+        journal.write()
+        journal.replay()
         if outdated:
             log.warning(
                 "%s shows earlier results. Run `claimscope report %s` to renew it.",
@@ -198,13 +216,28 @@ class Draft(StudyFolder):
                 self.path,
             )
 
+    def _journal(self) -> Journal:
+        draft, removed = self.path / DRAFT, sorted(self._files.removed)
+        new = {name: digest(draft / name) for name in drafted(draft)}
+        for name in new:
+            self._refuse_to_overwrite(name)
+        listed = (self._written | new).items()
+        written = {name: sha for name, sha in listed if name not in (*removed, *UNLISTED)}
+        text = json.dumps(written, indent=0, sort_keys=True)
+        self.new_file(WRITTEN).write_text(text + "\n", encoding="utf-8")
+        expected = {
+            name: self._written.get(name) or digest(self.path / name)
+            for name in (*new, *removed, WRITTEN)
+        }
+        return Journal(draft, removed, expected | {CODEBOOK: self.sheet_read})
+
     def _outdates_report(self) -> bool:
-        if not self.has(REPORT) or self.file(REPORT) != self.path / REPORT:
+        if not self.has(REPORT) or self.is_changed(REPORT):
             return False
         return any(
             self.has(name) != (self.path / name).exists()
             or (self.has(name) and not filecmp.cmp(self.file(name), self.path / name))
-            for name in _SHOWN
+            for name in filter(self.is_changed, _SHOWN)
         )
 
 
@@ -218,7 +251,7 @@ def updating(
     """
     path = Path(path).expanduser()
     is_new = not path.exists()
-    if not (path / MANIFEST).exists() and not (path / DRAFT / JOURNAL).exists():
+    if not (path / MANIFEST).exists() and not Journal.find(path):
         if not create and not (path / or_holding).exists():
             raise _not_a_study(path)
         _refuse_to_overwrite(path)
@@ -235,6 +268,9 @@ def updating(
 @contextmanager
 def _drafting(path: Path) -> Iterator[Draft]:
     _finish_update(path)
+    for name in written_files(path):
+        if not name.startswith(f"{HISTORY}/"):
+            require_free(path / name)
     for left_by_a_killed_run in (path / CACHE).rglob(".partial-*"):
         left_by_a_killed_run.unlink(missing_ok=True)
     try:
@@ -242,7 +278,7 @@ def _drafting(path: Path) -> Iterator[Draft]:
         yield draft
         draft._commit()
     finally:
-        if not (path / DRAFT / JOURNAL).exists():
+        if not Journal.find(path):
             shutil.rmtree(path / DRAFT, ignore_errors=True)
 
 
@@ -250,8 +286,8 @@ def _refuse_to_overwrite(path: Path) -> None:
     """A folder that is not a study may hold the user's own files under the names we write."""
     if path.is_file():
         raise ClaimscopeError(f"{path} is a file. A study is a folder, so name a new one.")
-    for name in _WRITTEN:
-        if (path / name).exists():
+    for name in (*COLUMNS, REPORT):
+        if name != CODEBOOK and (path / name).exists():
             raise ClaimscopeError(
                 f"{path} is not a study, and making it one would replace its {name}. "
                 "Name a new folder."
@@ -267,26 +303,22 @@ def _locked(path: Path, wait: float = 0) -> Iterator[None]:
         raise ClaimscopeError(
             f"Another claimscope run is using {path}. Wait for it to finish, or stop it."
         ) from None
+    except OSError as error:
+        if not is_read_only(error):
+            raise
+        raise ClaimscopeError(
+            f"{path} is read-only. To change the study, copy it or allow writing."
+        ) from error
     try:
         yield
     finally:
         lock.release()
 
 
-def _drafted_files(path: Path) -> list[Path]:
-    return [file for file in (path / DRAFT).rglob("*") if file.is_file() and file.name != JOURNAL]
-
-
 def _finish_update(path: Path) -> None:
-    """Apply a draft that has a journal, and discard one that has none. Safe to repeat."""
-    journal = path / DRAFT / JOURNAL
-    if journal.exists():
-        for name in json.loads(journal.read_text(encoding="utf-8")):
-            (path / name).unlink(missing_ok=True)
-        for drafted in _drafted_files(path):
-            target = path / drafted.relative_to(path / DRAFT)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            drafted.replace(target)
+    """Apply a draft that has a journal, and discard one that has none."""
+    if journal := Journal.find(path):
+        journal.replay()
     shutil.rmtree(path / DRAFT, ignore_errors=True)
 
 
@@ -296,13 +328,13 @@ def _not_a_study(path: Path) -> ClaimscopeError:
     )
 
 
-def _read_manifest(path: Path) -> StoredManifest:
+def _read_manifest(path: Path, file: Path) -> StoredManifest:
     damaged = ClaimscopeError(
         f"{path / MANIFEST} is damaged. Restore it from a copy, or put {CODEBOOK} and {CACHE}/ "
         "in a new folder and run the steps there."
     )
     try:
-        manifest: StoredManifest = json.loads((path / MANIFEST).read_text(encoding="utf-8"))
+        manifest: StoredManifest = json.loads(file.read_text(encoding="utf-8"))
         version = manifest["format_version"] = int(manifest["format_version"])
     except FileNotFoundError, NotADirectoryError:
         raise _not_a_study(path) from None

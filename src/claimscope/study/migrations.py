@@ -22,6 +22,7 @@ from claimscope.study.schema import (
     DRAW_PROBABILITIES,
     DRAWN_ITEMS,
     DRAWS,
+    EDITS,
     ESTIMATE_FILES,
     FORMAT_VERSION,
     MATCHES,
@@ -195,9 +196,21 @@ def _add_claim_fields(files: Files, _: StoredManifest) -> None:
         parent_id=pl.lit(None, pl.Int32),
         wordings=pl.lit([], pl.List(pl.String)),
         opposite_id=pl.lit(None, pl.Int32),
+        split_from=pl.col("claim_id").replace_strict(
+            _wholes(files), default=None, return_dtype=pl.Int32
+        ),
     ).write_parquet(
         files.new_file(CLAIM_RECORDS), metadata={"own_columns": json.dumps(list(names.values()))}
     )
+
+
+def _wholes(files: Files) -> dict[int, int]:
+    """For each part of a split, the claim that it came from. Only the log recorded that."""
+    with suppress(FileNotFoundError, pl.exceptions.PolarsError):
+        log = pl.read_csv(files.file(EDITS), infer_schema=False, glob=False)
+        parts = log.filter(action="split from").select("claim_id", "before")
+        return dict(parts.cast(pl.Int32).rows())
+    return {}
 
 
 def _add_traced_parents(files: Files, _: StoredManifest) -> None:

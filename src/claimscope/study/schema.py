@@ -4,6 +4,7 @@ No other module spells a file's name. A change here that an older study would no
 ``FORMAT_VERSION``, and comes with a function in ``migrations``.
 """
 
+from pathlib import PurePosixPath
 from typing import Literal, NotRequired, TypedDict
 
 FORMAT_VERSION = 4
@@ -12,13 +13,16 @@ FORMAT_VERSION = 4
 
 MANIFEST = "study.json"
 LOCK = ".lock"
-DRAFT = ".draft"
+WRITTEN = ".claimscope-files.json"  # By name, the digest of each file that claimscope wrote.
+DRAFT = ".claimscope-draft"
+FIRST_DRAFT = ".draft"  # Release 0.1.0's, which is claimscope's only while it has a journal.
 JOURNAL = ".journal"  # Inside the draft, once that is whole.
 
 CODEBOOK = "claims.csv"
 CLAIM_RECORDS = "claim_records.parquet"
 EDITS = "edits.csv"
 HISTORY = "history"
+SHEET_VERSIONS = "sheet_versions"
 WRITTEN_STATEMENTS = "written_statements.csv"
 
 FITTED_ENCODER = "encoder.safetensors"
@@ -35,6 +39,7 @@ PASSAGES = "passages.parquet"
 ARTICLE_WINDOWS = "article_windows.parquet"
 TRACED_CLAIMS = "traced_claims.parquet"
 MATCHES = "matches.parquet"
+MATCHER = "matcher"
 
 TRENDS = "trends.csv"
 ESTIMATES = "estimates"
@@ -77,9 +82,15 @@ STATEMENT_CACHE = "statements"
 ANSWER_CACHE = "answers"
 
 
-def codebook_copy(sha256: str) -> str:
-    """Where a spreadsheet that the researcher saved is kept, once it has been applied."""
-    return f"{HISTORY}/claims-{sha256[:10]}.csv"
+def kept_copy(name: str, sha256: str) -> str:
+    """Where a file that the researcher saved is kept, once claimscope has written a newer one."""
+    file = PurePosixPath(name)
+    return f"{HISTORY}/{file.stem}-{sha256[:10]}{file.suffix}"
+
+
+def sheet_version(version: str) -> str:
+    """The rows of the spreadsheet with this ``SHEET_VERSION``, as last written or saved."""
+    return f"{SHEET_VERSIONS}/{version}.json"
 
 
 type CorpusName = Literal["posts", "news"]
@@ -87,12 +98,12 @@ type CorpusName = Literal["posts", "news"]
 
 def matcher_fit(corpus: CorpusName) -> str:
     """What the matcher has learned of each claim in a corpus."""
-    return f"matcher/{corpus}.parquet"
+    return f"{MATCHER}/{corpus}.parquet"
 
 
 def matcher_lessons(corpus: CorpusName) -> str:
     """What teaching has added to that. It follows from the codes, and saves fitting them again."""
-    return f"matcher/{corpus}-lessons.parquet"
+    return f"{MATCHER}/{corpus}-lessons.parquet"
 
 
 def draw_frame(draw: int, part: str = "bands") -> str:
@@ -112,6 +123,7 @@ UNDATED = "(undated)"
 
 EXAMPLE_COLUMNS = ("example_1", "example_2", "example_3")
 MERGE_INTO = "merge_into"
+SHEET_VERSION = "sheet_version"
 SPEAKER_COLUMNS = ("voice", "speaker", "speaker_verb")
 METAPHOR_PREFIX, MENTIONS = "metaphor_", "mentions"
 CORRECTED_COLUMNS = ("corrected_share", "corrected_low", "corrected_high")
@@ -125,10 +137,10 @@ _FIT = (
 )
 _HEADERS = {
     CODEBOOK: "claim_id statement label parent_id wordings opposite_id theme_id theme keywords "
-    f"size density stability {' '.join(EXAMPLE_COLUMNS)} {MERGE_INTO}",
+    f"size density stability {' '.join(EXAMPLE_COLUMNS)} {MERGE_INTO} {SHEET_VERSION}",
     CLAIM_RECORDS: "statement claim_id status merged_into found_statement quoted centroid region "
     "theme_id theme size density stability keywords examples cells edited own_theme "
-    "label labelled parent_id wordings opposite_id",
+    "label labelled parent_id wordings opposite_id split_from",
     EDITS: "time claim_id action before after",
     WRITTEN_STATEMENTS: "quoted answer outcome model prompt",
     ENCODER_PROBE: "text vector",
@@ -259,9 +271,10 @@ class DiscoverRecord(TypedDict):
     no_claim: NotRequired[dict[str, int]]  # By reason.
 
 
-class CodebookRecord(TypedDict):
-    sha256: NotRequired[str]  # Of the spreadsheet as written, unless it was saved meanwhile.
-    last_listed: int  # The highest claim_id that the researcher has been shown.
+class CodebookRecord(TypedDict, total=False):
+    sha256: str  # Of the spreadsheet as last written.
+    version: str  # Its ``SHEET_VERSION``.
+    last_listed: int  # Release 0.1.0 had no versions, only the highest claim_id in the spreadsheet.
 
 
 class PassagesRecord(TypedDict):
