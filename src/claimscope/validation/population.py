@@ -5,7 +5,8 @@ from functools import cached_property
 
 import polars as pl
 
-from claimscope.codebook.storage import is_synced, load_codebook, read_sheet, sheet_bytes
+from claimscope.codebook.storage import is_synced, load_codebook, saved_codebook, sheet_bytes
+from claimscope.errors import ClaimscopeError
 from claimscope.estimates.inputs import TracedNews, traced_news
 from claimscope.matching.posts import Posts, study_posts
 from claimscope.study.folder import StudyFolder
@@ -94,8 +95,8 @@ def current_statements(study: StudyFolder) -> list[str]:
     applied = load_codebook(study)["statement"].to_list()
     if not study.has(CODEBOOK) or is_synced(study, sheet_bytes(study)):
         return applied
-    sheet = read_sheet(study.file(CODEBOOK))
-    if "statement" not in sheet.columns:
+    try:
+        typed = {claim.statement for claim in saved_codebook(study)[0].live()}
+    except ClaimscopeError:  # The step that applies the spreadsheet says what is wrong with it.
         return applied
-    typed = {" ".join(statement.split()) for statement in sheet["statement"].drop_nulls()}
-    return [statement for statement in applied if " ".join(statement.split()) in typed]
+    return [statement for statement in applied if statement in typed]

@@ -3,9 +3,10 @@
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -70,19 +71,19 @@ INTRUSION = Task(
 class Sheets:
     """The files to write, one for each coder.
 
-    If its ``with`` block fails they are removed, so that nobody codes a draw that was not recorded.
+    They appear only when its ``with`` block has succeeded, so that nobody codes a draw that was
+    not recorded.
     """
 
     paths: list[Path]
     overlap: float
-    _written: list[Path] = field(default_factory=list)
+    _drafts: ExitStack = field(default_factory=ExitStack)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        for path in self._written if failure else ():
-            path.unlink(missing_ok=True)
+    def __exit__(self, *failure: Any) -> None:
+        self._drafts.__exit__(*failure)
 
     def write(self, rows: pl.DataFrame, task: Task, seed: int) -> list[Path]:
         random = np.random.default_rng(seed)
@@ -92,11 +93,11 @@ class Sheets:
         for path, share in zip(self.paths, shares, strict=True):
             # Shuffled again, so that the common items cannot be told and are not coded first.
             sheet = rows[random.permutation(share)]
+            draft = self._drafts.enter_context(replacing(path))
             if path.suffix.lower() == ".xlsx":
-                _write_workbook(sheet, task, path)
+                _write_workbook(sheet, task, draft)
             else:
-                write_table(sheet, path)
-            self._written.append(path)
+                write_table(sheet, draft)
         return self.paths
 
 
@@ -153,7 +154,7 @@ def _coder_names(coders: int | str | Sequence[str]) -> list[str]:
 
 def _write_workbook(rows: pl.DataFrame, task: Task, path: Path) -> None:
     last = rows.width - 1
-    with replacing(path) as temporary, new_workbook(temporary) as book:
+    with new_workbook(path) as book:
         sheet = book.add_worksheet("Coding")
         wrapped = book.add_format({"text_wrap": True, "valign": "top"})
         for place, name in enumerate(rows.columns):
