@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from claimscope.cache.jobs import Job, Rows, run_shards, slots
-from claimscope.files import replacing
+from claimscope.files import replacing, unless_read_only
 from claimscope.progress import log, task
 from claimscope.transformer.devices import FLOAT32, float32_only
 
@@ -158,7 +158,7 @@ class RowStore:
         index = np.stack([keys, _checksums(keys, rows)])
         name = f"{_folder_name(precision)}/{hashlib.sha256(index.tobytes()).hexdigest()[:20]}"
         for kind, array in (("rows", rows), ("keys", index)):
-            with replacing(self._path(name, kind)) as temporary:
+            with unless_read_only(), replacing(self._path(name, kind)) as temporary:
                 np.save(temporary, array)
 
     def _index_new_shards(self) -> None:
@@ -192,7 +192,8 @@ class RowStore:
         self._known.discard(name)
         for kind in ("keys", "rows"):
             self._layouts.pop((name, kind), None)
-            self._path(name, kind).unlink(missing_ok=True)
+            with unless_read_only():
+                self._path(name, kind).unlink(missing_ok=True)
 
     def _load(self, name: str, kind: str) -> Rows:
         """Repeated texts send one batch to hundreds of shards, so each header is parsed once."""
