@@ -13,7 +13,7 @@ from claimscope.progress import log
 
 _BLOCK = 2**20
 # A few accents cannot tell one Latin code page from the next, so then the commonest stands.
-_COMMON = "utf-8 utf-16 utf-16-le utf-16-be utf-32 cp1252 cp1251 cp932 gb18030 cp949"
+_COMMON = "utf-8 utf-16 utf-16-le utf-16-be utf-32 cp1252 mac-roman cp1251 cp932 gb18030 cp949"
 
 
 def as_utf8(file: InputFile, request: Request) -> Path:
