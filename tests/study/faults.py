@@ -1,4 +1,4 @@
-"""A whole run in a process of its own, which can die or fill the disk at its Nth file operation.
+"""Kills, locks and full disks. As a program, a whole run that meets one at its Nth file operation.
 
 python -m tests.study.faults STUDY kill|full N
 """
@@ -7,7 +7,9 @@ import errno
 import os
 import signal
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import polars as pl
 
@@ -35,6 +37,42 @@ def run(study, months, encoder=None):
 
 def outputs(study):
     return {name: (Path(study) / name).read_bytes() for name in OUTPUTS}
+
+
+class Killed(BaseException):
+    pass
+
+
+@contextmanager
+def _before_moves(check):
+    def replace(source, target, move=os.replace):
+        check(Path(source), Path(target))
+        move(source, target)
+
+    with patch("os.replace", replace):
+        yield
+
+
+def killed_at_move(study, moves):
+    """A commit stops after its journal, once it has moved this many files into the study."""
+    countdown = iter(range(moves))
+
+    def check(source, target):
+        draft = Path(study) / ".claimscope-draft"
+        if draft in source.parents and draft not in target.parents and next(countdown, -1) < 0:
+            raise Killed
+
+    return _before_moves(check)
+
+
+def held_open(file):
+    """As a spreadsheet holds a file on Windows: it can be read, but not moved or replaced."""
+
+    def check(*paths):
+        if file in paths:
+            raise PermissionError(errno.EACCES, "Used by another process", str(file))
+
+    return _before_moves(check)
 
 
 def run_with_fault(study, fault, countdown):

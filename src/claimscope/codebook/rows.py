@@ -8,6 +8,7 @@ import polars as pl
 from claimscope.codebook.claims import Claim, Codebook, in_one_cell, plain
 from claimscope.corpus.columns import find_column
 from claimscope.errors import ClaimscopeError
+from claimscope.progress import log
 from claimscope.study.schema import CODEBOOK, COLUMNS, EXAMPLE_COLUMNS, MERGE_INTO, SHEET_VERSION
 
 _NUMBERS: dict[str, type[pl.DataType]] = {
@@ -77,7 +78,7 @@ def read_rows(codebook: Codebook, table: pl.DataFrame, name: str) -> tuple[list[
     codebook.own_columns = [column for column in table.columns if column not in known]
     # Without claim_id, links go by the table's own numbering, which need not follow its rows.
     ids = None if "claim_id" in known.values() else find_column(table.columns, *_ID_HEADINGS)
-    rows = []
+    rows: list[Row] = []
     for values in table.rename(known).iter_rows(named=True):
         cells = {k: str(v) for k, v in values.items() if v is not None and str(v).strip()}
         # R writes NA in an empty cell.
@@ -87,9 +88,10 @@ def read_rows(codebook: Codebook, table: pl.DataFrame, name: str) -> tuple[list[
         row = Row(whole_number(label), " ".join(statement.split()), cells, typed_id=typed_id)
         if label and row.claim_id is None:
             cells[OWN_ID] = label
-        if row.statement and row.claim_id is None and _is_total(row):
-            continue
-        if row.statement:
+        is_new = row.claim_id not in codebook.claims or any(r.typed_id == typed_id for r in rows)
+        if row.statement and _is_total(row, MERGE_INTO in table.columns) and is_new:
+            log.warning("In %s, the row %r holds totals and is no claim.", name, row.statement)
+        elif row.statement:
             # An empty cell clears these, but a table without the column leaves them alone.
             row.cells = dict.fromkeys(CLEARABLE & set(known.values()), "") | cells
             rows.append(row)
@@ -105,9 +107,9 @@ def read_rows(codebook: Codebook, table: pl.DataFrame, name: str) -> tuple[list[
     return rows, [*known.values(), *codebook.own_columns]
 
 
-def _is_total(row: Row) -> bool:
+def _is_total(row: Row, in_our_sheet: bool) -> bool:
     """A row of sums: it says so, or has only a word or two and figures under ``size``."""
-    has_sums = "size" in row.cells and not row.cells.keys() & {"theme", *EVIDENCE}
+    has_sums = in_our_sheet and "size" in row.cells and not row.cells.keys() & {"theme", *EVIDENCE}
     return bool(_TOTAL.fullmatch(row.statement)) or (has_sums and len(row.statement.split()) < 3)
 
 

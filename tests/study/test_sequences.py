@@ -1,0 +1,229 @@
+"""Random sequences of what a researcher does, against a plain record of what they have done."""
+
+import shutil
+from contextlib import suppress
+from functools import partial
+from itertools import count
+
+import polars as pl
+import pytest
+from hypothesis import HealthCheck, Phase, seed, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    invariant,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+import claimscope
+from claimscope import ClaimscopeError
+from tests.codebook.spreadsheet import Spreadsheet
+from tests.planted import SUBJECTS, WordEncoder, WordStance
+from tests.study.faults import Killed, held_open, killed_at_move
+
+PICKS = st.integers(0, 20)
+WORDS = [f"{first} {second}" for words in SUBJECTS.values() for first in words.split()
+         for second in words.split() if first != second]  # fmt: skip
+
+
+def texts(month):
+    """Each month brings one more subject."""
+    rows = [
+        (f"{month}-{subject}{n}", f"2021-{month:02}-15", f"{words.capitalize()} w{month}x{n}.")
+        for subject, words in list(SUBJECTS.items())[: month + 2]
+        for n in range(8)
+    ]
+    return pl.DataFrame(rows, ["id", "date", "text"], orient="row")
+
+
+class Researcher(RuleBasedStateMachine):
+    def __init__(self, first, folders):
+        super().__init__()
+        self.path = shutil.copytree(first, folders.mktemp("sequence") / "study")
+        self.fresh_words, self.numbers = iter(WORDS[::5] + WORDS[1::5] + WORDS[2::5]), count()
+        self.months = [1]
+        self.statements = self.claims()  # Of every claim that there has been.
+        self.live, self.notes = set(self.statements), {}
+        self.taught, self.coded = set(), {}
+        self.open_the_sheet()
+        self.saved = []  # Edits in the file that no command has applied yet.
+
+    @property
+    def study(self):
+        return claimscope.Study(self.path)
+
+    def claims(self, column="statement"):
+        table = self.study.claims
+        return dict(table.select("claim_id", column).rows()) if column in table.columns else {}
+
+    def pick(self, number):
+        return sorted(self.live)[number % len(self.live)]
+
+    def record(self, action, claim_id, text=None):
+        if action == "add":
+            (claim_id,) = (k for k, words in self.claims().items() if words == text)
+            assert claim_id not in self.statements
+            self.live.add(claim_id)
+        if action in ("add", "statement"):
+            self.statements[claim_id] = text
+        elif action == "note":
+            self.notes[claim_id] = text
+        else:
+            self.live.discard(claim_id)
+
+    def take_saved(self):
+        """What every command that applies the spreadsheet does first."""
+        while self.saved:
+            self.record(*self.saved.pop(0))
+
+    def apply(self):
+        with claimscope.edit_codebook(self.path):
+            pass
+        self.take_saved()
+
+    @rule()
+    def open_the_sheet(self):
+        self.sheet = Spreadsheet(self.path)
+
+    @rule(pick=PICKS, action=st.sampled_from(["note", "statement", "add", "drop"]))
+    def save_the_sheet(self, pick, action):
+        """However old it is by now."""
+        ids = [int(row["claim_id"]) for row in self.sheet.rows if row.get("claim_id")]
+        claim_id, text = ids[pick % len(ids)], next(self.fresh_words)
+        if action == "add":
+            self.sheet.add(text)
+        elif action != "drop":
+            self.sheet[claim_id][action] = text
+        elif len(self.live & set(ids)) > 2:
+            self.sheet.delete(claim_id)
+        else:
+            return
+        self.sheet.save()
+        self.saved.append((action, claim_id, text))
+
+    @rule(pick=PICKS, action=st.sampled_from(["reword", "add", "drop", "merge", "restore"]))
+    def edit_by_command(self, pick, action):
+        if self.saved:
+            self.apply()
+        claim_id, text, gone = self.pick(pick), next(self.fresh_words), set(self.statements)
+        with claimscope.edit_codebook(self.path) as codebook:
+            if action == "reword":
+                codebook.reword(claim_id, text)
+                self.record("statement", claim_id, text)
+            elif action == "restore" and (gone := gone - self.live):
+                codebook.restore(min(gone))
+                self.live.add(min(gone))
+            elif action == "drop" and len(self.live) > 2:
+                codebook.drop(claim_id)
+                self.record("drop", claim_id)
+            elif action == "merge" and len(self.live) > 2:
+                codebook.merge(self.pick(pick + 1), claim_id)
+                self.record("drop", claim_id)
+            else:
+                codebook.add(text)
+                self.saved.append(("add", None, text))
+        self.take_saved()
+
+    @rule()
+    def discover(self):
+        self.months = [1, 2]
+        claimscope.discover(pl.concat(map(texts, self.months)), self.path, encoder=WordEncoder())
+        self.take_saved()
+        found = {k: words for k, words in self.claims().items() if k not in self.statements}
+        assert not set(found.values()) & set(self.statements.values())
+        self.statements |= found
+        self.live |= found.keys()
+
+    @rule()
+    def trace(self):
+        traced = claimscope.trace(self.path, speakers=False)
+        self.take_saved()
+        assert set(traced.matches["claim_id"]) <= self.live
+
+    def drawn(self, **options):
+        self.trace()
+        path = self.path.parent / f"sheet-{next(self.numbers)}.csv"
+        claimscope.sample(self.path, 3, path, **options)
+        return pl.read_csv(path).with_columns(code=pl.lit("neither"))
+
+    @rule()
+    def teach(self):
+        sheet = self.drawn(teach=True)
+        claimscope.teach(self.path, sheet)
+        self.taught |= set(sheet.select("claim", "passage").rows())
+
+    @rule()
+    def sample_and_validate(self):
+        sheet = self.drawn()
+        self.coded |= dict(sheet.select("item", "claim").rows())
+        scores = claimscope.validate(self.path, sheet, coder="Ana", coder_kind="model")["matches"]
+        current = {self.statements[claim_id] for claim_id in self.live}
+        assert scores["used"] == sum(claim in current for claim in self.coded.values())
+
+    @rule(moves=st.integers(0, 12), pick=PICKS, then_saves=st.booleans())
+    def be_killed_in_a_commit(self, moves, pick, then_saves):
+        self.saved.append(("add", None, text := next(self.fresh_words)))
+        with (
+            suppress(Killed),
+            killed_at_move(self.path, moves),
+            claimscope.edit_codebook(self.path) as codebook,
+        ):
+            codebook.add(text)
+        committed, self.saved = self.saved, []
+        if then_saves:
+            self.save_the_sheet(pick, "note")
+        for edit in committed:
+            self.record(*edit)
+
+    @precondition(lambda self: self.saved)
+    @rule(name=st.sampled_from(["claims.csv", "trends.csv"]))
+    def meet_a_locked_file(self, name):
+        with held_open(self.path / name):
+            with pytest.raises(ClaimscopeError, match=name):
+                claimscope.trace(self.path)
+            self.every_edit_and_id_stands()
+
+    @invariant()
+    def every_edit_and_id_stands(self):
+        assert self.claims() == {claim_id: self.statements[claim_id] for claim_id in self.live}
+        notes = self.claims("note")
+        assert all(self.notes[k] in notes[k] for k in self.live & self.notes.keys())
+
+    @invariant()
+    def every_code_is_kept(self):
+        if self.taught:
+            log = pl.read_csv(self.path / "teaching/codes.csv")
+            assert set(log.select("claim", "passage").rows()) == self.taught
+        if self.coded:
+            assert set(pl.read_csv(self.path / "coding/codes.csv")["item"]) == set(self.coded)
+
+    @invariant()
+    def the_tables_agree(self):
+        study = self.study
+        assert study.assignments["id"].equals(pl.concat(map(texts, self.months))["id"])
+        made = study.post_matches.filter(stance="agree").group_by("claim_id").len()
+        trends = study.trends.filter(pl.col("agree") > 0, corpus="posts", group="(all)")
+        counted = trends.filter(period="(all)").select("claim_id", "agree")
+        sizes = {claim_id: size for claim_id, size in self.claims("size").items() if size}
+        assert sizes == dict(made.rows()) == dict(counted.rows())
+        assert set(study.assignments["claim_id"].drop_nulls()) <= self.live
+
+
+def test_no_sequence_loses_work(tmp_path_factory, monkeypatch):
+    monkeypatch.setattr("claimscope.matching.stance.load_stance_model", lambda _: WordStance())
+    first = tmp_path_factory.mktemp("first")
+    claimscope.discover(texts(1), first, encoder=WordEncoder())
+    claimscope.trace(first, texts(3), speakers=False)
+    run_state_machine_as_test(
+        seed(17)(partial(Researcher, first, tmp_path_factory)),
+        settings=settings(
+            max_examples=4,
+            stateful_step_count=14,
+            deadline=None,
+            database=None,
+            phases=[Phase.generate],  # Shrinking would take many minutes.
+            suppress_health_check=list(HealthCheck),
+        ),
+    )
