@@ -117,7 +117,8 @@ def _distance(rows: list[Row], columns: list[str], source: list[Shown]) -> int:
 def _origins(rows: list[Row], source: list[Shown]) -> list[Shown | None]:
     """What each row was: by id and statement, else by id, else by statement, else by likeness."""
     free, origins = list(source), list[Shown | None]([None] * len(rows))
-    keys = {row.typed_id: link_key(row.typed_id) for row in (*rows, *source)}
+    typed_ids = {row.typed_id for row in rows} | {was.typed_id for was in source}
+    keys = {typed_id: link_key(typed_id) for typed_id in typed_ids}
 
     def pair(fits: Callable[[Row, Shown], object]) -> None:
         for number, row in enumerate(rows):
