@@ -183,3 +183,17 @@ def test_saving_from_r_with_row_names_and_na_is_no_edit(tmp_path):
     save(codebook, read_table(path, ["statement"], typed=False))
     assert codebook.own_columns == ["country"]
     assert to_table(codebook).equals(table.drop("merge_into"))
+
+
+def test_a_foreign_codebook_leaves_notes_and_typed_examples_alone():
+    codebook = edited(lambda rows: rows[0].update(Notes="check", example_1="mine"))
+    apply_table(codebook, pl.DataFrame({"statement": STATEMENTS}), "mine.xlsx")
+    assert to_table(codebook).select("Notes", "example_1").row(0) == ("check", "mine")
+
+
+def test_a_deleted_column_goes_but_a_restored_claim_has_its_note():
+    codebook = edited(lambda rows: [row.update(Notes="check") for row in rows])
+    edited(lambda rows: [rows.pop(), *(row.pop("Notes") for row in rows)], codebook)
+    assert "Notes" not in to_table(codebook).columns
+    codebook.restore(codebook.claims[3])
+    assert to_table(codebook)["Notes"].to_list() == [None, None, "check"]

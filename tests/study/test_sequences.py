@@ -1,21 +1,12 @@
 """Random sequences of what a researcher does, against a plain record of what they have done."""
 
+import random
 import shutil
 from contextlib import suppress
-from functools import partial
 from itertools import count
 
 import polars as pl
 import pytest
-from hypothesis import HealthCheck, Phase, seed, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import (
-    RuleBasedStateMachine,
-    invariant,
-    precondition,
-    rule,
-    run_state_machine_as_test,
-)
 
 import claimscope
 from claimscope import ClaimscopeError
@@ -23,7 +14,14 @@ from tests.codebook.spreadsheet import Spreadsheet
 from tests.planted import SUBJECTS, WordEncoder, WordStance
 from tests.study.faults import Killed, held_open, killed_at_move
 
-PICKS = st.integers(0, 20)
+# Each sequence is these steps, shuffled. Hypothesis would spend so few runs on a few of them.
+STEPS = [
+    *[("save_the_sheet", edit) for edit in ("note", "note", "statement", "add", "drop")],
+    *[("edit_by_command", edit) for edit in ("reword", "add", "drop", "merge", "restore")],
+    *[("open_the_sheet",), ("discover",), ("trace",), ("teach",)],
+    *[("sample_and_validate",), ("be_killed_in_a_commit",), ("meet_a_locked_file",)],
+]
+CHECKS = ["every_edit_and_id_stands", "every_code_is_kept", "the_tables_agree"]
 WORDS = [f"{first} {second}" for words in SUBJECTS.values() for first in words.split()
          for second in words.split() if first != second]  # fmt: skip
 
@@ -38,11 +36,10 @@ def texts(month):
     return pl.DataFrame(rows, ["id", "date", "text"], orient="row")
 
 
-class Researcher(RuleBasedStateMachine):
-    def __init__(self, first, folders):
-        super().__init__()
-        self.path = shutil.copytree(first, folders.mktemp("sequence") / "study")
-        self.fresh_words, self.numbers = iter(WORDS[::5] + WORDS[1::5] + WORDS[2::5]), count()
+class Researcher:
+    def __init__(self, path, seed):
+        self.path, self.random = path, random.Random(seed)
+        self.fresh_words, self.numbers = iter(self.random.sample(WORDS, 20)), count()
         self.months = [1]
         self.statements = self.claims()  # Of every claim that there has been.
         self.live, self.notes = set(self.statements), {}
@@ -57,9 +54,6 @@ class Researcher(RuleBasedStateMachine):
     def claims(self, column="statement"):
         table = self.study.claims
         return dict(table.select("claim_id", column).rows()) if column in table.columns else {}
-
-    def pick(self, number):
-        return sorted(self.live)[number % len(self.live)]
 
     def record(self, action, claim_id, text=None):
         if action == "add":
@@ -83,15 +77,13 @@ class Researcher(RuleBasedStateMachine):
             pass
         self.take_saved()
 
-    @rule()
     def open_the_sheet(self):
         self.sheet = Spreadsheet(self.path)
 
-    @rule(pick=PICKS, action=st.sampled_from(["note", "statement", "add", "drop"]))
-    def save_the_sheet(self, pick, action):
+    def save_the_sheet(self, action):
         """However old it is by now."""
         ids = [int(row["claim_id"]) for row in self.sheet.rows if row.get("claim_id")]
-        claim_id, text = ids[pick % len(ids)], next(self.fresh_words)
+        claim_id, text = self.random.choice(ids), next(self.fresh_words)
         if action == "add":
             self.sheet.add(text)
         elif action != "drop":
@@ -103,30 +95,29 @@ class Researcher(RuleBasedStateMachine):
         self.sheet.save()
         self.saved.append((action, claim_id, text))
 
-    @rule(pick=PICKS, action=st.sampled_from(["reword", "add", "drop", "merge", "restore"]))
-    def edit_by_command(self, pick, action):
+    def edit_by_command(self, action):
         if self.saved:
             self.apply()
-        claim_id, text, gone = self.pick(pick), next(self.fresh_words), set(self.statements)
+        claim_id, other = self.random.sample(sorted(self.live), 2)
+        text, gone = next(self.fresh_words), self.statements.keys() - self.live
         with claimscope.edit_codebook(self.path) as codebook:
             if action == "reword":
                 codebook.reword(claim_id, text)
                 self.record("statement", claim_id, text)
-            elif action == "restore" and (gone := gone - self.live):
+            elif action == "restore" and gone:
                 codebook.restore(min(gone))
                 self.live.add(min(gone))
             elif action == "drop" and len(self.live) > 2:
                 codebook.drop(claim_id)
                 self.record("drop", claim_id)
             elif action == "merge" and len(self.live) > 2:
-                codebook.merge(self.pick(pick + 1), claim_id)
+                codebook.merge(other, claim_id)
                 self.record("drop", claim_id)
             else:
                 codebook.add(text)
                 self.saved.append(("add", None, text))
         self.take_saved()
 
-    @rule()
     def discover(self):
         self.months = [1, 2]
         claimscope.discover(pl.concat(map(texts, self.months)), self.path, encoder=WordEncoder())
@@ -136,7 +127,6 @@ class Researcher(RuleBasedStateMachine):
         self.statements |= found
         self.live |= found.keys()
 
-    @rule()
     def trace(self):
         traced = claimscope.trace(self.path, speakers=False)
         self.take_saved()
@@ -148,13 +138,11 @@ class Researcher(RuleBasedStateMachine):
         claimscope.sample(self.path, 3, path, **options)
         return pl.read_csv(path).with_columns(code=pl.lit("neither"))
 
-    @rule()
     def teach(self):
         sheet = self.drawn(teach=True)
         claimscope.teach(self.path, sheet)
         self.taught |= set(sheet.select("claim", "passage").rows())
 
-    @rule()
     def sample_and_validate(self):
         sheet = self.drawn()
         self.coded |= dict(sheet.select("item", "claim").rows())
@@ -162,36 +150,30 @@ class Researcher(RuleBasedStateMachine):
         current = {self.statements[claim_id] for claim_id in self.live}
         assert scores["used"] == sum(claim in current for claim in self.coded.values())
 
-    @rule(moves=st.integers(0, 12), pick=PICKS, then_saves=st.booleans())
-    def be_killed_in_a_commit(self, moves, pick, then_saves):
+    def be_killed_in_a_commit(self):
         self.saved.append(("add", None, text := next(self.fresh_words)))
         with (
             suppress(Killed),
-            killed_at_move(self.path, moves),
+            killed_at_move(self.path, self.random.randrange(12)),
             claimscope.edit_codebook(self.path) as codebook,
         ):
             codebook.add(text)
         committed, self.saved = self.saved, []
-        if then_saves:
-            self.save_the_sheet(pick, "note")
+        self.save_the_sheet("note")  # Before any command has finished the commit.
         for edit in committed:
             self.record(*edit)
 
-    @precondition(lambda self: self.saved)
-    @rule(name=st.sampled_from(["claims.csv", "trends.csv"]))
-    def meet_a_locked_file(self, name):
-        with held_open(self.path / name):
+    def meet_a_locked_file(self):
+        with held_open(self.path / (name := self.random.choice(["claims.csv", "trends.csv"]))):
             with pytest.raises(ClaimscopeError, match=name):
-                claimscope.trace(self.path)
+                self.apply()
             self.every_edit_and_id_stands()
 
-    @invariant()
     def every_edit_and_id_stands(self):
         assert self.claims() == {claim_id: self.statements[claim_id] for claim_id in self.live}
         notes = self.claims("note")
         assert all(self.notes[k] in notes[k] for k in self.live & self.notes.keys())
 
-    @invariant()
     def every_code_is_kept(self):
         if self.taught:
             log = pl.read_csv(self.path / "teaching/codes.csv")
@@ -199,7 +181,6 @@ class Researcher(RuleBasedStateMachine):
         if self.coded:
             assert set(pl.read_csv(self.path / "coding/codes.csv")["item"]) == set(self.coded)
 
-    @invariant()
     def the_tables_agree(self):
         study = self.study
         assert study.assignments["id"].equals(pl.concat(map(texts, self.months))["id"])
@@ -211,19 +192,20 @@ class Researcher(RuleBasedStateMachine):
         assert set(study.assignments["claim_id"].drop_nulls()) <= self.live
 
 
-def test_no_sequence_loses_work(tmp_path_factory, monkeypatch):
-    monkeypatch.setattr("claimscope.matching.stance.load_stance_model", lambda _: WordStance())
-    first = tmp_path_factory.mktemp("first")
-    claimscope.discover(texts(1), first, encoder=WordEncoder())
-    claimscope.trace(first, texts(3), speakers=False)
-    run_state_machine_as_test(
-        seed(17)(partial(Researcher, first, tmp_path_factory)),
-        settings=settings(
-            max_examples=4,
-            stateful_step_count=14,
-            deadline=None,
-            database=None,
-            phases=[Phase.generate],  # Shrinking would take many minutes.
-            suppress_health_check=list(HealthCheck),
-        ),
-    )
+@pytest.fixture(scope="module")
+def first(tmp_path_factory):
+    path = tmp_path_factory.mktemp("first")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("claimscope.matching.stance.load_stance_model", lambda _: WordStance())
+        claimscope.discover(texts(1), path, encoder=WordEncoder())
+        yield claimscope.trace(path, texts(3), speakers=False).path
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_sequence_loses_work(first, tmp_path, seed):
+    researcher = Researcher(shutil.copytree(first, tmp_path / "study"), seed)
+    for step, *arguments in [*researcher.random.sample(STEPS, len(STEPS)), ("apply",)]:
+        print(step, *arguments)
+        getattr(researcher, step)(*arguments)
+        for check in CHECKS:
+            getattr(researcher, check)()

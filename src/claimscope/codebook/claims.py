@@ -250,6 +250,8 @@ class Codebook:
         for other in self.claims.values():
             if other.status == "retired" and other is not claim and self.survivor(other) is claim:
                 other.status = "merged"
+        noted = claim.cells.keys() - {"keywords", *EXAMPLE_COLUMNS, *self.own_columns}
+        self.own_columns += sorted(noted)  # Their column may have been deleted meanwhile.
         self.note(claim, "restore", before, claim.statement)
 
     def parts(self, claim: Claim) -> Iterator[Claim]:

@@ -61,7 +61,7 @@ def merge_table(
     columns = [column for column in columns if column not in _COMPUTED]
     source = min(sources, key=lambda source: _distance(rows, columns, source))
     deleted = {c: "" for c in ours if c not in columns and any(c in was.cells for was in source)}
-    codebook.own_columns += [c for c in ours if c not in columns and c not in deleted]
+    codebook.own_columns += [c for c in ours if c not in columns]
     unseen = {claim.claim_id for claim in codebook.live()} - {was.claim_id for was in source}
     pairs = [
         (row, was or _added_since(codebook, row, unseen))
@@ -84,6 +84,9 @@ def merge_table(
             now.claim = claim
             withdrawn += [(claim, now)] if typed else []
     apply_rows(codebook, listed, CODEBOOK, unseen)
+    # A deleted column stays while it has notes on claims that the table did not show.
+    emptied = deleted.keys() - {column for claim in codebook.live() for column in claim.cells}
+    codebook.own_columns = [column for column in codebook.own_columns if column not in emptied]
     notes = [_apply_to_withdrawn(codebook, claim, row) for claim, row in withdrawn]
     if source != current:
         notes.insert(0, _OUT_OF_DATE)
@@ -211,7 +214,7 @@ def _rebased(
         copied = next((other.cells for other in source if other.claim_id == claim_id), {})
         cells = {k: v for k, v in typed.items() if k not in EVIDENCE or not same(copied.get(k), v)}
     statement = cells.pop("statement")
-    cells = {column: text for column, text in cells.items() if text or column in CLEARABLE}
+    cells = {column: text for column, text in cells.items() if text or column != MERGE_INTO}
     return Row(claim_id, statement, cells, typed_id=str(claim_id or ""))
 
 

@@ -78,6 +78,7 @@ def read_rows(codebook: Codebook, table: pl.DataFrame, name: str) -> tuple[list[
     codebook.own_columns = [column for column in table.columns if column not in known]
     # Without claim_id, links go by the table's own numbering, which need not follow its rows.
     ids = None if "claim_id" in known.values() else find_column(table.columns, *_ID_HEADINGS)
+    clearable = [*{*CLEARABLE, *EVIDENCE}.intersection(known.values()), *codebook.own_columns]
     rows: list[Row] = []
     for values in table.rename(known).iter_rows(named=True):
         cells = {k: str(v) for k, v in values.items() if v is not None and str(v).strip()}
@@ -93,7 +94,7 @@ def read_rows(codebook: Codebook, table: pl.DataFrame, name: str) -> tuple[list[
             log.warning("In %s, the row %r holds totals and is no claim.", name, row.statement)
         elif row.statement:
             # An empty cell clears these, but a table without the column leaves them alone.
-            row.cells = dict.fromkeys(CLEARABLE & set(known.values()), "") | cells
+            row.cells = dict.fromkeys(clearable, "") | cells
             rows.append(row)
         elif row.claim_id in codebook.claims and cells:
             raise ClaimscopeError(

@@ -31,12 +31,14 @@ def apply_table(codebook: Codebook, table: pl.DataFrame, name: str) -> None:
     Its ids name this study's claims only if one of its rows shows that it began as a copy of
     this codebook.
     """
+    ours = codebook.own_columns
     rows, _ = read_rows(codebook, table, name)
     if _shifted(codebook, rows) or not any(_unchanged(codebook, row) for row in rows):
         for row in rows:
             if row.claim_id in codebook.claims and not _unchanged(codebook, row):
                 row.cells[OWN_ID], row.claim_id = str(row.claim_id), None
                 codebook.own_columns = list(dict.fromkeys([*codebook.own_columns, OWN_ID]))
+    codebook.own_columns += [column for column in ours if column not in codebook.own_columns]
     apply_rows(codebook, rows, name)
 
 
@@ -157,6 +159,8 @@ def _keep_cells(codebook: Codebook, claim: Claim, row: Row) -> None:
             and not same(evidence_of(original).get(column), text)
         )
     }
+    untouched = {column: text for column, text in claim.cells.items() if column not in row.cells}
+    cells = {column: text for column, text in cells.items() if text} | untouched
     for column in sorted(cells.keys() | claim.cells.keys()):
         if cells.get(column) != claim.cells.get(column):
             codebook.note_cell(claim, column, cells.get(column))
