@@ -65,7 +65,7 @@ def in_utf8(folder: Path) -> Path:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path to write; it replaces ``path`` only if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(_partial_name(path))
+    temporary = in_utf8(path.parent) / _partial_name(path)
     try:
         with explaining_full_disk(path.parent):
             yield temporary

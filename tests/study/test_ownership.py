@@ -165,4 +165,6 @@ def test_a_folder_whose_name_is_not_utf8(tmp_path, monkeypatch):
     add(study, "Cap rents.")
     assert statements(study)[::4] == ["My words.", "Cap rents."]
     assert study.matches.height and study.trends.height
+    claimscope.assign(study, study.path / "posts.parquet", study.path / "placed.parquet")
+    assert (study.path / "placed.parquet").exists()
     assert claimscope.sample(run(study, [1]), 2, study.path / "sheet.csv")[0].exists()

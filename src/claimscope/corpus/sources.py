@@ -13,6 +13,7 @@ from claimscope.corpus.archives import unpack
 from claimscope.corpus.inputs import InputFile
 from claimscope.corpus.names import is_clutter, natural_order, suffix_of, wanted
 from claimscope.errors import ClaimscopeError
+from claimscope.files import in_utf8
 from claimscope.study.schema import MANIFEST
 
 
@@ -33,7 +34,8 @@ def input_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[InputFile]:
             found.setdefault(path.resolve(), (path, name, collected))
     with TemporaryDirectory(prefix="claimscope-") as scratch:
         for path, name, collected in found.values():
-            file = InputFile(name, path, suffix_of(name), path, Path(scratch), collected)
+            readable = in_utf8(path.parent) / path.name
+            file = InputFile(name, readable, suffix_of(name), path, Path(scratch), collected)
             if not path.is_file():  # A pipe can be read only once.
                 file.path = file.origin = file.scratch / "piped"
                 with path.open("rb") as pipe, file.path.open("wb") as copy:
