@@ -54,6 +54,7 @@ def test_every_file_is_declared(study):
     declared = {value for value in vars(schema).values() if isinstance(value, str)}
     declared |= {schema.draw_frame(1), *map(schema.matcher_lessons, ("posts", "news"))}
     declared |= set(schema.COLUMNS)
+    declared |= {schema.sheet_version(file.stem) for file in study.path.glob("sheet_versions/v*")}
     cache = study.cache
     written = [file for file in study.path.rglob("*") if cache not in file.parents]
     names = {file.relative_to(study.path).as_posix() for file in written if file.is_file()}
