@@ -1,6 +1,7 @@
 """The ``claimscope`` command: its subcommands, and how errors reach the terminal."""
 
 import gc
+import io
 import logging
 import sys
 from functools import partial
@@ -101,6 +102,8 @@ app.add_typer(codebook, name="codebook")
 def main() -> None:
     # Searching modules for garbage, as they load and at exit, is a quarter of a short run.
     gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A folder's name need not be text.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (ClaimscopeError, OSError) as error:
