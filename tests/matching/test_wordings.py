@@ -216,7 +216,8 @@ def test_a_restored_claim_goes_under_what_became_of_its_parent(study):
 def test_a_row_that_is_put_back_has_the_parent_that_it_shows(study):
     sheet = pl.read_csv(study.file("claims.csv"), infer_schema=False)
     edit(study, lambda book: book.drop(2))
-    sheet.write_csv(study.file("claims.csv"))
+    rest = pl.read_csv(study.file("claims.csv"), infer_schema=False)
+    pl.concat([rest, sheet[1]]).sort("claim_id").write_csv(study.file("claims.csv"))
     assert save(study, parent_id={2: None}).claims["parent_id"].to_list()[1:3] == [None, 1]
 
 

@@ -213,6 +213,7 @@ def _rebased(
         # A row copied from another to start a new claim still shows the other's evidence.
         copied = next((other.cells for other in source if other.claim_id == claim_id), {})
         cells = {k: v for k, v in typed.items() if k not in EVIDENCE or not same(copied.get(k), v)}
+        cells = dict.fromkeys(CLEARABLE & row.cells.keys(), "") | cells  # It may be one put back.
     statement = cells.pop("statement")
     cells = {column: text for column, text in cells.items() if text or column != MERGE_INTO}
     return Row(claim_id, statement, cells, typed_id=str(claim_id or ""))
