@@ -125,7 +125,7 @@ def test_no_sheet_appears_before_its_draw_is_recorded(study, tmp_path, monkeypat
     assert seen == [False] and sheet.exists()
 
 
-def test_a_read_only_study_can_be_read_but_not_changed(study, tmp_path):
+def test_a_read_only_study_can_be_read_but_not_changed(study, tmp_path, monkeypatch):
     guarded = [str(study)]
 
     def read_only(event, arguments):
@@ -135,6 +135,10 @@ def test_a_read_only_study_can_be_read_but_not_changed(study, tmp_path):
             raise OSError(errno.EROFS, os.strerror(errno.EROFS))
 
     sys.addaudithook(read_only)
+    access = os.access
+    monkeypatch.setattr(
+        os, "access", lambda path, mode: access(path, mode) and os.fspath(path) not in guarded
+    )
     try:
         assert claimscope.search(study, "words never seen", stance=False).height
         assert claimscope.assign(study, ["end coal mines"])["claim_id"].count() == 1

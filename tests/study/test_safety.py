@@ -29,6 +29,7 @@ def edited(tmp_path_factory):
     claimscope.sample(study, 4, sheet)
     coded = pl.read_csv(sheet).with_columns(code=pl.lit("agree"))
     claimscope.validate(study, [coded])
+    claimscope.report(study)
     coal = next(text for text in study.claims["statement"] if "coal" in text)
     codebook = study.file("claims.csv")
     codebook.write_text(codebook.read_text("utf-8").replace(coal, EDIT, 1), "utf-8")
