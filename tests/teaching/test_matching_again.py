@@ -53,6 +53,14 @@ def test_a_round_matches_only_its_claims_and_describes_only_new_matches(study, s
     assert_as_if_traced_afresh(study)
 
 
+def test_tracing_again_mends_matches_that_were_filtered_or_damaged(study):
+    whole, file = study.matches, study.file("matches.parquet")
+    whole.head(3).write_parquet(file)
+    assert_frame_equal(claimscope.trace(study).matches, whole)
+    file.write_bytes(b"PAR1" + bytes(400) + file.read_bytes()[404:])
+    assert_frame_equal(claimscope.trace(study).matches, whole)
+
+
 def test_edits_teaching_and_undoing_each_give_what_a_whole_trace_does(study, seen):
     claimscope.enrich(study, sentiment=True)
     edits = [

@@ -1,7 +1,7 @@
 """The short claims inside a longer sentence, cut from its dependency tree.
 
 "We march to protect our oceans from drilling" gives "Protect our oceans." and "Protect our oceans
-from drilling." Many cuts are broken or vague, so ``clarity`` rates them.
+from drilling." Many cuts are broken or vague, so ``rating`` sorts them.
 """
 
 import re
@@ -24,8 +24,15 @@ _ERRANDS = word_set(
 )
 # With only an object these say something else: "keep warming" is not "keep warming below 2°".
 _LIGHT = {stem(verb) for verb in word_set("keep put take turn leave bring treat hold push move")}
-# Unless it hangs from one of these, "to cut emissions" only describes somebody's purpose.
-_URGED_STEMS = set(map(stem, word_set("need time urge call demand help fight join proud tell")))
+# What "to cut emissions" may hang from and be a demand: always, if it is ours or urged, or never.
+_PRESSING, _STRIVING, _OPPOSING = (
+    set(map(stem, word_set(words)))
+    for words in (
+        "need time",
+        "urge call demand help fight join proud tell work act march continue",
+        "stop reject oppose refuse block resist defeat condemn fail",
+    )
+)
 _OBLIGING = word_set("must should")
 _VAGUE = word_set("thing things way ways one ones lot lots part today fact point story report")
 _POINTING = word_set("this these those that which what another")
@@ -75,22 +82,35 @@ def _clauses(tree: Tree, head: int) -> Iterator[_Words]:
 
 
 def _is_urged(tree: Tree, verb: int) -> bool:
-    """An order, an obligation, or the purpose of one, of a plea, or of what "we" do."""
-    head, kind = tree.heads[verb], tree.kinds[verb]
-    if negations(tree, verb):
+    """An order, an obligation, or the aim of one, of a plea, or of what "we" do."""
+    head, kind, subject = tree.heads[verb], tree.kinds[verb], tree.subject(verb)
+    if _is_denied(tree, verb):
         return False
     if tree.words_under(verb, "aux") & _OBLIGING:
         return True
-    if tree.subject(verb) is not None:
+    if subject is not None:
         return False
     if head == ROOT or kind == "parataxis":
         return tree.tags[verb] == "VB" and not tree.under(verb, "mark", "aux")
     if kind == "conj":
         return _is_urged(tree, head)
-    if tree.kinds[head] in ("obj", "obl") and stem(tree.lower[head]) not in _URGED_STEMS:
-        head = tree.heads[head]
-    wanted = stem(tree.lower[head]) in _URGED_STEMS or "we" in tree.words_under(head, "nsubj")
-    return (wanted and not negations(tree, head)) or _is_urged(tree, head)
+    word = stem(tree.lower[head])
+    if _is_denied(tree, head) or word in _OPPOSING:
+        return False
+    if word in _PRESSING:
+        return True
+    # "Fight to ban it" urges a ban, but "fight attempts to ban it" does not.
+    is_aim = kind == "advcl" or (kind == "xcomp" and word in _STRIVING)
+    if not is_aim or (word == "fight" and tree.under(head, "obj")):
+        return False
+    return bool(tree.words_under(head, "nsubj") & {"we", "i"}) or _is_urged(tree, head)
+
+
+def _is_denied(tree: Tree, word: int) -> bool:
+    """As in "must not", "no one should" and "no time"."""
+    subjects = tree.under(word, "nsubj")
+    none = any("no" in tree.words_under(each, "det") for each in (word, *subjects))
+    return none or bool(negations(tree, word)) or "nobody" in tree.words_under(word, "nsubj")
 
 
 def _is_brand(tree: Tree, word: int) -> bool:

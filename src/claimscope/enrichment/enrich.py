@@ -1,7 +1,6 @@
 """Adding speakers, sentiment and metaphor scores to a study's matches."""
 
 from collections.abc import Callable
-from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from claimscope.enrichment.tables import write_match_tables
 from claimscope.errors import option
 from claimscope.matching.models import reopen_judge
 from claimscope.matching.stance import Judge
+from claimscope.matching.trace import has_last_trace
 from claimscope.progress import log, task
 from claimscope.study.folder import Draft
 from claimscope.study.schema import (
@@ -24,7 +24,9 @@ from claimscope.study.schema import (
     MENTIONS,
     TRACED_CLAIMS,
     EnrichChoices,
+    EnrichRecord,
 )
+from claimscope.transformer.devices import float32_only
 
 _BATCH_ARTICLES = 2048
 _MATCH = ("row", "start", "end", "claim_id", "stance")
@@ -53,7 +55,12 @@ class Enrichment:
         if self._metaphors:
             scorers.append(self._metaphors.columns)
         metaphors = self._metaphors.record if self._metaphors else None
-        draft.manifest["enrich"] = {"settings": self._chosen, "metaphors": metaphors}
+        reader = draft.manifest["stance_model"]["revision"] if speakers else None
+        draft.manifest["enrich"] = {
+            "settings": self._chosen,
+            "metaphors": metaphors,
+            "made_with": [__version__, float32_only(), reader],
+        }
         self._rewrite(scorers)
         matches = write_match_tables(draft)
         if self._metaphors and not matches[MENTIONS].sum():
@@ -83,28 +90,23 @@ class _Before:
 
     matches: pl.LazyFrame
     claims: pl.LazyFrame
-    sources: list[object]
+    record: EnrichRecord
 
     @classmethod
     def of(cls, draft: Draft) -> _Before | None:
-        if draft.manifest.get("claimscope") != __version__ or not draft.keeps(
-            MATCHES, TRACED_CLAIMS
-        ):
+        if "enrich" not in draft.manifest or not has_last_trace(draft):
             return None
-        return cls(draft.scan(MATCHES), draft.scan(TRACED_CLAIMS), _sources(draft))
+        return cls(draft.scan(MATCHES), draft.scan(TRACED_CLAIMS), draft.manifest["enrich"])
 
     def still_right(self, draft: Draft) -> pl.LazyFrame | None:
-        """A claim's wordings decide between the speakers of one passage."""
-        if not draft.keeps(ARTICLES) or self.sources != _sources(draft):
+        """Wordings decide between a passage's speakers, and a local model may be retrained."""
+        metaphors = self.record["metaphors"]
+        changed = self.record != draft.manifest["enrich"] or not draft.keeps(ARTICLES)
+        if changed or (metaphors and metaphors["local"]):
             return None
         same = self.claims.join(draft.scan(TRACED_CLAIMS), on=["claim_id", "counted"])
         matches = self.matches.select(*_MATCH, pl.exclude(COLUMNS[MATCHES]))
         return matches.filter(pl.col("claim_id").is_in(same.collect()["claim_id"].implode()))
-
-
-def _sources(draft: Draft) -> list[object]:
-    manifest, traced = draft.manifest, draft.manifest["trace"]["settings"]
-    return deepcopy([manifest.get("enrich"), manifest.get("stance_model"), traced["stance"]])
 
 
 def _scored(

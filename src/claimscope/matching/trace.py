@@ -86,7 +86,6 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
         raise ClaimscopeError(
             f"No article has any words. Name the right column with {option('text')}."
         )
-    write_unjudged(draft, "news", judge)
     news, embedded_before = News(draft, encoder), encoder.embedded
     threshold, cutoff = settings.threshold, settings.cutoff
     if judge and threshold is None:
@@ -129,6 +128,19 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
     return judge
 
 
+def has_last_trace(draft: Draft) -> bool:
+    """Whether the articles and their matches are still as the last trace left them."""
+    tables = (ARTICLES, PASSAGES, MATCHES, TRACED_CLAIMS)
+    if "trace" not in draft.manifest or not draft.keeps(*tables):
+        return False
+    try:  # Every page is read, since tracing again must mend a damaged file.
+        read = draft.scan(MATCHES).select(pl.len(), pl.all().hash().max())
+        rows = read.collect(engine="streaming")["len"].item()
+    except pl.exceptions.PolarsError:
+        return False
+    return bool(rows == draft.manifest["trace"]["candidates"])
+
+
 def _digests(news: News, wordings: Wordings, matcher: Matcher) -> dict[str, str]:
     """By a live claim's id, a hash of all that decides its matches in the same passages."""
     judge = matcher.judge and matcher.judge.model.fingerprint
@@ -145,14 +157,17 @@ def _write_matches(
     draft: Draft, news: News, wordings: Wordings, matcher: Matcher, digests: dict[str, str]
 ) -> int:
     """A claim with the digest of the last trace keeps its matches. Returns the passages cut."""
-    last = draft.manifest.get("trace") if draft.keeps(ARTICLES, PASSAGES, MATCHES) else None
-    earlier = last.get("digests", {}) if last else {}
+    earlier = draft.manifest["trace"].get("digests", {}) if has_last_trace(draft) else {}
     claims = pl.DataFrame(
         [(n, int(key), earlier.get(key) == digests[key]) for n, key in enumerate(digests)],
         {"live": pl.Int64, "claim_id": pl.Int32, "same": pl.Boolean},
         orient="row",
     )
     settled, changed = claims.filter(same=True), claims.filter(same=False)
+    if settled.height and matcher.judge:
+        matcher.judge.store.precisions.update(draft.manifest["stance_model"].get("precisions", []))
+    else:
+        write_unjudged(draft, "news", matcher.judge)
     matcher = matcher.only(set(wordings.counts_for.join(changed, on="live")["claim"]))
     forecast_matching(news, matcher)
     parts, cut, columns = list[Path](), 0, [*COLUMNS[MATCHES], "live"]

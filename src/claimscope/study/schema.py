@@ -335,6 +335,7 @@ class MetaphorRecord(TypedDict):
 class EnrichRecord(TypedDict):
     settings: EnrichChoices
     metaphors: MetaphorRecord | None
+    made_with: NotRequired[list[object]]  # The version, precision and stance model.
 
 
 class EstimateChoices(TypedDict):
