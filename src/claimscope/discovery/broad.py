@@ -37,8 +37,6 @@ _THROUGH_NARROW, _LARGEST_FAMILY = 0.8, 8
 _LEAST_GAIN = 0.004  # Of all that could be covered: what a further broad claim must add.
 _LEAST_SUPPORT, _FULL_SUPPORT = 0.06, 0.5
 _IN_SOURCE = 0.5  # Its own post must make a statement, which a cut can turn around.
-# A statement that lies near so much chatter only names the subject, and would count that too.
-_MOST_CHATTER = 0.02
 _LEAST_CLARITY, _MOST_OFFERED = 0.2, 4000
 _SIZE = 0.7  # This power lets a clear claim on a small subject beat a muddled one on a large.
 _CLEAR = 0.55  # A broad claim must be this clear, or else among the clearer half.
@@ -76,7 +74,7 @@ class Chooser:
         self._explained = {
             candidate: (self._posts @ candidate.direction - _COUNTS).clip(0)
             for candidate in candidates[:_MOST_OFFERED]
-            if candidate.clarity >= _LEAST_CLARITY and candidate.chatter <= _MOST_CHATTER
+            if candidate.clarity >= _LEAST_CLARITY and not candidate.names_subject
         }
         self._with_family: dict[Candidate, Vectors] = {}
 
@@ -95,9 +93,9 @@ class Chooser:
             try_out(list(compress(batch, readable)), self._sample.texts, judge, _JUDGED_EACH)
             tried.update(batch)
         count, narrow = _broad_count(len(self._sample)), self._supported(broad=False)
-        if not narrow:
-            return Levels([])
         chosen = self._cover(narrow, weights, _NARROW_FOR_EACH * count, _closer_than(_TWINS))
+        if not chosen:
+            return Levels([])
         nesting, offered = Nesting(judge, selector, self.subjects), self._supported(broad=True)
         under = nesting.families(chosen, list(offered))
         for parent, children in under.items():

@@ -20,6 +20,7 @@ _NEIGHBOURS = 200
 _TOLERATED_FLAWS = 0.45
 _WITHIN = 0.15  # A cosine, on a scale from the floor of a subject (0) to identical texts (1).
 _CENTRING = 0.75
+_MOST_CHATTER = 0.0024  # The share of all posts that may lie within a subject, and be chatter.
 # What a broad and a narrow claim are each worth, to clarity and to breadth.
 _WORTH, _FLAW = np.array([[1, 1], [0.8, 0.3]]), 0.3
 _USUAL_WORDS, _LONG_WORD = 8, 0.03  # Each further word costs a statement this part of its rating.
@@ -37,7 +38,7 @@ class Candidate:
     closeness: Numbers
     agreement: Numbers  # The probability that each neighbour agrees: judged, or predicted.
     judged: Indices  # Positions in ``posts``.
-    chatter: float = 0.0  # The share of all posts that lie well within its subject, as chatter.
+    names_subject: bool = False  # And no more, so that it would count the chatter on that too.
     names: frozenset[str] = frozenset()  # Of people, places and products, if it is English.
     support: float = 0.0  # How far the nearest that were judged agree rather than disagree.
 
@@ -76,7 +77,7 @@ def find_candidates(
         stating = chatter.score(statements, vectors, rule.filter_weights)[0]
         clarity = breadth = np.clip((np.minimum(stating, 0.9) - flaws - 0.2) / 0.7, 0.02, 1)
     residuals, own = centred(sample.vectors, sample), centred(vectors, sample)
-    candidates, doubted = [], likeness < chatter.DOUBTED_BELOW
+    candidates, is_chatter = [], likeness < chatter.THRESHOLD
     for rows in blocks(len(statements), len(sample)):
         for index, cosines in enumerate(vectors[rows] @ sample.vectors.T, rows.start):
             source = int(sources[index])
@@ -103,7 +104,7 @@ def find_candidates(
                     closeness,
                     agreement_curve(closeness),
                     judged=posts[:0],
-                    chatter=float((within & doubted).mean()),
+                    names_subject=bool((within & is_chatter).mean() > _MOST_CHATTER),
                     names=tidier.names(statements[index]) if rated else frozenset(),
                 )
             )

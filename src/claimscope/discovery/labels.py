@@ -12,7 +12,9 @@ _CLOSE, _CLEAR, _MAKES, _DENIES = 0.6, 0.5, 0.5, 0.6
 
 def labels_of(chosen: list[Candidate], candidates: list[Candidate], judge: Judge) -> list[str]:
     """A long statement is labelled by the closest short one that it makes, if there is any."""
-    short = [c for c in candidates if _is_short(c) and c.clarity >= _CLEAR and c not in chosen]
+    # A label is matched too, so it must be as fit for that as a statement.
+    clear = [c for c in candidates if c.clarity >= _CLEAR and not c.names_subject]
+    short = [c for c in clear if _is_short(c) and c not in chosen]
     directions = np.array([c.direction for c in short]).reshape(-1, len(chosen[0].direction))
     labels: list[str] = []
     for claim in chosen:

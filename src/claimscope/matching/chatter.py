@@ -47,7 +47,7 @@ _MARKS = (
 WEIGHTS = Path(__file__).parent / "weights" / "chatter.safetensors"
 THRESHOLD = 0.3
 # The log odds lost for each unit of likeness to a claim that a post lacks, from where, and at most.
-_DOUBT, DOUBTED_BELOW, _MOST_DOUBT = 8.0, 0.45, 3.0
+_DOUBT, _DOUBTED_BELOW, _MOST_DOUBT = 8.0, 0.45, 3.0
 _MARK_WEIGHT = 0.25
 _RIDGE = 1.0
 _LEAST_ACCURACY = 0.85
@@ -104,7 +104,7 @@ def against_claims(texts: Sequence[str], vectors: Vectors, weights: Vectors) -> 
     A notice of a climate event shares much with a broad claim on the climate, but does not make it.
     """
     likeness = score(texts, directions(vectors), weights)[0]
-    return (_DOUBT * (likeness - DOUBTED_BELOW)).clip(-_MOST_DOUBT, 0)
+    return (_DOUBT * (likeness - _DOUBTED_BELOW)).clip(-_MOST_DOUBT, 0)
 
 
 def features(texts: Sequence[str], vectors: Vectors) -> Vectors:
