@@ -217,3 +217,17 @@ def test_an_own_column_with_a_new_name_survives_edits_of_the_old_spreadsheet(tmp
         pass
     claims = claimscope.Study(study).claims
     assert claims.select("parent_id", "own_Parent ID").unique().rows() == [(None, "see notes")]
+
+
+@pytest.mark.parametrize("step", [claimscope.report, claimscope.estimate])
+def test_a_released_report_outlives_the_migration_and_then_goes_to_history(first_format, step):
+    figure = first_format / "figures/claims.svg"
+    figure.write_bytes(figure.read_bytes() + b"<!-- retouched -->")
+    files = [first_format / "report.html", *figure.parent.iterdir()]
+    before = [file.read_bytes() for file in files]
+    with updating(first_format):
+        pass
+    assert stored_manifest(first_format)["format_version"] == FORMAT_VERSION
+    assert [file.read_bytes() for file in files] == before
+    step(first_format, period="week")
+    assert set(before) <= set(contents(first_format / "history").values())

@@ -240,15 +240,20 @@ class Draft(StudyFolder):
             name: self._written.get(name) or digest(self.path / name)
             for name in (*new, *removed, WRITTEN)
         }
+        # Release 0.1.0 recorded no digests, so any of its pages and figures may be retouched.
+        for name in expected:
+            if name == REPORT or name.startswith(f"{FIGURES}/"):
+                expected[name] = self._written.get(name)
         return Journal(draft, removed, expected | {CODEBOOK: self.sheet_read})
 
     def _outdates_report(self) -> bool:
         record = self.manifest.get("report")
         if not record or self.is_changed(REPORT) or not (self.has(REPORT) or record["figures"]):
             return False
+        before = StudyFolder(self.path)  # Migrated too, since a new format is no new result.
         return any(
-            self.has(name) != (self.path / name).exists()
-            or (self.has(name) and not filecmp.cmp(self.file(name), self.path / name))
+            self.has(name) != before.has(name)
+            or (self.has(name) and not filecmp.cmp(self.file(name), before.file(name)))
             for name in filter(self.is_changed, _SHOWN)
         )
 

@@ -79,7 +79,7 @@ class Journal:
         copy = self.draft.parent / kept_copy(name, hashlib.sha256(file.read_bytes()).hexdigest())
         copy.parent.mkdir(exist_ok=True)
         file.replace(copy)
-        log.warning("You had changed %s, so your version is kept as %s.", name, copy)
+        log.warning("%s may hold changes of yours, so it is kept as %s.", name, copy)
 
 
 def drafted(draft: Path) -> list[str]:
