@@ -155,10 +155,19 @@ def test_a_report_without_source_text_stays_so(study, tmp_path):
     assert quotes(claimscope.report(study, source_text=True).path)
 
 
-def test_a_copy_keeps_its_own_choice(study, tmp_path):
-    claimscope.report(study, tmp_path / "share.html", source_text=False)
-    assert quotes(claimscope.report(study).path)
-    assert not quotes(claimscope.report(study, tmp_path / "share.html").path)
+def test_a_copy_without_source_text_stays_so_and_changes_no_setting(study, tmp_path):
+    public, private = tmp_path / "index.html", tmp_path / "private" / "index.html"
+    private.parent.mkdir()
+    claimscope.report(study, source_text=False)
+    before = (study / "study.json").stat()
+    assert not quotes(claimscope.report(study, public).path)
+    assert quotes(claimscope.report(study, private, source_text=True).path)
+    assert (study / "study.json").stat().st_mtime_ns == before.st_mtime_ns
+    claimscope.report(study, private, source_text=True, period="week")
+    assert not quotes(claimscope.report(study).path)
+    claimscope.report(study, source_text=True)
+    assert not quotes(claimscope.report(study, public).path)
+    assert quotes(claimscope.report(study, public, reset="source_text").path)
 
 
 def test_a_dropped_claim_does_not_bar_the_report_that_drew_it(study):

@@ -46,8 +46,8 @@ class Settings:
         self.known = {"all"}
         self.reused: dict[str, None] = {}
 
-    def settle[Group](self, step: str, given: Given[Group], over: str | None = None) -> Group:
-        """The step's settings, which the study then keeps. They start from those of ``over``."""
+    def settle[Group](self, step: str, given: Given[Group], *, keep: bool = True) -> Group:
+        """The step's settings, which the study then keeps, unless they are for this once."""
         steps = self._study.manifest.setdefault("settings", {})
         new = {
             name: _CONTENTS[name](value) if name in _CONTENTS else value
@@ -56,10 +56,9 @@ class Settings:
         }
         named = self.named(given)
         kept = {name: value for name, value in steps.get(step, {}).items() if name not in named}
-        earlier = (steps.get(over, {}) if over else {}) | kept
         earlier = {
             name: self._restored(given.prefix, name, value)
-            for name, value in earlier.items()
+            for name, value in kept.items()
             if name not in new and name != "codebook"
         }
         shown = [
@@ -76,7 +75,8 @@ class Settings:
         kept |= {
             name: self._held(name, getattr(settled, name)) for name in new if name not in _MODELS
         }
-        steps[step] = dict(sorted(kept.items()))
+        if keep:
+            steps[step] = dict(sorted(kept.items()))
         return settled
 
     def named(self, given: Given[Any]) -> set[str]:

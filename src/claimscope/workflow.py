@@ -1,6 +1,5 @@
 """The public functions of a study: each takes its options, runs its steps and commits them."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
@@ -36,9 +35,15 @@ from claimscope.matching.search import news_to_search, search_study
 from claimscope.matching.trace import trace_into
 from claimscope.options import File, Given, options_of, with_options
 from claimscope.reporting.options import ReportSettings
-from claimscope.reporting.report import Report, page_path, write_copy, write_report
+from claimscope.reporting.report import (
+    Report,
+    page_path,
+    without_source_text,
+    write_copy,
+    write_report,
+)
 from claimscope.results import Study
-from claimscope.settings import kept, remembering
+from claimscope.settings import Settings, kept, remembering
 from claimscope.study.corpora import read_posts
 from claimscope.study.folder import Draft, StudyFolder, StudyPath, updating
 from claimscope.study.options import GrowthOptions, ResetOptions
@@ -357,14 +362,17 @@ def report(
     own = page.resolve() == (folder.path / REPORT).resolve()
     if not own:
         protect(page)
-    changes = reporting.values or estimating.values or resetting.keywords
-    # A copy keeps settings of its own, so that a private one never opens up one that is shared.
-    step = "report" if own else f"report as {page.name}"
-    writes = own or not folder.has(TRENDS) or (changes and os.access(folder, os.W_OK))
-    with updating(study) if writes or estimating.values else nullcontext(folder) as opened:
+    estimates = Settings(folder, resetting.keywords).named(estimating) or not folder.has(TRENDS)
+    with updating(study) if own or estimates else nullcontext(folder) as opened:
         with remembering(opened, resetting) as settings:
-            shown = settings.settle(step, reporting, over=None if own else "report")
-            estimates = settings.named(estimating) or not opened.has(TRENDS)
+            shown = settings.settle("report", reporting, keep=own)
+            if (
+                not own
+                and "source_text" not in settings.named(reporting)
+                and without_source_text(page)
+            ):
+                shown = replace(shown, source_text=False)
+                settings.reused[option("source_text", False)] = None
             estimation = settings.settle("estimate", estimating) if estimates else None
         shown = _with_live_figures(opened, shown, reporting)
         if isinstance(opened, Draft):

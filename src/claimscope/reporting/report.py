@@ -19,6 +19,7 @@ from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import CODEBOOK, FIGURES, REPORT
 
 _TREND_FILES = 5
+_NO_SOURCE_TEXT = b'<meta name="source-text" content="none">'
 
 
 @dataclass(frozen=True)
@@ -70,6 +71,11 @@ def write_copy(study: StudyFolder, settings: ReportSettings, path: Path) -> Repo
         with replacing(target) as temporary:
             temporary.write_bytes(content)
     return Report(path, list(files), headline)
+
+
+def without_source_text(page: Path) -> bool:
+    """Whether there is a page here that was made for sharing."""
+    return page.is_file() and _NO_SOURCE_TEXT in page.read_bytes().partition(b"<title>")[0]
 
 
 def page_path(output: str | PathLike[str]) -> Path:

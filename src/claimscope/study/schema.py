@@ -415,8 +415,8 @@ class Manifest(TypedDict, total=False):
 
     format_version: int
     claimscope: str
-    # The options given so far: for each step, for reading "posts" and "news", and for each copy of
-    # the report. A step's own record says what it then used.
+    # The options given so far: for each step, and for reading "posts" and "news". A step's own
+    # record says what it then used.
     settings: dict[str, dict[str, object]]
     encoder: ModelRecord
     stance_model: ModelRecord
