@@ -102,3 +102,14 @@ def test_a_month_may_come_in_another_shape(tmp_path):
         ("3", "1", None, "soon", None),
         ("4", "007", "Hum", None, None),
     ]
+
+
+def test_running_the_first_command_again_drops_no_added_month(tmp_path, download):
+    old, new = download(1, 2), download(3)
+    study = claimscope.run(old, old, tmp_path / "s", **PLAIN, figures="none")
+    claimscope.run(new, new, study, add=True)
+    for step in (lambda: claimscope.discover(old, study), lambda: claimscope.trace(study, old)):
+        with pytest.raises(ClaimscopeError, match=r"12 of the .* added .*add=True.*replace=True"):
+            step()
+    assert len(claimscope.trace(study, download(1, 2, 3)).articles) == 36
+    assert len(claimscope.discover(old, study, replace=True).posts) == 24

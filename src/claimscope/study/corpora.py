@@ -32,6 +32,7 @@ class Arrival:
             account = discovered["posts"] if discovered else None
         self.extended: Earlier | None = None
         self._at_risk: pl.DataFrame | None = None
+        self._added: pl.DataFrame | None = None
         self._digests = _digests(account) if account else set()
         if account and growth.add:
             if not draft.has_whole(table):
@@ -40,24 +41,35 @@ class Arrival:
                     f"Name all the files, without {option('add')}."
                 )
             self.extended = Earlier(draft.file(table), dict(account))
-        elif account and not growth.replace and draft.has_whole(table):
+            draft.manifest.setdefault("added_from", {}).setdefault(corpus, account["rows_read"])
+            return
+        first_added = draft.manifest.get("added_from", {}).pop(corpus, None)
+        if account and not growth.replace and draft.has_whole(table):
             self._at_risk = _tally(draft.scan(table).filter(pl.col("set_aside").is_null()))
+            if first_added is not None:
+                self._added = _tally(draft.scan(table).slice(first_added))
 
     def check(self, table: pl.LazyFrame, account: Mapping[str, Any]) -> None:
-        """Refuse new texts that lack most of the earlier ones, unless the user chose that."""
+        """Refuse new texts that lack most earlier ones or any added one, unless the user chose so."""
         if self._at_risk is None or self._digests <= _digests(account) - {None}:
             return
-        both = self._at_risk.join(_tally(table), on=["text", "date"], how="left", nulls_equal=True)
+        new, keys = _tally(table), ["text", "date"]
+        both = self._at_risk.join(new, on=keys, how="left", nulls_equal=True)
         earlier = int(both["len"].sum())
         gone = (
             earlier
             - both.select(pl.min_horizontal("len", pl.col("len_right").fill_null(0)).sum()).item()
         )
+        choice = (
+            f"are not among these. Give {option('add', True)} to keep them, or "
+            f"{option('replace', True)} to drop them."
+        )
         if 2 * gone > earlier:
-            raise ClaimscopeError(
-                f"{gone:,} of the study's {earlier:,} {self._noun} are not among these. Give "
-                f"{option('add', True)} to keep them, or {option('replace', True)} to drop them."
-            )
+            raise ClaimscopeError(f"{gone:,} of the study's {earlier:,} {self._noun} {choice}")
+        if self._added is not None:
+            lost = self._added.join(new, on=keys, how="anti", nulls_equal=True)["len"].sum()
+            if lost:
+                raise ClaimscopeError(f"{lost:,} of the {self._noun} that were added {choice}")
         if gone:
             log.warning(
                 "%s of the study's %s %s are not among these, and are dropped.",

@@ -423,6 +423,7 @@ class Manifest(TypedDict, total=False):
     discover: DiscoverRecord
     codebook: CodebookRecord
     news: InputRecord
+    added_from: dict[CorpusName, int]  # The first row that came by ``add``.
     passages: PassagesRecord
     trace: TraceRecord
     enrich: EnrichRecord
