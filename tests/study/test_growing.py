@@ -113,3 +113,11 @@ def test_running_the_first_command_again_drops_no_added_month(tmp_path, download
             step()
     assert len(claimscope.trace(study, download(1, 2, 3)).articles) == 36
     assert len(claimscope.discover(old, study, replace=True).posts) == 24
+
+
+def test_a_search_never_replaces_articles_that_await_a_new_trace(tmp_path, download):
+    options = PLAIN | {"encoder": "tfidf", "figures": "none"}
+    study = claimscope.run(download(1), download(1), tmp_path / "s", **options)
+    assert "trace" not in claimscope.discover(download(2), study, add=True).manifest
+    with pytest.raises(ClaimscopeError, match="already has traced articles"):
+        claimscope.search(study, "Coal?", news=download(3))

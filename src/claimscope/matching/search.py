@@ -75,7 +75,8 @@ def search_study(study: StudyPath, wording: str, chosen: SearchOptions) -> pl.Da
 
 
 def news_to_search(draft: Draft, news: Source, reading: ReadOptions) -> None:
-    if "trace" in draft.manifest:
+    # The settings outlast the matches, which a new encoder removes.
+    if "trace" in draft.manifest or "trace" in draft.manifest.get("settings", {}):
         raise ClaimscopeError(
             f"{draft.path} already has traced articles. Leave out {option('news')} to search "
             "them, or change them with `claimscope trace`."

@@ -262,6 +262,7 @@ def _to_format_5(_: Files, stored: StoredManifest) -> None:
     settings = {
         step: {name: value for name, value in chosen.items() if value is not None}
         for step, chosen in steps.items()
+        if step != "trace" or "trace" in stored
     }
     stored.setdefault("settings", settings)
 
