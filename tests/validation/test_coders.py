@@ -35,8 +35,10 @@ def test_a_files_name_never_makes_or_replaces_a_coder(simulated, truth):
     claimscope.validate(simulated, sheet)
     asks(simulated, second, "add coder='sheet'")
     assert claimscope.validate(simulated, second, coder="sheet")["matches"]["alpha"] is None
-    assert claimscope.validate(simulated, sheet)["matches"]["coders"] == 1  # One code put right.
-    asks(simulated, recoded(sheet, 6), "differs on 6 codes from an earlier sheet of that name")
+    corrected = (simulated / "coding/codes.csv").read_bytes()
+    assert claimscope.validate(simulated, sheet)["matches"]["coders"] == 1
+    assert (simulated / "coding/codes.csv").read_bytes() == corrected
+    asks(simulated, recoded(sheet, 6), "differs on 5 codes from an earlier sheet of that name")
     asks(simulated, sheet, "coder_kind='model'", coder="llama")
     scores = claimscope.validate(simulated, sheet, coder="llama", coder_kind="model")["matches"]
     assert (scores["coders"], scores["unresolved"]) == (2, 0)

@@ -25,6 +25,7 @@ from claimscope.wording import counted
 
 KINDS = ("human", "model", "unstated")
 SKIPPED = "skip"
+_WITHDRAWN = "withdrawn"
 _TOO_MANY_FOR_CHANCE = 5  # Codes on part of a sheet, of which none is 'neither'.
 _COLUMNS = COLUMNS[CODES]
 _SKIPS = ("skip", "skipped", "unsure", "unclear", "?", "-", "na", "nan")
@@ -91,7 +92,7 @@ def record_codes(
         earlier = _latest(entries)
         absent = unseen.join(items.join(rows, on="item"), on="draw", how="semi").height
         found = _without_blanks(rows, earlier, absent, chosen.blank)
-        changes = _changes(found, earlier, chosen.coder_kind)
+        changes = _changes(_as_corrected(found, entries), earlier, chosen.coder_kind)
         check_coders(changes, earlier.filter(pl.col("code") != SKIPPED), dealt, found.height)
         if revised := changes.filter(pl.col("code") != pl.col("code_before")).height:
             codes = counted(revised, "earlier codes")
@@ -110,7 +111,7 @@ def withdraw_codes(draft: Draft, coder: str) -> None:
     if theirs.is_empty():
         known = listed(standing["coder"].unique().sort()) or "none"
         raise ClaimscopeError(f"No codes stand under '{coder}'. The coders are: {known}.")
-    skips = theirs.with_columns(code=pl.lit(SKIPPED), note=pl.lit("withdrawn"), time=_now())
+    skips = theirs.with_columns(code=pl.lit(SKIPPED), note=pl.lit(_WITHDRAWN), time=_now())
     write_table(pl.concat([entries, skips]), draft.new_file(CODES))
 
 
@@ -206,6 +207,17 @@ def _without_blanks(
             f"deleted for being neither, put them back with that code. {partly}"
         )
     return coded
+
+
+def _as_corrected(found: pl.DataFrame, entries: pl.DataFrame) -> pl.DataFrame:
+    """A row that is read again unchanged yields to what another sheet has since made of it."""
+    keys = ["item", "coder"]
+    logged = entries.unique([*keys, "sheet"], keep="last")
+    again = found.join(logged, on=[*keys, "sheet", "code"], how="semi").select(*keys, first="sheet")
+    since = _latest(entries).join(again.unique(), on=keys)
+    since = since.filter(pl.col("sheet") != pl.col("first"), pl.col("note").ne_missing(_WITHDRAWN))
+    corrected = since.select(*keys, "code", "note", "sheet", "folder")
+    return found.update(corrected, on=keys, include_nulls=True)
 
 
 def _changes(found: pl.DataFrame, earlier: pl.DataFrame, kind: str | None) -> pl.DataFrame:
