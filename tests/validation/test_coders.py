@@ -47,9 +47,11 @@ def test_a_files_name_never_makes_or_replaces_a_coder(simulated, truth):
 def test_only_sheets_that_were_dealt_together_are_known_to_have_two_coders(simulated, truth):
     ana, ben = filled(simulated, truth, 40, coders="ana,ben")
     claimscope.validate(simulated, ana, coder_kind="human")
-    asks(simulated, recoded(ana, 1, "sheet-ana-final.csv"), "that 'sheet-ana' has coded")
-    asks(simulated, ben, "Say which 'sheet-ben' is")
+    asks(simulated, recoded(ana, 1, "sheet-ana-final.csv"), "that 'ana' has coded")
+    asks(simulated, ben, "Say which 'ben' is")
     assert claimscope.validate(simulated, ben, coder_kind="human")["matches"]["coders"] == 2
+    again = filled(simulated, truth, 20, "second.csv", coders="ana,ben")
+    assert claimscope.validate(simulated, again)["matches"]["coders"] == 2
 
 
 def test_two_draws_are_not_two_coders(simulated, truth):

@@ -78,8 +78,10 @@ def record_codes(
             raise ClaimscopeError("Tables have no file names to tell coders by. Pass coder=[...].")
         # A hash tells two folders apart without putting a path in the study.
         folder = hashlib.sha256(bytes(path.resolve().parent)).hexdigest()[:8] if path else None
+        label = path.stem if path else name
+        dealt_to = dealt.filter(sheet=label).join(rows, on="item", how="semi")["coder"]
         rows = rows.with_columns(
-            stated.fill_null(path.stem if path else name),
+            stated.fill_null(dealt_to[0] if len(dealt_to) else label),
             named=stated.is_not_null(),
             sheet=pl.lit(name),
             folder=pl.lit(folder, pl.String),

@@ -24,7 +24,7 @@ def record_deal(draft: Draft, sheets: Sheets) -> None:
 def dealt_sheets(study: StudyFolder) -> pl.DataFrame:
     if study.has(DEALT_SHEETS):
         return read_coding(study, DEALT_SHEETS)
-    return pl.DataFrame(schema=dict.fromkeys(("item", "coder", "deal"), pl.String))
+    return pl.DataFrame(schema=dict.fromkeys(("item", "coder", "sheet", "deal"), pl.String))
 
 
 def check_coders(
@@ -44,6 +44,7 @@ def check_coders(
     others = pl.concat(table.select("item", "coder", "kind") for table in (standing, new))
     shared = new.join(others.rename({"coder": "other", "kind": "other_kind"}), on="item")
     shared = shared.filter(pl.col("coder") != pl.col("other")).sort("other")
+    dealt = dealt.drop("sheet")
     apart = dealt.join(dealt.rename({"coder": "other"}), on=["item", "deal"]).drop("deal").unique()
     shared = shared.join(apart.with_columns(dealt=True), on=apart.columns, how="left")
     undealt = pl.col("dealt").is_null()

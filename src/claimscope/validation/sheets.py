@@ -77,6 +77,7 @@ class Sheets:
 
     paths: list[Path]
     overlap: float
+    coders: list[str]
     _drafts: ExitStack = field(default_factory=ExitStack)
     _dealt: list[pl.DataFrame] = field(default_factory=list)
 
@@ -87,7 +88,7 @@ class Sheets:
         self._drafts.__exit__(*failure)
 
     def dealt(self) -> pl.DataFrame:
-        """Each ``item`` that was written, its sheet's name as ``coder``, and the set's ``deal``."""
+        """Each ``item`` that was written, its ``coder`` and ``sheet``, and the set's ``deal``."""
         return pl.concat(self._dealt).with_columns(deal=pl.lit(self.paths[0].name))
 
     def write(self, rows: pl.DataFrame, task: Task, seed: int) -> list[Path]:
@@ -95,10 +96,10 @@ class Sheets:
         rows = rows.sort("item")[random.permutation(rows.height)]
         rows = rows.with_columns(code=pl.lit(None, pl.String))
         shares = _share_out(rows.height, len(self.paths), self.overlap)
-        for path, share in zip(self.paths, shares, strict=True):
+        for path, coder, share in zip(self.paths, self.coders, shares, strict=True):
             # Shuffled again, so that the common items cannot be told and are not coded first.
             sheet = rows[random.permutation(share)]
-            self._dealt.append(sheet.select("item").with_columns(coder=pl.lit(path.stem)))
+            self._dealt.append(sheet.select("item", coder=pl.lit(coder), sheet=pl.lit(path.stem)))
             draft = self._drafts.enter_context(replacing(path))
             if path.suffix.lower() == ".xlsx":
                 _write_workbook(sheet, task, draft)
@@ -133,7 +134,9 @@ def plan_sheets(output: File, n: int, chosen: SheetOptions) -> Sheets:
     paths = paths if len(names) > 1 else [path]
     if taken := [path for path in paths if path.exists()]:
         raise ClaimscopeError(f"{taken[0]} exists, and may hold codes. Choose another name.")
-    return Sheets(paths, chosen.overlap)
+    # A number names nobody: the next draw's first sheet may go to someone else.
+    coders = [p.stem if name.isdecimal() else name for p, name in zip(paths, names, strict=True)]
+    return Sheets(paths, chosen.overlap, coders)
 
 
 def _share_out(items: int, coders: int, overlap: float) -> list[NDArray[np.intp]]:
