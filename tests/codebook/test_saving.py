@@ -83,6 +83,24 @@ def test_a_second_save_applies_only_what_changed_after_the_first(study):
     assert applied(study, "note") == {}
 
 
+@pytest.mark.parametrize("shares_an_edit", [False, True])
+def test_a_second_persons_copy_undoes_nothing(study, shares_an_edit):
+    ana, ben = Spreadsheet(study), Spreadsheet(study)
+    ana[1]["statement"], ana[3]["note"] = "End oil.", "check"
+    ana.delete(2)
+    ana.add("Cap rents.")
+    ana.save()
+    with command(study) as editor:
+        editor.reword(1, "End all fossil fuels.")
+    before = applied(study)
+    ben[3]["label"] = "Buses"
+    if shares_an_edit:
+        ben[1]["statement"] = "End oil."
+    ben.save()
+    assert applied(study) == before
+    assert (applied(study, "label"), applied(study, "note")) == ({3: "Buses"}, {3: "check"})
+
+
 def test_an_edit_that_looks_like_an_old_version_is_still_an_edit(study):
     with command(study) as editor:
         editor.add("Cap rents.")

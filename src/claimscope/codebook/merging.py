@@ -50,16 +50,22 @@ def shown_rows(codebook: Codebook) -> list[Shown]:
 
 
 def merge_table(
-    codebook: Codebook, table: pl.DataFrame, sources: list[list[Shown]]
+    codebook: Codebook,
+    table: pl.DataFrame,
+    sources: list[list[Shown]],
+    last_saved: list[Shown] | None,
 ) -> tuple[list[Shown], list[str]]:
     """Apply what was changed in a table that began as the nearest of ``sources``.
 
+    If that version was saved before, the table may go on from ``last_saved`` or be another copy.
     Returns what its next save will be compared with, and any notes for the researcher.
     """
     ours, current = codebook.own_columns, shown_rows(codebook)
     rows, columns = read_rows(codebook, _as_migrated(codebook, table), CODEBOOK)
     columns = [column for column in columns if column not in _COMPUTED]
     source = min(sources, key=lambda source: _distance(rows, columns, source))
+    if last_saved is not None:
+        source = _after_a_save(rows, columns, source, last_saved)
     deleted = {c: "" for c in ours if c not in columns and any(c in was.cells for was in source)}
     codebook.own_columns += [c for c in ours if c not in columns]
     unseen = {claim.claim_id for claim in codebook.live()} - {was.claim_id for was in source}
@@ -115,6 +121,33 @@ def _distance(rows: list[Row], columns: list[str], source: list[Shown]) -> int:
     origins = _origins(rows, source)
     changes = sum(len(_typed(row, columns, was)) for row, was in zip(rows, origins, strict=True))
     return changes + len(source) - len(list(filter(None, origins)))
+
+
+def _after_a_save(
+    rows: list[Row], columns: list[str], first: list[Shown], saved: list[Shown]
+) -> list[Shown]:
+    """The last save, if the rows plainly go on from it; else ``first``, with the edits they share.
+
+    So in doubt no edit is taken back, and none is applied twice.
+    """
+    written = {was.claim_id for was in first}
+    pairs = zip(rows, _origins(rows, saved), strict=True)
+    added = [(row, was) for row, was in pairs if was and was.claim_id not in written]
+    if any(same(was.cells["statement"], row.statement) for row, was in added) or (
+        _distance(rows, columns, saved) < _distance(rows, columns, first)
+    ):
+        return saved
+    listed = {was.claim_id: r for r, was in zip(rows, _origins(rows, first), strict=True) if was}
+    later = {was.claim_id: was for was in saved}
+    source = []
+    for was in first:
+        row, then = listed.get(was.claim_id), later.get(was.claim_id)
+        if row and then:
+            shared = (then.cells.keys() & columns) - _typed(row, columns, then).keys()
+            source.append(was._replace(cells=was.cells | {c: then.cells[c] for c in shared}))
+        elif row or then:
+            source.append(was)
+    return source + [was for row, was in added if not row.claim_id]
 
 
 def _origins(rows: list[Row], source: list[Shown]) -> list[Shown | None]:

@@ -37,6 +37,7 @@ from claimscope.study.schema import (
 from claimscope.wording import shortened
 
 _UNMARKED = "unmarked"  # The version of a spreadsheet that names none.
+_SAVED = "-saved"  # After a version's name: its rows as last saved, and not as first written.
 _TYPES: dict[str, Any] = SCHEMA | {
     **dict.fromkeys(("merged_into", "region", "split_from"), pl.Int32),
     "centroid": pl.List(pl.Float32),
@@ -85,23 +86,27 @@ def saved_codebook(study: StudyFolder) -> tuple[Codebook, Sheet | None]:
     table = read_sheet(study.file(CODEBOOK), encoding)
     current = [row for row in current if row.claim_id <= record.get("last_listed", row.claim_id)]
     version, sources = _possible_sources(study, table, current)
+    saved = None
+    if version != _UNMARKED:
+        version += _SAVED
+        saved = _shown_in(study, version) if study.has(sheet_version(version)) else None
     written = _rendered(codebook, record.get("version", ""))
-    refuse_if_cut_off(content, table, sources[0], written)
-    return codebook, Sheet(content, version, *merge_table(codebook, table, sources))
+    refuse_if_cut_off(content, table, saved or sources[0], written)
+    return codebook, Sheet(content, version, *merge_table(codebook, table, sources, saved))
+
+
+def _shown_in(study: StudyFolder, version: str) -> list[Shown]:
+    try:
+        stored = json.loads(study.file(sheet_version(version)).read_bytes())
+    except ValueError as error:
+        raise damaged_fit(study.file(sheet_version(version))) from error
+    return [Shown(*row) for row in stored]
 
 
 def _possible_sources(
     study: StudyFolder, table: pl.DataFrame, current: list[Shown]
 ) -> tuple[str, list[list[Shown]]]:
     """The table's version and its rows; if it names none, all that it may have come from."""
-
-    def rows(version: str) -> list[Shown]:
-        try:
-            stored = json.loads(study.file(sheet_version(version)).read_bytes())
-        except ValueError as error:
-            raise damaged_fit(study.file(sheet_version(version))) from error
-        return [Shown(*row) for row in stored]
-
     if not study.has(CLAIM_RECORDS):
         return _UNMARKED, [current]
     files = study.file(SHEET_VERSIONS).glob("*.json"), (study.path / SHEET_VERSIONS).glob("*.json")
@@ -109,10 +114,10 @@ def _possible_sources(
     marks = Counter(table.get_column(SHEET_VERSION, default=[]))
     # A row pasted from another version brings its mark along.
     if marked := max(filter(marks.get, known), key=marks.__getitem__, default=None):
-        return marked, [rows(marked)]
+        return marked, [_shown_in(study, marked)]
     # A table that was typed or made by a program came from no spreadsheet of ours.
     earlier = known if MERGE_INTO in table.columns else {_UNMARKED}.intersection(known)
-    return _UNMARKED, [current, *map(rows, earlier)]
+    return _UNMARKED, [current, *(_shown_in(study, version) for version in earlier)]
 
 
 def _number(version: str) -> int:
