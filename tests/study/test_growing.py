@@ -121,3 +121,14 @@ def test_a_search_never_replaces_articles_that_await_a_new_trace(tmp_path, downl
     assert "trace" not in claimscope.discover(download(2), study, add=True).manifest
     with pytest.raises(ClaimscopeError, match="already has traced articles"):
         claimscope.search(study, "Coal?", news=download(3))
+
+
+@pytest.mark.parametrize(("first", "second"), [((), ()), ("id", "id"), ("id", ())])
+def test_filtering_again_counts_a_repeat_whose_first_row_fails(tmp_path, first, second):
+    files = [tmp_path / "early.csv", tmp_path / "late.csv"]
+    ROWS.head(24).drop(first).with_columns(likes=1).write_csv(files[0])
+    ROWS.drop(second).with_columns(likes=20).write_csv(files[1])
+    options = {"codebook": [SUBJECTS["bees"]], "encoder": WordEncoder(), "stance": False}
+    study = claimscope.trace(tmp_path / "s", files, **options)
+    for where in ("likes>=1", "likes>=10"):
+        assert claimscope.trace(study, where=where).articles.equals(read(files, where=where).table)

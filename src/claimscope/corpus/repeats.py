@@ -1,7 +1,7 @@
 """Rows that are in a corpus twice, and the one version of a story that counts.
 
-Both take a table of ``id``, ``has_id``, ``date``, ``group``, ``content``, ``is_retweet``, ``file``
-and ``copy_of``, with a row for each of the corpus's.
+Both take a table of ``id``, ``has_id``, ``date``, ``group``, ``content``, ``is_retweet``,
+``was_repeat``, ``file`` and ``copy_of``, with a row for each of the corpus's.
 """
 
 import polars as pl
@@ -9,6 +9,7 @@ import polars as pl
 from claimscope.corpus.cells import as_text
 from claimscope.corpus.columns import ACCOUNT_NAMES, plain_name
 
+REPEAT = "repeat of an earlier row"
 # What a spreadsheet leaves of a long id: 1.23E+18, or fifteen digits and then zeros.
 _ROUNDED_ID = r"^(\d[.,]?\d*[eE]\+?\d\d|\d{15}0{3,})$"
 
@@ -36,7 +37,9 @@ def repeated_rows(rows: pl.DataFrame) -> pl.Series:
     copies = suspects.with_columns(has_id=has_id, turn=turn).drop_nulls("copy_of")
     by_id = pl.col("has_id") & ~pl.struct("id", "date", "group", "copy_of").is_first_distinct()
     by_content = ~pl.col("has_id").all().over(same) & ~pl.struct(*same, "turn").is_first_distinct()
-    return _marked(rows, copies.filter(by_id | by_content))
+    # A corpus that is read again no longer shows which of its ids were only row numbers.
+    still = pl.col("was_repeat") & ~pl.struct(same).is_first_distinct()
+    return _marked(rows, copies.filter(by_id | by_content | still))
 
 
 def later_copies(rows: pl.DataFrame) -> pl.Series:

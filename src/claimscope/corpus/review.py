@@ -12,7 +12,7 @@ from claimscope.corpus.formats.tweet_tables import unescape
 from claimscope.corpus.inputs import PROBLEM
 from claimscope.corpus.intake import Intake
 from claimscope.corpus.options import ReadOptions
-from claimscope.corpus.repeats import content_keys, later_copies, repeated_rows
+from claimscope.corpus.repeats import REPEAT, content_keys, later_copies, repeated_rows
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
 
@@ -50,8 +50,10 @@ class Review:
             batch = batch.with_columns(unescape(batch["text"]))
         self._copies.add(batch["text"])
         reason = _no_words(batch["text"])
-        if PROBLEM in batch.columns:
-            reason = batch[PROBLEM].fill_null(reason)
+        problem = batch.get_column(PROBLEM, default=reason.clear(batch.height))
+        # The row that it repeated may now be filtered out.
+        was_repeat = problem.eq_missing(REPEAT) & intake.is_rereading
+        reason = problem.set(was_repeat, None).fill_null(reason)
         tests = {f"test {i}": self._test(test, batch) for i, test in enumerate(self._conditions)}
         if self._keywords:
             searched = batch.select(pl.selectors.by_name("text", "headline", require_all=False))
@@ -64,6 +66,7 @@ class Review:
         self._notes.append(
             pl.DataFrame(notes).with_columns(
                 has_id="id" in intake.layout.found and "id" in intake.columns,
+                was_repeat=was_repeat,
                 content=content_keys(batch),
                 is_retweet=batch["text"].str.starts_with("RT @"),
             )
@@ -96,11 +99,11 @@ class Review:
         copy_of = self._copies.first_rows(among=reason.is_null())
         ends = pl.Series([file["rows"] for file in intake.files]).cum_sum()
         versions = rows.with_columns(
-            *notes.select("has_id", "content", "is_retweet"),
+            *notes.select("has_id", "content", "is_retweet", "was_repeat"),
             file=ends.search_sorted(pl.int_range(rows.height, eager=True), side="right"),
         )
         if (repeats := repeated_rows(versions.with_columns(copy_of=copy_of))).any():
-            reason = _add(reason, repeats, "repeat of an earlier row")
+            reason = _add(reason, repeats, REPEAT)
             copy_of = _regrouped(copy_of.set(repeats, None))
         if self._options.copies == "once":
             reason = self._filter(
