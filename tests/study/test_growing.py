@@ -132,3 +132,12 @@ def test_filtering_again_counts_a_repeat_whose_first_row_fails(tmp_path, first, 
     study = claimscope.trace(tmp_path / "s", files, **options)
     for where in ("likes>=1", "likes>=10"):
         assert claimscope.trace(study, where=where).articles.equals(read(files, where=where).table)
+
+
+def test_earlier_rows_settle_the_order_of_an_added_date(tmp_path):
+    first, second = (
+        pl.DataFrame({"text": "Bees die", "date": [day]}) for day in ("25/04/2020", "02/05/2020")
+    )
+    options = {"codebook": ["Bees die"], "encoder": WordEncoder(), "stance": False}
+    study = claimscope.trace(tmp_path, first, **options)
+    assert claimscope.trace(study, second, add=True).articles["date"].dt.month().to_list() == [4, 5]

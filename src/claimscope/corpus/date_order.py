@@ -11,16 +11,19 @@ from claimscope.progress import log
 _DAY_FIRST, _MONTH_FIRST = pl.col("dmy").is_not_null(), pl.col("mdy").is_not_null()
 
 
-def settle_dates(files: Sequence[tuple[str, pl.DataFrame]], request: Request) -> list[pl.DataFrame]:
+def settle_dates(
+    files: Sequence[tuple[str, pl.DataFrame]], request: Request, earlier: Sequence[str] = ()
+) -> tuple[list[pl.DataFrame], list[str]]:
     """From each file's name and ``parse_dates`` table: ``date``, and ``written`` where it failed.
 
     The option decides; else a file's own rows; else the other files, provided that they agree.
+    Also returns the orders that the files show, with those of any ``earlier`` ones.
     """
     orders = [_order(name, readings, request) for name, readings in files]
-    shown = set(orders) - {None}
+    shown = sorted({*earlier, *filter(None, orders)})
     settled = []
     for (name, readings), order in zip(files, orders, strict=True):
-        order = order or (next(iter(shown)) if len(shown) == 1 else None)
+        order = order or (shown[0] if len(shown) == 1 else None)
         if order is None and (open_case := _first(readings, _DAY_FIRST & _MONTH_FIRST)):
             day, month = (request.option("date_order", first) for first in ("dmy", "mdy"))
             raise ClaimscopeError(
@@ -33,7 +36,7 @@ def settle_dates(files: Sequence[tuple[str, pl.DataFrame]], request: Request) ->
             written = written.set(dates["date"].is_not_null(), None)
             _report_failures(name, written, dates["date"].count(), request)
         settled.append(dates.hstack([written]))
-    return settled
+    return settled, shown
 
 
 def _first(readings: pl.DataFrame, condition: pl.Expr) -> str | None:

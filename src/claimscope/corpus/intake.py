@@ -48,6 +48,7 @@ class Intake:
         self.columns: dict[str, list[str]] = {}  # The names under which each role was found.
         self.layout: Layout  # Of the file being read.
         self.is_rereading = False  # Whether the batch in hand is of an earlier corpus.
+        self.date_orders: list[str] = []
         self._earlier_dates: list[pl.DataFrame] = []
         self._types: dict[str, set[pl.DataType]] = {}
         self._dates: list[tuple[str, pl.DataFrame]] = []
@@ -94,6 +95,7 @@ class Intake:
         account, path = earlier.account, earlier.path
         self.files, self.skipped = list(account["files"]), dict(account["skipped_files"])
         self.columns = {role: names.split(", ") for role, names in account["columns"].items()}
+        self.date_orders = account.get("date_orders", [])
         reason = pl.col("set_aside")
         problem = pl.when(~reason.is_in(account.get("filters", []))).then(reason).alias(PROBLEM)
         roles = ("id", "text", "group", "headline")
@@ -147,7 +149,8 @@ class Intake:
                 seen.add(number_type(column) if may_be_numbers else column.dtype)
 
     def dates(self) -> pl.DataFrame:
-        return pl.concat([*self._earlier_dates, *settle_dates(self._dates, self.request)])
+        settled, self.date_orders = settle_dates(self._dates, self.request, self.date_orders)
+        return pl.concat([*self._earlier_dates, *settled])
 
     @property
     def names(self) -> list[str]:

@@ -112,6 +112,6 @@ def _inherit(account: Account, source: Source | None, earlier: Earlier | None) -
         merged = earlier.account["merged_groups"] | account["merged_groups"]
         return account | {"merged_groups": merged}
     if isinstance(source, Corpus):
-        first = {key: source.account[key] for key in ("files", "columns")}
+        first = {key: source.account[key] for key in ("files", "columns", "date_orders")}
         return account | first | {"timezone": account["timezone"] or source.account["timezone"]}
     return account

@@ -123,6 +123,7 @@ class Review:
             "set_aside": dict(counts.sort("count", "reason", descending=[True, False]).rows()),
             "copies": {"rows": copy_of.count(), "groups": copy_of.drop_nulls().n_unique()},
             "unreadable_dates": dates["written"].count(),
+            "date_orders": intake.date_orders,
             "merged_groups": {spelling: name for spelling, name in merged.items() if name},
             "filters": list(self._filters),
             "timezone": None if self._options.timezone == "UTC" else self._options.timezone,

@@ -226,6 +226,7 @@ class InputRecord(TypedDict):
     set_aside: dict[str, int]  # By reason.
     copies: dict[Literal["rows", "groups"], int]
     unreadable_dates: int
+    date_orders: NotRequired[list[str]]  # "dmy" or "mdy", as its files showed them.
     merged_groups: dict[str, str]
     filters: NotRequired[list[str]]  # The reasons that follow from the options, and go with them.
     timezone: NotRequired[str | None]  # An IANA name, or None for UTC.
