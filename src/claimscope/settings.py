@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from claimscope.corpus.aliases import load_aliases
+from claimscope.corpus.options import KeptEncoding
 from claimscope.discovery.options import FOR_FINDING, DiscoverSettings
 from claimscope.encoders.names import CLAIM_ENCODER, DEFAULT_ENCODER
 from claimscope.enrichment.metaphors import held_mentions
@@ -155,6 +156,8 @@ class Settings:
         return {NOT_HELD: recorded_value(value)}
 
     def _restored(self, prefix: str, name: str, held: Any) -> Any:
+        if name == "encoding":
+            return KeptEncoding(held)
         if not isinstance(held, dict) or NOT_HELD not in held:
             return held
         if "note" in held and (note := _note(held["note"])).is_file():

@@ -141,3 +141,14 @@ def test_earlier_rows_settle_the_order_of_an_added_date(tmp_path):
     options = {"codebook": ["Bees die"], "encoder": WordEncoder(), "stance": False}
     study = claimscope.trace(tmp_path, first, **options)
     assert claimscope.trace(study, second, add=True).articles["date"].dt.month().to_list() == [4, 5]
+
+
+@pytest.mark.parametrize("kept", ["cp1250", "utf-16"])
+def test_a_kept_encoding_yields_to_utf_8(tmp_path, kept):
+    options = {"codebook": ["Bees die"], "encoder": WordEncoder(), "stance": False}
+    for month, encoding in enumerate([kept, "utf-8", kept], 1):
+        file = tmp_path / f"{month}.csv"
+        file.write_text(f"text,date\nBees die in Łódź,2020-0{month}-01\n", encoding)
+        first = options | {"encoding": kept} if month == 1 else {"add": True}
+        study = claimscope.trace(tmp_path / "s", file, **first)
+    assert study.articles["text"].to_list() == ["Bees die in Łódź"] * 3

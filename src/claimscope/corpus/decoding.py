@@ -3,10 +3,12 @@
 import codecs
 import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from claimscope.corpus import limits
 from claimscope.corpus.inputs import InputFile, Request
+from claimscope.corpus.options import KeptEncoding
 from claimscope.errors import ClaimscopeError
 from claimscope.files import explaining_full_disk
 from claimscope.progress import log
@@ -18,7 +20,7 @@ _COMMON = "utf-8 utf-16 utf-16-le utf-16-be utf-32 cp1252 mac-roman cp1251 cp932
 
 def as_utf8(file: InputFile, request: Request) -> Path:
     """The file itself if it is UTF-8, else a copy that is."""
-    encoding = request.options.encoding
+    encoding = _given_encoding(file, request)
     # The commands that read a codebook, sheet or list have no option for its encoding.
     advice = "save it as UTF-8" if request.any_table else f"give {request.option('encoding')}"
     if encoding is None:
@@ -62,8 +64,18 @@ def check_whole(file: InputFile, size: int) -> None:
 def glimpse(file: InputFile, request: Request) -> str:
     """The start of a text file, to tell its format by."""
     head = file.head(2**18)
-    encoding = request.options.encoding or (_detect(head) if _is_wide(head) else "utf-8")
+    encoding = _given_encoding(file, request) or (_detect(head) if _is_wide(head) else "utf-8")
     return head.decode(encoding, errors="replace").lstrip("\ufeff")
+
+
+def _given_encoding(file: InputFile, request: Request) -> str | None:
+    encoding = request.options.encoding
+    # ISO 2022 passes for ASCII, but for its escapes.
+    if isinstance(encoding, KeptEncoding) and b"\x1b$" not in file.head():
+        with suppress(ClaimscopeError):
+            if _first_block_not_utf8(file) is None:
+                return None
+    return encoding
 
 
 def _is_wide(head: bytes) -> bool:

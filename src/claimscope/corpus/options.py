@@ -30,6 +30,10 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 Copies = Literal["each", "once"]
 
 
+class KeptEncoding(str):
+    """An encoding that was given for earlier files, and so yields to a file in UTF-8."""
+
+
 @dataclass(frozen=True)
 class TextOptions:
     """Where a file keeps its texts, and how it is written."""
