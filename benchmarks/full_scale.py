@@ -53,7 +53,8 @@ class Benchmark:
         )
 
     def trace(self) -> Iterator[list]:
-        step = Step("trace", self.study, self._sample("news/guardian.parquet", self.share))
+        news = self._sample("news/guardian.parquet", self.share)
+        step = Step("trace", self.study, news, "--replace")
         yield step.tracing_row(self.study)
         yield from step.progress_rows()
         scale = REFERENCE_ARTICLES / manifest(self.study)["trace"]["articles"]["rows_read"]
