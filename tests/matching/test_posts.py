@@ -13,7 +13,10 @@ import claimscope
 from claimscope import ClaimscopeError
 from claimscope.cli.main import app
 from claimscope.matching import posts as post_texts
+from claimscope.matching.applying_edits import place_posts_again
 from claimscope.matching.prediction import pairs_to_fit
+from claimscope.matching.unjudged import unjudged_rows
+from claimscope.study.folder import updating
 from tests.planted import SUBJECTS, WordEncoder, planted_posts
 
 pytestmark = pytest.mark.usefixtures("word_stance")
@@ -247,3 +250,18 @@ def test_a_released_study_moves_to_the_matcher_when_its_posts_are_next_placed(tm
     assert record["stance_model"]["fingerprint"] == "words"
     assert "shortlist" in record["methods"]
     assert "judged against" not in record["methods"]
+
+
+def test_a_released_studys_unreadable_posts_leave_its_totals_when_they_are_placed_again(
+    tmp_path, monkeypatch
+):
+    released = Path(__file__).parents[1] / "released/0.1.0/study"
+    study = shutil.copytree(released, tmp_path / "study")
+    monkeypatch.setattr(
+        "claimscope.matching.stance.Judge.can_read",
+        lambda _, texts: np.array(["river" not in text.lower() for text in texts]),
+    )
+    with updating(study) as draft:
+        place_posts_again(draft)
+    texts = claimscope.Study(study).posts["text"][unjudged_rows(claimscope.Study(study), "posts")]
+    assert len(texts) and texts.str.contains("(?i)river").all()

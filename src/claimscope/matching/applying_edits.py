@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +30,7 @@ from claimscope.matching.posts import Posts, study_posts
 from claimscope.matching.stance import Judge
 from claimscope.matching.stance_model import DEFAULT_NAME
 from claimscope.matching.uncovered import find_uncovered
+from claimscope.matching.unjudged import write_unjudged
 from claimscope.progress import log
 from claimscope.study.folder import Draft
 from claimscope.study.journal import require_free
@@ -39,6 +41,7 @@ from claimscope.study.schema import (
     POST_MATCHES,
     POSTS,
     UNCOVERED,
+    matcher_fit,
 )
 
 _CHATTER = " A post that a linear filter took for chatter needed stronger evidence of any claim."
@@ -114,8 +117,12 @@ def place_posts_again(draft: Draft) -> None:
 def _place_posts(draft: Draft, codebook: Codebook) -> None:
     before = {claim.claim_id: (claim.size, claim.keywords) for claim in codebook.live()}
     posts = study_posts(draft)
+    record = draft.manifest["discover"]
+    placed_by = copy(record["stance_model"]) if draft.has(matcher_fit("posts")) else None
     assigner = open_assigner(draft, codebook, posts)
     assign_and_save(draft, assigner, posts, _keyword_settings(draft))
+    if assigner.matcher and record["stance_model"] != placed_by:
+        write_unjudged(draft, "posts", assigner.matcher.judge)
     for claim in codebook.live():
         size, keywords = before[claim.claim_id]
         if claim.size == size:
