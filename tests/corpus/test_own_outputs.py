@@ -39,3 +39,16 @@ def test_a_scored_copy_of_the_input_adds_no_texts(save, tmp_path, name):
     scored = pl.read_csv(news).with_row_index("id", 1).with_columns(sentiment=0.5)
     write_table(scored, tmp_path / name)
     assert read(tmp_path).account["rows_used"] == 2
+
+
+@pytest.mark.parametrize("overlap", ["", "Save the bees,2020-01-02\n"])
+def test_a_cleaned_table_is_read_beside_a_new_file(save, tmp_path, overlap):
+    save("in/march.csv", f"story,date\n{overlap}Free buses,2020-03-01\n")
+    write_table(read(save("old.csv", TEXTS), text="story").table, tmp_path / "in/cleaned.csv")
+    used = read(tmp_path / "in", text="story").used["text"].sort().to_list()
+    assert used == ["Free buses", "No new coal", "Save the bees"]
+
+
+def test_a_table_that_only_shares_some_columns_with_a_result_is_read(save, tmp_path):
+    save("mine.csv", "id,text,sentence,start,end\n1,No new coal,1,0,11\n")
+    assert read(tmp_path).account["rows_used"] == 1

@@ -15,7 +15,7 @@ from claimscope.corpus.date_order import settle_dates
 from claimscope.corpus.dates import check_zone, parse_dates
 from claimscope.corpus.formats import columnar
 from claimscope.corpus.formats.platforms import without_private
-from claimscope.corpus.formats.tweet_tables import mend
+from claimscope.corpus.formats.tweet_tables import mend, unescape
 from claimscope.corpus.inputs import PROBLEM, Batches, InputFile, Request
 from claimscope.corpus.layout import ADDED, Layout, find_layout
 from claimscope.corpus.options import Source, TextOptions
@@ -50,6 +50,7 @@ class Intake:
         self.is_rereading = False  # Whether the batch in hand is of an earlier corpus.
         self.date_orders: list[str] = []
         self._earlier_dates: list[pl.DataFrame] = []
+        self._collected = pl.Series(dtype=pl.UInt64)  # A key for each text found in a folder.
         self._types: dict[str, set[pl.DataType]] = {}
         self._dates: list[tuple[str, pl.DataFrame]] = []
 
@@ -64,7 +65,7 @@ class Intake:
         passed_over: list[str] = []
         digests: dict[Path, Future[str] | str] = {}
         with ThreadPoolExecutor(1) as hasher, task("Reading", None, "rows") as advance:
-            for part in parts_of(source, self.request, self.skipped):
+            for part in parts_of(source, self.request, self.skipped, self._has_texts):
                 for file in part.files if self.whole else ():
                     if file.origin not in digests:
                         digests[file.origin] = _digest(file.origin, hasher)
@@ -121,12 +122,14 @@ class Intake:
             if batch.is_empty():
                 continue
             if self.rows == first_row:
-                self.layout = find_layout(part.name, batch, self.request, self.whole)
+                self.layout = find_layout(part.name, batch, self.request, self.whole, first_row > 0)
                 for role, name in self.layout.found.items():
                     names = [name, *self.layout.month_and_day] if role == "date" else [name]
                     self.columns[role] = list(dict.fromkeys(self.columns.get(role, []) + names))
             batch = without_private(mend(batch, self.layout.found["text"]))
             batch = self.layout.arrange(batch, self.rows)
+            if part.files and part.files[0].collected:
+                self._collected.append(_text_keys(batch))
             if "date" in self.layout.roles:
                 year_first = options.date_order == "ymd"
                 dates.append(parse_dates(batch.drop_in_place("date"), options.timezone, year_first))
@@ -135,6 +138,9 @@ class Intake:
             yield batch
         if dates:
             self._dates.append((part.name, pl.concat(dates)))
+
+    def _has_texts(self, batch: pl.DataFrame) -> bool:
+        return "text" in batch.columns and _text_keys(batch).is_in(self._collected.implode()).all()
 
     def _add_file(self, name: str, kind: str, rows: int, digest: object) -> None:
         self.files.append({"name": name, "sha256": digest, "rows": rows, "format": kind})
@@ -170,6 +176,10 @@ class Intake:
                 column = batch[name]
                 columns.append(as_text(column) if kind == pl.String else column.cast(kind))
         return pl.DataFrame(columns)
+
+
+def _text_keys(batch: pl.DataFrame) -> pl.Series:
+    return unescape(as_text(batch["text"]).fill_null("")).str.strip_chars().hash()
 
 
 def _common_type(seen: set[pl.DataType]) -> pl.DataType:

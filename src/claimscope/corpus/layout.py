@@ -98,13 +98,15 @@ def free_name(name: str, taken: set[str]) -> str:
     return name
 
 
-def find_layout(name: str, sample: pl.DataFrame, request: Request, whole: bool) -> Layout:
+def find_layout(
+    name: str, sample: pl.DataFrame, request: Request, whole: bool, among_others: bool = False
+) -> Layout:
     """Unless the ``whole`` corpus is wanted, only the text and id are looked for unasked."""
     roles: dict[str, str | None] = {}
     asked = {role: getattr(request.options, role) for role in ("id", "text", "date", "group")}
     for role, column in asked.items():
         if column is not None:
-            roles[role] = _named(name, sample, role, str(column), request)
+            roles[role] = _named(name, sample, role, str(column), request, among_others)
     sample = sample.head(1000).drop(PROBLEM, strict=False)
     for role in ("text", "id", "date", "group", "headline") if whole else ("text", "id"):
         if role not in roles:
@@ -126,7 +128,9 @@ def find_layout(name: str, sample: pl.DataFrame, request: Request, whole: bool) 
     return Layout(name, ordered, whole, _month_and_day(sample) if by_year else ())
 
 
-def _named(name: str, sample: pl.DataFrame, role: str, column: str, request: Request) -> str | None:
+def _named(
+    name: str, sample: pl.DataFrame, role: str, column: str, request: Request, among_others: bool
+) -> str | None:
     columns = [column for column in sample.columns if column != PROBLEM]
     if found := find_column(columns, column, where=name):
         return found
@@ -134,4 +138,6 @@ def _named(name: str, sample: pl.DataFrame, role: str, column: str, request: Req
         return None
     if plain_name(column) == "file" and role == "group":
         return _FILE_NAME
+    if {*ADDED, role} <= set(columns) and among_others:
+        return role  # In our own output, that column has gone by this name since it was read.
     raise ClaimscopeError(f"{request.option(role)}: {no_such_column(name, column, columns)}")

@@ -8,31 +8,29 @@ from claimscope.corpus.inputs import InputFile
 from claimscope.corpus.layout import ADDED
 
 _PAGE = b'<meta name="generator" content="claimscope'
-# Columns that only these commands put together.
+# How each command's columns begin.
 _RESULTS = {
-    "search, senses": "start end before after",
-    "match": "similarity agreement disagreement stance",
-    "assign": "claim_id nearest_claim_id",
-    "levels": "area_id claim_id variant_id",
-    "sample": "item claim passage code",
-    "intrusion": "item post_1 post_5 code",
-    "tokens": "position token start end",
+    "search": "id (date )?(group )?(headline )?start end before passage after",
+    "match": ".+ similarity agreement disagreement stance",
+    "senses": "id word start end sense similarity keywords",
+    "assign": "id text claim_id theme_id similarity nearest_claim_id",
+    "levels": "id area_id area theme_id theme claim_id",
+    "sheet": "item .*(claim .*passage|post_1 .*post_5) .*code",  # Coders add columns.
+    "tokens": "id position token start end",
     "count": "document id term",
-    "embed, context": "id v1 v2 v3 v4",
-    "relations": "subject relation object source_verb",
-    "annotate": "id sentence start end",
-    "metaphors": "id mention passage",
+    "embed": "id (word start end )?(vector(?= $)|v1 v2 v3 v4)",
+    "relations": "id subject relation object confidence source source_verb",
+    "annotate": "id sentence (position word start end|entity type start end|text start end tree)",
+    "metaphors": "(id start end|category probability id) mention passage",
 }
-_VECTORS = re.compile(r"id (word start end )?vector")
 
 
-def is_result(file: InputFile, first: pl.DataFrame) -> bool:
-    """Whether a file, with this first batch, is a command's page or table of results."""
+def result_kind(file: InputFile, first: pl.DataFrame) -> str | None:
+    """Which page or table of results a file with this first batch is, if any."""
     if file.format == "HTML":
-        return _PAGE in file.head(2048)
-    columns = set(first.columns)
-    marked = any(columns.issuperset(names.split()) for names in _RESULTS.values())
-    return marked or bool(_VECTORS.fullmatch(" ".join(first.columns)))
+        return "page" if _PAGE in file.head(2048) else None
+    names = " ".join(first.columns) + " "
+    return next((kind for kind, start in _RESULTS.items() if re.match(start + " ", names)), None)
 
 
 def is_corpus(first: pl.DataFrame) -> bool:

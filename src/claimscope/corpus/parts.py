@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -14,7 +15,7 @@ from claimscope.corpus.formats.choice import read_file
 from claimscope.corpus.formats.columnar import as_frame
 from claimscope.corpus.inputs import Batches, InputFile, NotTextsError, Request
 from claimscope.corpus.options import Source
-from claimscope.corpus.own_outputs import is_corpus, is_result
+from claimscope.corpus.own_outputs import is_corpus, result_kind
 from claimscope.corpus.sources import input_files
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
@@ -24,6 +25,9 @@ _FILE_NAME = re.compile(
     r"|docx|rtf|html?|xml|zip|gz|bz2|xz|zst|arrow|feather)",
     re.IGNORECASE,
 )
+_OWN = "{} is an output of claimscope. Name it by itself to read it."
+
+type _IsRead = Callable[[pl.DataFrame], bool]
 
 
 @dataclass(frozen=True)
@@ -35,23 +39,30 @@ class Part:
     files: tuple[InputFile, ...] = ()
 
 
-def parts_of(source: Source, request: Request, skipped: dict[str, str]) -> Iterator[Part]:
-    """Each part must be used up before the next. Files left out are added to ``skipped``."""
+def parts_of(
+    source: Source, request: Request, skipped: dict[str, str], is_read: _IsRead = lambda _: False
+) -> Iterator[Part]:
+    """Each part must be used up before the next. Files left out are added to ``skipped``.
+
+    ``is_read`` says whether the parts so far had every text of a batch that ``read`` wrote.
+    """
     if isinstance(source, str | os.PathLike):
-        yield from _gathered(_file_parts([source], request, skipped))
+        yield from _file_parts([source], request, skipped, is_read)
     elif (frame := as_frame(source)) is not None:
         yield Part("the table", iter([frame]))
     elif isinstance(source, Iterable) and not isinstance(source, bytes):
-        yield from _listed_parts(list(source), request, skipped)
+        yield from _listed_parts(list(source), request, skipped, is_read)
     else:
         raise ClaimscopeError(
             f"Cannot read {type(source).__name__} values. Give a path, a list of texts or a table."
         )
 
 
-def _listed_parts(items: list[Any], request: Request, skipped: dict[str, str]) -> Iterator[Part]:
+def _listed_parts(
+    items: list[Any], request: Request, skipped: dict[str, str], is_read: _IsRead
+) -> Iterator[Part]:
     if are_paths(items):
-        yield from _gathered(_file_parts(items, request, skipped))
+        yield from _file_parts(items, request, skipped, is_read)
     elif all(isinstance(item, str) or _is_missing(item) for item in items):
         texts = [str(item) if isinstance(item, str) else None for item in items]
         yield Part("the list", iter([strings(texts).to_frame("text")]))
@@ -61,7 +72,7 @@ def _listed_parts(items: list[Any], request: Request, skipped: dict[str, str]) -
         yield Part("the list", tabulate(items))
     elif all(isinstance(item, str | os.PathLike) or as_frame(item) is not None for item in items):
         for item in items:
-            yield from parts_of(item, request, skipped)
+            yield from parts_of(item, request, skipped, is_read)
     else:
         kinds = ", ".join(sorted({type(item).__name__ for item in items}))
         raise ClaimscopeError(f"Cannot read a list of {kinds}. List texts, paths, dicts or tables.")
@@ -96,29 +107,38 @@ def _exists(path: str) -> bool:
     return os.path.exists(os.path.expanduser(path))  # noqa: PTH110, PTH111
 
 
-def _file_parts(paths: list[Any], request: Request, skipped: dict[str, str]) -> Iterator[Part]:
-    """Tables from ``read`` count only in a folder with no other data, which they would repeat."""
-    for from_read in (False, True):
-        left_out: dict[str, str] = {}
-        found = met_corpus = False
+def _file_parts(
+    paths: list[Any], request: Request, skipped: dict[str, str], is_read: _IsRead
+) -> Iterator[Part]:
+    """In a folder, tables from ``read`` come last, and not at all if they only repeat the rest."""
+    left_out: dict[str, str] = {}
+    cleaned: set[tuple[Path, str]] = set()
+
+    def originals() -> Iterator[Part]:
         for file in input_files(paths):
             try:
                 first, batches = _opened(file, request)
-                if file.collected and not request.any_table:
-                    met_corpus |= is_corpus(first)
-                    if is_result(file, first) or (is_corpus(first) and not from_read):
-                        raise NotTextsError(
-                            f"{file.name} is an output of claimscope. Name it by itself to read it."
-                        )
+                is_found = file.collected and not request.any_table
+                if is_found and result_kind(file, first):
+                    raise NotTextsError(_OWN.format(file.name))
             except NotTextsError as error:
                 if not file.collected and len(paths) == 1:
                     raise
                 left_out[file.name] = str(error)
                 continue
-            found = True
-            yield Part(file.name, _counted(chain([first], batches), file), (file,))
-        if found or not met_corpus:
-            break
+            if is_found and is_corpus(first):
+                cleaned.add((file.origin, file.name))
+            else:
+                yield Part(file.name, _counted(chain([first], batches), file), (file,))
+
+    yield from _gathered(originals())
+    for file in input_files(paths) if cleaned else ():
+        if (file.origin, file.name) not in cleaned:
+            continue
+        if all(map(is_read, read_file(file, request))):
+            left_out[file.name] = _OWN.format(file.name)
+        else:
+            yield Part(file.name, _counted(read_file(file, request), file), (file,))
     skipped |= left_out
     for reason in islice(left_out.values(), 5):
         log.warning("Skipped: %s", reason)
