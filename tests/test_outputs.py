@@ -11,7 +11,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from claimscope import ClaimscopeError, count, tokens
+from claimscope import ClaimscopeError, count, report, sample, tokens, trace, validate
 from claimscope.cli.main import app, main
 from tests.test_options import commands
 
@@ -146,3 +146,26 @@ def test_a_full_disk_is_one_line_wherever_it_is_met(monkeypatch, capsys):
 def test_quiet_hides_no_warning():
     Path(INPUT).write_bytes("text\nUn café très fort, déjà\n".encode("cp1252"))
     assert "If letters look wrong" in CliRunner().invoke(app, ["-q", "read", INPUT]).stderr
+
+
+@pytest.mark.parametrize("content", ["mine\n1\n", "item,claim,passage,code\nm-b,A,B,agree\n", ""])
+def test_the_researchers_file_in_a_studys_folder_is_spared(content):
+    Path("study/notes.csv").write_text(content)
+    for line in ("search study bees", f"tokens {INPUT}"):
+        assert "your own work" in refusal(line, "study/notes.csv")
+
+
+def test_a_page_beside_a_study_may_be_written_again():
+    for _ in range(2):
+        assert report("study", "study/share.html", figures="none").path.exists()
+
+
+def test_a_codebook_sheet_or_list_that_a_study_has_read_is_spared():
+    Path("book.csv").write_text("statement\nSave the bees\n")
+    Path("names.csv").write_text("spelling,name\nEcho,The Echo\n")
+    trace("new", INPUT, codebook="book.csv", aliases="names.csv", encoder="counts", stance=False)
+    (sheet,) = sample("new", 1, "sheet.csv")
+    sheet.write_text(sheet.read_text("utf-8").rstrip() + "agree\n", "utf-8")
+    validate("new", sheet)
+    for name in ("book.csv", "names.csv", "sheet.csv"):
+        assert "input of the study" in refusal("search new bees", name)

@@ -1,4 +1,4 @@
-"""The one guard of every output: it is never an input, nor one of a study's own files."""
+"""The one guard of every output: it is never an input, nor a study's or researcher's file."""
 
 import hashlib
 import os
@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from claimscope.corpus.parts import are_paths
+from claimscope.corpus.parts import are_paths, output_kind
 from claimscope.corpus.sources import files_under
 from claimscope.errors import ClaimscopeError
 from claimscope.options import running_inputs
@@ -14,6 +14,7 @@ from claimscope.study.schema import MANIFEST, OWN_NAMES
 
 _METHOD = re.compile(r"^[A-Za-z-]{3,}:")  # As in the encoder mean:FILE.
 _MOST_NAMES = 100  # A longer list that is not all paths is texts.
+_LARGEST_TABLE = 2**25  # Of a codebook, sheet or list, in bytes. The reader hashes the corpora.
 
 
 def protect(path: Path, *sources: object) -> None:
@@ -35,6 +36,31 @@ def protect(path: Path, *sources: object) -> None:
                     f"{path} is also an input, and would be lost. Name another file."
                 )
             _refuse_study_source(path, Path(os.path.expanduser(name)))  # noqa: PTH111
+    beside_a_study = any((each.parent / MANIFEST).is_file() for each in (path, path.resolve()))
+    if beside_a_study and output_kind(path) in (None, "sheet"):
+        raise ClaimscopeError(
+            f"{path} is in a study's folder, and may be your own work. Delete it, or name another "
+            "file."
+        )
+
+
+def input_digests(study: Path) -> set[str]:
+    """The hashes by which ``protect`` will know the running function's codebook, sheets or lists."""
+    found: set[str] = set()
+    for given, may_be_files in running_inputs():
+        names, are_files = _names_in(given)
+        for name in names if may_be_files and are_files else ():
+            files = files_under(name) if Path(name) != study else []
+            if len(files) <= _MOST_NAMES:
+                found |= {
+                    _sha256(f) for f in files if f.is_file() and f.stat().st_size < _LARGEST_TABLE
+                }
+    return found
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _refuse_study_file(path: Path) -> None:
@@ -48,13 +74,11 @@ def _refuse_study_file(path: Path) -> None:
 
 def _refuse_study_source(path: Path, study: Path) -> None:
     """A study's record has the hash of each file that it was made from."""
-    if os.path.isfile(study / MANIFEST):  # noqa: PTH113  (Path's fails on a very long name)
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        if digest.encode() in (study / MANIFEST).read_bytes():
-            raise ClaimscopeError(
-                f"{path} is an input of the study {study}, and would be lost. Name another file."
-            )
+    is_study = os.path.isfile(study / MANIFEST)  # noqa: PTH113  (Path's fails on a very long name)
+    if is_study and _sha256(path).encode() in (study / MANIFEST).read_bytes():
+        raise ClaimscopeError(
+            f"{path} is an input of the study {study}, and would be lost. Name another file."
+        )
 
 
 def _names_in(given: object) -> tuple[list[str], bool]:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
 from pathlib import Path
@@ -11,10 +12,11 @@ from typing import Any
 import polars as pl
 
 from claimscope.corpus.cells import strings
+from claimscope.corpus.columns import usual_names
 from claimscope.corpus.formats.choice import read_file
 from claimscope.corpus.formats.columnar import as_frame
 from claimscope.corpus.inputs import Batches, InputFile, NotTextsError, Request
-from claimscope.corpus.options import Source
+from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.own_outputs import is_corpus, result_kind
 from claimscope.corpus.sources import input_files
 from claimscope.errors import ClaimscopeError
@@ -144,6 +146,16 @@ def _file_parts(
         log.warning("Skipped: %s", reason)
     if len(left_out) > 5:
         log.warning("Skipped %d files in all.", len(left_out))
+
+
+def output_kind(path: Path) -> str | None:
+    """Which of claimscope's outputs a file is, if any."""
+    request = Request(TextOptions(), usual_names("id"), streaming=True, any_table=True)
+    with suppress(ClaimscopeError):
+        for file in input_files([path]):
+            first, _ = _opened(file, request)
+            return "corpus" if is_corpus(first) else result_kind(file, first)
+    return None
 
 
 def _opened(file: InputFile, request: Request) -> tuple[pl.DataFrame, Batches]:

@@ -15,6 +15,7 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from claimscope import __version__
+from claimscope.corpus.guard import input_digests
 from claimscope.errors import ClaimscopeError
 from claimscope.files import explaining_full_disk, in_utf8, is_read_only
 from claimscope.progress import log
@@ -213,6 +214,8 @@ class Draft(StudyFolder):
             figures = self.manifest["report"]["figures"]
             self.remove(REPORT, *(f"{FIGURES}/{Path(name).name}" for name in figures))
             self.manifest["report"]["figures"] = []
+        if inputs := input_digests(self.path):
+            self.manifest["inputs"] = sorted(inputs.union(self.manifest.get("inputs", [])))
         record = {**self.manifest, "format_version": FORMAT_VERSION, "claimscope": __version__}
         text = json.dumps(record, indent=2, ensure_ascii=False, default=str)
         self.new_file(MANIFEST).write_text(text + "\n", encoding="utf-8")

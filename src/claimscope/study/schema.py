@@ -419,6 +419,7 @@ class Manifest(TypedDict, total=False):
     # The options given so far: for each step, and for reading "posts" and "news". A step's own
     # record says what it then used.
     settings: dict[str, dict[str, object]]
+    inputs: list[str]  # The SHA-256 of each codebook, sheet or other small file that it has read.
     encoder: ModelRecord
     stance_model: ModelRecord
     discover: DiscoverRecord
