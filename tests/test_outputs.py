@@ -169,3 +169,9 @@ def test_a_codebook_sheet_or_list_that_a_study_has_read_is_spared():
     validate("new", sheet)
     for name in ("book.csv", "names.csv", "sheet.csv"):
         assert "input of the study" in refusal("search new bees", name)
+
+
+def test_an_earlier_result_in_the_input_folder_may_be_replaced():
+    for _ in range(2):
+        assert len(tokens("data", "data/tokens.csv")) == len(tokens(INPUT))
+    assert "also an input" in refusal("tokens data/tokens.csv", "data/tokens.csv")

@@ -15,6 +15,8 @@ from claimscope.study.schema import MANIFEST, OWN_NAMES
 _METHOD = re.compile(r"^[A-Za-z-]{3,}:")  # As in the encoder mean:FILE.
 _MOST_NAMES = 100  # A longer list that is not all paths is texts.
 _LARGEST_TABLE = 2**25  # Of a codebook, sheet or list, in bytes. The reader hashes the corpora.
+# The kinds of file that some command takes from a folder. Other results are passed over.
+_READ_AGAIN = (None, "corpus", "sheet", "match")
 
 
 def protect(path: Path, *sources: object) -> None:
@@ -29,9 +31,10 @@ def protect(path: Path, *sources: object) -> None:
     for given, may_be_folder in (*running_inputs(), *((source, True) for source in sources)):
         names, may_be_paths = _names_in(given)
         for name in names:
-            files = _enclosing_file(name)
-            files += files_under(name) if may_be_folder and may_be_paths else []
-            if any(file.exists() and path.samefile(file) for file in files):
+            found = files_under(name) if may_be_folder and may_be_paths else []
+            if _is_among(path, _enclosing_file(name)) or (
+                _is_among(path, found) and (len(found) == 1 or output_kind(path) in _READ_AGAIN)
+            ):
                 raise ClaimscopeError(
                     f"{path} is also an input, and would be lost. Name another file."
                 )
@@ -42,6 +45,10 @@ def protect(path: Path, *sources: object) -> None:
             f"{path} is in a study's folder, and may be your own work. Delete it, or name another "
             "file."
         )
+
+
+def _is_among(path: Path, files: list[Path]) -> bool:
+    return any(file.exists() and path.samefile(file) for file in files)
 
 
 def input_digests(study: Path) -> set[str]:
