@@ -22,7 +22,8 @@ def test_results_left_in_a_folder_are_not_read_as_data(save, tmp_path, caplog):
     for source in (folder, f"{folder}/*.*"):
         account = read(source, text="story").account
         assert (account["rows_read"], len(account["skipped_files"])) == (2, 7)
-    assert "as-read.parquet is an output of claimscope" in caplog.text
+    assert "an output of claimscope" in account["skipped_files"]["as-read.parquet"]
+    assert "hits.csv is an output of claimscope" in caplog.text
     assert read(folder / "hits.csv").used["text"].to_list() == ["No new"]
 
 

@@ -52,7 +52,7 @@ def _is_among(path: Path, files: list[Path]) -> bool:
 
 
 def input_digests(study: Path) -> set[str]:
-    """The hashes by which ``protect`` will know the running function's codebook, sheets or lists."""
+    """The hashes by which ``protect`` will know the running function's small files."""
     found: set[str] = set()
     for given, may_be_files in running_inputs():
         names, are_files = _names_in(given)

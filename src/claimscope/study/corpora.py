@@ -50,7 +50,7 @@ class Arrival:
                 self._added = _tally(draft.scan(table).slice(first_added))
 
     def check(self, table: pl.LazyFrame, account: Mapping[str, Any]) -> None:
-        """Refuse new texts that lack most earlier ones or any added one, unless the user chose so."""
+        """Refuse new texts that lack most earlier ones or any added one, unless told to."""
         if self._at_risk is None or self._digests <= _digests(account) - {None}:
             return
         new, keys = _tally(table), ["text", "date"]
