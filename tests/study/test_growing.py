@@ -102,3 +102,53 @@ def test_a_month_may_come_in_another_shape(tmp_path):
         ("3", "1", None, "soon", None),
         ("4", "007", "Hum", None, None),
     ]
+
+
+def test_running_the_first_command_again_drops_no_added_month(tmp_path, download):
+    old, new = download(1, 2), download(3)
+    study = claimscope.run(old, old, tmp_path / "s", **PLAIN, figures="none")
+    claimscope.run(new, new, study, add=True)
+    for step in (lambda: claimscope.discover(old, study), lambda: claimscope.trace(study, old)):
+        with pytest.raises(ClaimscopeError, match=r"12 of the .* added .*add=True.*replace=True"):
+            step()
+    assert len(claimscope.trace(study, download(1, 2, 3)).articles) == 36
+    assert len(claimscope.discover(old, study, replace=True).posts) == 24
+
+
+def test_a_search_never_replaces_articles_that_await_a_new_trace(tmp_path, download):
+    options = PLAIN | {"encoder": "tfidf", "figures": "none"}
+    study = claimscope.run(download(1), download(1), tmp_path / "s", **options)
+    assert "trace" not in claimscope.discover(download(2), study, add=True).manifest
+    with pytest.raises(ClaimscopeError, match="already has traced articles"):
+        claimscope.search(study, "Coal?", news=download(3))
+
+
+@pytest.mark.parametrize(("first", "second"), [((), ()), ("id", "id"), ("id", ())])
+def test_filtering_again_counts_a_repeat_whose_first_row_fails(tmp_path, first, second):
+    files = [tmp_path / "early.csv", tmp_path / "late.csv"]
+    ROWS.head(24).drop(first).with_columns(likes=1).write_csv(files[0])
+    ROWS.drop(second).with_columns(likes=20).write_csv(files[1])
+    options = {"codebook": [SUBJECTS["bees"]], "encoder": WordEncoder(), "stance": False}
+    study = claimscope.trace(tmp_path / "s", files, **options)
+    for where in ("likes>=1", "likes>=10"):
+        assert claimscope.trace(study, where=where).articles.equals(read(files, where=where).table)
+
+
+def test_earlier_rows_settle_the_order_of_an_added_date(tmp_path):
+    first, second = (
+        pl.DataFrame({"text": "Bees die", "date": [day]}) for day in ("25/04/2020", "02/05/2020")
+    )
+    options = {"codebook": ["Bees die"], "encoder": WordEncoder(), "stance": False}
+    study = claimscope.trace(tmp_path, first, **options)
+    assert claimscope.trace(study, second, add=True).articles["date"].dt.month().to_list() == [4, 5]
+
+
+@pytest.mark.parametrize("kept", ["cp1250", "utf-16"])
+def test_a_kept_encoding_yields_to_utf_8(tmp_path, kept):
+    options = {"codebook": ["Bees die"], "encoder": WordEncoder(), "stance": False}
+    for month, encoding in enumerate([kept, "utf-8", kept], 1):
+        file = tmp_path / f"{month}.csv"
+        file.write_text(f"text,date\nBees die in Łódź,2020-0{month}-01\n", encoding)
+        first = options | {"encoding": kept} if month == 1 else {"add": True}
+        study = claimscope.trace(tmp_path / "s", file, **first)
+    assert study.articles["text"].to_list() == ["Bees die in Łódź"] * 3

@@ -35,8 +35,10 @@ def test_a_files_name_never_makes_or_replaces_a_coder(simulated, truth):
     claimscope.validate(simulated, sheet)
     asks(simulated, second, "add coder='sheet'")
     assert claimscope.validate(simulated, second, coder="sheet")["matches"]["alpha"] is None
-    assert claimscope.validate(simulated, sheet)["matches"]["coders"] == 1  # One code put right.
-    asks(simulated, recoded(sheet, 6), "differs on 6 codes from an earlier sheet of that name")
+    corrected = (simulated / "coding/codes.csv").read_bytes()
+    assert claimscope.validate(simulated, sheet)["matches"]["coders"] == 1
+    assert (simulated / "coding/codes.csv").read_bytes() == corrected
+    asks(simulated, recoded(sheet, 6), "differs on 5 codes from an earlier sheet of that name")
     asks(simulated, sheet, "coder_kind='model'", coder="llama")
     scores = claimscope.validate(simulated, sheet, coder="llama", coder_kind="model")["matches"]
     assert (scores["coders"], scores["unresolved"]) == (2, 0)
@@ -45,9 +47,11 @@ def test_a_files_name_never_makes_or_replaces_a_coder(simulated, truth):
 def test_only_sheets_that_were_dealt_together_are_known_to_have_two_coders(simulated, truth):
     ana, ben = filled(simulated, truth, 40, coders="ana,ben")
     claimscope.validate(simulated, ana, coder_kind="human")
-    asks(simulated, recoded(ana, 1, "sheet-ana-final.csv"), "that 'sheet-ana' has coded")
-    asks(simulated, ben, "Say which 'sheet-ben' is")
+    asks(simulated, recoded(ana, 1, "sheet-ana-final.csv"), "that 'ana' has coded")
+    asks(simulated, ben, "Say which 'ben' is")
     assert claimscope.validate(simulated, ben, coder_kind="human")["matches"]["coders"] == 2
+    again = filled(simulated, truth, 20, "second.csv", coders="ana,ben")
+    assert claimscope.validate(simulated, again)["matches"]["coders"] == 2
 
 
 def test_two_draws_are_not_two_coders(simulated, truth):

@@ -15,6 +15,7 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from claimscope import __version__
+from claimscope.corpus.guard import input_digests
 from claimscope.errors import ClaimscopeError
 from claimscope.files import explaining_full_disk, in_utf8, is_read_only
 from claimscope.progress import log
@@ -213,6 +214,8 @@ class Draft(StudyFolder):
             figures = self.manifest["report"]["figures"]
             self.remove(REPORT, *(f"{FIGURES}/{Path(name).name}" for name in figures))
             self.manifest["report"]["figures"] = []
+        if inputs := input_digests(self.path):
+            self.manifest["inputs"] = sorted(inputs.union(self.manifest.get("inputs", [])))
         record = {**self.manifest, "format_version": FORMAT_VERSION, "claimscope": __version__}
         text = json.dumps(record, indent=2, ensure_ascii=False, default=str)
         self.new_file(MANIFEST).write_text(text + "\n", encoding="utf-8")
@@ -240,15 +243,20 @@ class Draft(StudyFolder):
             name: self._written.get(name) or digest(self.path / name)
             for name in (*new, *removed, WRITTEN)
         }
+        # Release 0.1.0 recorded no digests, so any of its pages and figures may be retouched.
+        for name in expected:
+            if name == REPORT or name.startswith(f"{FIGURES}/"):
+                expected[name] = self._written.get(name)
         return Journal(draft, removed, expected | {CODEBOOK: self.sheet_read})
 
     def _outdates_report(self) -> bool:
         record = self.manifest.get("report")
         if not record or self.is_changed(REPORT) or not (self.has(REPORT) or record["figures"]):
             return False
+        before = StudyFolder(self.path)  # Migrated too, since a new format is no new result.
         return any(
-            self.has(name) != (self.path / name).exists()
-            or (self.has(name) and not filecmp.cmp(self.file(name), self.path / name))
+            self.has(name) != before.has(name)
+            or (self.has(name) and not filecmp.cmp(self.file(name), before.file(name)))
             for name in filter(self.is_changed, _SHOWN)
         )
 

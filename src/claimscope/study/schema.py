@@ -226,6 +226,7 @@ class InputRecord(TypedDict):
     set_aside: dict[str, int]  # By reason.
     copies: dict[Literal["rows", "groups"], int]
     unreadable_dates: int
+    date_orders: NotRequired[list[str]]  # "dmy" or "mdy", as its files showed them.
     merged_groups: dict[str, str]
     filters: NotRequired[list[str]]  # The reasons that follow from the options, and go with them.
     timezone: NotRequired[str | None]  # An IANA name, or None for UTC.
@@ -415,14 +416,16 @@ class Manifest(TypedDict, total=False):
 
     format_version: int
     claimscope: str
-    # The options given so far: for each step, for reading "posts" and "news", and for each copy of
-    # the report. A step's own record says what it then used.
+    # The options given so far: for each step, and for reading "posts" and "news". A step's own
+    # record says what it then used.
     settings: dict[str, dict[str, object]]
+    inputs: list[str]  # The SHA-256 of each codebook, sheet or other small file that it has read.
     encoder: ModelRecord
     stance_model: ModelRecord
     discover: DiscoverRecord
     codebook: CodebookRecord
     news: InputRecord
+    added_from: dict[CorpusName, int]  # The first row that came by ``add``.
     passages: PassagesRecord
     trace: TraceRecord
     enrich: EnrichRecord
