@@ -116,6 +116,17 @@ def test_chatter_and_language_explain_only_a_post_with_no_claim(tmp_path):
     ]
 
 
+def test_a_corpus_full_of_chatter_doubts_more_and_a_new_month_leaves_that_alone(tmp_path):
+    def doubted_below(posts, name, **options):
+        study = claimscope.discover(posts, tmp_path / name, codebook=[BEES], **options)
+        return study.scan("matcher/posts.parquet").collect()["doubted_below"].item()
+
+    claims = [f"Pesticides must be banned because they kill {n} kinds of bee." for n in range(6)]
+    thanks = [f"Thanks to all {n} of you who came along last night" for n in range(6)]
+    assert doubted_below(claims + thanks, "mixed") == 0.6
+    assert doubted_below(claims, "plain") == doubted_below(thanks, "plain", add=True) == 0.45
+
+
 def test_the_estimate_counts_the_fit_and_then_the_shortlists(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr("claimscope.encoders.forecast.LONG", 40)
     caplog.set_level("INFO", "claimscope")

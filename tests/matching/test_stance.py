@@ -31,6 +31,14 @@ def test_the_shipped_model_gives_its_pinned_probabilities():
     assert framed["stance"].to_list() == ["disagree"] * 2
 
 
+def test_a_verdict_before_a_claim_denies_it_and_capitals_change_nothing():
+    claim = "Wind farms raise energy bills."
+    texts = [claim, claim.upper(), *(f"{label}: {claim}" for label in ("FALSE", "MYTH", "FACT"))]
+    found = claimscope.match(pl.DataFrame({"claim": claim, "text": texts}))
+    assert found["stance"].to_list() == ["agree", "agree", "disagree", "disagree", "agree"]
+    assert found["agreement"][0] == pytest.approx(found["agreement"][1])
+
+
 def test_the_likelier_side_is_named_from_the_cutoff():
     scores = [[0.61, 0.31, 0.08], [0.25, 0.05, 0.7], [0.32, 0.35, 0.33], [np.nan] * 3]
     found = stance_table(np.array(scores, np.float32), 0.3)

@@ -46,8 +46,9 @@ _MARKS = (
 )
 WEIGHTS = Path(__file__).parent / "weights" / "chatter.safetensors"
 THRESHOLD = 0.3
-# The log odds lost for each unit of likeness to a claim that a post lacks, from where, and at most.
-_DOUBT, _DOUBTED_BELOW, _MOST_DOUBT = 8.0, 0.45, 3.0
+# The log odds lost for each unit of likeness to a claim that a post lacks, and at most.
+_DOUBT, _MOST_DOUBT = 8.0, 3.0
+_LEAST_DOUBTED, _MOST_DOUBTED = 0.45, 0.6  # The likeness under which that begins.
 _MARK_WEIGHT = 0.25
 _RIDGE = 1.0
 _LEAST_ACCURACY = 0.85
@@ -98,13 +99,17 @@ def score(
     return scores[:, 0], scores[:, 1:].argmax(axis=1) + 1
 
 
-def against_claims(texts: Sequence[str], vectors: Vectors, weights: Vectors) -> Numbers:
-    """What is added to the log odds that each post takes a side on any claim.
+def doubted_below(likeness: Numbers) -> float:
+    """From a sample of a corpus. The more chatter it has, the likelier a doubtful post is some."""
+    return min(_LEAST_DOUBTED + float((likeness < THRESHOLD).mean()), _MOST_DOUBTED)
+
+
+def against_claims(likeness: Numbers, below: Numbers) -> Numbers:
+    """What is added to the log odds that each post takes a side on a claim.
 
     A notice of a climate event shares much with a broad claim on the climate, but does not make it.
     """
-    likeness = score(texts, directions(vectors), weights)[0]
-    return (_DOUBT * (likeness - _DOUBTED_BELOW)).clip(-_MOST_DOUBT, 0)
+    return (_DOUBT * (likeness - below)).clip(-_MOST_DOUBT, 0)
 
 
 def features(texts: Sequence[str], vectors: Vectors) -> Vectors:

@@ -11,8 +11,8 @@ import polars as pl
 from claimscope.cache.store import Keys
 from claimscope.encoders.names import CLAIM_ENCODER
 from claimscope.encoders.protocol import Vectors
-from claimscope.encoders.similarity import snap
-from claimscope.matching.chatter import shipped_filter
+from claimscope.encoders.similarity import directions, snap
+from claimscope.matching.chatter import doubted_below, score, shipped_filter
 from claimscope.matching.languages import MULTILINGUAL_STANCE_MODEL
 from claimscope.matching.matcher import Matcher
 from claimscope.matching.options import CUTOFF
@@ -54,6 +54,7 @@ _FIT_TYPES = pl.Schema(
         "denial_scale": pl.Float64(),
         "denial_offset": pl.Float64(),
         "predictors": pl.List(_PREDICTOR),
+        "doubted_below": pl.Float64(),
         "texts": pl.Int64(),
         "sample": pl.List(pl.UInt64),
     }
@@ -88,6 +89,9 @@ def fitted_matcher(
         worded = [statements[n] for n in new]
         before_fitting(worded)
         fitted = fit_shortlists(corpus, judge, worded, snap(vectors[new]), blend)
+        if chatter_filter is not None:
+            below = _doubted_below(corpus, chatter_filter)
+            fitted = [each._replace(doubted_below=below) for each in fitted]
         reading = Matcher(worded, vectors[new], fitted, judge, chatter_filter=chatter_filter)
         fitted = _with_predictors(reading, corpus, Budget.of(name, len(keys)))
         about = {"texts": len(keys), "sample": keys[:_SAMPLED_KEYS].tolist()}
@@ -97,6 +101,13 @@ def fitted_matcher(
     if isinstance(study, Draft):
         pl.DataFrame(rows, _FIT_TYPES).write_parquet(study.new_file(file))
     return Matcher(statements, vectors, list(map(_from_row, rows)), judge, cutoff, chatter_filter)
+
+
+def _doubted_below(corpus: Texts, chatter_filter: Vectors) -> float:
+    background = corpus.background
+    sample = corpus.at(np.sort(background.distinct[: len(background.vectors)]))
+    vectors = directions(sample.vectors()[0])
+    return doubted_below(score(sample.texts(np.arange(len(vectors))), vectors, chatter_filter)[0])
 
 
 def _with_predictors(reading: Matcher, corpus: Texts, budget: Budget) -> list[Shortlist]:
@@ -134,7 +145,7 @@ def _as_row(shortlist: Shortlist) -> dict[str, Any]:
         dict(zip(_PREDICTOR.to_schema(), (odds.direction.tolist(), *odds[1:], *rest), strict=True))
         for odds, *rest in shortlist.predictors
     ]
-    return row | {"predictors": predictors}
+    return row | {"predictors": predictors, "doubted_below": shortlist.doubted_below}
 
 
 def _from_row(row: dict[str, Any]) -> Shortlist:
@@ -147,7 +158,7 @@ def _from_row(row: dict[str, Any]) -> Shortlist:
         for direction, scale, offset, *rest in map(dict.values, row["predictors"])
     ]
     direction = np.array(row["direction"], np.float32)
-    return Shortlist(direction, row["floor"], prior, denial, predictors)
+    return Shortlist(direction, row["floor"], prior, denial, predictors, row["doubted_below"])
 
 
 def _digest(models: str, statement: str, vector: Vectors) -> str:

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from claimscope.cache.store import Positions
 from claimscope.encoders.protocol import Vectors
-from claimscope.encoders.similarity import Numbers
-from claimscope.matching.chatter import against_claims
+from claimscope.encoders.similarity import Numbers, directions
+from claimscope.matching.chatter import against_claims, score
 from claimscope.matching.options import CUTOFF
 from claimscope.matching.prediction import settle
 from claimscope.matching.retrieval import pair_products, retrieve
@@ -110,8 +110,10 @@ class Matcher:
         odds, chatter = np.zeros((len(text), 2)), np.zeros((len(text), 1))
         if self.chatter_filter is not None:
             distinct, back = np.unique(text, return_inverse=True)
-            each = against_claims(batch.texts(distinct), vectors[distinct], self.chatter_filter)
-            chatter = each[back, None]
+            units = directions(vectors[distinct])
+            likeness = score(batch.texts(distinct), units, self.chatter_filter)[0]
+            below = np.array([each.doubted_below for each in self.shortlists])
+            chatter = against_claims(likeness[back], below[claim])[:, None]
         doubtful = np.array([not each.predictors for each in self.shortlists])[claim]
         if self.judge is None or doubtful.all():
             return odds, chatter, doubtful
@@ -140,8 +142,8 @@ class Matcher:
         return self.judge.read(statements, batch.texts(text), batch.headlines(text))
 
     def is_listed(self, vectors: Vectors, text: Positions, claim: Positions) -> NDArray[np.bool_]:
-        directions, floors = self._gates
-        return pair_products(vectors, directions, text, claim) >= floors[claim]
+        units, floors = self._gates
+        return pair_products(vectors, units, text, claim) >= floors[claim]
 
     def priors(self, vectors: Vectors, text: Positions, claim: Positions) -> NDArray[np.float64]:
         """The pairs' prior log odds of agreeing. Only learned shortlists have any."""
@@ -149,15 +151,15 @@ class Matcher:
 
     @cached_property
     def _gates(self) -> tuple[Vectors, NDArray[np.float64]]:
-        directions, floors, *_ = zip(*self.shortlists, strict=True)
-        return np.array(directions), np.array(floors)
+        units, floors, *_ = zip(*self.shortlists, strict=True)
+        return np.array(units), np.array(floors)
 
 
 def _log_odds(
     priors: list[Prior | None], vectors: Vectors, text: Positions, claim: Positions
 ) -> NDArray[np.float64]:
-    directions, scales, offsets = map(np.array, zip(*filter(None, priors), strict=True))
-    products = pair_products(vectors, directions, text, claim)
+    units, scales, offsets = map(np.array, zip(*filter(None, priors), strict=True))
+    products = pair_products(vectors, units, text, claim)
     return np.asarray(scales[claim] * products + offsets[claim])
 
 

@@ -81,6 +81,7 @@ class Shortlist(NamedTuple):
     prior: Prior | None = None
     denial: Prior | None = None
     predictors: Sequence[Predictor] = ()
+    doubted_below: float = 0.0  # The likeness to a claim under which a post may be chatter.
 
 
 @dataclass

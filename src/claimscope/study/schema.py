@@ -139,7 +139,7 @@ _CELL = "corpus group period period_start period_end partial unit total"
 _RATIO = "ratio ratio_low ratio_high q_value"
 _FIT = (
     "fit direction floor prior prior_scale prior_offset denial denial_scale denial_offset "
-    "predictors texts sample"
+    "predictors doubted_below texts sample"
 )
 _HEADERS = {
     CODEBOOK: "claim_id statement label parent_id wordings opposite_id theme_id theme keywords "
