@@ -23,7 +23,7 @@ def fresh():
 
 
 def save(codebook, table):
-    merge_table(codebook, table, [shown_rows(codebook)])
+    merge_table(codebook, table, [shown_rows(codebook)], None)
 
 
 def edited(change, codebook=None):

@@ -17,7 +17,7 @@ def test_the_command_keeps_sources_apart_from_facts(tmp_path):
     texts = [f"Officials {verb} that the river was safe." for verb in ("once believed", "denied")]
     posts = pl.DataFrame({"id": ["1234567890123456789", "b", "c"], "text": [*texts, ""]})
     posts.write_csv(tmp_path / "in.csv")
-    relations([tmp_path / "in.csv"], tmp_path / "out.parquet")
+    relations([tmp_path / "in.csv"], output=tmp_path / "out.parquet")
     found = pl.read_parquet(tmp_path / "out.parquet")
     assert " ".join(found.columns[:9]) == (
         "id subject relation object confidence source source_verb negated condition"

@@ -166,9 +166,9 @@ def test_coders_share_an_overlap_and_excel_has_a_drop_down(simulated, truth):
     write_table(ana, sheets[0])
     write_table(ben, sheets[1])
     record = claimscope.validate(simulated, str(simulated.parent / "s-*.xlsx"))
-    assert [coder["name"] for coder in record["coders"]] == ["s-ana", "s-ben"]
+    assert [coder["name"] for coder in record["coders"]] == ["ana", "ben"]
     assert (record["matches"]["alpha"]["estimate"], record["matches"]["coded"]) == (1, 150)
-    assert claimscope.validate(simulated, withdraw="s-ben")["matches"]["coded"] == 90
+    assert claimscope.validate(simulated, withdraw="ben")["matches"]["coded"] == 90
 
 
 def test_codes_are_never_lost(simulated, truth):
