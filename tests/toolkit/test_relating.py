@@ -1,9 +1,10 @@
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
 import claimscope
 from claimscope import ClaimscopeError
-from claimscope.cli.relations import relations
+from claimscope.cli.main import app
 
 FIRMS = [
     "Microsoft is based in Seattle.",
@@ -17,7 +18,8 @@ def test_the_command_keeps_sources_apart_from_facts(tmp_path):
     texts = [f"Officials {verb} that the river was safe." for verb in ("once believed", "denied")]
     posts = pl.DataFrame({"id": ["1234567890123456789", "b", "c"], "text": [*texts, ""]})
     posts.write_csv(tmp_path / "in.csv")
-    relations([tmp_path / "in.csv"], output=tmp_path / "out.parquet")
+    command = ["relations", str(tmp_path / "in.csv"), "-o", str(tmp_path / "out.parquet")]
+    assert CliRunner().invoke(app, command).exit_code == 0
     found = pl.read_parquet(tmp_path / "out.parquet")
     assert " ".join(found.columns[:9]) == (
         "id subject relation object confidence source source_verb negated condition"

@@ -109,7 +109,7 @@ def against_claims(likeness: Numbers, below: Numbers) -> Numbers:
 
     A notice of a climate event shares much with a broad claim on the climate, but does not make it.
     """
-    return (_DOUBT * (likeness - below)).clip(-_MOST_DOUBT, 0)
+    return np.asarray(_DOUBT * (likeness - below)).clip(-_MOST_DOUBT, 0)
 
 
 def features(texts: Sequence[str], vectors: Vectors) -> Vectors:
