@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -27,6 +26,7 @@ from claimscope.errors import ClaimscopeError, option
 from claimscope.estimates.estimate import write_estimates
 from claimscope.estimates.options import EstimateSettings
 from claimscope.estimates.outdated import drop_outdated_matches
+from claimscope.files import file_sha256
 from claimscope.matching.applying_edits import editing
 from claimscope.matching.assigning import assign_new_posts
 from claimscope.matching.options import CodebookOptions, SearchOptions, TraceSettings
@@ -114,7 +114,7 @@ def demo(study: StudyPath = "demo-study") -> Study:
     if (Path(study) / MANIFEST).exists():
         discovered = StudyFolder(study).manifest.get("discover")
         earlier = discovered["posts"]["files"] if discovered else []
-        if [file["sha256"] for file in earlier] != [sha256(posts.read_bytes()).hexdigest()]:
+        if [file["sha256"] for file in earlier] != [file_sha256(posts)]:
             raise ClaimscopeError(
                 f"{Path(study)} holds a study of your own. Give the demo another folder."
             )

@@ -1,6 +1,5 @@
 """The one guard of every output: it is never an input, nor a study's or researcher's file."""
 
-import hashlib
 import os
 import re
 from collections.abc import Mapping
@@ -9,6 +8,7 @@ from pathlib import Path
 from claimscope.corpus.parts import are_paths, output_kind
 from claimscope.corpus.sources import files_under
 from claimscope.errors import ClaimscopeError
+from claimscope.files import file_sha256
 from claimscope.options import running_inputs
 from claimscope.study.schema import MANIFEST, OWN_NAMES
 
@@ -60,14 +60,11 @@ def input_digests(study: Path) -> set[str]:
             files = files_under(name) if Path(name) != study else []
             if len(files) <= _MOST_NAMES:
                 found |= {
-                    _sha256(f) for f in files if f.is_file() and f.stat().st_size < _LARGEST_TABLE
+                    file_sha256(f)
+                    for f in files
+                    if f.is_file() and f.stat().st_size < _LARGEST_TABLE
                 }
     return found
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _refuse_study_file(path: Path) -> None:
@@ -82,7 +79,7 @@ def _refuse_study_file(path: Path) -> None:
 def _refuse_study_source(path: Path, study: Path) -> None:
     """A study's record has the hash of each file that it was made from."""
     is_study = os.path.isfile(study / MANIFEST)  # noqa: PTH113  (Path's fails on a very long name)
-    if is_study and _sha256(path).encode() in (study / MANIFEST).read_bytes():
+    if is_study and file_sha256(path).encode() in (study / MANIFEST).read_bytes():
         raise ClaimscopeError(
             f"{path} is an input of the study {study}, and would be lost. Name another file."
         )

@@ -63,7 +63,6 @@ def _clauses(tree: Tree, head: int) -> Iterator[_Words]:
     is_demand = (
         tag == "VB"
         and tree.under(head, "obj")
-        and not negating
         and tree.lower[head] not in _ERRANDS
         and _is_urged(tree, head)
     )

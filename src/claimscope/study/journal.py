@@ -1,6 +1,5 @@
 """Moving a whole draft into its study, in a way that can be stopped and taken up again."""
 
-import hashlib
 import json
 import shutil
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from claimscope.errors import ClaimscopeError
-from claimscope.files import flush_to_disk, replacing
+from claimscope.files import file_sha256, flush_to_disk, replacing
 from claimscope.progress import log
 from claimscope.study.ownership import digest
 from claimscope.study.schema import CODEBOOK, DRAFT, FIRST_DRAFT, JOURNAL, kept_copy
@@ -76,7 +75,7 @@ class Journal:
 
     def _set_aside(self, name: str) -> None:
         file = self.draft.parent / name
-        copy = self.draft.parent / kept_copy(name, hashlib.sha256(file.read_bytes()).hexdigest())
+        copy = self.draft.parent / kept_copy(name, file_sha256(file))
         copy.parent.mkdir(exist_ok=True)
         file.replace(copy)
         log.warning("%s may hold changes of yours, so it is kept as %s.", name, copy)

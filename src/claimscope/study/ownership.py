@@ -1,10 +1,10 @@
 """Which files in a study's folder are claimscope's. The rest are the researcher's."""
 
-import hashlib
 import json
 from contextlib import suppress
 from pathlib import Path
 
+from claimscope.files import file_sha256
 from claimscope.study import schema
 
 _TABLE_FOLDERS = (schema.ESTIMATES, schema.CODING, schema.TEACHING, schema.MATCHER)
@@ -18,8 +18,7 @@ def digest(file: Path) -> str | None:
         return None
     if file.suffix in (".parquet", ".safetensors"):
         return ""
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return file_sha256(file)
 
 
 def written_files(folder: Path, ledger: Path | None = None) -> dict[str, str | None]:
