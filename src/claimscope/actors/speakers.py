@@ -14,6 +14,7 @@ from claimscope.matching.stance import Judge
 from claimscope.nlp.relations.speakers import VOICES, Article, credits
 from claimscope.nlp.syntax.sentence import Sentence
 from claimscope.nlp.text.cleaning import clean
+from claimscope.nlp.text.stop_words import STOP_WORDS
 from claimscope.study.folder import StudyFolder
 from claimscope.study.schema import ARTICLES, SPEAKER_CACHE, SPEAKER_COLUMNS, TRACED_CLAIMS
 
@@ -27,6 +28,13 @@ def _parse(sentences: list[str]) -> list[Sentence]:
     return load_syntax_model().annotate(split_words(sentences))
 
 
+def _stems(texts: pl.Series) -> pl.Series:
+    """Each text's distinct words, cut to five letters, without the stop words."""
+    word = pl.element()
+    stems = word.filter(~word.is_in(list(STOP_WORDS))).str.head(5).unique()
+    return texts.str.to_lowercase().str.extract_all(r"\w+").list.eval(stems)
+
+
 class SpeakerFinder:
     """Each sentence's credit is kept in the study's cache, so none is parsed for it twice."""
 
@@ -38,7 +46,8 @@ class SpeakerFinder:
             .collect()
             .explode("counted", empty_as_null=False)
         )
-        self._wordings = claims.select("claim_id", wording=clean(claims["counted"]))
+        claims = claims.select("claim_id", wording=clean(claims["counted"]))
+        self._wordings = claims.with_columns(stems=_stems(claims["wording"]))
         folder = study.cache / SPEAKER_CACHE / __version__  # The rules and weights ship with it.
         self._store = RowStore(folder, _SHARD_SENTENCES, "Finding speakers", "sentences")
 
@@ -102,8 +111,7 @@ class SpeakerFinder:
         """
         is_mixed = pl.struct("voice", "speaker").n_unique().over("match") > 1
         mixed = sentences.filter(is_mixed)
-        # Any of a claim's wordings may be the one that the passage makes.
-        mixed = mixed.join(self._wordings, on="claim_id", maintain_order="left_right")
+        mixed = mixed.join(self._closest_wordings(mixed), on="match", maintain_order="left")
         lean = np.zeros(mixed.height, np.float32)
         if mixed.height:
             claims = mixed["wording"].to_list()
@@ -113,3 +121,12 @@ class SpeakerFinder:
         leaning = mixed[np.argsort(-lean, kind="stable")].drop("wording")
         ranked = pl.concat([sentences.filter(~is_mixed), leaning])
         return ranked.unique("match", keep="first", maintain_order=True)
+
+    def _closest_wordings(self, matches: pl.DataFrame) -> pl.DataFrame:
+        """For each ``match``, the ``wording`` of its claim with which it shares the most words."""
+        passages = matches.select("match", "claim_id", "passage").unique("match")
+        passages = passages.with_columns(passage=_stems(passages["passage"]))
+        pairs = passages.join(self._wordings, on="claim_id", maintain_order="left_right")
+        stems = pl.col("stems").list
+        shared = stems.set_intersection("passage").list.len() / stems.len().clip(1).sqrt()
+        return pairs.group_by("match").agg(pl.col("wording").get(shared.arg_max()))
