@@ -7,7 +7,10 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import claimscope
+from claimscope.matching.applying_edits import place_posts_again
+from claimscope.matching.assigning import Assigner
 from claimscope.matching.matcher import Matcher
+from claimscope.study.folder import updating
 from tests.teaching.world import COAL, texts, true_code
 
 NEWS = texts(30, 1)
@@ -41,6 +44,12 @@ def teach(study):
 def assert_as_if_traced_afresh(study):
     fresh = shutil.copytree(study.path, study.path.with_name("fresh"), dirs_exist_ok=True)
     assert_frame_equal(study.matches, claimscope.trace(fresh, NEWS).matches)
+    with updating(fresh) as draft:
+        del draft.manifest["discover"]["digests"]
+        place_posts_again(draft)
+    for name in ("assignments.parquet", "post_matches.parquet"):
+        assert_frame_equal(study.scan(name).collect(), pl.read_parquet(fresh / name))
+    assert_frame_equal(study.claims, claimscope.Study(fresh).claims)
 
 
 def test_a_round_matches_only_its_claims_and_describes_only_new_matches(study, seen):
@@ -51,6 +60,19 @@ def test_a_round_matches_only_its_claims_and_describes_only_new_matches(study, s
     assert seen == {"claims": {COAL}, "scored": new.height}
     assert 0 < new.height < study.matches.height
     assert_as_if_traced_afresh(study)
+
+
+def test_a_round_places_again_only_the_posts_that_its_claim_holds_or_held(study, monkeypatch):
+    def held():
+        return set(study.scan("post_matches.parquet").filter(claim_id=1).collect()["row"])
+
+    placed, judge, before = [], Assigner._judge, held()
+    monkeypatch.setattr(
+        Assigner, "_judge", lambda *given: placed.extend(given[1].rows) or judge(*given)
+    )
+    teach(study)
+    assert held() != before
+    assert 0 < len(placed) <= len(before | held()) < study.assignments.height
 
 
 def test_tracing_again_mends_matches_that_were_filtered_or_damaged(study):

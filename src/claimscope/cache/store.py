@@ -6,6 +6,7 @@ Shards lie in a folder named for the precision that made them, which on a cluste
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Callable, Iterable
 from mmap import ACCESS_READ, mmap
@@ -164,14 +165,19 @@ class RowStore:
     def _index_new_shards(self) -> None:
         if self._folder is None:
             return
-        found = self._folder.glob(f"{FLOAT32 if float32_only() else '*'}/[!.]*.keys.npy")
-        names = {f"{path.parent.name}/{path.name.partition('.')[0]}" for path in found}
+        # Making a Path of each of thousands of files would take ten times as long.
+        names = {
+            f"{precision.name}/{file.removesuffix('.keys.npy')}"
+            for precision in self._folder.glob(f"{FLOAT32 if float32_only() else '*'}/")
+            for file in os.listdir(precision)  # noqa: PTH208
+            if file.endswith(".keys.npy") and not file.startswith(".")
+        }
         own = f"{_folder_name(self._job.precision)}/"
         keys, places = [], []
         for name in sorted(names - self._known, key=lambda name: (not name.startswith(own), name)):
             try:
                 # Parsing thousands of headers would take longer than reading all their keys.
-                index = np.fromfile(self._path(name, "keys"), "<u8", offset=_HEADER_BYTES)
+                index = np.frombuffer(self._path(name, "keys").read_bytes()[_HEADER_BYTES:], "<u8")
                 keys.append(index.reshape(2, -1)[0])
             except _DAMAGE:
                 self._discard(name)

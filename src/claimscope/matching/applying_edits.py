@@ -26,6 +26,7 @@ from claimscope.codebook.storage import (
 from claimscope.corpus.writers import write_table
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.assigning import Assigner, open_assigner
+from claimscope.matching.earlier_places import EarlierPlaces, placing_digests
 from claimscope.matching.posts import Posts, study_posts
 from claimscope.matching.stance import Judge
 from claimscope.matching.stance_model import DEFAULT_NAME
@@ -133,13 +134,19 @@ def assign_and_save(
     draft: Draft, assigner: Assigner, posts: Posts, settings: KeywordSettings
 ) -> None:
     """Write together all that follows from where the posts lie, so that none of it goes stale."""
-    assigned = assigner.assign(posts, settings)
+    record, codebook, earlier = draft.manifest["discover"], assigner.codebook, None
+    if assigner.targets and assigner.matcher:
+        digests = placing_digests(assigner.targets, assigner.matcher, assigner.encoder.fingerprint)
+        earlier = EarlierPlaces.of(draft, posts, assigner.targets, assigner.matcher, digests)
+        record["digests"] = digests
+    else:
+        record.pop("digests", None)
+    assigned = assigner.assign(posts, settings, earlier)
     assigned.assignments.write_parquet(draft.new_file(ASSIGNMENTS))
     assigned.matches.write_parquet(draft.new_file(POST_MATCHES))
     uncovered = find_uncovered(posts, assigned.assignments, assigner, settings)
     write_table(uncovered, draft.new_file(UNCOVERED))
     reasons = assigned.assignments.group_by("reason").len().drop_nulls()
-    record, codebook = draft.manifest["discover"], assigner.codebook
     if assigner.matcher:
         record["settings"]["cutoff"] = assigner.matcher.cutoff
         placing = placing_method(assigner.matcher.cutoff, keep_all=assigner.rule.keep_all)

@@ -25,11 +25,12 @@ from claimscope.matching.assignment_rule import (
     by_matcher,
     read_rule,
 )
+from claimscope.matching.earlier_places import EarlierPlaces
 from claimscope.matching.fitting import fitted_matcher
 from claimscope.matching.matcher import Matcher
 from claimscope.matching.models import reopen_encoder, reopen_judge
 from claimscope.matching.options import CUTOFF
-from claimscope.matching.posts import Posts, PostTexts, study_posts
+from claimscope.matching.posts import PostBatch, Posts, PostTexts, study_posts
 from claimscope.matching.retrieval import pair_products
 from claimscope.matching.stance import STANCE_COLUMNS, Judge
 from claimscope.matching.teaching import Teacher
@@ -59,10 +60,15 @@ class Assigner:
     targets: Wordings | None
     matcher: Matcher | None = None
 
-    def assign(self, posts: Posts, describing: KeywordSettings | None = None) -> Assigned:
+    def assign(
+        self,
+        posts: Posts,
+        describing: KeywordSettings | None = None,
+        earlier: EarlierPlaces | None = None,
+    ) -> Assigned:
         """The posts' two tables. Can also refresh the claims' evidence."""
         live = self.codebook.live()
-        best, matches, sums = self._place(posts)
+        best, matches, sums = self._place(posts, earlier)
         if describing is not None and live:
             made = matches.filter(stance="agree").sort("position", "live")
             rows, labels, similarity = (made[name].to_numpy() for name in _PLACES)
@@ -89,41 +95,57 @@ class Assigner:
         matches = posts.positions.join(matches.join(claims, on="live"), on="position")
         return Assigned(assignments, matches.select(COLUMNS[POST_MATCHES]).sort("row", "claim_id"))
 
-    def _place(self, posts: Posts) -> tuple[pl.DataFrame, pl.DataFrame, Vectors]:
+    def _place(
+        self, posts: Posts, earlier: EarlierPlaces | None
+    ) -> tuple[pl.DataFrame, pl.DataFrame, Vectors]:
         """``_BEST``, ``_MATCHES``, and the sum of the vectors that make each live claim."""
         best, matches = [pl.DataFrame(schema=_BEST)], [pl.DataFrame(schema=_MATCHES)]
         if self.targets is None:
             position = pl.int_range(len(posts.texts))
             far = pl.select(position=position, live=None, similarity=None, reason=pl.lit(FAR))
             return far.cast(_BEST), matches[0], np.empty((0, 0), np.float32)
-        anchors, counted_as = self.targets.anchors, self.targets.counted_as
-        sums = np.zeros((len(self.codebook.live()), anchors.shape[1]))
-        for batch in PostTexts(posts, self.encoder).batches("Assigning posts", len(anchors)):
+        stated = self.targets.anchors[self.targets.statement_of]
+        sums = np.zeros(stated.shape)
+        at_once = len(self.targets.claims)
+        for batch in PostTexts(posts, self.encoder).batches("Assigning posts", at_once):
             embedded = batch.vectors()[0]
-            vectors = directions(embedded)
-            closest, reasons, found = (
-                by_matcher(batch, embedded, self.targets, self.rule, self.matcher)
-                if self.matcher
-                else by_closeness(vectors, self.targets, self.rule)
-            )
-            reason = pl.Series(reasons.tolist(), dtype=pl.String)
-            each = pl.DataFrame(
-                {"text": np.arange(len(vectors)), "claim": closest, "reason": reason}
-            )
-            found = self.targets.by_claim(_with_similarity(found, vectors, anchors))
-            each = _with_similarity(each, vectors, anchors).with_columns(live=counted_as[closest])
+            if earlier:
+                moving = earlier.may_move(batch, embedded)
+                some = replace(batch, rows=batch.rows[moving])
+                anew = [self._judge(some, embedded[moving])] if len(moving) else []
+                parts = zip(earlier.of_texts(np.delete(batch.rows, moving)), *anew, strict=True)
+                each, found = (pl.concat(part, how="diagonal_relaxed") for part in parts)
+            else:
+                each, found = self._judge(batch, embedded)
+            found, vectors = found.sort("position", "live"), directions(embedded)
+            text = np.searchsorted(batch.rows, found["position"])
+            live = found["live"].to_numpy(writable=True)
+            found = found.with_columns(similarity=pair_products(vectors, stated, text, live))
             for tables, table in ((best, each), (matches, found)):
-                places = table.with_columns(position=batch.rows[table["text"].to_numpy()])
-                tables.append(places.select(tables[0].columns).cast(tables[0].schema))
-            text, live = found.filter(stance="agree").select("text", "live").to_numpy().T
-            members = (posts.weights[batch.rows[text]], (live, text))
+                tables.append(table.select(tables[0].columns).cast(tables[0].schema))
+            made = (found["stance"] == "agree").to_numpy()
+            members = (posts.weights[batch.rows[text[made]]], (live[made], text[made]))
             sums += sparse.csr_array(members, (len(sums), len(vectors))) @ vectors
         return pl.concat(best), pl.concat(matches), sums.astype(np.float32)
 
-
-def _with_similarity(pairs: pl.DataFrame, vectors: Vectors, anchors: Vectors) -> pl.DataFrame:
-    text, claim = (pairs[name].to_numpy(writable=True) for name in ("text", "claim"))
-    return pairs.with_columns(similarity=pair_products(vectors, anchors, text, claim))
+    def _judge(self, batch: PostBatch, embedded: Vectors) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The batch's rows of ``_BEST`` and of ``_MATCHES``."""
+        assert self.targets
+        targets, vectors = self.targets, directions(embedded)
+        closest, reasons, found = (
+            by_matcher(batch, embedded, targets, self.rule, self.matcher)
+            if self.matcher
+            else by_closeness(vectors, targets, self.rule)
+        )
+        best = pl.DataFrame({"position": batch.rows, "live": targets.counted_as[closest]})
+        best = best.with_columns(
+            similarity=pair_products(vectors, targets.anchors, np.arange(len(vectors)), closest),
+            reason=pl.Series(reasons.tolist(), dtype=pl.String),
+        )
+        text, claim = (found[name].to_numpy(writable=True) for name in ("text", "claim"))
+        similarity = pair_products(vectors, targets.anchors, text, claim)
+        found = found.with_columns(similarity=similarity, position=batch.rows[text])
+        return best, targets.by_claim(found)
 
 
 def plain_assigner(codebook: Codebook, rule: Rule, encoder: VectorCache) -> Assigner:

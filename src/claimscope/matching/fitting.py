@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from claimscope.cache.store import Keys
 from claimscope.encoders.names import CLAIM_ENCODER
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.similarity import directions, snap
@@ -84,7 +83,13 @@ def fitted_matcher(
     file = matcher_fit(name)
     whole = study.has_whole(file) and study.scan(file).collect_schema() == _FIT_TYPES
     stored = study.scan(file).collect().to_dicts() if whole else []
-    fits = {fit["fit"]: fit for fit in stored if fit["fit"] in names and _still_holds(fit, keys)}
+    lowest = set(keys[: _SAMPLED_KEYS * _MOST_GROWTH * 2].tolist())
+    fits = {
+        fit["fit"]: fit
+        for fit in stored
+        if len(lowest.intersection(fit["sample"])) / len(fit["sample"]) >= _STILL_THERE
+        and len(keys) <= _MOST_GROWTH * fit["texts"]
+    }
     if new := [number for number, fit in enumerate(names) if fit not in fits]:
         worded = [statements[n] for n in new]
         before_fitting(worded)
@@ -163,8 +168,3 @@ def _from_row(row: dict[str, Any]) -> Shortlist:
 
 def _digest(models: str, statement: str, vector: Vectors) -> str:
     return hashlib.sha256(json.dumps([models, statement]).encode() + vector.tobytes()).hexdigest()
-
-
-def _still_holds(fit: dict[str, Any], keys: Keys) -> bool:
-    there = np.isin(np.array(fit["sample"], keys.dtype), keys[: _SAMPLED_KEYS * _MOST_GROWTH * 2])
-    return bool(there.mean() >= _STILL_THERE) and len(keys) <= _MOST_GROWTH * fit["texts"]

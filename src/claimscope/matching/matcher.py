@@ -1,5 +1,7 @@
 """The one matcher, for posts and news: shortlist, read, decide."""
 
+import hashlib
+import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,12 +11,13 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from claimscope import __version__
 from claimscope.cache.store import Positions
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.similarity import Numbers, directions
 from claimscope.matching.chatter import against_claims, score
 from claimscope.matching.options import CUTOFF
-from claimscope.matching.prediction import settle
+from claimscope.matching.prediction import may_refute, settle
 from claimscope.matching.retrieval import pair_products, retrieve
 from claimscope.matching.shortlist import (
     Prior,
@@ -28,6 +31,7 @@ from claimscope.matching.stance import (
     with_priors,
 )
 from claimscope.matching.texts import TextBatch
+from claimscope.transformer.devices import float32_only
 from claimscope.transformer.tensors import Floats
 
 _UNRELATED = 0.02
@@ -65,6 +69,11 @@ class Matcher:
             for claim, each in enumerate(self.shortlists)
         ]
         return replace(self, shortlists=shortlists)
+
+    @property
+    def models(self) -> list[object]:
+        """What tells this release and this judge from others."""
+        return [__version__, float32_only(), self.judge and self.judge.model.fingerprint]
 
     def parameters(self, claim: int) -> list[object]:
         """All that decides one claim's verdicts, besides the texts and the models."""
@@ -118,15 +127,17 @@ class Matcher:
         if self.judge is None or doubtful.all():
             return odds, chatter, doubtful
         pairs = np.flatnonzero(~doubtful)
-        texts = pl.Series(batch.texts(text[pairs]))
+        distinct, back = np.unique(text[pairs], return_inverse=True)
+        texts = batch.texts(distinct)
+        refuting = may_refute(texts)[back]
         for number in np.unique(claim[pairs]):
             rows = pairs[own := claim[pairs] == number]
             predictors, only = self.shortlists[number].predictors, np.zeros_like(rows)
             sides = [_log_odds([each.odds], vectors, text[rows], only) for each in predictors]
             predicted = np.column_stack(sides) + chatter[rows]
-            settled, doubtful[rows] = settle(predictors, predicted, texts.filter(own).to_list())
+            settled, doubtful[rows] = settle(predictors, predicted, refuting[own])
             odds[rows] = settled - chatter[rows]
-        doubtful[pairs] |= ~self.judge.can_read(texts.to_list())
+        doubtful[pairs] |= ~self.judge.can_read(texts)[back]
         return odds, chatter, doubtful
 
     def to_read(
@@ -153,6 +164,11 @@ class Matcher:
     def _gates(self) -> tuple[Vectors, NDArray[np.float64]]:
         units, floors, *_ = zip(*self.shortlists, strict=True)
         return np.array(units), np.array(floors)
+
+
+def digest_of(parameters: object) -> str:
+    text = json.dumps(parameters, default=lambda array: array.tobytes().hex())
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def _log_odds(

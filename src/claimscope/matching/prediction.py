@@ -131,7 +131,7 @@ def _predictor(
 
 
 def settle(
-    predictors: Sequence[Predictor], odds: Numbers, texts: list[str]
+    predictors: Sequence[Predictor], odds: Numbers, refuting: NDArray[np.bool_]
 ) -> tuple[Numbers, NDArray[np.bool_]]:
     """One claim's predicted log odds, [texts, sides], as readings run, and which need a reading."""
     near = (np.abs(odds - _EVEN) < [each.doubt for each in predictors]).any(axis=1)
@@ -139,7 +139,7 @@ def settle(
     for side, each in enumerate(predictors):
         if each.read and (rows := counted[:, side]).any():
             settled[rows, side] = np.interp(odds[rows, side], each.predicted, each.read)
-    return settled, near | (may_refute(texts) & counted[:, 0])
+    return settled, near | (refuting & counted[:, 0])
 
 
 def may_refute(texts: list[str]) -> NDArray[np.bool_]:

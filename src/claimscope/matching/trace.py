@@ -1,14 +1,11 @@
 """From a codebook and articles to matches."""
 
-import hashlib
-import json
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from claimscope import __version__
 from claimscope.codebook.storage import read_records
 from claimscope.codebook.taught import standing_codes
 from claimscope.corpus.options import Source
@@ -19,7 +16,7 @@ from claimscope.matching.applying_edits import follow_shipped_model, sync_codebo
 from claimscope.matching.fitting import fitted_matcher
 from claimscope.matching.forecast import forecast_fitting, forecast_matching
 from claimscope.matching.languages import for_language
-from claimscope.matching.matcher import Matcher, cosine_matcher
+from claimscope.matching.matcher import Matcher, cosine_matcher, digest_of
 from claimscope.matching.models import open_encoder, record_precisions, reopen_encoder, reopen_judge
 from claimscope.matching.options import (
     PLAIN_THRESHOLD,
@@ -48,7 +45,6 @@ from claimscope.study.schema import (
     PASSAGES,
     TRACED_CLAIMS,
 )
-from claimscope.transformer.devices import float32_only
 from claimscope.transformer.runtime import calibration_texts
 
 # Texts that say the same thing often share few words.
@@ -99,9 +95,8 @@ def trace_into(draft: Draft, settings: TraceSettings, source: Source | None = No
         matcher = cosine_matcher(worded, vectors, threshold, judge, cutoff)
     digests = _digests(news, wordings, matcher)
     cut = _write_matches(draft, news, wordings, matcher, digests)
-    own = {claim.claim_id: number for number, claim in reversed(list(enumerate(wordings.claims)))}
     traced = codebook.with_columns(
-        vector=pl.Series(vectors[[own[claim_id] for claim_id in codebook["claim_id"]]]),
+        vector=pl.Series(vectors[wordings.statement_of]),
         counted=pl.Series(list(records.counted().values())),
     )
     traced.select(COLUMNS[TRACED_CLAIMS]).write_parquet(draft.new_file(TRACED_CLAIMS))
@@ -143,13 +138,11 @@ def has_last_trace(draft: Draft) -> bool:
 
 def _digests(news: News, wordings: Wordings, matcher: Matcher) -> dict[str, str]:
     """By a live claim's id, a hash of all that decides its matches in the same passages."""
-    judge = matcher.judge and matcher.judge.model.fingerprint
-    models = [__version__, float32_only(), news.encoder.fingerprint, judge]
+    models = [matcher.models, news.encoder.fingerprint]
     counting, digests = wordings.counts_for.rows_by_key("live"), {}
     for live, claim in enumerate(wordings.codebook.live()):
         own = [(matcher.parameters(wording), inherited) for wording, inherited in counting[live]]
-        text = json.dumps([models, own], default=lambda array: array.tobytes().hex())
-        digests[str(claim.claim_id)] = hashlib.sha256(text.encode()).hexdigest()[:16]
+        digests[str(claim.claim_id)] = digest_of([models, own])
     return digests
 
 

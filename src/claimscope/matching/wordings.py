@@ -53,6 +53,12 @@ class Wordings:
         return pl.DataFrame(rows, schema, orient="row")
 
     @cached_property
+    def statement_of(self) -> Indices:
+        """For each live claim, the position here of its statement."""
+        first = {each.claim_id: number for number, each in reversed(list(enumerate(self.claims)))}
+        return np.array([first[claim_id] for claim_id in self._live])
+
+    @cached_property
     def depths(self) -> Indices:
         """How many claims lie above each one's own."""
         return np.bincount(self.counts_for.filter("inherited")["claim"], None, len(self.claims))

@@ -290,6 +290,7 @@ class DiscoverRecord(TypedDict):
     claims: NotRequired[int]
     themes: NotRequired[int]
     no_claim: NotRequired[dict[str, int]]  # By reason.
+    digests: NotRequired[list[str]]  # Of all that decided the posts' places.
 
 
 class CodebookRecord(TypedDict, total=False):
