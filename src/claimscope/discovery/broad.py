@@ -77,6 +77,7 @@ class Chooser:
             if candidate.clarity >= _LEAST_CLARITY and not candidate.names_subject
         }
         self._with_family: dict[Candidate, Vectors] = {}
+        self._subjects: dict[Candidate, Vectors] = {}
 
     def choose(self, judge: Judge, selector: Selector, effort: float) -> Levels:
         """Closeness shows a subject, and the judge the posts' side."""
@@ -110,9 +111,12 @@ class Chooser:
 
     def subjects(self, candidates: Sequence[Candidate]) -> Vectors:
         """The mean of the posts near each, which shows its subject better than its own words do."""
-        near = np.array([self._explained[candidate] for candidate in candidates], np.float64)
-        shared = near.sum(axis=1, keepdims=True) * self._mean
-        return directions(near @ self._posts - shared + [each.direction for each in candidates])
+        if new := [each for each in candidates if each not in self._subjects]:
+            near = np.array([self._explained[each] for each in new], np.float64)
+            shared = near.sum(axis=1, keepdims=True) * self._mean
+            means = directions(near @ self._posts - shared + [each.direction for each in new])
+            self._subjects.update(zip(new, means, strict=True))
+        return np.array([self._subjects[each] for each in candidates])
 
     def stability(self, chosen: _Many, seed: int, *, broad: bool) -> Numbers:
         """Choose again from a part of the statements and of the posts, judging nothing new."""

@@ -7,7 +7,7 @@ from drilling." Many cuts are broken or vague, so ``rating`` sorts them.
 import re
 from collections.abc import Iterator
 
-from claimscope.nlp.relations.context import AFFIRMS, contexts, negations
+from claimscope.nlp.relations.context import AFFIRMS, contexts, is_nothing, negations
 from claimscope.nlp.relations.tree import Tree
 from claimscope.nlp.relations.verbs import stem
 from claimscope.nlp.syntax.sentence import ROOT, Sentence
@@ -107,9 +107,8 @@ def _is_urged(tree: Tree, verb: int) -> bool:
 
 def _is_denied(tree: Tree, word: int) -> bool:
     """As in "must not", "no one should" and "no time"."""
-    subjects = tree.under(word, "nsubj")
-    none = any("no" in tree.words_under(each, "det") for each in (word, *subjects))
-    return none or bool(negations(tree, word)) or "nobody" in tree.words_under(word, "nsubj")
+    nouns = (word, *tree.under(word, "nsubj"))
+    return bool(negations(tree, word)) or any(is_nothing(tree, noun) for noun in nouns)
 
 
 def _is_brand(tree: Tree, word: int) -> bool:
