@@ -1,6 +1,6 @@
 """What teaching gains, with people's labels as the coder.
 
-python -m benchmarks.teaching DATA FOLDER [SET...] [--claims N] [--setfit]
+python -m benchmarks.teaching DATA FOLDER [SET...] [--claims N] [--setfit | --nested]
 
 The study holds a set's even rows, and is taught in rounds of ten codes a claim. The odd rows are
 then matched as a new month would be, and scored.
@@ -25,21 +25,55 @@ from claimscope.matching.posts import Posts
 from claimscope.study.schema import POST_MATCHES
 
 PER_ROUND, ROUNDS, CARELESS_CODERS = 10, 5, 3
+# Broad claims, with the ids of those under them. Those of cards follow Coan et al. (2021).
+BROAD = {
+    "cards": {
+        "Global warming is not happening.": [1, 2, 3, 4, 5, 6],
+        "Humans are not causing global warming.": [7, 8],
+        "The impacts of climate change are not bad.": [9, 10, 11],
+        "Climate solutions will not work.": [12, 13, 14, 15],
+        "Climate science and the climate movement are unreliable.": [16, 17],
+    },
+    "caves": {
+        "COVID vaccines are of no use.": [1, 10],
+        "Those behind the COVID vaccines cannot be trusted.": [3, 4, 5, 6],
+        "COVID vaccines are not safe.": [7, 8, 9],
+    },
+}
+_FIRST_BROAD_ID = 101
 
 
 def commonest(labelled: Labelled, count: int) -> Labelled:
     made = labelled.labels.filter(label="agree").group_by("claim_id").len()
-    ids = made.sort(-pl.col("len").cast(int), "claim_id")["claim_id"].head(count).implode()
-    kept = pl.col("claim_id").is_in(ids)
+    ids = made.sort(-pl.col("len").cast(int), "claim_id")["claim_id"].head(count)
+    return only(labelled, pl.col("claim_id").is_in(ids.implode()))
+
+
+def only(labelled: Labelled, kept: pl.Expr) -> Labelled:
     labels = labelled.labels.with_columns(pl.when(kept).then(pl.col("claim_id", "label")))
     return labelled._replace(codebook=labelled.codebook.filter(kept), labels=labels)
+
+
+def nested(labelled: Labelled, broad: dict[str, list[int]]) -> Labelled:
+    """A text makes a broad claim if people coded it with any claim under that."""
+    ids = dict(enumerate(broad, _FIRST_BROAD_ID))
+    parent = pl.col("claim_id").replace_strict(
+        {child: claim_id for claim_id, statement in ids.items() for child in broad[statement]},
+        default=None,
+    )
+    added = pl.DataFrame({"claim_id": list(ids), "statement": list(broad)})
+    codebook = pl.concat([labelled.codebook.with_columns(parent_id=parent), added], how="diagonal")
+    above = labelled.labels.filter(label="agree").with_columns(claim_id=parent)
+    labels = pl.concat([labelled.labels, above.drop_nulls("claim_id")])
+    return labelled._replace(codebook=codebook, labels=labels)
 
 
 def teach_round(study: Path, labelled: Labelled, careless: int | None = None) -> pl.DataFrame:
     """With a seed as ``careless``, one code in ten is wrong."""
     with TemporaryDirectory() as folder:
         n = PER_ROUND * labelled.codebook.height
-        (path,) = claimscope.sample(study, n, Path(folder) / "sheet.parquet", teach=True)
+        aim = {"teach": True, "claims": labelled.codebook["claim_id"].to_list()}
+        (path,) = claimscope.sample(study, n, Path(folder) / "sheet.parquet", **aim)
         sheet = coded_by_labels(pl.read_parquet(path), labelled)
     if careless is not None:
         slips = pl.Series(np.random.default_rng(careless).permutation(sheet.height) % 10 == 0)
@@ -73,6 +107,24 @@ def taught_rows(study: Path, taught: Labelled, held: Labelled) -> Iterator[list[
             yield [str(turn * PER_ROUND), *figures(held, held_out_matches(copy, held))]
 
 
+def nested_rows(study: Path, taught: Labelled, held: Labelled) -> Iterator[list[str]]:
+    """Teach one level alone, and score both."""
+    is_broad = pl.col("claim_id") >= _FIRST_BROAD_ID
+    levels = {"broad": is_broad, "narrow": ~is_broad}
+
+    def scored(path: Path, codes: str) -> Iterator[list[str]]:
+        matches = held_out_matches(path, held)
+        for name, level in levels.items():
+            yield [f"{codes}: {name} claims", *figures(only(held, level), matches.filter(level))]
+
+    yield from scored(study, "0")
+    for name, level in levels.items():
+        with scratch_copy(study) as copy:
+            for _ in range(ROUNDS):
+                teach_round(copy, only(taught, level))
+            yield from scored(copy, f"{ROUNDS * PER_ROUND} of each {name} one")
+
+
 def setfit_row(taught: Labelled, held: Labelled) -> list[str]:
     """Twice the codes, as random texts coded for every claim. It gets its best common cut-off."""
     from benchmarks.peers.setfit import probabilities
@@ -97,13 +149,16 @@ def rows(options: argparse.Namespace) -> Iterator[list[str]]:
     for name in options.sets or ("cards", "caves"):
         labelled, study = load(options.data, name), options.folder / f"{name}-0"
         labelled = commonest(labelled, options.claims) if options.claims else labelled
+        if options.nested:
+            labelled, study = nested(labelled, BROAD[name]), study.with_name(f"{name}-nested")
         taught, held = half_of(labelled, 0), half_of(labelled, 1)
         if options.setfit:
             yield [name, *setfit_row(taught, held)]
             continue
         if not (study / POST_MATCHES).exists():
             matched(taught, study)
-        yield from ([name, *row] for row in taught_rows(study, taught, held))
+        found = (nested_rows if options.nested else taught_rows)(study, taught, held)
+        yield from ([name, *row] for row in found)
 
 
 def main() -> None:
@@ -113,6 +168,7 @@ def main() -> None:
     parser.add_argument("sets", nargs="*")
     parser.add_argument("--claims", type=int, help="Keep only so many of the commonest.")
     parser.add_argument("--setfit", action="store_true", help="Score that instead. Needs PyTorch.")
+    parser.add_argument("--nested", action="store_true", help="Add broad claims above them.")
     logging.getLogger("claimscope").setLevel(logging.ERROR)
     header = ["Set", "Codes a claim", "Precision", "Recall", "Macro F1", "Counted over true"]
     print_table(header, rows(parser.parse_args()))

@@ -132,6 +132,23 @@ def test_typed_examples_teach_a_claim_and_its_parent(study):
     assert counted(study)["missed"] > 3 / 40  # Beyond the examples themselves.
 
 
+def test_a_broad_claims_codes_mend_a_narrow_one_but_neither_empty_nor_widen_it(study):
+    with claimscope.edit_codebook(study) as codebook:
+        codebook.nest(1, under=2)
+    changes = claimscope.teach(study, own_table(study, 20).with_columns(claim=2))
+    broad = counted(study, 2)
+    assert broad["joke"] < 0.5 and broad | {"joke": 0} == TAUGHT
+    assert counted(study, 1) == pytest.approx(RIGHT | {"missed": 0}, abs=0.1)
+    assert changes.filter(corpus="posts").select("claim_id", "codes").rows() == [(1, 0), (2, 100)]
+
+
+def test_a_narrow_claims_codes_move_its_parent_only_by_its_own_texts(study):
+    with claimscope.edit_codebook(study) as codebook:
+        codebook.nest(1, under=2)
+    claimscope.teach(study, own_table(study))
+    assert counted(study, 2) == pytest.approx(counted(study, 1) | {"bees": 1})
+
+
 def test_no_code_both_teaches_and_validates(study, caplog):
     checking = draw(study, 150, "check.csv")
     claimscope.validate(study, checking)

@@ -64,11 +64,7 @@ def _now() -> pl.Expr:
 
 
 def codes_by_claim(study: StudyFolder, codebook: Codebook) -> pl.DataFrame:
-    """What teaches each ``claim``: any wording of one, cleaned as the matcher has it.
-
-    That is its own codes, and the examples typed for it. What makes a claim also makes those above
-    it, and what does not make a claim makes none of those under it.
-    """
+    """The standing codes and typed examples, with each ``claim`` cleaned as the matcher has it."""
     typed = [
         {"claim": claim.statement, "passage": claim.cells[column], "code": "agree"}
         for claim in codebook.claims.values()
@@ -77,37 +73,28 @@ def codes_by_claim(study: StudyFolder, codebook: Codebook) -> pl.DataFrame:
     ]
     examples = pl.DataFrame(typed, SCHEMA)
     examples = examples.with_columns(passage=clean(examples["passage"]))
-    own = pl.concat([examples.filter(pl.col("passage") != ""), standing_codes(study)])
-
-    def passed(codes: pl.DataFrame, links: list[tuple[str, str]]) -> pl.DataFrame:
-        table = pl.DataFrame(links, {"claim": pl.String, "to": pl.String}, orient="row")
-        joined = codes.join(table, on="claim", maintain_order="left")
-        return joined.with_columns(claim="to").select(SCHEMA.names()).cast(SCHEMA)
-
-    claims = codebook.claims.values()
-    upwards = [(c.statement, above.statement) for c in claims for above in codebook.broader(c)]
-    denied = own.filter(pl.col("code") != "agree")
-    # These were chosen for another claim, so they say nothing of how often this one is made.
-    denied = denied.with_columns(code=pl.lit("neither"), corpus=pl.lit("another claim's"))
-    codes = pl.concat(
-        [
-            passed(denied, [(above, under) for under, above in upwards]),
-            passed(own.filter(code="agree").with_columns(corpus=None), upwards),
-            own,
-        ]
-    )
-    synonyms = [(c.statement, wording) for c in claims for wording in c.all_wordings[1:]]
-    # Words that another claim has too are one fit, which must not learn this claim's other texts.
-    uses = Counter(wording for c in claims if c.status != "retired" for wording in c.all_wordings)
-    codes = pl.concat(
-        [
-            passed(
-                codes.filter(pl.col("code") != "agree"),
-                [(c.statement, wording) for c in claims for wording in c.wordings],
-            ),
-            passed(codes, [pair for pair in synonyms if uses[pair[1]] == 1]),
-            codes,
-        ]
-    )
+    codes = pl.concat([examples.filter(pl.col("passage") != ""), standing_codes(study)])
     codes = codes.with_columns(claim=clean(codes["claim"])).unique(PAIR, keep="last")
     return codes.select(*PAIR, "headline", "corpus", "code").sort(PAIR)
+
+
+def codes_by_wording(study: StudyFolder, codebook: Codebook) -> pl.DataFrame:
+    """``codes_by_claim``, once for each ``wording`` by which a text can make the claim.
+
+    Its ``distance`` is 0 for the statement, 1 for other words of that claim alone, and more for
+    those of the claims under it.
+    """
+    claims, codes = codebook.claims.values(), codes_by_claim(study, codebook)
+    # Words that another claim has too are one fit, which must not learn this claim's other texts.
+    uses = Counter(wording for c in claims if c.status != "retired" for wording in c.all_wordings)
+    links = [
+        (coded.statement, wording, 2 * height + (uses[wording] > 1) + 1)
+        for claim in claims
+        for height, coded in enumerate([claim, *codebook.broader(claim)])
+        for wording in claim.all_wordings
+    ]
+    links += [(statement, statement, 0) for statement in codes["claim"].unique()]
+    schema = {"claim": pl.String, "wording": pl.String, "distance": pl.Int64}
+    table = pl.DataFrame(links, schema, orient="row")
+    table = table.with_columns(claim=clean(table["claim"]), wording=clean(table["wording"]))
+    return codes.join(table.group_by("claim", "wording").min(), on="claim")

@@ -14,7 +14,7 @@ from scipy.special import expit, logit
 
 from claimscope.cache.store import Positions, text_keys
 from claimscope.codebook.claims import Codebook
-from claimscope.codebook.taught import codes_by_claim
+from claimscope.codebook.taught import PAIR, codes_by_wording
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.similarity import Numbers, directions
 from claimscope.matching.chatter import NEGATION
@@ -39,6 +39,8 @@ from claimscope.study.schema import CorpusName, matcher_lessons
 from claimscope.threads import one_blas_thread
 
 _MOST_UNTAUGHT = 5.0
+_FINDS = 0.1  # The untaught probability from which a narrower claim may be why a text was coded.
+_OTHERWISE = 0.45  # How often a coded text makes a broad claim, if not by a given narrower one.
 _STORED = pl.Schema(
     {"fit": pl.String(), "untaught": pl.Float64(), "denial": pl.Float64()}
     | {"weights": pl.List(pl.Float64), "offset": pl.Float64()}
@@ -60,7 +62,7 @@ class TaughtMatcher(Matcher):
     def parameters(self, claim: int) -> list[object]:
         if claim not in self.lessons:
             return super().parameters(claim)
-        return [*super().parameters(claim), self.lessons[claim], self._coded[claim]]
+        return [*super().parameters(claim), self.lessons[claim], self._coded.get(claim)]
 
     def shortlisted(self, batch: TextBatch, vectors: Vectors) -> tuple[Positions, Positions]:
         """Also the texts coded as taking a side, and those that a lesson would count."""
@@ -227,30 +229,50 @@ class Teacher:
             ]
             pl.DataFrame(rows, _STORED, orient="row").write_parquet(self.study.new_file(file))
         lessons = {claim: stored[fit] for claim, fit in fits.items()}
-        coded = codes.select("claim", "code", key=text_keys(codes["passage"]))
+        coded = codes.select("claim", "code", key=text_keys(codes["passage"])).drop_nulls()
         return TaughtMatcher(**_parts(self.matcher), lessons=lessons, codes=coded)
 
     def codes(self) -> pl.DataFrame:
-        """``codes_by_claim``, with each ``claim`` as its position in the matcher."""
-        statements = pl.DataFrame({"statement": self.matcher.statements}).with_row_index("claim")
-        codes = codes_by_claim(self.study, self.codebook).rename({"claim": "statement"})
-        return (
-            codes.join(statements, on="statement")
-            .cast({"claim": pl.Int64})
-            .sort("claim", "passage")
+        """The codes that bear on each wording, whose position in the matcher is ``claim``.
+
+        ``code`` is the verdict that the pair must take, if any. ``agrees`` is the probability that
+        it teaches, if any: a text that makes a broad claim need not make a narrower one, and the
+        broad claim's own words learn nothing from texts that a narrower one found.
+        """
+        wordings = pl.DataFrame({"wording": self.matcher.statements})
+        codes = codes_by_wording(self.study, self.codebook).rename({"claim": "coded"})
+        codes = codes.join(wordings.with_columns(claim=pl.int_range(pl.len())), on="wording")
+        is_own, made, chance = pl.col("distance") <= 1, pl.col("code") == "agree", pl.col("chance")
+        broad = codes.select((~is_own).any().over("coded")).to_series()
+        chances = np.ones(codes.height)
+        if broad.any():
+            chances[broad.to_numpy()] = expit(self._features_of(codes.filter(broad))[:, UNTAUGHT])
+        finds = (chance.max() > _FINDS) & (chance.max() > (chance * is_own).max())
+        codes = codes.with_columns(chance=chances).with_columns(
+            agrees=pl.when(~is_own)
+            .then(made * chance / (chance + (1 - chance) * _OTHERWISE))
+            .when(~finds.over("coded", "passage"))
+            .then(made.cast(pl.Float64)),
+            code=pl.when(is_own).then("code").when(~made).then(pl.lit("neither")),
         )
+        nearest = codes.sort("claim", "passage", "distance", "coded")
+        nearest = nearest.unique(PAIR, keep="first", maintain_order=True)
+        return nearest.select(*PAIR, "headline", "corpus", "code", "agrees")
 
     def posteriors(self, codes: pl.DataFrame, claims: Sequence[int]) -> list[Posterior]:
-        codes = codes.filter(pl.col("claim").is_in(claims))
-        batch, owners = LooseTexts(codes, self.corpus), codes["claim"].to_numpy(writable=True)
-        features = self.features(batch, batch.vectors()[0], np.arange(codes.height), owners)
-        agrees, source = pl.col("code") == "agree", pl.col("corpus")
+        codes = codes.filter(pl.col("claim").is_in(claims)).drop_nulls("agrees")
+        features, owners = self._features_of(codes), codes["claim"].to_numpy()
+        agrees, source = pl.col("agrees") > 0, pl.col("corpus")
         only_examples = agrees.all().over("claim", "corpus")
         features[:, APART] = codes.select(
             (source != self.name).fill_null(only_examples)
         ).to_series()
-        agreeing = codes.select(agrees.cast(pl.Float64)).to_series().to_numpy()
+        agreeing = codes["agrees"].to_numpy()
         return [Posterior(features[owners == claim], agreeing[owners == claim]) for claim in claims]
+
+    def _features_of(self, codes: pl.DataFrame) -> Numbers:
+        batch, claim = LooseTexts(codes, self.corpus), codes["claim"].to_numpy(writable=True)
+        return self.features(batch, batch.vectors()[0], np.arange(codes.height), claim)
 
     def features(
         self, batch: TextBatch, vectors: Vectors, text: Positions, claim: Positions

@@ -61,6 +61,7 @@ class Chooser:
         teacher, wordings = self._teacher, self._wordings
         codes = teacher.codes()
         posteriors = teacher.posteriors(codes, wordings["position"].to_list())
+        codes = codes.drop_nulls("code")
         used = pl.concat(
             [validation_pairs(teacher.study), *([] if passed_over is None else [passed_over])]
         )
@@ -73,11 +74,12 @@ class Chooser:
             ]
         )
         pool = self._pool(posteriors, used.select("position", key=text_keys(used["passage"])))
-        by_claim = wordings.with_row_index().group_by("claim_id", maintain_order=True).agg("index")
-        families = [[(pool[at], posteriors[at]) for at in own] for own in by_claim["index"]]
+        by_claim = wordings.with_row_index().group_by("claim_id", "stated", maintain_order=True)
+        families_of = by_claim.agg("index")
+        families = [[(pool[at], posteriors[at]) for at in own] for own in families_of["index"]]
         shares = _share_out(
             n,
-            [len(family[0][1].agrees) for family in families],
+            [codes.filter(claim=stated).height for stated in families_of["stated"]],
             [pl.concat(rows["key"] for rows, _ in family).n_unique() for family in families],
         )
         picked = (self._in_turn(*each) for each in zip(families, shares, strict=True))

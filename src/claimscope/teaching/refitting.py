@@ -65,7 +65,7 @@ def open_teacher(population: Population, codebook: Codebook) -> Teacher:
 
 
 def match_again(draft: Draft) -> None:
-    """With the study's own settings. The stance model has read nearly all of it before."""
+    """With the study's own settings. Only what a lesson can move is matched again."""
     corpora = teachable(draft)
     if "posts" in corpora:
         place_posts_again(draft)
@@ -93,7 +93,7 @@ class Changes:
         return codes_by_claim(draft, read_records(draft)), counted.unique().collect()
 
     def table(self) -> pl.DataFrame:
-        """A row for each corpus and each claim that has codes, or had."""
+        """A row for each corpus and each claim that has codes, or had, or whose count moved."""
         codes, counted = self._now()
         live = read_records(self._draft).live()
         claims = pl.DataFrame(
@@ -123,11 +123,12 @@ class Changes:
         moved = (pl.col("gained") + pl.col("lost")) / pl.max_horizontal("before", "after", 1)
         pays = (pl.col("codes") < _FEW_CODES) | (moved > _UNSETTLED).any().over("claim_id")
         advice = (
-            pl.when(pays)
+            pl.when(pays & (pl.col("codes") + pl.col("earlier") > 0))
             .then(pl.lit("likely"))
             .when(pl.col("new_codes") > 0)
             .then(pl.lit("unlikely"))
         )
         counts = pl.col("codes", "new_codes", "before", "after", "gained", "lost").cast(pl.Int64)
-        rows = rows.filter(pl.col("codes") + pl.col("earlier") > 0).sort("claim_id", "corpus")
+        touched = pl.sum_horizontal("codes", "earlier", "gained", "lost").sum().over("claim_id")
+        rows = rows.filter(touched > 0).sort("claim_id", "corpus")
         return rows.select("claim_id", "statement", "corpus", counts, more_coding_pays=advice)
