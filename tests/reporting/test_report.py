@@ -156,7 +156,7 @@ def test_intrusion_results_and_stale_codes(study, tmp_path):
     def fill(sheets, **answer):
         for sheet in sheets:
             write_table(read_table(sheet, typed=False).with_columns(**answer), sheet)
-        claimscope.validate(study, sheets)
+        claimscope.validate(study, sheets, coder_kind="model")
         return text(source(claimscope.report(study)))
 
     words = fill(claimscope.intrusion_test(study, 8, tmp_path / "posts.csv"), code=pl.lit("1"))

@@ -216,9 +216,40 @@ def test_the_commonest_code_of_the_people_counts_and_all_are_recorded(study):
         for name in "xyz"
     ]
     for _ in range(2):  # The same sheets again change nothing.
-        claimscope.teach(study, sheets)
+        claimscope.teach(study, sheets, coder_kind="human")
         assert pl.read_csv(study.path / "teaching/codes.csv").height == 6
         assert standing_codes(StudyFolder(study.path))["code"].to_list() == ["agree"]
+
+
+def test_teaching_asks_who_coded_where_a_files_name_would_decide(study, tmp_path):
+    def standing():
+        return standing_codes(StudyFolder(study.path)).select("code", "kind").rows()
+
+    pair = study.posts.head(1).select(claim=pl.lit(COAL), passage="text")
+    first, second = sheets = [tmp_path / "sheet.csv", tmp_path / "sheet_v2.csv"]
+    for path, code in zip(sheets, ["agree", "neither"], strict=True):
+        pair.with_columns(code=pl.lit(code)).write_csv(path)
+    with pytest.raises(ClaimscopeError, match="Say who coded"):
+        claimscope.teach(study, sheets)
+    with pytest.raises(ClaimscopeError, match="must not vote"):
+        claimscope.teach(study, sheets, coder=["ana", "llama"])
+    claimscope.teach(study, first)
+    with pytest.raises(ClaimscopeError, match="'sheet', who may be a person"):
+        claimscope.teach(study, second, coder_kind="model")
+    claimscope.teach(study, first, coder_kind="model")
+    claimscope.teach(study, first)
+    assert standing() == [("agree", "model")]
+    claimscope.teach(study, first, coder="ana", coder_kind="human")
+    with pytest.raises(ClaimscopeError, match="must not replace a person's"):
+        claimscope.teach(study, second)
+    claimscope.teach(study, sheets, coder="ana")
+    assert standing() == [("neither", "human")]
+
+
+def test_teaching_sheets_that_were_dealt_have_their_coders(study, tmp_path):
+    sheets = claimscope.sample(study, 6, tmp_path / "s.csv", teach=True, coders="ana,ben")
+    claimscope.teach(study, list(map(filled, sheets)))
+    assert set(pl.read_csv(study.file("teaching/codes.csv"))["coder"]) == {"ana", "ben"}
 
 
 def test_a_column_named_kind_does_not_hide_that_a_model_coded(study):

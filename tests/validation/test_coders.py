@@ -40,6 +40,7 @@ def test_a_files_name_never_makes_or_replaces_a_coder(simulated, truth):
     assert (simulated / "coding/codes.csv").read_bytes() == corrected
     asks(simulated, recoded(sheet, 6), "differs on 5 codes from an earlier sheet of that name")
     asks(simulated, sheet, "coder_kind='model'", coder="llama")
+    claimscope.validate(simulated, coder="sheet", coder_kind="human")
     scores = claimscope.validate(simulated, sheet, coder="llama", coder_kind="model")["matches"]
     assert (scores["coders"], scores["unresolved"]) == (2, 0)
 
@@ -48,10 +49,41 @@ def test_only_sheets_that_were_dealt_together_are_known_to_have_two_coders(simul
     ana, ben = filled(simulated, truth, 40, coders="ana,ben")
     claimscope.validate(simulated, ana, coder_kind="human")
     asks(simulated, recoded(ana, 1, "sheet-ana-final.csv"), "that 'ana' has coded")
-    asks(simulated, ben, "Say which 'ben' is")
+    asks(simulated, ben, "the sheet of 'ben' with coder_kind")
     assert claimscope.validate(simulated, ben, coder_kind="human")["matches"]["coders"] == 2
     again = filled(simulated, truth, 20, "second.csv", coders="ana,ben")
     assert claimscope.validate(simulated, again)["matches"]["coders"] == 2
+
+
+@pytest.mark.parametrize("kind", ["human", "model"])
+def test_a_coder_of_no_stated_kind_never_meets_another(simulated, truth, kind):
+    llama, ana = filled(simulated, truth, 40, coders="llama,ana", overlap=1)
+    asks(simulated, [llama, ana], "must not vote")
+    assert claimscope.validate(simulated, recoded(llama, 9))["labelled_by"] == "coder not stated"
+    asks(simulated, ana, "First run .* coder='llama' and coder_kind", coder_kind=kind)
+    asks(simulated, [], "Say whom", coder_kind="model")
+    claimscope.validate(simulated, coder="llama", coder_kind="model")
+    scores = claimscope.validate(simulated, ana, coder_kind=kind)["matches"]
+    assert scores["unresolved"] == (9 if kind == "model" else 0)
+
+
+def test_a_files_name_does_not_pass_a_persons_kind_to_another_draw(simulated, truth):
+    (sheet,) = filled(simulated, truth, 20)
+    write_table((whole := read_table(sheet)).head(10), sheet)
+    claimscope.validate(simulated, sheet, coder_kind="human", blank="uncoded")
+    write_table(whole, sheet)
+    assert claimscope.validate(simulated, sheet)["labelled_by"] == "coded by people"
+    sheet.unlink()
+    record = claimscope.validate(simulated, filled(simulated, truth, 20))
+    assert record["labelled_by"] == "coder not stated"
+
+
+def test_a_name_is_one_coder_however_it_is_typed(simulated, truth):
+    (sheet,) = filled(simulated, truth, 12)
+    names = pl.Series(["ZOË", "Zoë.", "Zoe\u0308", " zoë", *["Zoë"] * 8])
+    claimscope.validate(simulated, read_table(sheet).with_columns(coder=names))
+    record = claimscope.validate(simulated, recoded(sheet, 1), coder="zoë")
+    assert [(coder["name"], coder["codes"]) for coder in record["coders"]] == [("Zoë", 12)]
 
 
 def test_two_draws_are_not_two_coders(simulated, truth):

@@ -34,9 +34,9 @@ def read_log(study: StudyFolder) -> pl.DataFrame:
 
 
 def standing_codes(study: StudyFolder) -> pl.DataFrame:
-    """The latest code of each pair. A model's counts only where nobody else gave one."""
+    """The latest code of each pair. One that is known to be a person's comes before any other."""
     kept = read_log(study).filter(pl.col("undone").is_null())
-    kept = kept.sort(pl.col("kind") != "model", maintain_order=True)
+    kept = kept.sort(pl.col("kind") == "human", maintain_order=True)
     return kept.unique(PAIR, keep="last").sort(PAIR)
 
 

@@ -25,6 +25,7 @@ from claimscope.study.schema import COLUMNS, TEACHING_ITEMS
 from claimscope.teaching.codes import validation_pairs
 from claimscope.teaching.refitting import open_teacher
 from claimscope.threads import one_blas_thread
+from claimscope.validation.coders import record_deal
 from claimscope.validation.draw_log import append_coding
 from claimscope.validation.options import AimOptions, SampleOptions
 from claimscope.validation.population import Population
@@ -46,7 +47,9 @@ def draw_teaching(study: StudyPath, n: int, output: File, chosen: SampleOptions)
             log.warning("Only %s pairs were left to draw.", f"{pairs.height:,}")
         items = pairs.with_columns(TEACHING.ids(pairs.select(PAIR).rows()))
         append_coding(draft, TEACHING_ITEMS, items.select(COLUMNS[TEACHING_ITEMS]))
-        return sheets.write(pair_rows(draft, items), TEACHING, abs(chosen.seed or 0))
+        paths = sheets.write(pair_rows(draft, items), TEACHING, abs(chosen.seed or 0))
+        record_deal(draft, sheets)
+        return paths
 
 
 @dataclass

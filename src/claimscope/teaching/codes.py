@@ -1,13 +1,14 @@
 """Teaching codes from filled sheets, the researcher's own tables and other studies."""
 
+from itertools import zip_longest
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from claimscope.codebook.claims import Codebook
-from claimscope.codebook.taught import PAIR, SCHEMA, standing_codes
+from claimscope.codebook.claims import Codebook, wording_key
+from claimscope.codebook.taught import PAIR, SCHEMA, read_log, standing_codes
 from claimscope.corpus.columns import find_column, listed
 from claimscope.corpus.tables import read_table
 from claimscope.errors import ClaimscopeError, option
@@ -17,6 +18,7 @@ from claimscope.study.folder import StudyFolder
 from claimscope.study.schema import DRAWN_ITEMS, MANIFEST, TEACHING_ITEMS
 from claimscope.teaching.options import TeachOptions
 from claimscope.validation.code_log import SKIPPED, check_aligned, listed_sheets, understood_code
+from claimscope.validation.coders import UNSTATED, dealt_sheets, either_kind, with_coders
 from claimscope.validation.draw_log import read_coding
 from claimscope.validation.sheets import INTRUSION, MATCHING
 from claimscope.wording import counted, shortened
@@ -34,23 +36,17 @@ def new_codes(
     study: StudyFolder, codebook: Codebook, sources: Any, chosen: TeachOptions
 ) -> pl.DataFrame:
     """The rows of ``sources`` that differ from the standing codes, in the log's columns."""
-    tables = [pl.DataFrame(schema=SCHEMA)]
-    for source in sources if isinstance(sources, list | tuple) else [sources]:
-        is_study = (
-            isinstance(source, str | PathLike) and Path(source, MANIFEST).expanduser().exists()
-        )
-        for sheet in [source] if is_study else listed_sheets(source):
-            name = Path(sheet).name if isinstance(sheet, str | PathLike) else "The table"
-            table = standing_codes(StudyFolder(sheet)) if is_study else sheet
-            found = _placed(study, codebook, _coded_rows(table, name), name)
-            coder = pl.coalesce(pl.lit(chosen.coder, pl.String), "coder", pl.lit(Path(name).stem))
-            # A researcher's own column of this name may be about the passage, and not its coder.
-            stated = pl.col("kind").str.extract(r"(?i)^\s*(human|model)\s*$").str.to_lowercase()
-            kind = stated.fill_null(chosen.coder_kind or "unstated")
-            tables.append(found.with_columns(coder=coder, kind=kind))
-    codes = _deciding_last(pl.concat(tables, how="diagonal_relaxed"))
-    deciding = codes.unique(PAIR, keep="last")
-    changed = deciding.join(standing_codes(study), on=[*PAIR, "code", "kind"], how="anti")
+    sheets = [
+        sheet
+        for source in (sources if isinstance(sources, list | tuple) else [sources])
+        for sheet in ([source] if _is_study(source) else listed_sheets(source))
+    ]
+    tables = [
+        _read_codes(study, codebook, sheet, coder, chosen.coder_kind)
+        for sheet, coder in zip_longest(sheets, chosen.coders_of(len(sheets)))
+    ]
+    codes = _deciding_last(pl.concat([SCHEMA.to_frame(), *tables], how="diagonal_relaxed"))
+    changed = _changes(codes.unique(PAIR, keep="last"), standing_codes(study))
     codes = codes.join(changed, on=PAIR, how="semi", maintain_order="left")
     free = codes.join(validation_pairs(study), on=PAIR, how="anti", maintain_order="left")
     if left_out := codes.height - free.height:
@@ -62,10 +58,68 @@ def new_codes(
     return free
 
 
+def _is_study(source: object) -> bool:
+    return isinstance(source, str | PathLike) and Path(source, MANIFEST).expanduser().exists()
+
+
+def _read_codes(
+    study: StudyFolder, codebook: Codebook, sheet: Any, coder: str | None, kind: str | None
+) -> pl.DataFrame:
+    """One source's codes, with its ``sheet``, and whether their coder is ``known`` by name."""
+    name = Path(sheet).name if isinstance(sheet, str | PathLike) else "The table"
+    rows = _coded_rows(standing_codes(StudyFolder(sheet)) if _is_study(sheet) else sheet, name)
+    earlier = read_log(study).drop_nulls("coder")
+    rows = with_coders(rows, coder, Path(name).stem, dealt_sheets(study), earlier["coder"].unique())
+    said = earlier.filter(pl.col("kind") != UNSTATED, pl.col("undone").is_null())
+    usual = pl.col("coder").replace_strict(
+        dict(said.select("coder", "kind").rows()), default=None, return_dtype=pl.String
+    )
+    is_named = pl.col("named") | (pl.col("coder") != Path(name).stem)
+    # A researcher's own column of this name may be about the passage, and not its coder.
+    stated = pl.col("kind").str.extract(r"(?i)^\s*(human|model)\s*$").str.to_lowercase()
+    kinds = stated, pl.lit(kind, pl.String), pl.when(is_named).then(usual), pl.lit(UNSTATED)
+    rows = rows.with_columns(kind=pl.coalesce(kinds), known=pl.col("named") | pl.col("dealt"))
+    return _placed(study, codebook, rows, name).with_columns(sheet=pl.lit(name))
+
+
+def _changes(deciding: pl.DataFrame, standing: pl.DataFrame) -> pl.DataFrame:
+    """The codes that say something new. Asks where one might be a model's against a person's."""
+    kind, was = pl.col("kind"), pl.col("kind_before")
+    both = deciding.join(standing, on=PAIR, how="left", suffix="_before").sort(PAIR)
+    differs = pl.col("code").ne_missing(pl.col("code_before"))
+    by_another = pl.col("coder") != pl.col("coder_before")
+    clashes = both.filter(differs, kind != "human", was != "model")
+    unsaid = clashes.filter(kind == UNSTATED, by_another | (was == "human"))
+    if unsaid.height:
+        sheet, other = unsaid.select("sheet", "coder_before").row(0)
+        raise ClaimscopeError(
+            f"{sheet} changes {counted(unsaid.height, 'codes')} of '{other}', and a model's code "
+            f"must not replace a person's. Add {either_kind()}."
+        )
+    if (unsaid := clashes.filter(was == UNSTATED, by_another)).height:
+        raise ClaimscopeError(
+            f"A model's codes would replace {unsaid.height:,} of '{unsaid['coder_before'][0]}', "
+            f"who may be a person. First teach that coder's sheet again, with {either_kind()}."
+        )
+    return both.filter(differs | ((kind != was) & (kind != UNSTATED)))
+
+
 def _deciding_last(codes: pl.DataFrame) -> pl.DataFrame:
     """Each coder's codes. A pair's last is the commonest among people or, failing any, models."""
+    torn = codes.filter(pl.col("code").n_unique().over(PAIR) > 1)
+    if (unnamed := torn.filter(known=False)).height:
+        raise ClaimscopeError(
+            f"{unnamed['sheet'][0]} differs from another sheet on "
+            f"{counted(unnamed.n_unique(PAIR), 'pairs')}. Say who coded with {option('coder')}: "
+            "once if it is one coder, whose last sheet counts, or else once for each sheet."
+        )
+    if (unsaid := torn.filter(pl.col("coder").n_unique().over(PAIR) > 1, kind=UNSTATED)).height:
+        raise ClaimscopeError(
+            f"'{unsaid['coder'][0]}' differs from another coder, and a model's codes must not "
+            f"vote as a person's. Add {either_kind()}, and teach each kind by itself."
+        )
     codes = codes.unique([*PAIR, "coder", "kind"], keep="last", maintain_order=True)
-    codes = codes.with_columns(person=pl.col("kind") != "model")
+    codes = codes.with_columns(person=pl.col("kind") == "human")
     codes = codes.with_columns(votes=pl.len().over(*PAIR, "code", "person"))
     if disputed := codes.filter(pl.col("code").n_unique().over(*PAIR, "person") > 1).n_unique(PAIR):
         log.warning(
@@ -142,16 +196,16 @@ def _placed(study: StudyFolder, codebook: Codebook, rows: pl.DataFrame, name: st
     if study.has(TEACHING_ITEMS):
         items = read_coding(study, TEACHING_ITEMS).unique("item", keep="last")
         check_aligned(rows, items.select("item", "passage"), name)
-        parts.append(rows.select("item", "code", "coder", "kind").join(items, on="item"))
+        parts.append(rows.select("item", "code", "coder", "kind", "known").join(items, on="item"))
         rows = rows.join(items, on="item", how="anti")
     if lost := rows.filter(pl.any_horizontal(pl.col(PAIR).is_null())).height:
         raise ClaimscopeError(
             f"{name} has a code with no claim or no passage beside it, in {counted(lost, 'rows')}. "
             "Fill in or delete those."
         )
-    live = {_plain(claim.statement): claim for claim in codebook.live()}
+    live = {wording_key(claim.statement): claim for claim in codebook.live()}
     live |= {str(claim.claim_id): claim for claim in codebook.live()}
-    named = [live.get(_plain(text).removesuffix(".0")) for text in rows["claim"]]
+    named = [live.get(wording_key(text).removesuffix(".0")) for text in rows["claim"]]
     unknown = sorted({text for text, claim in zip(rows["claim"], named, strict=True) if not claim})
     if unknown:
         problem = f"{name} names claims that are not in the codebook: {listed(unknown, 3)}."
@@ -170,8 +224,4 @@ def _placed(study: StudyFolder, codebook: Codebook, rows: pl.DataFrame, name: st
             f"In {name}, {listed([shortened(torn['passage'][0], 40)])} has two different codes "
             f"for claim {torn['claim_id'][0]}. Keep one."
         )
-    return placed.drop("item", "undone")
-
-
-def _plain(statement: str) -> str:
-    return " ".join(statement.casefold().replace("’", "'").split()).rstrip(".!")
+    return placed.drop("item", "undone", "named", "dealt")

@@ -118,7 +118,7 @@ class ModelCoder:
                 code = pl.Series(
                     [self._answers.get(pair) for pair in pairs.select(PAIR).rows()], dtype=pl.String
                 )
-                coder = pl.lit(self.chosen.coder or _name(self.chosen))
+                coder = pl.lit((self.chosen.coders_of(1) or [_name(self.chosen)])[0])
                 codes = pairs.with_columns(code=code, coder=coder, kind=pl.lit("model"))
                 add_codes(self.draft, codes.drop_nulls("code"), round_number)
         self._account(stopped)

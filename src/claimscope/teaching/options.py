@@ -5,17 +5,15 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from claimscope.errors import ClaimscopeError, option
-from claimscope.options import Flag, check_choices
-from claimscope.validation.options import AimOptions, CoderKind, claim_numbers
+from claimscope.options import Flag
+from claimscope.validation.options import AimOptions, WhoCoded, claim_numbers
 lazy from claimscope.chat import Chat
 
 type Coder = str | Chat
 
 
 @dataclass(frozen=True)
-class TeachOptions(AimOptions):
-    coder: Annotated[str | None, "Who coded. Default: the sheet's name."] = None
-    coder_kind: Annotated[CoderKind | None, "Whether people or a model coded."] = None
+class TeachOptions(WhoCoded, AimOptions):
     undo: Annotated[bool, "Take back the last round of teaching.", Flag(("--undo",))] = False
     same_meaning: Annotated[
         int | str | Sequence[int] | None,
@@ -34,8 +32,8 @@ class TeachOptions(AimOptions):
     budget: Annotated[int | None, "The most requests to make of the model."] = None
 
     def __post_init__(self) -> None:
-        super().__post_init__()
-        check_choices(self, coder_kind=CoderKind)
+        WhoCoded.__post_init__(self)
+        AimOptions.__post_init__(self)
         if self.model is None:
             for name in ("model_url", "budget", "claims", "corpus"):
                 if getattr(self, name) is not None:

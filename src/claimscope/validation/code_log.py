@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from glob import glob
 from itertools import zip_longest
 from os import PathLike
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import polars as pl
@@ -18,12 +18,17 @@ from claimscope.errors import ClaimscopeError, option
 from claimscope.progress import log
 from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import CODES, COLUMNS
-from claimscope.validation.coders import check_coders, dealt_sheets
+from claimscope.validation.coders import (
+    UNSTATED,
+    check_coders,
+    check_kinds,
+    dealt_sheets,
+    with_coders,
+)
 from claimscope.validation.options import Blank, CoderOptions
 from claimscope.validation.sheets import INTRUSION, MATCHING, TEACHING, Task
 from claimscope.wording import counted
 
-KINDS = ("human", "model", "unstated")
 SKIPPED = "skip"
 _WITHDRAWN = "withdrawn"
 _TOO_MANY_FOR_CHANCE = 5  # Codes on part of a sheet, of which none is 'neither'.
@@ -62,6 +67,13 @@ def record_codes(
     draft: Draft, sheets: Sequence[Any], chosen: CoderOptions, items: pl.DataFrame
 ) -> None:
     """Log what is new in the sheets. ``items`` has every ``item``, its ``passage`` and ``draw``."""
+    if chosen.coder_kind and not sheets:
+        if not chosen.coder:
+            raise ClaimscopeError(
+                f"Say whom {option('coder_kind')} is for: name a sheet, or give {option('coder')}."
+            )
+        for coder in [chosen.coder] if isinstance(chosen.coder, str) else chosen.coder:
+            _amend(draft, coder, kind=chosen.coder_kind)
     entries, dealt, read = read_log(draft), dealt_sheets(draft), []
     for sheet, coder in zip_longest(sheets, chosen.coders_of(len(sheets))):
         path = Path(sheet).expanduser() if isinstance(sheet, str | PathLike) else None
@@ -69,24 +81,13 @@ def record_codes(
         rows = _read_sheet(sheet, name, items)
         if not rows["code"].count():
             log.warning("%s has nothing in its code column.", name)
-        if coder or "coder" not in rows.columns:
-            rows = rows.with_columns(coder=pl.lit(coder, pl.String))
-        stated = pl.col("coder").str.strip_chars().replace("", None)
-        # A name that is typed once stands for the sheet.
-        stated = stated.fill_null(pl.when(stated.drop_nulls().n_unique() == 1).then(stated.max()))
-        if path is None and len(sheets) > 1 and rows.select(stated.has_nulls()).item():
+        known = pl.concat(table["coder"] for table in (entries, *read)).drop_nulls().unique()
+        rows = with_coders(rows, coder, path.stem if path else name, dealt, known)
+        if path is None and len(sheets) > 1 and not rows["named"].all():
             raise ClaimscopeError("Tables have no file names to tell coders by. Pass coder=[...].")
         # A hash tells two folders apart without putting a path in the study.
         folder = hashlib.sha256(bytes(path.resolve().parent)).hexdigest()[:8] if path else None
-        label = path.stem if path else name
-        dealt_to = dealt.filter(sheet=label).join(rows, on="item", how="semi")["coder"]
-        rows = rows.with_columns(
-            stated.fill_null(dealt_to[0] if len(dealt_to) else label),
-            named=stated.is_not_null(),
-            sheet=pl.lit(name),
-            folder=pl.lit(folder, pl.String),
-        )
-        read.append(rows)
+        read.append(rows.with_columns(sheet=pl.lit(name), folder=pl.lit(folder, pl.String)))
     # What is on another sheet, or was dealt to another coder, is not missing from this one.
     seen = pl.concat(table["item"] for table in (entries, dealt, *read))
     unseen = items.filter(~pl.col("item").is_in(seen.implode()))
@@ -104,17 +105,23 @@ def record_codes(
         raise ClaimscopeError(
             "No row has a code yet. Fill in the 'code' column, save the sheet and try again."
         )
+    check_kinds(_latest(entries).filter(pl.col("code") != SKIPPED), latest_codes(draft))
     write_table(entries, draft.new_file(CODES))
 
 
 def withdraw_codes(draft: Draft, coder: str) -> None:
-    entries, standing = read_log(draft), latest_codes(draft)
+    _amend(draft, coder, code=SKIPPED, note=_WITHDRAWN)
+
+
+def _amend(draft: Draft, coder: str, **cells: str) -> None:
+    """Log a coder's standing codes again, with other values in these columns."""
+    standing = latest_codes(draft)
     theirs = standing.filter(coder=coder)
     if theirs.is_empty():
         known = listed(standing["coder"].unique().sort()) or "none"
         raise ClaimscopeError(f"No codes stand under '{coder}'. The coders are: {known}.")
-    skips = theirs.with_columns(code=pl.lit(SKIPPED), note=pl.lit(_WITHDRAWN), time=_now())
-    write_table(pl.concat([entries, skips]), draft.new_file(CODES))
+    amended = theirs.with_columns(time=_now(), **{k: pl.lit(v) for k, v in cells.items()})
+    write_table(pl.concat([read_log(draft), amended]), draft.new_file(CODES))
 
 
 def _now() -> pl.Expr:
@@ -234,11 +241,20 @@ def _changes(found: pl.DataFrame, earlier: pl.DataFrame, kind: str | None) -> pl
     both = _latest(found).join(
         earlier, on=keys, how="left", suffix="_before", maintain_order="left"
     )
-    usual = earlier.select("coder", usual_kind="kind").unique("coder", keep="last")
-    both = both.join(usual, on="coder", how="left", maintain_order="left")
+    both = both.with_columns(kind_before="kind")
+    # A name is one coder's on every sheet. A file's name says nothing of another draw's coder.
+    usual = earlier.filter(pl.col("kind") != UNSTATED).select("coder", usual="kind")
+    both = both.join(
+        usual.unique("coder", keep="last"), on="coder", how="left", maintain_order="left"
+    )
+    is_known = pl.col("named") | (pl.col("dealt") & (pl.col("coder") != PurePath(name).stem))
     both = both.with_columns(
-        kind=pl.coalesce(pl.lit(kind, pl.String), "usual_kind", pl.lit("unstated")),
-        kind_before="kind",
+        kind=pl.coalesce(
+            pl.lit(kind, pl.String),
+            pl.when(is_known).then("usual"),
+            pl.col("kind").drop_nulls().last().over("coder"),
+            pl.lit(UNSTATED),
+        ),
         time=_now(),
     )
     differs = (pl.col(c).ne_missing(pl.col(f"{c}_before")) for c in ("code", "kind", "note"))

@@ -83,18 +83,16 @@ class IntrusionOptions(SheetOptions):
 
 
 @dataclass(frozen=True)
-class CoderOptions:
+class WhoCoded:
     coder: Annotated[
         str | Sequence[str] | None,
         "Who coded: once, or once a sheet. Needed where sheets share items.",
         list[str] | None,
     ] = None
     coder_kind: Annotated[CoderKind | None, "Whether people or a model coded."] = None
-    blank: Annotated[Blank | None, "What an empty code means. Asked for if it is unclear."] = None
-    withdraw: Annotated[str | None, "Stop counting this coder's codes."] = None
 
     def __post_init__(self) -> None:
-        check_choices(self, coder_kind=CoderKind, blank=Blank)
+        check_choices(self, coder_kind=CoderKind)
 
     def coders_of(self, sheets: int) -> list[str]:
         """A name for each of this many sheets, or no names."""
@@ -107,3 +105,13 @@ class CoderOptions:
                 f"Give {option('coder')} once, or once for each of the {sheets} sheets."
             )
         return coders
+
+
+@dataclass(frozen=True)
+class CoderOptions(WhoCoded):
+    blank: Annotated[Blank | None, "What an empty code means. Asked for if it is unclear."] = None
+    withdraw: Annotated[str | None, "Stop counting this coder's codes."] = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choices(self, blank=Blank)

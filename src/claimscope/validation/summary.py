@@ -11,7 +11,7 @@ from claimscope.estimates.tally import Tally
 from claimscope.study.folder import Draft, StudyFolder, StudyPath
 from claimscope.study.schema import ASSIGNMENTS, CODES, VALIDATION, CorpusName, CorrectionRecord
 from claimscope.validation.code_log import latest_codes
-from claimscope.validation.coders import known_coders
+from claimscope.validation.coders import UNSTATED, known_coders
 from claimscope.validation.correction import LEAST_REACH, uncorrected
 from claimscope.validation.intrusion import intrusion_record
 from claimscope.validation.population import population_of
@@ -96,10 +96,10 @@ def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> Validati
         "posts": scores.get("posts"),
         "intrusion": intrusion,
     }
-    if {"unstated", "human"} <= set(codes["kind"]):
+    if codes.filter(pl.len().over("item") > 1, kind=UNSTATED).height:
         notes.append(
-            "Codes of no stated kind vote as people's. If they are a model's, read their sheet "
-            "again with `claimscope validate --coder-kind model`."
+            "An older version let codes of no stated kind vote as people's. Say which they are "
+            "with `claimscope validate --coder NAME --coder-kind human`, or `model`."
         )
     if intrusion and intrusion["stale"]:
         notes.append(f"{intrusion['stale']:,} intrusion items are stale: their posts have moved.")
