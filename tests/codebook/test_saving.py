@@ -101,6 +101,69 @@ def test_a_second_persons_copy_undoes_nothing(study, shares_an_edit):
     assert (applied(study, "label"), applied(study, "note")) == ({3: "Buses"}, {3: "check"})
 
 
+@pytest.mark.parametrize("keeps_another", [False, True])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda sheet: sheet[1].update(statement="End oil."),
+        lambda sheet: sheet[1].update(note="check"),
+        lambda sheet: sheet[1].update(merge_into="2"),
+        lambda sheet: sheet.delete(1),
+        lambda sheet: sheet.add("Cap rents."),
+    ],
+)
+def test_an_edit_is_taken_back_in_the_open_sheet(study, edit, keeps_another):
+    sheet, undone = Spreadsheet(study), Spreadsheet(study)
+    edit(sheet)
+    if keeps_another:
+        sheet[3]["label"] = undone[3]["label"] = "Buses"
+    for each in (sheet, undone):
+        each.save()
+        claims = applied(study)
+    assert claims == FIRST
+    assert not any(claim.cells for claim in read_records(StudyFolder(study)).live())
+    assert len(applied(study, "label")) == keeps_another
+
+
+def test_one_cell_can_go_back_and_forth(study):
+    sheet = Spreadsheet(study)
+    for statement in ("End oil.", "End gas.", "End oil.", "End coal.", "End gas."):
+        sheet[1]["statement"] = statement
+        sheet.save()
+        assert applied(study)[1] == statement
+
+
+def test_two_copies_that_are_saved_in_turn_apply_each_edit_once(study, caplog):
+    ana, ben, untouched = Spreadsheet(study), Spreadsheet(study), Spreadsheet(study)
+    ana[1]["statement"], ben[3]["statement"] = "End oil.", "Make trams free."
+    ana.delete(2)
+    ana.add("Cap rents.")
+    for sheet in (ana, ben):
+        sheet.save()
+        applied(study)
+    assert "An earlier save changed claims 1, 2 and 6" in caplog.text
+    with command(study) as editor:
+        editor.reword(1, "End all fossil fuels.")
+        editor.reword(3, "Make transit free.")
+        editor.restore(2)
+        editor.drop(6)
+    before = applied(study)
+    ana[4]["label"], ben[5]["label"] = "Targets", "Trees"
+    for sheet in (ana, ben, untouched, ana):
+        sheet.save()
+        assert applied(study) == before
+    assert applied(study, "label") == {4: "Targets", 5: "Trees"}
+
+
+def test_an_old_copy_takes_back_no_long_edit(study):
+    sheet, old = Spreadsheet(study), Spreadsheet(study)
+    for row in sheet.rows:
+        row["note"] = "checked"
+    for each in (sheet, old):
+        each.save()
+        assert len(applied(study, "note")) == 5
+
+
 def test_an_edit_that_looks_like_an_old_version_is_still_an_edit(study):
     with command(study) as editor:
         editor.add("Cap rents.")

@@ -7,6 +7,7 @@ what it showed is an edit. The others take the codebook's present values.
 from collections import Counter
 from collections.abc import Callable
 from difflib import SequenceMatcher
+from functools import partial, reduce
 from typing import NamedTuple
 
 import polars as pl
@@ -27,10 +28,12 @@ from claimscope.codebook.rows import (
 from claimscope.codebook.sheet import apply_rows, apply_words
 from claimscope.corpus.columns import find_column
 from claimscope.study.schema import CODEBOOK, MERGE_INTO
+from claimscope.wording import named_claims
 
 _LINKS = ("parent_id", "opposite_id", MERGE_INTO)
 _COMPUTED = ("claim_id", "size", "density", "stability")
 _RETYPED = 0.7  # How alike two statements with no id must be, for one to be a correction.
+_MOST_UNDONE = 3  # A file that only lacks more of a save's edits is likelier to be an old copy.
 _OUT_OF_DATE = (
     f"{CODEBOOK} was saved from an earlier version, so only what you changed in it is applied. "
     "Open it again to see the whole codebook."
@@ -53,19 +56,18 @@ def merge_table(
     codebook: Codebook,
     table: pl.DataFrame,
     sources: list[list[Shown]],
-    last_saved: list[Shown] | None,
-) -> tuple[list[Shown], list[str]]:
+    saves: list[list[Shown]],
+) -> tuple[list[Shown], int, list[str]]:
     """Apply what was changed in a table that began as the nearest of ``sources``.
 
-    If that version was saved before, the table may go on from ``last_saved`` or be another copy.
-    Returns what its next save will be compared with, and any notes for the researcher.
+    ``saves`` has the last save of each copy of that version. Returns what the table's next save
+    will be compared with, its place among those, and any notes for the researcher.
     """
     ours, current = codebook.own_columns, shown_rows(codebook)
     rows, columns = read_rows(codebook, _as_migrated(codebook, table), CODEBOOK)
     columns = [column for column in columns if column not in _COMPUTED]
     source = min(sources, key=lambda source: _distance(rows, columns, source))
-    if last_saved is not None:
-        source = _after_a_save(rows, columns, source, last_saved)
+    source, copy, standing = _after_saves(rows, columns, source, saves)
     deleted = {c: "" for c in ours if c not in columns and any(c in was.cells for was in source)}
     codebook.own_columns += [c for c in ours if c not in columns]
     unseen = {claim.claim_id for claim in codebook.live()} - {was.claim_id for was in source}
@@ -94,6 +96,11 @@ def merge_table(
     emptied = deleted.keys() - {column for claim in codebook.live() for column in claim.cells}
     codebook.own_columns = [column for column in codebook.own_columns if column not in emptied]
     notes = [_apply_to_withdrawn(codebook, claim, row) for claim, row in withdrawn]
+    if standing:
+        notes.append(
+            f"An earlier save changed {named_claims(standing)}, and this one may be another copy, "
+            f"so that stays. To take it back, open {CODEBOOK} again and change it there."
+        )
     if source != current:
         notes.insert(0, _OUT_OF_DATE)
     shown = [
@@ -101,7 +108,7 @@ def merge_table(
         for (row, was), now in zip(pairs, rebased, strict=True)
         if now.claim
     ]
-    return shown, notes
+    return shown, copy, notes
 
 
 def _texts(codebook: Codebook, claim: Claim) -> dict[str, str]:
@@ -123,20 +130,67 @@ def _distance(rows: list[Row], columns: list[str], source: list[Shown]) -> int:
     return changes + len(source) - len(list(filter(None, origins)))
 
 
-def _after_a_save(
+def _after_saves(
+    rows: list[Row], columns: list[str], first: list[Shown], saves: list[list[Shown]]
+) -> tuple[list[Shown], int, list[int]]:
+    """The save that the rows plainly go on from; else ``first``, with the edits that they share.
+
+    So in doubt no edit is taken back, and none is applied twice. Also gives the save's place, or
+    a new one, and the claims whose edits stay for that doubt.
+    """
+    if not saves:
+        return first, 0, []
+    distance, written = partial(_distance, rows, columns), {was.claim_id for was in first}
+
+    def keeps_a_new_row(saved: list[Shown]) -> bool:
+        added = [was.cells["statement"] for was in saved if was.claim_id not in written]
+        return any(same(statement, row.statement) for statement in added for row in rows)
+
+    copy = min(range(len(saves)), key=lambda n: (not keeps_a_new_row(saves[n]), distance(saves[n])))
+    saved, shared = saves[copy], reduce(partial(_with_shared_edits, rows, columns), saves, first)
+    lacking = _lacking(rows, columns, first, saved)
+    # With no edit left in them, the rows could be any of several copies.
+    only_undoes = not distance(shared) and (len(saves) == 1 or distance(first) > 0)
+    if (
+        keeps_a_new_row(saved)
+        or distance(saved) < distance(first)
+        or (not lacking and distance(saved) <= distance(shared))
+        or (only_undoes and len(lacking) <= _MOST_UNDONE)
+    ):
+        return saved, copy, []
+    standing = {claim for each in saves for claim in _lacking(rows, columns, first, each)}
+    return shared, len(saves), sorted(standing)
+
+
+def _lacking(
+    rows: list[Row], columns: list[str], first: list[Shown], saved: list[Shown]
+) -> list[int]:
+    """The claim of each edit in ``saved`` that the rows show no trace of."""
+    columns = list({*columns, *(column for was in saved for column in was.cells)})
+    since_first, since_saved = (
+        {
+            was.claim_id: _typed(row, columns, was).keys()
+            for row, was in zip(rows, _origins(rows, source), strict=True)
+            if was
+        }
+        for source in (first, saved)
+    )
+    in_both = since_first.keys() & since_saved.keys()
+    added = {was.claim_id for was in saved} - {was.claim_id for was in first}
+    return [
+        *(claim for claim in in_both for _ in since_saved[claim] - since_first[claim]),
+        *(since_first.keys() - in_both),
+        *(added - since_saved.keys()),
+    ]
+
+
+def _with_shared_edits(
     rows: list[Row], columns: list[str], first: list[Shown], saved: list[Shown]
 ) -> list[Shown]:
-    """The last save, if the rows plainly go on from it; else ``first``, with the edits they share.
-
-    So in doubt no edit is taken back, and none is applied twice.
-    """
+    """``first``, with those of the edits in ``saved`` that the rows have too."""
     written = {was.claim_id for was in first}
     pairs = zip(rows, _origins(rows, saved), strict=True)
     added = [(row, was) for row, was in pairs if was and was.claim_id not in written]
-    if any(same(was.cells["statement"], row.statement) for row, was in added) or (
-        _distance(rows, columns, saved) < _distance(rows, columns, first)
-    ):
-        return saved
     listed = {was.claim_id: r for r, was in zip(rows, _origins(rows, first), strict=True) if was}
     later = {was.claim_id: was for was in saved}
     source = []

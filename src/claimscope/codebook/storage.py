@@ -37,7 +37,6 @@ from claimscope.study.schema import (
 from claimscope.wording import shortened
 
 _UNMARKED = "unmarked"  # The version of a spreadsheet that names none.
-_SAVED = "-saved"  # After a version's name: its rows as last saved, and not as first written.
 _TYPES: dict[str, Any] = SCHEMA | {
     **dict.fromkeys(("merged_into", "region", "split_from"), pl.Int32),
     "centroid": pl.List(pl.Float32),
@@ -86,13 +85,19 @@ def saved_codebook(study: StudyFolder) -> tuple[Codebook, Sheet | None]:
     table = read_sheet(study.file(CODEBOOK), encoding)
     current = [row for row in current if row.claim_id <= record.get("last_listed", row.claim_id)]
     version, sources = _possible_sources(study, table, current)
-    saved = None
-    if version != _UNMARKED:
-        version += _SAVED
-        saved = _shown_in(study, version) if study.has(sheet_version(version)) else None
+    saves: list[list[Shown]] = []
+    while study.has(sheet_version(name := _saved_as(version, len(saves)))):
+        saves.append(_shown_in(study, name))
     written = _rendered(codebook, record.get("version", ""))
-    refuse_if_cut_off(content, table, saved or sources[0], written)
-    return codebook, Sheet(content, version, *merge_table(codebook, table, sources, saved))
+    refuse_if_cut_off(content, table, (saves or sources)[0], written)
+    shown, copy, notes = merge_table(codebook, table, sources, saves)
+    version = version if version == _UNMARKED else _saved_as(version, copy)
+    return codebook, Sheet(content, version, shown, notes)
+
+
+def _saved_as(version: str, copy: int) -> str:
+    """The name for one copy's rows as last saved, and not as first written."""
+    return f"{version}-saved{copy or ''}"
 
 
 def _shown_in(study: StudyFolder, version: str) -> list[Shown]:
