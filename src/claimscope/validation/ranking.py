@@ -28,6 +28,7 @@ _PENALTY = 20.0  # In units of the mean variance of the vectors' dimensions.
 _BACKGROUND_TEXTS = 20_000  # More than the matcher's, as these give a whole covariance.
 _MATCHES_PER_CLAIM = 300
 _SCORES_AT_ONCE = 2**28
+_LARGEST_SCORE = np.finfo(np.float16).max
 
 
 @dataclass
@@ -45,7 +46,9 @@ class Ranking:
             directions, start = self._directions[first : first + step], 0
             best = np.full((len(directions), texts + 1), -np.inf, np.float16)
             for batch in self._corpus.batches("Ranking"):
-                products = directions @ batch.vectors()[0].T
+                products = directions @ (batch.vectors()[0] - self._mean).T
+                # A bag of words has no spread in a word that the background lacks.
+                products = products.clip(-_LARGEST_SCORE, _LARGEST_SCORE)
                 owners = text_of[start : start + products.shape[1]]
                 start += len(owners)
                 opens = np.flatnonzero(np.r_[True, owners[1:] != owners[:-1]])
@@ -102,14 +105,19 @@ class Ranking:
         places = [traced["statement"].to_list().index(statement) for statement in self.statements]
         return np.asarray(traced["vector"].to_numpy()[places], np.float32)
 
+    def _background(self) -> Vectors:
+        sampled = self._passages.bottom_k(_BACKGROUND_TEXTS, by="key").sort("key")["position"]
+        return first_vectors(self._corpus, sampled.to_numpy())
+
+    @cached_property
+    def _mean(self) -> Vectors:
+        return np.asarray(self._background().mean(axis=0, dtype=np.float64), np.float32)
+
     @cached_property
     def _directions(self) -> Vectors:
         """[claims, dimensions], scaled so that the scores have a standard deviation of 1."""
-        claims = self._claim_vectors
-        sampled = self._passages.bottom_k(_BACKGROUND_TEXTS, by="key").sort("key")["position"]
-        background = first_vectors(self._corpus, sampled.to_numpy()).astype(np.float64)
-        mean = background.mean(axis=0)
-        background -= mean
+        claims, mean = self._claim_vectors, self._mean.astype(np.float64)
+        background = self._background() - mean
         towards = claims - mean + self._sums_of_matches(mean)
         with one_blas_thread():
             spread = background.T @ background / len(background)
