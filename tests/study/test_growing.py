@@ -7,6 +7,7 @@ import pytest
 
 import claimscope
 from claimscope import ClaimscopeError, read
+from claimscope.matching import passages
 from tests.planted import SUBJECTS, WordEncoder, planted_posts
 
 ROWS = planted_posts(9).with_columns(
@@ -56,6 +57,24 @@ def test_earlier_verdicts_and_codes_stand(tmp_path, download, word_stance):
     assert after.filter(pl.col("row") < 24).equals(before)
     assert after.filter(stance="agree").height == 36
     assert claimscope.validate(study)["matches"]["used"] == 20
+
+
+def test_only_new_and_changed_articles_are_split(tmp_path, download, monkeypatch):
+    options = {"codebook": [SUBJECTS["bees"]], "encoder": WordEncoder(), "stance": False}
+    study = claimscope.trace(tmp_path / "s", download(1, 2), **options)
+    windows, split = passages.windows, []
+    monkeypatch.setattr(passages, "_BATCH_ARTICLES", 7)
+    monkeypatch.setattr(passages, "windows", lambda t, size: split.extend(t) or windows(t, size))
+    claimscope.trace(study, download(3), add=True)
+    assert len(split) == 12
+    longer = pl.when(id="coal0").then(pl.lit("One. Two. Three.")).otherwise("text")
+    changed = ROWS.sort("date", maintain_order=True).select("id", "date", text=longer)
+    claimscope.trace(study, changed, since="2020-02", replace=True)
+    claimscope.trace(study, reset="since")
+    afresh = claimscope.trace(tmp_path / "afresh", changed, **options)
+    assert pl.read_parquet(study.file("passages.parquet")).equals(
+        pl.read_parquet(afresh.file("passages.parquet"))
+    )
 
 
 def test_the_new_month_alone_is_refused_until_the_user_chooses(tmp_path, download):

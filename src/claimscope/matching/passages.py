@@ -50,10 +50,13 @@ def cut_passages(draft: Draft, size: int) -> None:
     articles = draft.scan(ARTICLES).select("text", "set_aside")
     total = articles.select(pl.len()).collect().item()
     parts: list[Path] = []
+    earlier = _as_last_cut(draft, size)
     with task("Splitting articles", total, "articles") as advance:
         for first in range(0, total, _BATCH_ARTICLES):
             batch = articles.slice(first, _BATCH_ARTICLES).with_row_index("row", first).collect()
             used = batch.filter(pl.col("set_aside").is_null())
+            kept = [_still_holding(earlier, used, first)] if earlier else []
+            used = used.join(kept[0], on="row", how="anti") if kept else used
             found = windows(used["text"].to_list(), size)
             cleaned = clean(found["passage"])
             part = found.select(
@@ -62,10 +65,27 @@ def cut_passages(draft: Draft, size: int) -> None:
                 key=pl.Series(text_keys(cleaned)),
             )
             parts.append(draft.new_file(f"{PASSAGES}.{len(parts)}"))
-            part.filter(cleaned != "").write_parquet(parts[-1])
+            part = pl.concat([*kept, part.filter(cleaned != "")])
+            part.sort("row", maintain_order=True).write_parquet(parts[-1])
             advance(batch.height)
     draft.join_parts(PASSAGES, parts)
     draft.manifest["passages"] = {"window": size}
+
+
+def _as_last_cut(draft: Draft, size: int) -> StudyFolder | None:
+    """The study without the draft's changes, if it has passages of this size."""
+    study = draft.before()
+    if study is None or study.manifest.get("passages") != {"window": size}:
+        return None
+    return study if study.has_whole(ARTICLES) and study.has_whole(PASSAGES) else None
+
+
+def _still_holding(earlier: StudyFolder, used: pl.DataFrame, first: int) -> pl.DataFrame:
+    """The earlier passages of those in a batch of articles that have the same row and text."""
+    then = earlier.scan(ARTICLES).select("text").slice(first, _BATCH_ARTICLES)
+    same = then.with_row_index("row", first).join(used.lazy(), on=["row", "text"]).select("row")
+    near = earlier.scan(PASSAGES).filter(pl.col("row").is_between(first, first + _BATCH_ARTICLES))
+    return near.join(same, on="row", how="semi", maintain_order="left").collect()
 
 
 def article_sample(study: StudyFolder) -> list[str]:

@@ -195,6 +195,10 @@ class Draft(StudyFolder):
     def is_changed(self, name: str) -> bool:
         return self._files.is_changed(name)
 
+    def before(self) -> StudyFolder | None:
+        """The study without these changes, unless it is new."""
+        return StudyFolder(self.path) if (self.path / MANIFEST).exists() else None
+
     def keeps(self, *names: str) -> bool:
         """Whether these tables are whole, and still as the study had them."""
         return all(not self.is_changed(name) and self.has_whole(name) for name in names)
