@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +10,6 @@ import polars as pl
 
 from claimscope.cache.cluster import on_cluster
 from claimscope.codebook.editor import CodebookEditor
-from claimscope.codebook.storage import load_codebook
 from claimscope.corpus.guard import protect
 from claimscope.corpus.options import ReadOptions, Source, TextOptions
 from claimscope.corpus.writers import check_output, write_table
@@ -35,19 +33,14 @@ from claimscope.matching.search import news_to_search, search_study
 from claimscope.matching.trace import trace_into
 from claimscope.options import File, Given, options_of, with_options
 from claimscope.reporting.options import ReportSettings
-from claimscope.reporting.report import (
-    Report,
-    page_path,
-    without_source_text,
-    write_copy,
-    write_report,
-)
+from claimscope.reporting.report import Report, write_copy, write_report
+from claimscope.reporting.request import copy_path, settle_report, with_live_figures
 from claimscope.results import Study
 from claimscope.settings import Settings, kept, remembering
 from claimscope.study.corpora import read_posts
 from claimscope.study.folder import Draft, StudyFolder, StudyPath, updating
 from claimscope.study.options import GrowthOptions, ResetOptions
-from claimscope.study.schema import ARTICLES, CODEBOOK, MANIFEST, MATCHES, REPORT, TRENDS
+from claimscope.study.schema import ARTICLES, CODEBOOK, MANIFEST, MATCHES, TRENDS
 from claimscope.teaching.choosing import draw_teaching
 from claimscope.teaching.options import TeachOptions
 from claimscope.teaching.rounds import teach_into
@@ -103,7 +96,7 @@ def run(
         del corpus
         enrichment.apply(trace_into(draft, matching))
         _refresh_estimates(draft, estimation)
-        write_report(draft, _with_live_figures(draft, shown, reporting))
+        write_report(draft, with_live_figures(draft, shown, reporting))
     return Study(study)
 
 
@@ -358,39 +351,19 @@ def report(
     beside it. The options of ``estimate`` change the study's estimates first.
     """
     folder = StudyFolder(study)
-    page = folder.path / REPORT if output is None else page_path(output)
-    own = page.resolve() == (folder.path / REPORT).resolve()
-    if not own:
-        protect(page)
+    copy = copy_path(folder, output)
     estimates = Settings(folder, resetting.keywords).named(estimating) or not folder.has(TRENDS)
-    with updating(study) if own or estimates else nullcontext(folder) as opened:
+    with nullcontext(folder) if copy and not estimates else updating(study) as opened:
         with remembering(opened, resetting) as settings:
-            shown = settings.settle("report", reporting, keep=own)
-            if (
-                not own
-                and "source_text" not in settings.named(reporting)
-                and without_source_text(page)
-            ):
-                shown = replace(shown, source_text=False)
-                settings.reused[option("source_text", False)] = None
+            shown = settle_report(settings, reporting, copy)
             estimation = settings.settle("estimate", estimating) if estimates else None
-        shown = _with_live_figures(opened, shown, reporting)
-        if isinstance(opened, Draft):
-            if estimation:
-                _refresh_estimates(opened, estimation)
-            if own:
-                return write_report(opened, shown)
-    return write_copy(StudyFolder(study), shown, page)
-
-
-def _with_live_figures(
-    study: StudyFolder, settings: ReportSettings, given: Given[ReportSettings]
-) -> ReportSettings:
-    """A claim that was chosen for a figure earlier may have been dropped since."""
-    if "figure_claims" in given.values or not settings.claim_ids:
-        return settings
-    live = load_codebook(study)["claim_id"]
-    return replace(settings, figure_claims=[each for each in settings.claim_ids if each in live])
+        shown = with_live_figures(opened, shown, reporting)
+        if isinstance(opened, Draft) and estimation:
+            _refresh_estimates(opened, estimation)
+        if isinstance(opened, Draft) and not copy:
+            return write_report(opened, shown)
+    assert copy
+    return write_copy(StudyFolder(study), shown, copy)
 
 
 def _settled[Group](

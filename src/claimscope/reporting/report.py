@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from html import escape
-from os import PathLike
 from pathlib import Path
 
 from claimscope.charts.exporting import export
@@ -19,7 +18,6 @@ from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.schema import CODEBOOK, FIGURES, REPORT
 
 _TREND_FILES = 5
-_NO_SOURCE_TEXT = b'<meta name="source-text" content="none">'
 
 
 @dataclass(frozen=True)
@@ -71,21 +69,6 @@ def write_copy(study: StudyFolder, settings: ReportSettings, path: Path) -> Repo
         with replacing(target) as temporary:
             temporary.write_bytes(content)
     return Report(path, list(files), headline)
-
-
-def without_source_text(page: Path) -> bool:
-    """Whether there is a page here that was made for sharing."""
-    return page.is_file() and _NO_SOURCE_TEXT in page.read_bytes().partition(b"<title>")[0]
-
-
-def page_path(output: str | PathLike[str]) -> Path:
-    path = Path(output).expanduser()
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise ClaimscopeError(
-            f"The report is an HTML page, so it cannot be written to {path}. End the name with "
-            f".html; for PDF or PNG figures use {option('figures')}."
-        )
-    return path
 
 
 def _render(study: StudyFolder, settings: ReportSettings) -> tuple[str, bytes, dict[str, bytes]]:
