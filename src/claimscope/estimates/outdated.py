@@ -2,9 +2,14 @@
 
 import polars as pl
 
+from claimscope.codebook.claims import Codebook
 from claimscope.codebook.storage import read_records
+from claimscope.codebook.taught import codes_by_claim
+from claimscope.matching.models import reopen_judge
+from claimscope.matching.wordings import counted_claims, labels_that_state
+from claimscope.nlp.text.cleaning import clean
 from claimscope.study.folder import Draft, StudyFolder
-from claimscope.study.schema import MATCHES, TRACED_CLAIMS
+from claimscope.study.schema import CLAIM_RECORDS, MATCHES, TRACED_CLAIMS
 
 _SCHEMA = pl.Schema(
     {"claim_id": pl.Int32, "statement": pl.String, "parent_id": pl.Int32, "current": pl.Boolean}
@@ -32,7 +37,8 @@ def drop_outdated_matches(draft: Draft) -> bool:
     """Whether there were any. Their claims then have no news until they are traced again."""
     if "trace" not in draft.manifest or not draft.has(MATCHES):
         return False
-    current = pl.col("claim_id").is_in(traced_claims(draft).filter("current")["claim_id"].implode())
+    holding = set(traced_claims(draft).filter("current")["claim_id"]) - _matched_otherwise(draft)
+    current = pl.col("claim_id").is_in(holding)
     traced = draft.scan(TRACED_CLAIMS).collect()
     if not traced.filter(~current, pl.col("counted").list.len() > 0).height:
         return False
@@ -47,3 +53,35 @@ def drop_outdated_matches(draft: Draft) -> bool:
     draft.join_parts(MATCHES, [kept])
     record["candidates"] = draft.scan(MATCHES).select(pl.len()).collect().item()
     return True
+
+
+def _matched_otherwise(draft: Draft) -> set[int]:
+    """The claims for which the draft, without tracing, changed a matched label or what teaches."""
+    if draft.is_changed(MATCHES) or not draft.is_changed(CLAIM_RECORDS):
+        return set()
+    study = StudyFolder(draft.path)
+    then, now, settings = (
+        read_records(study),
+        read_records(draft),
+        draft.manifest["trace"]["settings"],
+    )
+    changed = _relabelled(study, then, now) if settings["stance"] else set()
+    if settings["threshold"] is None:
+        codes = pl.concat([codes_by_claim(study, then), codes_by_claim(draft, now)])
+        retaught = codes.filter(codes.is_unique())["claim"].implode()
+        for claim in counted_claims(now):
+            if clean(pl.Series([claim.statement, *claim.wordings])).is_in(retaught).any():
+                changed.add(claim.claim_id)
+    return changed | {above.claim_id for key in changed for above in now.broader(now.claims[key])}
+
+
+def _relabelled(study: StudyFolder, then: Codebook, now: Codebook) -> set[int]:
+    """A label that is only shown, such as "C4", changes no match."""
+    versions = [
+        version
+        for claim in counted_claims(now)
+        if (old := then.claims.get(claim.claim_id)) and old.label != claim.label
+        for version in (old, claim)
+        if version.label in set(version.all_wordings[1:]) - set(version.wordings)
+    ]
+    return labels_that_state(versions, reopen_judge(study)) if versions else set()

@@ -99,7 +99,7 @@ def wordings_of(
     """The wordings of some of the codebook's ``claims``, which go by their centroids as found."""
     # In the order of their ids, so that sorting the spreadsheet cannot change a tie.
     claims = sorted(claims, key=lambda claim: claim.claim_id)
-    labels = _labels_that_state(claims, judge)
+    labels = labels_that_state(claims, judge)
     worded = claims + [
         replace(claim, statement=wording, centroid=claim.centroid if as_found else None)
         for claim in claims
@@ -127,7 +127,7 @@ def anchors_of(claims: Sequence[Claim], encoder: Encoder, *, by_words: bool = Tr
     return np.array([vectors.pop(0) if own is None else own for own in centroids])
 
 
-def _labels_that_state(claims: list[Claim], judge: Judge | None) -> set[int]:
+def labels_that_state(claims: list[Claim], judge: Judge | None) -> set[int]:
     """The claims whose label says what the statement does, and is no mere name such as "C4"."""
     labelled = [claim for claim in claims if claim.label and len(claim.label.split()) > 1]
     if judge is None or not labelled:

@@ -277,7 +277,7 @@ def _notices(study: StudyFolder, claims: pl.DataFrame, traced: pl.DataFrame) -> 
         if behind := claims.filter(~pl.col("traced"))["claim_id"].sort().to_list():
             notices.append(
                 f"Changed or added since the news was traced: {named_claims(behind)}. There are "
-                "no news figures for the new wording until claimscope trace is run again."
+                "no news figures for the present version until claimscope trace is run again."
             )
         if gone := traced.join(claims, on="claim_id", how="anti")["claim_id"].sort().to_list():
             notices.append(
