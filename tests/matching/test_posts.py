@@ -178,6 +178,15 @@ def test_keep_all_gives_the_nearest_claim_to_a_post_that_does_not_deny_it(tmp_pa
     assert sum(sizes(study).values()) == len(POSTS)  # Two have none, and two make two.
 
 
+def test_with_keep_all_only_a_dropped_claims_own_posts_lose_it(tmp_path):
+    study = code(tmp_path, keep_all=True)
+    held = study.assignments.filter(claim_id=7)["id"]
+    with claimscope.edit_codebook(study) as codebook:
+        codebook.drop(7)
+    assert set(study.assignments.filter(reason="its claim was dropped")["id"]) <= set(held)
+    assert study.assignments.filter(id="mixed")["claim_id"].item() is None
+
+
 def test_plain_clustering_has_a_match_for_each_assigned_post(study):
     plain = claimscope.discover(POSTS, study, method="kmeans", claims=4, encoder=WordEncoder())
     assert sum(sizes(plain).values()) == len(POSTS) - 1

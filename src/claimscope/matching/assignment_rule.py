@@ -27,6 +27,7 @@ NOISE = "noise to the clustering"
 DENIES = "denies the nearest claim"
 NOT_STATED = "does not state the nearest claim"
 UNREADABLE = "in a language that the stance model does not know"
+UNEMBEDDABLE = "in a language that the encoder does not know"
 DROPPED = "its claim was dropped"
 CHATTER = "chatter: "  # Its kind follows.
 ON_THE_SUBJECT = (DENIES, NOT_STATED)
@@ -134,7 +135,7 @@ def by_matcher(
     sided = read.filter(kept, pl.col("stance") != "neither")
     sided = sided.sort(~makes, -pl.col("depth"), -sureness, "claim")
     if rule.keep_all:
-        best, reason = _kept_anyway(vectors, targets, rule, sided.filter(~makes))
+        best, reason = _kept_anyway(vectors, targets, rule, read.filter(stance="disagree"))
         deciding = sided.filter(makes)
     else:
         best, deciding = _nearest_kept(vectors, targets), sided
@@ -160,9 +161,11 @@ def _kept_anyway(
         if rule.landmarks is not None
         else (nearest(vectors, targets.anchors)[0], np.full(len(vectors), None, dtype=object))
     )
-    live, denying = targets.counted_as[best], denials["text"].to_numpy()
-    reason[denying[live[denying] == denials["live"].to_numpy()]] = DENIES
-    reason[live < 0], best[live < 0] = DROPPED, _nearest_kept(vectors[live < 0], targets)
+    denying, denied = denials["text"].to_numpy(), denials["live"].to_numpy()
+    dropped = targets.counted_as[best] < 0
+    reason[dropped], best[dropped] = DROPPED, _nearest_kept(vectors[dropped], targets)
+    reason[denying[dropped[denying] & (denied < 0)]] = NOT_STATED  # It never had that claim.
+    reason[denying[targets.counted_as[best[denying]] == denied]] = DENIES
     return best, reason
 
 
