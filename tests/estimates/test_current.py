@@ -8,6 +8,7 @@ import pytest
 
 import claimscope
 from claimscope.study.folder import updating
+from tests.codebook.spreadsheet import Spreadsheet
 from tests.planted import SUBJECTS, WordEncoder, WordStance, planted_posts
 from tests.reporting.reading import source, text
 
@@ -80,6 +81,28 @@ def test_an_edited_claim_has_no_news_until_it_is_traced(study, edit, left):
     assert claims_in_news(claimscope.trace(study)) >= left | {study.claims["claim_id"][0]}
 
 
+@pytest.mark.parametrize(
+    ("cells", "left"),
+    [
+        ({"label": "C4"}, {1, 2, 3}),
+        ({"label": "Coal money", "note": "check", "theme": "Energy"}, {1, 2, 3}),
+        ({"label": "mines subsidies coal end"}, {3}),
+        ({"example_1": "Shut the pits."}, {3}),
+    ],
+)
+def test_a_label_or_example_outdates_the_news_only_if_the_matcher_uses_it(study, cells, left):
+    with claimscope.edit_codebook(study) as book:
+        book.nest(1, under=2)
+    for typed in (cells, dict.fromkeys(cells, "")):
+        claimscope.trace(study)
+        sheet = Spreadsheet(study)
+        sheet[1].update(typed)
+        sheet.save()
+        with claimscope.edit_codebook(study):
+            pass
+        assert claims_in_news(study) == left
+
+
 def test_a_claim_that_is_dropped_and_restored_is_traced_anew(study, original):
     with claimscope.edit_codebook(study) as book:
         book.drop(1)
@@ -136,6 +159,50 @@ def test_texts_in_another_language_leave_the_denominators_and_are_counted(origin
         (sheet,) = claimscope.sample(study, 50, tmp_path / f"{corpus}.csv", corpus=corpus)
         assert not pl.read_csv(sheet)["passage"].str.contains("Stadt").any()
     assert claimscope.trace(study, TEXTS).trends.filter(corpus="news")["not_judged"].sum() == 0
+
+
+def with_german(count):
+    german = [GERMAN.format(n) for n in range(count)]
+    return pl.concat([TEXTS.select("text"), pl.DataFrame({"text": german})])
+
+
+def denominators(study, corpus):
+    return set(study.trends.filter(corpus=corpus, **WHOLE).select("total", "not_judged").rows())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"stance": False},
+        {"stance": False, "encoder": "tfidf"},
+        {"threshold": 0.01, "encoder": WordEncoder()},
+        {"encoder": WordEncoder()},
+    ],
+)
+def test_foreign_articles_are_left_out_however_many_and_however_traced(tmp_path, options):
+    claims = [f"They said that the {subject}" for subject in (COAL, BEES)]
+    claimscope.trace(tmp_path, TEXTS, codebook=claims, speakers=False, **options)
+    assert denominators(claimscope.trace(tmp_path, with_german(90), replace=True), "news") == {
+        (24, 90)
+    }
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "kmeans", "claims": 4},
+        {"keep_all": True, "codebook": [COAL, BEES], "encoder": WordEncoder()},
+    ],
+)
+def test_closeness_gives_a_foreign_post_no_claim(tmp_path, options):
+    study = claimscope.discover(posts := with_german(12), tmp_path, **options)
+    with claimscope.edit_codebook(study) as book:
+        assert denominators(study, "posts") == {(24, 12)}
+        book.reword(1, RIVER)
+    assert denominators(study, "posts") == {(24, 12)}
+    assert not study.claims["statement"].str.contains("Stadt").any()
+    assert study.assignments["reason"].tail(12).str.starts_with("in a language").all()
+    assert claimscope.assign(study, posts)["reason"].equals(study.assignments["reason"])
 
 
 def test_periods_and_events_follow_the_time_zone(study):

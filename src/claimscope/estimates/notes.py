@@ -49,7 +49,7 @@ def unjudged_notes(name: str, corpus: CorpusRecord) -> list[str]:
         return []
     return [
         f"{unjudged:,} of {unjudged + corpus['texts']:,} {_TEXTS[name]} are in a language that the "
-        f"stance model does not know. Shares are of the other {corpus['texts']:,}; to include "
+        f"models do not know. Shares are of the other {corpus['texts']:,}; to include "
         "them, use a multilingual stance model and encoder."
     ]
 
@@ -142,7 +142,7 @@ def methods(tallies: list[Tally], tables: dict[str, pl.DataFrame], windows: list
             "than the share of posts with a claim; denials are counted apart."
         )
     if any(tally.unjudged.height for tally in tallies):
-        sentences.append("Texts in a language that the stance model does not know were left out.")
+        sentences.append("Texts in a language that the models do not know were left out.")
     if "articles" in units:
         sentences.append("An article counts once for a claim, however many passages repeat it.")
     if "passages" in units:

@@ -168,7 +168,7 @@ def _rows(
     rows = rows.with_columns(
         pl.lit(None, kind).alias(name) for name, kind in unknown.items() if name not in rows.columns
     )
-    if "disagree" in tally.outcomes:
+    if "disagree" in tally.outcomes or tally.unjudged.height:
         rows = rows.with_columns(pl.col("not_judged").fill_null(0) + pl.col("unjudged"))
     if correct:
         rows = correct(rows, cells)

@@ -1,10 +1,11 @@
-"""The models for a corpus that is not in English."""
+"""Which texts a model can read, and the models for a corpus that is not in English."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from claimscope.cache.store import text_keys
 from claimscope.corpus.language import detect_languages
@@ -30,7 +31,7 @@ def for_language[Chosen: ModelOptions](
     """
     wanted = zip(_DEFAULTS, (encoder, stance), strict=True)
     unnamed = [role for role, needed in wanted if needed and getattr(chosen, role) is None]
-    if not unnamed or not (language := _foreign_language(texts)):
+    if not unnamed or not (language := foreign_language(texts)):
         return chosen
     for role in unnamed:
         log.warning(
@@ -41,7 +42,17 @@ def for_language[Chosen: ModelOptions](
     return replace(chosen, **{role: _DEFAULTS[role][0] for role in unnamed})
 
 
-def _foreign_language(texts: Sequence[str]) -> str | None:
+def in_languages(texts: Sequence[str], languages: Collection[str]) -> NDArray[np.bool_]:
+    """False for each text that is empty or clearly in another language."""
+    if "multilingual" in languages:
+        return np.array([bool(text) for text in texts], bool)
+    distinct = list(dict.fromkeys(texts))
+    found, known = dict(zip(distinct, detect_languages(distinct), strict=True)), {None, *languages}
+    return np.array([bool(text) and found[text] in known for text in texts], bool)
+
+
+def foreign_language(texts: Sequence[str]) -> str | None:
+    """The commonest language, if most texts are not in English."""
     sample = [texts[n] for n in np.argsort(text_keys(texts))[:_SAMPLED].tolist()]
     counts = Counter(filter(None, detect_languages(sample)))
     del counts["en"]

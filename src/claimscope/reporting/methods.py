@@ -25,7 +25,7 @@ from claimscope.study.schema import (
 )
 from claimscope.wording import count, counted, day, listed, shortened
 
-_NOT_JUDGED = f"Not judged, and in no share ({UNREADABLE})"
+_NOT_JUDGED = "Not judged, and in no share (in a language that the models do not know)"
 # The settings in words that a report without source text gives. The others could be anything.
 _SHARED_SETTINGS = (
     "method reduce tokenizer weighting refine period unit event "
