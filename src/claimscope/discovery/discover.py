@@ -36,7 +36,7 @@ from claimscope.matching.languages import for_language
 from claimscope.matching.models import open_encoder, open_judge, record_precisions
 from claimscope.matching.posts import Posts, PostTexts
 from claimscope.matching.stance import Judge
-from claimscope.matching.unjudged import write_unjudged
+from claimscope.matching.unjudged import placeable, write_unjudged
 from claimscope.nlp.text.cleaning import clean
 from claimscope.study.folder import Draft
 from claimscope.study.schema import POSTS, DiscoverChoices, DiscoverRecord, InputRecord, matcher_fit
@@ -78,6 +78,10 @@ def discover_into(
         _check_readable(posts, given, judge)
     old_encoder = draft.manifest.get("encoder")
     encoder = open_encoder(draft, settings.encoder, given + posts.texts)
+    corpus.table.write_parquet(draft.new_file(POSTS))
+    write_unjudged(draft, "posts", judge)
+    posts = placeable(draft, posts, judge, settings.keep_all)
+    _check_enough(posts, settings)
     texts = PostTexts(posts, encoder)
     forecast_discovery(draft, texts, judge, settings, len(given), then_news)
 
@@ -134,8 +138,6 @@ def discover_into(
     record["texts_cut"] = int(posts.weights[posts.cut].sum())
     record["vector_precisions"] = sorted(encoder.store.precisions)
     record_precisions(draft, encoder, judge)
-    corpus.table.write_parquet(draft.new_file(POSTS))
-    write_unjudged(draft, "posts", judge)
     save_rule(draft, rule)
     save_codebook(draft, codebook, sheet)
 

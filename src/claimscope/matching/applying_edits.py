@@ -30,7 +30,7 @@ from claimscope.matching.posts import Posts, study_posts
 from claimscope.matching.stance import Judge
 from claimscope.matching.stance_model import DEFAULT_NAME
 from claimscope.matching.uncovered import find_uncovered
-from claimscope.matching.unjudged import write_unjudged
+from claimscope.matching.unjudged import placeable, write_unjudged
 from claimscope.progress import log
 from claimscope.study.folder import Draft
 from claimscope.study.journal import require_free
@@ -120,9 +120,11 @@ def _place_posts(draft: Draft, codebook: Codebook) -> None:
     record = draft.manifest["discover"]
     placed_by = copy(record["stance_model"]) if draft.has(matcher_fit("posts")) else None
     assigner = open_assigner(draft, codebook, posts)
+    judge = assigner.matcher.judge if assigner.matcher else None
+    if judge and record["stance_model"] != placed_by:
+        write_unjudged(draft, "posts", judge)
+    posts = placeable(draft, posts, judge, assigner.rule.keep_all)
     assign_and_save(draft, assigner, posts, _keyword_settings(draft))
-    if assigner.matcher and record["stance_model"] != placed_by:
-        write_unjudged(draft, "posts", assigner.matcher.judge)
     for claim in codebook.live():
         size, keywords = before[claim.claim_id]
         if claim.size == size:

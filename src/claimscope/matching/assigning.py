@@ -33,6 +33,7 @@ from claimscope.matching.posts import Posts, PostTexts, study_posts
 from claimscope.matching.retrieval import pair_products
 from claimscope.matching.stance import STANCE_COLUMNS, Judge
 from claimscope.matching.teaching import Teacher
+from claimscope.matching.unjudged import placeable
 from claimscope.matching.wordings import Wordings, wordings_of
 from claimscope.progress import log
 from claimscope.study.folder import StudyFolder
@@ -187,7 +188,10 @@ def assign_new_posts(study: StudyFolder, posts: Source, reading: ReadOptions) ->
     codebook = applied_codebook(study)
     table = read_corpus(posts, reading).table
     statements = {claim.claim_id: claim.statement for claim in codebook.live()}
-    placed = open_assigner(study, codebook).assign(Posts(table)).assignments
+    assigner = open_assigner(study, codebook)
+    judge = assigner.matcher.judge if assigner.matcher else None
+    new = placeable(study, Posts(table), judge, assigner.rule.keep_all, own=False)
+    placed = assigner.assign(new).assignments
     return placed.insert_column(1, table["text"]).with_columns(
         statement=pl.col("claim_id").replace_strict(
             statements, default=None, return_dtype=pl.String

@@ -11,11 +11,10 @@ from scipy.special import logit
 
 from claimscope.cache.jobs import Job
 from claimscope.cache.store import Keys, Positions, RowStore, text_keys
-from claimscope.corpus.language import detect_languages
 from claimscope.encoders.protocol import Encoder
 from claimscope.errors import ClaimscopeError, option
 from claimscope.matching.cutoff import stance_of
-from claimscope.matching.languages import MULTILINGUAL_STANCE_MODEL
+from claimscope.matching.languages import MULTILINGUAL_STANCE_MODEL, in_languages
 from claimscope.matching.pair_text import in_context
 from claimscope.matching.stance_model import StanceModel, load_stance_model
 from claimscope.study.schema import STANCE_CACHE
@@ -62,12 +61,7 @@ class Judge:
 
     def can_read(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         """False for each text that is empty or clearly in a language the model does not know."""
-        if "multilingual" in self.model.languages:
-            return np.array([bool(text) for text in texts], bool)
-        distinct = list(dict.fromkeys(texts))
-        found = dict(zip(distinct, detect_languages(distinct), strict=True))
-        known = {None, *self.model.languages}
-        return np.array([bool(text) and found[text] in known for text in texts], bool)
+        return in_languages(texts, self.model.languages)
 
     def require_readable(self, claims: Sequence[str]) -> None:
         for claim, readable in zip(claims, self.can_read(claims), strict=True):

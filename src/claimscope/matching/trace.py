@@ -207,7 +207,5 @@ def _count(draft: Draft, judge: Judge | None) -> tuple[int, int]:
     if judge is None or not unread:
         return candidates, 0
     problem = judge.language_error(f"{unread:,} of {candidates:,} matching passages are")
-    if unread > candidates / 2:
-        raise problem
     log.warning("%s They are kept, and counted as not judged.", problem)
     return candidates, unread
