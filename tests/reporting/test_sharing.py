@@ -107,3 +107,13 @@ def test_a_text_that_is_slightly_changed_or_cut_is_still_a_quotation(awkward):
             changed |= {post[:at] + new + post[at + 1 :] for new in ("", "x", f"x{post[at]}")}
     own = {"Clean air", "Quarry dust", "The quarry harms the village school's children"}
     assert quotations(awkward, changed | own, set()) == changed
+
+
+def test_a_claim_keeps_two_keywords_if_a_text_has_all_four(tmp_path):
+    study = claimscope.discover(
+        planted_posts(), tmp_path, method="kmeans", claims=4, encoder=WordEncoder()
+    )
+    first = for_sharing(open_overview(study), None).claims.row(0, named=True)
+    claimscope.trace(study, [f"Hear {first['keywords']} now."], stance=False)
+    again = for_sharing(open_overview(study), None).claims.filter(claim_id=first["claim_id"])
+    assert set(again["keywords"].item().split(", ")) < set(first["keywords"].split(", "))

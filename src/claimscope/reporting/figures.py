@@ -82,9 +82,9 @@ def _broad_figures(overview: Overview, claims: pl.DataFrame) -> Iterator[Figure]
         if not clear.is_empty():
             title = f"Claims that the news carries clearly {side} than their posts predict"
             name = f"claims-{finding.replace(' ', '-')}"
-            yield Figure(
-                name, title, note + clearest_note(5, clear.height), _bars(overview, clear, 5)
-            )
+            among = " Only broad claims are shown." * bool(overview.claims["parent_id"].count())
+            said = note + among + clearest_note(5, clear.height)
+            yield Figure(name, title, said, _bars(overview, clear, 5))
 
 
 def _bars(

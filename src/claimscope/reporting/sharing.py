@@ -34,11 +34,16 @@ def for_sharing(overview: Overview, title: str | None) -> Overview:
     found_themes = [claim.theme for claim in live if claim.theme and not claim.own_theme]
     theme = pl.col("theme")
     claims = claims.with_columns(
-        pl.when(theme.is_in(found_themes)).then(_few_words("theme")).otherwise(theme).alias("theme")
+        pl.when(theme.is_in(found_themes))
+        .then(_few_words("theme"))
+        .otherwise(theme)
+        .alias("theme"),
+        # In a large corpus, some text has a claim's four keywords in a row by chance.
+        fewer=overview.claims.select(_few_words("keywords", 2)).to_series(),
     )
     typed = {claim.claim_id: _typed(claim) for claim in live}
     statements = set().union(*typed.values())
-    for column in (claims["theme"], claims["keywords"], uncovered["keywords"]):
+    for column in (claims["theme"], claims["keywords"], claims["fewer"], uncovered["keywords"]):
         statements.update(column.drop_nulls())
     groups, group_names = _groups(study)
     names = group_names | _typed_options(study) | ({title} if title else set())
@@ -54,14 +59,15 @@ def for_sharing(overview: Overview, title: str | None) -> Overview:
             "Give a short label in %s.",
             *(option("source_text", False), named_claims(refused), CODEBOOK),
         )
+    keywords = pl.coalesce(if_allowed("keywords"), if_allowed("fewer"))
     numbered = pl.concat_str(
-        pl.format("Claim {}", "claim_id"), if_allowed("keywords"), separator=": ", ignore_nulls=True
+        pl.format("Claim {}", "claim_id"), keywords, separator=": ", ignore_nulls=True
     )
     statement, name = if_allowed("statement", own), if_allowed("name", own)
     claims = claims.select(
         _NUMBERS,
         "finding",
-        if_allowed("keywords"),
+        keywords,
         statement=pl.coalesce(statement, name, numbered),
         name=pl.coalesce(name, statement, numbered),
         theme=pl.coalesce(if_allowed("theme"), pl.format("Theme {}", "theme_id")),
@@ -89,13 +95,13 @@ def _typed(claim: Claim) -> set[str]:
     }
 
 
-def _few_words(column: str) -> pl.Expr:
+def _few_words(column: str, count: int = _KEYWORDS) -> pl.Expr:
     """Single words in alphabetical order. A hashtag, or a run of Thai, may be a whole sentence."""
     word = pl.element()
     most = pl.when(word.str.contains(UNSPACED)).then(_LONGEST_UNSPACED).otherwise(_LONGEST_KEYWORD)
     single = word.filter(word.str.len_chars() <= most, ~word.str.starts_with("#"))
     words = pl.col(column).str.extract_all(r"#?\w[\w'’-]*").list.eval(single)
-    few = words.list.unique(maintain_order=True).list.head(_KEYWORDS)
+    few = words.list.unique(maintain_order=True).list.head(count)
     return few.list.sort().list.join(", ").replace("", None)
 
 
