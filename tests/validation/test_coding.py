@@ -207,7 +207,7 @@ def test_a_spoiled_sheet_is_refused_whole(simulated, truth, change, message):
 
 def test_a_second_coder_with_the_same_file_name_replaces_nobody(simulated, truth):
     (sheet,) = filled(simulated, truth, 30)
-    claimscope.validate(simulated, sheet)
+    claimscope.validate(simulated, sheet, coder_kind="human")
     other = sheet.parent / "ben" / sheet.name
     write_table(read_table(sheet).with_columns(code=pl.lit("agree")), other)
     with pytest.raises(ClaimscopeError, match="in another folder"):

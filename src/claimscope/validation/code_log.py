@@ -74,7 +74,7 @@ def record_codes(
             )
         for coder in [chosen.coder] if isinstance(chosen.coder, str) else chosen.coder:
             _amend(draft, coder, kind=chosen.coder_kind)
-    entries, dealt, read = read_log(draft), dealt_sheets(draft), []
+    entries, dealt, read = read_log(draft), dealt_sheets(draft), list[pl.DataFrame]()
     for sheet, coder in zip_longest(sheets, chosen.coders_of(len(sheets))):
         path = Path(sheet).expanduser() if isinstance(sheet, str | PathLike) else None
         name = path.name if path else "table"
