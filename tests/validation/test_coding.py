@@ -165,7 +165,7 @@ def test_coders_share_an_overlap_and_excel_has_a_drop_down(simulated, truth):
     assert (ana.height, ben.height, len(set(ana["item"]) & set(ben["item"]))) == (90, 90, 30)
     write_table(ana, sheets[0])
     write_table(ben, sheets[1])
-    record = claimscope.validate(simulated, str(simulated.parent / "s-*.xlsx"))
+    record = claimscope.validate(simulated, str(simulated.parent / "s-*.xlsx"), coder_kind="human")
     assert [coder["name"] for coder in record["coders"]] == ["ana", "ben"]
     assert (record["matches"]["alpha"]["estimate"], record["matches"]["coded"]) == (1, 150)
     assert claimscope.validate(simulated, withdraw="ben")["matches"]["coded"] == 90
@@ -207,7 +207,7 @@ def test_a_spoiled_sheet_is_refused_whole(simulated, truth, change, message):
 
 def test_a_second_coder_with_the_same_file_name_replaces_nobody(simulated, truth):
     (sheet,) = filled(simulated, truth, 30)
-    claimscope.validate(simulated, sheet)
+    claimscope.validate(simulated, sheet, coder_kind="human")
     other = sheet.parent / "ben" / sheet.name
     write_table(read_table(sheet).with_columns(code=pl.lit("agree")), other)
     with pytest.raises(ClaimscopeError, match="in another folder"):
