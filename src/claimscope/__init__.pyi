@@ -2006,7 +2006,7 @@ def teach(
     *,
     claims: int | str | Sequence[int] | None = None,
     corpus: Literal['posts', 'news'] | None = None,
-    coder: str | None = None,
+    coder: str | Sequence[str] | None = None,
     coder_kind: Literal['human', 'model'] | None = None,
     undo: bool = False,
     same_meaning: int | str | Sequence[int] | None = None,
@@ -2026,8 +2026,8 @@ def teach(
         Draw for these claims only, as in 3,7.
     corpus : Literal['posts', 'news'] | None, default None
         What to draw from. By default the news, or the posts if there is none.
-    coder : str | None, default None
-        Who coded. Default: the sheet's name.
+    coder : str | Sequence[str] | None, default None
+        Who coded: once, or once a sheet. Needed where sheets share items.
     coder_kind : Literal['human', 'model'] | None, default None
         Whether people or a model coded.
     undo : bool, default False

@@ -56,9 +56,8 @@ def test_only_sheets_that_were_dealt_together_are_known_to_have_two_coders(simul
 
 
 @pytest.mark.parametrize("kind", ["human", "model"])
-def test_a_coder_of_no_stated_kind_never_meets_another(simulated, truth, kind):
+def test_a_coder_of_no_stated_kind_never_meets_one_of_a_stated_kind(simulated, truth, kind):
     llama, ana = filled(simulated, truth, 40, coders="llama,ana", overlap=1)
-    asks(simulated, [llama, ana], "must not vote")
     assert claimscope.validate(simulated, recoded(llama, 9))["labelled_by"] == "coder not stated"
     asks(simulated, ana, "First run .* coder='llama' and coder_kind", coder_kind=kind)
     asks(simulated, [], "Say whom", coder_kind="model")

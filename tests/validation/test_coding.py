@@ -165,7 +165,7 @@ def test_coders_share_an_overlap_and_excel_has_a_drop_down(simulated, truth):
     assert (ana.height, ben.height, len(set(ana["item"]) & set(ben["item"]))) == (90, 90, 30)
     write_table(ana, sheets[0])
     write_table(ben, sheets[1])
-    record = claimscope.validate(simulated, str(simulated.parent / "s-*.xlsx"), coder_kind="human")
+    record = claimscope.validate(simulated, str(simulated.parent / "s-*.xlsx"))
     assert [coder["name"] for coder in record["coders"]] == ["ana", "ben"]
     assert (record["matches"]["alpha"]["estimate"], record["matches"]["coded"]) == (1, 150)
     assert claimscope.validate(simulated, withdraw="ben")["matches"]["coded"] == 90

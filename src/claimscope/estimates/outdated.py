@@ -4,7 +4,7 @@ import polars as pl
 
 from claimscope.codebook.claims import Codebook
 from claimscope.codebook.storage import read_records
-from claimscope.codebook.taught import codes_by_claim
+from claimscope.codebook.taught import codes_by_wording
 from claimscope.matching.models import reopen_judge
 from claimscope.matching.wordings import counted_claims, labels_that_state
 from claimscope.nlp.text.cleaning import clean
@@ -67,8 +67,9 @@ def _matched_otherwise(draft: Draft) -> set[int]:
     )
     changed = _relabelled(study, then, now) if settings["stance"] else set()
     if settings["threshold"] is None:
-        codes = pl.concat([codes_by_claim(study, then), codes_by_claim(draft, now)])
-        retaught = codes.filter(codes.is_unique())["claim"].implode()
+        codes = pl.concat([codes_by_wording(study, then), codes_by_wording(draft, now)])
+        codes = codes.drop("distance")
+        retaught = codes.filter(codes.is_unique())["wording"].implode()
         for claim in counted_claims(now):
             if clean(pl.Series([claim.statement, *claim.wordings])).is_in(retaught).any():
                 changed.add(claim.claim_id)

@@ -105,7 +105,7 @@ def record_codes(
         raise ClaimscopeError(
             "No row has a code yet. Fill in the 'code' column, save the sheet and try again."
         )
-    check_kinds(_latest(entries).filter(pl.col("code") != SKIPPED), latest_codes(draft))
+    check_kinds(_latest(entries).filter(pl.col("code") != SKIPPED), latest_codes(draft), dealt)
     write_table(entries, draft.new_file(CODES))
 
 

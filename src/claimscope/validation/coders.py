@@ -78,19 +78,29 @@ def check_coders(
     others = pl.concat(table.select("item", other="coder") for table in (standing, new))
     shared = new.join(others, on="item")
     shared = shared.filter(pl.col("coder") != pl.col("other")).sort("other")
-    dealt = dealt.drop("sheet")
-    apart = dealt.join(dealt.rename({"coder": "other"}), on=["item", "deal"]).drop("deal").unique()
+    apart = _dealt_together(dealt)
     if (unknown := shared.filter(unnamed).join(apart, on=apart.columns, how="anti")).height:
         sheet, other = unknown.select("sheet", "other").row(0)
         items = counted(unknown.filter(other=other).height, "items")
         raise ClaimscopeError(f"{sheet} codes {items} that '{other}' has coded. {_who(other)}")
 
 
-def check_kinds(standing: pl.DataFrame, before: pl.DataFrame) -> None:
-    """Ask what a coder is before their code meets another's, as a model's gets no vote."""
+def _dealt_together(dealt: pl.DataFrame) -> pl.DataFrame:
+    """Each ``item`` with a ``coder`` and an ``other`` to whom one draw dealt it."""
+    dealt = dealt.drop("sheet")
+    return dealt.join(dealt.rename({"coder": "other"}), on=["item", "deal"]).drop("deal").unique()
+
+
+def check_kinds(standing: pl.DataFrame, before: pl.DataFrame, dealt: pl.DataFrame) -> None:
+    """Ask what a coder is before their code meets another's, as a model's gets no vote.
+
+    Coders who were dealt their sheets together are taken to be of one kind, until one's is said.
+    """
     new = standing.join(before, on=["item", "coder"], how="anti")
     met = standing.join(new, on="item", how="semi")
-    pairs = met.filter(kind=UNSTATED).join(met.select("item", other="coder"), on="item")
+    pairs = met.filter(kind=UNSTATED).join(met.select("item", "kind", other="coder"), on="item")
+    alike = _dealt_together(dealt).with_columns(kind_right=pl.lit(UNSTATED))
+    pairs = pairs.join(alike, on=alike.columns, how="anti")
     if (unsaid := pairs.filter(pl.col("coder") != pl.col("other"))).height:
         coder, other = unsaid.sort("coder", "other").select("coder", "other").row(0)
         how = f"Read the sheet of '{coder}' with"

@@ -96,9 +96,9 @@ def write_validation(draft: Draft, tallies: dict[CorpusName, Tally]) -> Validati
         "posts": scores.get("posts"),
         "intrusion": intrusion,
     }
-    if codes.filter(pl.len().over("item") > 1, kind=UNSTATED).height:
+    if codes.filter((pl.col("kind") != UNSTATED).any().over("item"), kind=UNSTATED).height:
         notes.append(
-            "An older version let codes of no stated kind vote as people's. Say which they are "
+            "Some codes of no stated kind vote as people's. Say which they are "
             "with `claimscope validate --coder NAME --coder-kind human`, or `model`."
         )
     if intrusion and intrusion["stale"]:
