@@ -9,18 +9,27 @@ from claimscope.matching.stance import Judge
 from tests.planted import WordEncoder, WordStance
 
 
-def candidate(statement, *names):
-    vector, none = WordEncoder().encode([statement])[0], np.empty(0, int)
+POSTS = []
+
+
+def candidate(statement, *names, post=None):
+    """It has one post, which by default is its own words."""
+    POSTS.append(post or statement)
+    vector, posts, one = (
+        WordEncoder().encode([statement])[0],
+        np.array([len(POSTS) - 1]),
+        np.ones(1),
+    )
     vector = (vector / np.linalg.norm(vector)).astype(np.float32)
     return Candidate(
-        statement, vector, vector, 1, 1, 0, none, none, none, none, names=frozenset(names)
+        statement, vector, vector, 1, 1, 0, posts, one, one, posts * 0, names=frozenset(names)
     )
 
 
 def nesting():
     judge = Judge(WordStance())
     return Nesting(
-        judge, Selector(judge, 0.5, 0.9), lambda each: np.array([c.vector for c in each])
+        judge, Selector(judge, 0.5, 0.9), lambda each: np.array([c.vector for c in each]), POSTS
     )
 
 
@@ -34,6 +43,12 @@ def test_a_claim_lies_under_the_closest_that_it_makes_and_never_under_a_narrower
     }
     levels = nesting().nest([rivers, wild, fares], [narrow], under, 150)
     assert levels.claims == [rivers, wild, narrow, fares]
+
+
+def test_a_claim_lies_only_under_one_that_its_posts_make():
+    rivers, wild = candidate("clean rivers"), candidate("clean wild rivers")
+    slogan = candidate("clean rivers bill", post="pass the tax bill")
+    assert list(nesting().families([wild, slogan], [rivers])[rivers]) == [wild]
 
 
 def test_a_claim_about_a_name_holds_only_claims_about_that_name():

@@ -10,7 +10,7 @@ from itertools import compress
 import numpy as np
 
 from claimscope.discovery.candidates import Candidate, centred
-from claimscope.discovery.nesting import PARENTS_TRIED, RIVAL, Levels, Nesting
+from claimscope.discovery.nesting import PARENTS_TRIED, POSTS_TRIED, RIVAL, Levels, Nesting
 from claimscope.discovery.options import DiscoverSettings
 from claimscope.discovery.selection import Selector, greedy, try_out
 from claimscope.discovery.stability import stability
@@ -60,7 +60,7 @@ def _tries(posts: int, effort: float) -> int:
 def readings(posts: int, effort: float) -> int:
     """About how many pairs the choice takes."""
     narrow = _NARROW_FOR_EACH * _broad_count(posts)
-    return _tries(posts, effort) * _JUDGED_EACH + narrow * PARENTS_TRIED
+    return _tries(posts, effort) * _JUDGED_EACH + narrow * (PARENTS_TRIED + 2 * POSTS_TRIED)
 
 
 class Chooser:
@@ -97,7 +97,8 @@ class Chooser:
         chosen = self._cover(narrow, weights, _NARROW_FOR_EACH * count, _closer_than(_TWINS))
         if not chosen:
             return Levels([])
-        nesting, offered = Nesting(judge, selector, self.subjects), self._supported(broad=True)
+        nesting = Nesting(judge, selector, self.subjects, self._sample.texts)
+        offered = self._supported(broad=True)
         under = nesting.families(chosen, list(offered))
         for parent, children in under.items():
             theirs = [self._explained[child] for child in list(children)[:_LARGEST_FAMILY]]

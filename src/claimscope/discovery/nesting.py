@@ -9,16 +9,18 @@ from claimscope.discovery.candidates import Candidate
 from claimscope.discovery.selection import Selector
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.similarity import Numbers
+from claimscope.matching.options import CUTOFF
 from claimscope.matching.stance import Judge, with_cosine
 
 # For each statement, those that make it with how well each fits there, the best first.
 type Families = dict[Candidate, dict[Candidate, float]]
 type _Pair = tuple[Candidate, Candidate]
 
-PARENTS_TRIED = 10
+PARENTS_TRIED, POSTS_TRIED = 10, 4
 _RELATED, RIVAL, _SAME = 0.3, 0.55, 0.8  # The closeness of two statements.
 _SAME_SUBJECT = 0.75
 _MAKES, _BROADER = 0.48, 0.15  # A probability, and how much greater that of the reverse may be.
+_BORNE_OUT = 0.17
 _MOST_WORDINGS = 2
 
 
@@ -36,6 +38,7 @@ class Nesting:
     judge: Judge
     selector: Selector
     subjects: Callable[[Sequence[Candidate]], Vectors]
+    texts: Sequence[str]  # Of the fitted posts.
 
     def families(self, narrow: list[Candidate], general: list[Candidate]) -> Families:
         """Each ``narrow`` statement is read against the ``general`` ones that lie closest."""
@@ -50,10 +53,11 @@ class Nesting:
         makes = dict(zip(pairs, self._makes(list(pairs)), strict=True))
         linked = [pair for pair in pairs if makes[pair] >= _MAKES]
         follows = self._makes([(parent, child) for child, parent in linked])
+        linked = [p for p, back in zip(linked, follows, strict=True) if back - makes[p] < _BROADER]
         fits = {
-            pair: pairs[pair] * makes[pair]
-            for pair, back in zip(linked, follows, strict=True)
-            if back - makes[pair] < _BROADER
+            pair: pairs[pair] * borne_out
+            for pair, borne_out in zip(linked, self._borne_out(linked), strict=True)
+            if borne_out >= _BORNE_OUT
         }
         found: Families = {}
         for child, parent in sorted(fits, key=lambda pair: -fits[pair]):
@@ -90,6 +94,21 @@ class Nesting:
         for top in broad:
             levels.claims += [top, *(c for c, parent in levels.parents.items() if parent is top)]
         return levels
+
+    def _borne_out(self, pairs: list[_Pair]) -> Numbers:
+        """For each pair, how far the posts that make the first statement make the second.
+
+        Two slogans that open alike can seem to agree, however different their subjects.
+        """
+        read = [
+            (number, parent.statement, self.texts[post])
+            for number, (child, parent) in enumerate(pairs)
+            for agreeing in [child.judged[child.agreement[child.judged] >= CUTOFF]]
+            for post in child.posts[agreeing[:POSTS_TRIED]]
+        ]
+        numbers, claims, texts = ([row[column] for row in read] for column in range(3))
+        sums = np.bincount(numbers, self.judge.judge(claims, texts)[:, 0], len(pairs))
+        return sums / np.bincount(numbers, None, len(pairs)).clip(1)
 
     def _makes(self, pairs: list[_Pair]) -> Numbers:
         """For each pair, the probability that the first statement makes the second."""
