@@ -10,7 +10,7 @@ from typing import IO, Any
 
 from claimscope.corpus import limits
 from claimscope.corpus.inputs import InputFile, reading
-from claimscope.corpus.names import X_ARCHIVE_ACCOUNT, X_ARCHIVE_LONG_POSTS, suffix_of, wanted
+from claimscope.corpus.names import companions, suffix_of, wanted
 from claimscope.errors import ClaimscopeError
 from claimscope.files import explaining_full_disk
 
@@ -123,11 +123,11 @@ class _Unpacker:
                 collected=file.collected or len(names) > 1,
             )
             needed = {name: inner.path}
-            for companion in (X_ARCHIVE_ACCOUNT, X_ARCHIVE_LONG_POSTS):
+            for companion in companions(name):
                 (folder / companion).unlink(missing_ok=True)
                 beside = str(PurePosixPath(name).parent / companion)
-                if inner.suffix == ".js" and beside in sizes:
-                    needed.setdefault(beside, folder / companion)
+                if beside in sizes:
+                    needed[beside] = folder / companion
             for member, target in needed.items():
                 with reading(inner), extract(member) as stream:
                     self._copy(stream, target)

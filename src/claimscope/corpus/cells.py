@@ -1,6 +1,8 @@
 """What happens to single cells on their way into and out of text files."""
 
 import json
+import re
+from unicodedata import normalize
 
 import polars as pl
 
@@ -17,6 +19,15 @@ MISSING = ("", "na", "n/a", "nan", "nat", "null", "none", "-", ".", "?", "unknow
 
 _INTEGER = r"^(0|-?[1-9][0-9]{0,14})$"
 _DECIMAL = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE]-[0-9]+)?$"
+# The mathematical alphabets with the letters that fill their gaps, then circled and wide letters.
+_STYLED = "\U0001d400-\U0001d7ffℂℊ-ℎℐ-ℒℕℙ-ℝℤℨℬℭℯ-ℱℳℴⒶ-ⓁⓃ-ⓩＡ-Ｚａ-ｚ"
+_ACCENTS = "\u0300-\u036f"
+_GROUPED = r"^[1-9][0-9]{0,2}([.,'’\s][0-9]{3})+$"
+_COUNTS = (
+    r"(?i)count\b|interactions|likes|shares|comments|views|followers|retweets|replies|reactions"
+    r"|impressions|reach|circulation"
+)
+_NO_COUNTS = r"(?i)av(era)?g|mean|median|rate|ratio|score|per[\W_]|log|norm|scaled|%"
 
 
 def _is_formula(text: pl.Expr) -> pl.Expr:
@@ -80,6 +91,40 @@ def _spelled(value: object) -> str | None:
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     return None if value is None else str(value)
+
+
+def unescape(texts: pl.Series) -> pl.Series:
+    """Undo the escapes that platforms leave in plain text."""
+    escapes = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
+    rows = rows_where(texts, pl.first().str.contains("&", literal=True))
+    return changed(texts, rows, pl.first().str.replace_many(escapes))
+
+
+def plain_letters(texts: pl.Series, compose: bool = False) -> pl.Series:
+    """With Unicode's bold, italic and wide letters as ordinary ones, and perhaps whole accents."""
+    styled = f"[{_STYLED}{_ACCENTS * compose}]"
+    if (rows := rows_where(texts, pl.first().str.contains(styled))).is_empty():
+        return texts
+    run = re.compile(f"(?:[a-zA-Z]?{styled})+")
+    plain = [run.sub(lambda found: normalize("NFKC", found[0]), text) for text in texts[rows]]
+    return texts.clone().scatter(rows, plain)
+
+
+def whole_counts(column: pl.Series) -> pl.Series:
+    """1.450 or 1,450 as 1450, where the column's name or its other cells show that it counts."""
+    is_count = re.search(_COUNTS, column.name) and not re.search(_NO_COUNTS, column.name)
+    seen = (column if is_count else column.head(200)).drop_nulls()
+    if seen.is_empty() or not seen.head(20).str.contains(rf"^\d+$|{_GROUPED}").all():
+        return column
+    others = seen.filter(~seen.str.contains(r"^\d+$"))
+    # Whatever writes 12 for 12.000 would write 1.45 for 1.450.
+    shows = len(others) < len(seen) and others.str.contains(r"0$|\D.*\D").any()
+    if others.is_empty() or not (is_count or shows):
+        return column
+    is_grouped = column.str.contains(_GROUPED)
+    if not (is_grouped | column.str.contains(r"^\d+$")).all():
+        return column
+    return changed(column, is_grouped.arg_true(), pl.first().str.replace_all(r"\D", ""))
 
 
 def number_type(column: pl.Series) -> pl.DataType:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from claimscope.corpus.dates import UNCLEAR_ZONES
 from claimscope.corpus.inputs import Request
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
@@ -78,6 +79,11 @@ def _order(name: str, readings: pl.DataFrame, request: Request) -> str | None:
 def _report_failures(name: str, written: pl.Series, parsed: int, request: Request) -> None:
     if not (example := _first(written.to_frame(), pl.lit(True))):
         return
+    if zone := written.str.extract(UNCLEAR_ZONES).drop_nulls().first():
+        raise ClaimscopeError(
+            f"In {name}, times are in {zone!s}, which could be one of several zones. "
+            f"Name it, as in {request.option('timezone', 'Asia/Kolkata')} or Europe/Dublin."
+        )
     if order := request.options.date_order:
         example += f" with {request.option('date_order', order)}"
     if written.count() > parsed:

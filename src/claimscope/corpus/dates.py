@@ -6,8 +6,9 @@ the researcher names. Fractions of a second are dropped.
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import lru_cache
+from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -27,9 +28,17 @@ _EXACT = {
 _TIME = (
     r"(?:T|\b)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?:[.,][0-9]+)?)?"
     r"\s*(?:(?<half>[AaPp])\.?[Mm]\b\.?)?"
-    r"\s*(?<zone>(?:UTC|GMT)?[+-][0-9]{1,2}(?::?[0-9]{2})?\b|Z\b|[A-Z]{1,4}T\b|UTC\b|MES?Z\b)?"
+    r"\s*(?<zone>(?:UTC|GMT)?[+-][0-9]{1,2}(?::?[0-9]{2})?\b|Z\b|[A-Z]{1,4}T\b|UTC\b|MES?Z\b"
+    r"|[A-Z]{3,4}$|(?:[A-Z][a-z]*\.? ){1,4}Time\b)?"
 )
-_LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "pl"]
+# Short names that several zones share, and the long ones that Windows writes.
+UNCLEAR_ZONES = r"\b(IST|AST|GST|AMT|SST|([A-Z][a-z]*\.? )+Time)\b"
+_AMERICAN = {
+    f"{part} {season} Time": f"{part[0]}{season[0]}T"
+    for part in ("Eastern", "Central", "Mountain", "Pacific")
+    for season in ("Standard", "Daylight")
+}
+_LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "pl", "ru"]
 
 
 def check_zone(zone: str) -> None:
@@ -112,7 +121,7 @@ def _spelled(text: pl.Series, zone: str, year_first: bool) -> pl.DataFrame:
     days = cells["day"].drop_nulls().unique(maintain_order=True).to_list()
     zones = cells["zone"].drop_nulls().unique().to_list()
     readings = _read_days(days, year_first)
-    offsets = [_offset_seconds(name) for name in zones]
+    offsets = [_offset_seconds(name, zone) for name in zones]
 
     hour, minute, second = (pl.col(unit).cast(pl.Int64) for unit in ("hour", "minute", "second"))
     afternoon = pl.col("half").str.to_lowercase() == "p"
@@ -209,6 +218,16 @@ def _day(year: str, month: str, day: str) -> date | None:
     return None
 
 
+def day_in(line: str) -> str | None:
+    """The day with which a line starts, as 2019-04-25. A time or an edition may follow it."""
+    if match := re.match(r"(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)(?!\d)", line):
+        day = _day(*match.groups())
+    else:
+        match = re.match(r"[^\d\n]{0,30}(?:\d\d?\D{1,20})?\b\d{4}\b", line[:200])
+        day = worded_day(match[0]) if match and len(line) < 200 else None
+    return day.isoformat() if day else None
+
+
 @lru_cache(maxsize=10_000)
 def worded_day(text: str) -> date | None:
     """The day in a date that names its month, in any of the main European languages."""
@@ -232,11 +251,19 @@ def worded_day(text: str) -> date | None:
 
 
 @lru_cache
-def _offset_seconds(zone: str) -> int | None:
-    if zone in ("Z", "UT", "UTC", "GMT"):
+def _offset_seconds(zone: str, given: str) -> int | None:
+    """The zone that the researcher has given settles what a short name means."""
+    if zone in ("Z", "UT", "UTC", "GMT", "Coordinated Universal Time", "Greenwich Mean Time"):
         return 0
     if match := re.search(r"([+-])(\d\d??):?(\d\d)?$", zone):
         return int(f"{match[1]}1") * (int(match[2]) * 3600 + int(match[3] or 0) * 60)
+    zone = _AMERICAN.get(zone, zone)
+    for local in (datetime(2020, month, 15, tzinfo=ZoneInfo(given)) for month in (1, 7)):
+        is_season = bool(re.search("Daylight|Summer", zone)) == bool(local.dst())
+        if local.tzname() == zone or (" " in zone and is_season and given != "UTC"):
+            return int((local.utcoffset() or timedelta()).total_seconds())
+    if re.match(UNCLEAR_ZONES, zone):
+        return None
     from dateparser import parse
 
     found = parse(f"2020-01-15 12:00 {zone}", languages=["en"])

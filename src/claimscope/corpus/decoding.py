@@ -18,13 +18,13 @@ _BLOCK = 2**20
 _COMMON = "utf-8 utf-16 utf-16-le utf-16-be utf-32 cp1252 mac-roman cp1251 cp932 gb18030 cp949"
 
 
-def as_utf8(file: InputFile, request: Request) -> Path:
-    """The file itself if it is UTF-8, else a copy that is."""
+def as_utf8(file: InputFile, request: Request, may_be_cut: bool = False) -> Path:
+    """The file itself if it is UTF-8, but perhaps for half a last character; else a copy that is."""
     encoding = _given_encoding(file, request)
     # The commands that read a codebook, sheet or list have no option for its encoding.
     advice = "save it as UTF-8" if request.any_table else f"give {request.option('encoding')}"
     if encoding is None:
-        if (sample := _first_block_not_utf8(file)) is None:
+        if (sample := _first_block_not_utf8(file, may_be_cut)) is None:
             return file.path
         encoding = _detect(sample)
         if not encoding.lower().startswith("utf"):
@@ -82,7 +82,7 @@ def _is_wide(head: bytes) -> bool:
     return head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) or b"\0" in head[:4]
 
 
-def _first_block_not_utf8(file: InputFile) -> bytes | None:
+def _first_block_not_utf8(file: InputFile, may_be_cut: bool = False) -> bytes | None:
     if _is_wide(file.head(4)):
         return file.head()
     plain_so_far, line = True, 1
@@ -91,6 +91,11 @@ def _first_block_not_utf8(file: InputFile) -> bytes | None:
             try:
                 plain_so_far &= block.decode().isascii()
             except UnicodeDecodeError as error:
+                is_utf8 = (
+                    not (plain_so_far and block[: error.start].isascii()) or file.format == "JSON"
+                )
+                if may_be_cut and is_utf8 and error.reason == "unexpected end of data":
+                    return None
                 # Among good UTF-8 a bad byte is damage, and a code page would garble the rest.
                 mended = block.decode(errors="replace")
                 bad = mended.count("\ufffd")

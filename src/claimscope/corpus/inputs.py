@@ -4,7 +4,7 @@ import errno
 import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
@@ -17,6 +17,10 @@ BATCH_BYTES = 16 * 2**20
 
 # A reader fills this column for records that are no text, such as an API's error messages.
 PROBLEM = "\0problem"
+DAMAGED, WITHHELD, ERROR = "damaged record", "withheld article", "error record"
+DELETED, DIRECT, FOR_FOLLOWERS = "deleted or blocked post", "private message", "followers-only post"
+
+type Article = dict[str, str | None]
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,8 @@ class InputFile:
     rows: int = 0
     is_one_text: bool = False  # Whether it may share a batch with the files beside it.
     untyped: bool = False  # Whether its reader gives every cell as text, numbers included.
+    # The cause and place of each record that could not be parsed, and is set aside.
+    faults: list[tuple[str, str]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         # Names in archives and on disk may hold line breaks, or bytes that are not text.

@@ -3,23 +3,24 @@
 import hashlib
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from claimscope.corpus.cells import as_text, number_type
-from claimscope.corpus.columns import ROLES, listed, plain_name, usual_names
+from claimscope.corpus.cells import as_text, number_type, unescape, whole_counts
+from claimscope.corpus.columns import listed, plain_name
 from claimscope.corpus.corpus import Account
 from claimscope.corpus.date_order import settle_dates
 from claimscope.corpus.dates import check_zone, parse_dates
+from claimscope.corpus.exports import mend
 from claimscope.corpus.formats import columnar
-from claimscope.corpus.formats.platforms import without_private
-from claimscope.corpus.formats.tweet_tables import mend, unescape
-from claimscope.corpus.inputs import PROBLEM, Batches, InputFile, Request
-from claimscope.corpus.layout import ADDED, Layout, find_layout
+from claimscope.corpus.inputs import PROBLEM, Batches, InputFile, NotTextsError, Request
+from claimscope.corpus.layout import ADDED, Clues, Layout, find_layout, is_corpus
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.parts import Part, parts_of
+from claimscope.corpus.vocabulary import ROLES, usual_names
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log, task
 
@@ -63,6 +64,7 @@ class Intake:
         # One workbook can give other rows from another sheet.
         known = set() if self.request.options.sheet else {file["sha256"] for file in self.files}
         passed_over: list[str] = []
+        known_skipped = len(self.skipped)
         digests: dict[Path, Future[str] | str] = {}
         with ThreadPoolExecutor(1) as hasher, task("Reading", None, "rows") as advance:
             for part in parts_of(source, self.request, self.skipped, self._has_texts):
@@ -74,15 +76,25 @@ class Intake:
                     passed_over.append(part.name)
                     continue
                 first_row = self.rows
-                for batch in self._arranged(part):
-                    yield batch
-                    advance(batch.height)
+                try:
+                    for batch in self._arranged(part):
+                        yield batch
+                        advance(batch.height)
+                except NotTextsError as error:
+                    if not (part.files and part.files[0].collected):
+                        raise
+                    self.skipped[part.name] = str(error)
+                    continue
                 for file in part.files:
                     self._add_file(file.name, file.format, file.rows, digests.get(file.origin))
                 if not part.files:
                     self._add_file(part.name, "table", self.rows - first_row, None)
         for entry in self.files:
             entry["sha256"] = _result(entry["sha256"])
+        for reason in islice(self.skipped.values(), known_skipped, known_skipped + 5):
+            log.warning("Skipped: %s", reason)
+        if len(self.skipped) > known_skipped + 5:
+            log.warning("Skipped %d files in all.", len(self.skipped) - known_skipped)
         if passed_over:
             log.warning("Already in the study, and not read again: %s.", listed(passed_over, 5))
         if not self.rows:
@@ -118,29 +130,46 @@ class Intake:
 
     def _arranged(self, part: Part) -> Batches:
         options, first_row, dates = self.request.options, self.rows, []
-        for batch in part.batches:
+        collected = bool(part.files) and part.files[0].collected
+        untyped = any(file.untyped for file in part.files)
+        for given in part.batches:
+            batch, declared = (given, {}) if is_corpus(given) else mend(given)
+            if part.is_cleaned and not self.whole:
+                batch = batch.filter(~self._was_read(batch))
+            if part.files:
+                part.files[0].rows -= given.height - batch.height
             if batch.is_empty():
                 continue
             if self.rows == first_row:
-                self.layout = find_layout(part.name, batch, self.request, self.whole, first_row > 0)
-                for role, name in self.layout.found.items():
-                    names = [name, *self.layout.month_and_day] if role == "date" else [name]
-                    self.columns[role] = list(dict.fromkeys(self.columns.get(role, []) + names))
-            batch = without_private(mend(batch, self.layout.found["text"]))
+                clues = Clues(declared, self.columns, collected)
+                self._adopt(find_layout(part.name, batch, self.request, self.whole, clues))
             batch = self.layout.arrange(batch, self.rows)
-            if part.files and part.files[0].collected:
+            if untyped:
+                others = batch.select(pl.col(pl.String)).drop(*self.layout.roles, strict=False)
+                batch = batch.with_columns(map(whole_counts, others))
+            if collected and not part.is_cleaned:
                 self._collected.append(_text_keys(batch))
             if "date" in self.layout.roles:
                 year_first = options.date_order == "ymd"
                 dates.append(parse_dates(batch.drop_in_place("date"), options.timezone, year_first))
-            self._note_types(batch, untyped=any(file.untyped for file in part.files))
+            self._note_types(batch, untyped)
             self.rows += batch.height
             yield batch
         if dates:
             self._dates.append((part.name, pl.concat(dates)))
 
+    def _adopt(self, layout: Layout) -> None:
+        self.layout = layout
+        for role, name in layout.found.items():
+            names = [name, *layout.date.rest] if role == "date" and layout.date else [name]
+            self.columns[role] = list(dict.fromkeys(self.columns.get(role, []) + names))
+
+    def _was_read(self, batch: pl.DataFrame) -> pl.Series:
+        """Which texts of a table that ``read`` wrote are in the other files of its folder."""
+        return _text_keys(batch).is_in(self._collected.implode())
+
     def _has_texts(self, batch: pl.DataFrame) -> bool:
-        return "text" in batch.columns and _text_keys(batch).is_in(self._collected.implode()).all()
+        return self._was_read(batch).all()
 
     def _add_file(self, name: str, kind: str, rows: int, digest: object) -> None:
         self.files.append({"name": name, "sha256": digest, "rows": rows, "format": kind})

@@ -1,18 +1,24 @@
 """Put a file's rows into the corpus's columns: id, text, date, group, then the rest."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import polars as pl
 
 from claimscope.corpus import limits
-from claimscope.corpus.cells import as_text
-from claimscope.corpus.columns import find_column, listed, no_such_column, plain_name, usual_column
-from claimscope.corpus.inputs import PROBLEM, Request
+from claimscope.corpus.cells import as_text, rows_where, strings
+from claimscope.corpus.columns import find_column, listed, no_such_column, plain_name
+from claimscope.corpus.contents import Contents, sample_of
+from claimscope.corpus.date_columns import DateColumns, date_columns
+from claimscope.corpus.inputs import PROBLEM, NotTextsError, Request
+from claimscope.corpus.roles import usual_column
+from claimscope.corpus.vocabulary import ROLES, rank
 from claimscope.errors import ClaimscopeError
 
 ADDED = ("copy_of", "set_aside")
 # With group="file", where no column has that name.
 _FILE_NAME = "\0file"
+_HTML = r"(?i)\S\s*<br ?/?>|<a [^<>]*href=[^<>]*>|</(p|div|span|b|i|em|strong|li|h\d)>"
 
 
 @dataclass(frozen=True)
@@ -22,7 +28,8 @@ class Layout:
     name: str
     roles: dict[str, str | None]
     whole: bool
-    month_and_day: tuple[str, ...] = ()  # The columns that complete a column of years.
+    date: DateColumns | None = None  # Unless it was named.
+    is_html: bool = False  # Whether the texts are.
 
     @property
     def found(self) -> dict[str, str]:
@@ -30,15 +37,16 @@ class Layout:
 
     def arrange(self, batch: pl.DataFrame, first_row: int) -> pl.DataFrame:
         """The batch in our columns, with ``date`` as yet unparsed."""
+        opened = _with_fields(batch)
         made = [
-            self._role(batch, role, column, first_row).alias(role)
+            self._role(opened, role, column, first_row).alias(role)
             for role, column in self.roles.items()
             if column or role != "headline"
         ]
         taken = {column.name for column in made} | set(ADDED if self.whole else ())
         rest = batch.drop([column for column in self.roles.values() if column], strict=False)
-        if self.whole and set(ADDED) <= set(rest.columns):
-            # Our own output: what was set aside stays so, and copies are grouped afresh.
+        if self.whole and is_corpus(batch):
+            # What was set aside stays so, and copies are grouped afresh.
             rest = rest.drop(ADDED).with_columns(as_text(rest["set_aside"]).alias(PROBLEM))
         renames = {}
         for name in rest.columns:
@@ -50,19 +58,18 @@ class Layout:
         if name == _FILE_NAME:
             column = pl.repeat(self.name, batch.height, eager=True)
         elif name in batch.columns:
-            column = batch[name]
+            column = self.date.joined(batch) if role == "date" and self.date else batch[name]
         elif role == "id":
             rows = pl.int_range(first_row + 1, first_row + batch.height + 1, eager=True)
             return rows.cast(pl.String)
         else:
             column = pl.Series(dtype=pl.String).extend_constant(None, batch.height)
         if role == "date":
-            parts = [batch[part] for part in self.month_and_day if part in batch.columns]
-            return _joined_date(column, *parts) if parts else column
+            return column
         column = as_text(column)
         if role == "text":
             self._check_length(column)
-            return column.fill_null("")
+            return (_without_tags(column) if self.is_html else column).fill_null("")
         if role == "id" and column.head(100).str.contains(r"^\s|\s$|^\d+\.0$").any():
             column = column.str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
         if role == "id" and column.has_nulls():
@@ -78,18 +85,9 @@ class Layout:
             )
 
 
-def _joined_date(*parts: pl.Series) -> pl.Series:
-    """From the year, the month and perhaps the day."""
-    year, month, *days = (as_text(part).str.strip_chars() for part in parts)
-    return year + "-" + month + (("-" + days[0]).fill_null("") if days else "")
-
-
-def _month_and_day(sample: pl.DataFrame) -> tuple[str, ...]:
-    month, day = (find_column(sample.columns, name) for name in ("month", "day"))
-    if not (month and sample[month].count()):
-        return ()
-    # A column called day may hold weekdays.
-    return (month, day) if day and as_text(sample[day]).str.contains(r"\d").any() else (month,)
+def is_corpus(table: pl.DataFrame) -> bool:
+    """Whether a table is one that ``read`` wrote."""
+    return {"text", *ADDED} <= set(table.columns)
 
 
 def free_name(name: str, taken: set[str]) -> str:
@@ -98,46 +96,107 @@ def free_name(name: str, taken: set[str]) -> str:
     return name
 
 
+def _with_fields(batch: pl.DataFrame) -> pl.DataFrame:
+    """With a column such as user.name for each field of a column of records."""
+    records = [column for column in batch if column.dtype == pl.Struct]
+    for column in records:
+        fields = _with_fields(column.struct.unnest())
+        batch = batch.with_columns(field.alias(f"{column.name}.{field.name}") for field in fields)
+    return batch
+
+
+def _without_tags(texts: pl.Series) -> pl.Series:
+    from claimscope.corpus.formats.markup import html_text
+
+    rows = rows_where(texts, pl.first().str.contains(_HTML))
+    return texts.clone().scatter(rows, strings([html_text(text) for text in texts.gather(rows)]))
+
+
+def _is_html(texts: Contents) -> bool:
+    """One text with a tag among many is somebody writing about tags."""
+    share = texts.share(_HTML)
+    return share * len(texts.values) > 1.5 or texts.share(r"(?s)^<(p|div)\b.*>$") > 0.5
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What is known of a file apart from its columns."""
+
+    declared: Mapping[str, str]  # The roles that its kind of export gives.
+    earlier: Mapping[str, Collection[str]]  # The columns that had each role in the files before.
+    collected: bool  # Whether it was found in a folder, where not every file need hold texts.
+
+
 def find_layout(
-    name: str, sample: pl.DataFrame, request: Request, whole: bool, among_others: bool = False
+    name: str, batch: pl.DataFrame, request: Request, whole: bool, clues: Clues
 ) -> Layout:
     """Unless the ``whole`` corpus is wanted, only the text and id are looked for unasked."""
+    if PROBLEM in batch.columns and batch[PROBLEM].has_nulls():
+        batch = batch.filter(pl.col(PROBLEM).is_null())
+    sample = _with_fields(sample_of(batch)).drop(PROBLEM, strict=False)
     roles: dict[str, str | None] = {}
-    asked = {role: getattr(request.options, role) for role in ("id", "text", "date", "group")}
-    for role, column in asked.items():
-        if column is not None:
-            roles[role] = _named(name, sample, role, str(column), request, among_others)
-    sample = sample.head(1000).drop(PROBLEM, strict=False)
+    for role in ROLES:
+        if (column := getattr(request.options, role)) is not None:
+            roles[role] = _named(name, sample, role, str(column), request, bool(clues.earlier))
+    declared = {r: r for r in ROLES if r in sample.columns} if is_corpus(sample) else clues.declared
+    dates: dict[str, DateColumns] = {}
     for role in ("text", "id", "date", "group", "headline") if whole else ("text", "id"):
-        if role not in roles:
+        if role in roles:
+            continue
+        if role in declared and declared[role] not in roles.values():
+            choices = [declared[role]]
+        elif role == "date":
+            dates = {date.name: date for date in date_columns(sample, roles.values())}
+            choices = list(dates)
+        else:
             choices = usual_column(sample, role, roles.values())
-            if len(choices) > 1 and role != "headline" and (whole or role == "text"):
-                raise ClaimscopeError(
-                    f"In {name}, the {role} could be any of the columns {listed(choices)}. "
-                    f"Choose one with {request.option(role)}."
-                )
-            roles[role] = choices[0] if len(choices) == 1 else None
-    if roles["text"] is None:
+        # A short file can leave open what the files before it have settled.
+        choices = [c for c in choices if c in clues.earlier.get(role, ())] or choices
+        if len(choices) > 1 and role != "headline" and (whole or role == "text"):
+            raise ClaimscopeError(
+                f"In {name}, the {role} could be any of the columns {listed(choices)}. "
+                f"Choose one with {request.option(role)}."
+            )
+        roles[role] = choices[0] if len(choices) == 1 else None
+        if role == "text":
+            _check_text(name, roles[role], sample, request, clues)
+    texts = Contents(sample[str(roles["text"])])
+    if texts.is_data:
         raise ClaimscopeError(
-            f"Found no column of texts in {name}, which has {listed(sample.columns)}. "
-            f"Name one with {request.option('text')}."
+            f"In {name}, the column {listed([texts.name])} holds lists or records, not texts. "
+            f"Name another with {request.option('text')}."
         )
-    order = ("id", "text", "date", "group", "headline")
-    by_year = asked["date"] is None and plain_name(roles.get("date") or "") == "year"
-    ordered = {role: roles[role] for role in order if role in roles}
-    return Layout(name, ordered, whole, _month_and_day(sample) if by_year else ())
+    ordered = {role: roles[role] for role in (*ROLES, "headline") if role in roles}
+    date = dates.get(roles.get("date") or "")
+    return Layout(name, ordered, whole, date, not is_corpus(sample) and _is_html(texts))
+
+
+def _check_text(
+    name: str, column: str | None, sample: pl.DataFrame, request: Request, clues: Clues
+) -> None:
+    advice = f"Name one with {request.option('text')}."
+    if column is None:
+        # Short answers under an unusual name would be lost, so a table with words is not skipped.
+        has_words = any(cells.has_prose and not cells.is_data for cells in map(Contents, sample))
+        raise (ClaimscopeError if has_words else NotTextsError)(
+            f"Found no column of texts in {name}, which has {listed(sample.columns)}. {advice}"
+        )
+    if clues.collected and not clues.declared and not rank(column, "text"):
+        raise ClaimscopeError(
+            f"{name} has no column with a usual name for texts, though {listed([column])} holds "
+            f"prose. {advice} If the file is not data, move it."
+        )
 
 
 def _named(
     name: str, sample: pl.DataFrame, role: str, column: str, request: Request, among_others: bool
 ) -> str | None:
-    columns = [column for column in sample.columns if column != PROBLEM]
-    if found := find_column(columns, column, where=name):
+    if found := find_column(sample.columns, column, where=name):
         return found
     if plain_name(column) == "none" and role != "text":
         return None
     if plain_name(column) == "file" and role == "group":
         return _FILE_NAME
-    if {*ADDED, role} <= set(columns) and among_others:
+    if is_corpus(sample) and role in sample.columns and among_others:
         return role  # In our own output, that column has gone by this name since it was read.
-    raise ClaimscopeError(f"{request.option(role)}: {no_such_column(name, column, columns)}")
+    raise ClaimscopeError(f"{request.option(role)}: {no_such_column(name, column, sample.columns)}")

@@ -2,12 +2,45 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 _PACKING_SUFFIXES = (".gz", ".gzip", ".bz2", ".xz", ".zst", ".zstd")
 _CLUTTER = re.compile(r"(^|/)(\.[^/.]|~\$|__MACOSX/|thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
-_X_ARCHIVE_POSTS = re.compile(r"(^|/)tweets?(-part\d+)?\.js$")
-X_ARCHIVE_ACCOUNT, X_ARCHIVE_LONG_POSTS = "account.js", "note-tweet.js"
+
+
+@dataclass(frozen=True)
+class _Bundle:
+    """An export of many files, of which only some hold its posts. Patterns are for whole names."""
+
+    posts: str  # Its group `top` is the export's folder.
+    mark: str  # A file that shows what the folder is. This and the companions expand ``posts``.
+    rest: str  # The export's other files, from its folder.
+    companions: tuple[str, ...] = ()  # Files beside the posts that complete them.
+
+
+_TOP = r"(?P<top>(?:.*/)??)"
+_BUNDLES = (
+    # An X archive, the rest of which includes private messages.
+    _Bundle(
+        _TOP + r"(?P<data>(?:data/)?)tweets?(-part\d+)?\.js",
+        r"\g<top>\g<data>account.js",
+        ".*",
+        ("account.js", "note-tweet.js"),
+    ),
+    _Bundle(
+        _TOP + r"outbox\.json",
+        r"\g<top>actor.json",
+        r"(actor|likes|bookmarks)\.json|(avatar|header)\.\w+|media_attachments/.*",
+    ),
+    # academictwitteR, which keeps the users and the tweets that are referred to apart.
+    _Bundle(
+        _TOP + r"data_(?P<page>\d*)\.json",
+        r"\g<top>users_\g<page>.json",
+        r"(users|errors)_\d*\.json|data_\.json|query",
+        (r"users_\g<page>.json",),
+    ),
+)
 
 
 def is_clutter(name: str) -> bool:
@@ -16,17 +49,26 @@ def is_clutter(name: str) -> bool:
 
 
 def wanted(names: Iterable[str]) -> list[str]:
-    """The names to read, in order.
-
-    Of an X account archive only the posts are read: the rest includes private messages.
-    """
+    """The names to read, in order."""
     kept = {name for name in names if not is_clutter(name)}
-    posts = {name for name in kept if _X_ARCHIVE_POSTS.search(name)}
-    for post in map(PurePosixPath, posts):
-        if str(post.with_name(X_ARCHIVE_ACCOUNT)) in kept:
-            top = post.parent.parent if post.parent.name == "data" else post.parent
-            kept = {name for name in kept if not PurePosixPath(name).is_relative_to(top)}
-    return sorted(kept | posts, key=natural_order)
+    return sorted(kept - beside_posts(kept), key=natural_order)
+
+
+def beside_posts(names: set[str]) -> set[str]:
+    """The files that belong to an export and hold none of its posts."""
+    found: set[str] = set()
+    for bundle in _BUNDLES:
+        posts = {name: match for name in names if (match := re.fullmatch(bundle.posts, name))}
+        for top in {match["top"] for match in posts.values() if match.expand(bundle.mark) in names}:
+            rest = re.compile(f"{re.escape(top)}(?:{bundle.rest})")
+            found.update(filter(rest.fullmatch, names - posts.keys()))
+    return found
+
+
+def companions(name: str) -> list[str]:
+    """The names of the files that may lie beside a file of posts and complete them."""
+    matches = ((bundle, re.fullmatch(bundle.posts, name)) for bundle in _BUNDLES)
+    return [match.expand(each) for bundle, match in matches if match for each in bundle.companions]
 
 
 def natural_order(name: str) -> tuple[str, str]:

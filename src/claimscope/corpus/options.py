@@ -42,7 +42,7 @@ class TextOptions:
     id: Annotated[str | None, "Column of ids; 'none' numbers the rows."] = None
     date: Annotated[str | None, "Column of dates; 'none' reads no dates."] = None
     group: Annotated[str | None, "Column to compare by, such as outlet or party; or 'none'."] = None
-    sheet: Annotated[str | None, "Worksheet to read, by name."] = None
+    sheet: Annotated[str | None, "Worksheet to read, or list in a JSON file, by name."] = None
     text_per: Annotated[
         TextPer | None,
         "What one text is in plain text files. Default: file in a folder or glob, else line.",

@@ -5,7 +5,6 @@ import re
 import polars as pl
 
 from claimscope.corpus.inputs import InputFile
-from claimscope.corpus.layout import ADDED
 
 _PAGE = b'<meta name="generator" content="claimscope'
 # How each command's columns begin.
@@ -31,8 +30,3 @@ def result_kind(file: InputFile, first: pl.DataFrame) -> str | None:
         return "page" if _PAGE in file.head(2048) else None
     names = " ".join(first.columns) + " "
     return next((kind for kind, start in _RESULTS.items() if re.match(start + " ", names)), None)
-
-
-def is_corpus(first: pl.DataFrame) -> bool:
-    """Whether a table is one that ``read`` wrote."""
-    return set(ADDED) <= set(first.columns)

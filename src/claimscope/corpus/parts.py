@@ -12,15 +12,17 @@ from typing import Any
 import polars as pl
 
 from claimscope.corpus.cells import strings
-from claimscope.corpus.columns import usual_names
 from claimscope.corpus.formats.choice import read_file
 from claimscope.corpus.formats.columnar import as_frame
 from claimscope.corpus.inputs import Batches, InputFile, NotTextsError, Request
+from claimscope.corpus.layout import is_corpus
 from claimscope.corpus.options import Source, TextOptions
-from claimscope.corpus.own_outputs import is_corpus, result_kind
+from claimscope.corpus.own_outputs import result_kind
 from claimscope.corpus.sources import input_files
+from claimscope.corpus.vocabulary import usual_names
 from claimscope.errors import ClaimscopeError
 from claimscope.progress import log
+from claimscope.wording import counted
 
 _FILE_NAME = re.compile(
     r"(?!.*://)(.*[/\\].*|\S+( \S+){0,2})\.(csv|tsv|txt|parquet|xlsx?|ods|jsonl?|ndjson|dta|sav"
@@ -39,6 +41,7 @@ class Part:
     name: str
     batches: Batches
     files: tuple[InputFile, ...] = ()
+    is_cleaned: bool = False  # Whether ``read`` wrote it, and it was found among other files.
 
 
 def parts_of(
@@ -71,7 +74,7 @@ def _listed_parts(
     elif all(isinstance(item, Mapping) for item in items):
         from claimscope.corpus.formats.records import tabulate
 
-        yield Part("the list", tabulate(items))
+        yield Part("the list", tabulate(items, request))
     elif all(isinstance(item, str | os.PathLike) or as_frame(item) is not None for item in items):
         for item in items:
             yield from parts_of(item, request, skipped, is_read)
@@ -113,7 +116,6 @@ def _file_parts(
     paths: list[Any], request: Request, skipped: dict[str, str], is_read: _IsRead
 ) -> Iterator[Part]:
     """In a folder, tables from ``read`` come last, and not at all if they only repeat the rest."""
-    left_out: dict[str, str] = {}
     cleaned: set[tuple[Path, str]] = set()
 
     def originals() -> Iterator[Part]:
@@ -126,7 +128,7 @@ def _file_parts(
             except NotTextsError as error:
                 if not file.collected and len(paths) == 1:
                     raise
-                left_out[file.name] = str(error)
+                skipped[file.name] = str(error)
                 continue
             if is_found and is_corpus(first):
                 cleaned.add((file.origin, file.name))
@@ -138,14 +140,9 @@ def _file_parts(
         if (file.origin, file.name) not in cleaned:
             continue
         if all(map(is_read, read_file(file, request))):
-            left_out[file.name] = _OWN.format(file.name)
+            skipped[file.name] = _OWN.format(file.name)
         else:
-            yield Part(file.name, _counted(read_file(file, request), file), (file,))
-    skipped |= left_out
-    for reason in islice(left_out.values(), 5):
-        log.warning("Skipped: %s", reason)
-    if len(left_out) > 5:
-        log.warning("Skipped %d files in all.", len(left_out))
+            yield Part(file.name, _counted(read_file(file, request), file), (file,), True)
 
 
 def output_kind(path: Path) -> str | None:
@@ -169,6 +166,13 @@ def _counted(batches: Batches, file: InputFile) -> Batches:
     for batch in batches:
         file.rows += batch.height
         yield batch
+    if file.faults:
+        cause, place = file.faults[0]
+        # Many bad records mean that the file is not what it was taken for.
+        if len(file.faults) > max(1, file.rows / 20) or len(file.faults) == file.rows:
+            raise file.damaged(cause, place)
+        count = counted(len(file.faults), "damaged record")
+        log.warning("Set aside %s of %s, from %s: %s.", count, file.name, place, cause)
 
 
 def _gathered(parts: Iterator[Part]) -> Iterator[Part]:

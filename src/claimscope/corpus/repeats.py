@@ -7,7 +7,8 @@ Both take a table of ``id``, ``has_id``, ``date``, ``group``, ``content``, ``is_
 import polars as pl
 
 from claimscope.corpus.cells import as_text
-from claimscope.corpus.columns import ACCOUNT_NAMES, plain_name
+from claimscope.corpus.columns import plain_name
+from claimscope.corpus.vocabulary import ACCOUNT_NAMES
 
 REPEAT = "repeat of an earlier row"
 # What a spreadsheet leaves of a long id: 1.23E+18, or fifteen digits and then zeros.

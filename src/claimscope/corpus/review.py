@@ -4,12 +4,11 @@ import polars as pl
 
 from claimscope.corpus import filters
 from claimscope.corpus.aliases import load_aliases, renamings
-from claimscope.corpus.cells import rows_where
+from claimscope.corpus.cells import plain_letters, rows_where, unescape
 from claimscope.corpus.columns import find_column, no_such_column
 from claimscope.corpus.copies import Copies
 from claimscope.corpus.corpus import Account
-from claimscope.corpus.formats.tweet_tables import unescape
-from claimscope.corpus.inputs import PROBLEM
+from claimscope.corpus.inputs import DELETED, PROBLEM
 from claimscope.corpus.intake import Intake
 from claimscope.corpus.options import ReadOptions
 from claimscope.corpus.repeats import REPEAT, content_keys, later_copies, repeated_rows
@@ -19,7 +18,7 @@ from claimscope.progress import log
 # What R, pandas, Excel and Reddit write where there is no text.
 _PLACEHOLDERS = {
     **dict.fromkeys(("NA", "NaN", "nan", "#N/A"), "empty text"),
-    **dict.fromkeys(("[deleted]", "[removed]"), "deleted or blocked post"),
+    **dict.fromkeys(("[deleted]", "[removed]", "[deleted by user]"), DELETED),
 }
 _LINK = r"(?i)\b(https?://|www\.|pic\.twitter\.com/)\S*"
 
@@ -34,6 +33,7 @@ class Review:
         if self._since and self._until and self._since >= self._until:
             raise ClaimscopeError(f"{request.option('since')} is after {request.option('until')}.")
         keywords = filters.as_list(options.keyword)
+        keywords = plain_letters(pl.Series(keywords, dtype=pl.String), compose=True).to_list()
         self._keywords = filters.keyword_pattern(keywords) if keywords else None
         self._languages = filters.language_codes(filters.as_list(options.language), request)
         self._conditions = filters.conditions(options.where, request.option("where"))
@@ -57,7 +57,7 @@ class Review:
         tests = {f"test {i}": self._test(test, batch) for i, test in enumerate(self._conditions)}
         if self._keywords:
             searched = batch.select(pl.selectors.by_name("text", "headline", require_all=False))
-            found = searched.select(pl.any_horizontal(pl.all().str.contains(self._keywords)))
+            found = searched.select(pl.any_horizontal(map(self._has_keyword, searched)))
             reason = self._filter(reason, ~found.to_series().fill_null(False), "no keyword")
         if self._languages:
             other = ~filters.languages_of(batch).is_in(self._languages)
@@ -72,6 +72,9 @@ class Review:
             )
         )
         return batch.drop(PROBLEM, "group", strict=False)
+
+    def _has_keyword(self, texts: pl.Series) -> pl.Series:
+        return plain_letters(texts, compose=True).str.contains(str(self._keywords))
 
     def _filter(self, reasons: pl.Series, applies: pl.Series, reason: str) -> pl.Series:
         self._filters[reason] = None

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from claimscope.corpus.archives import unpack
 from claimscope.corpus.inputs import InputFile
-from claimscope.corpus.names import is_clutter, natural_order, suffix_of, wanted
+from claimscope.corpus.names import beside_posts, is_clutter, natural_order, suffix_of, wanted
 from claimscope.errors import ClaimscopeError
 from claimscope.files import in_utf8
 from claimscope.study.schema import MANIFEST
@@ -34,6 +34,9 @@ def input_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[InputFile]:
     for given in paths:
         for path, name, collected in _expand(os.fspath(given)):
             found.setdefault(path.resolve(), (path, name, collected))
+    # A glob or a shell names the files of an export one by one.
+    for name in beside_posts({path.as_posix() for path in found}):
+        del found[Path(name)]
     with TemporaryDirectory(prefix="claimscope-") as scratch:
         for path, name, collected in found.values():
             readable = in_utf8(path.parent) / path.name

@@ -7,8 +7,9 @@ from typing import Literal
 import polars as pl
 
 from claimscope.codebook.storage import load_codebook
-from claimscope.corpus.columns import ACCOUNT_NAMES, find_column, plain_name
+from claimscope.corpus.columns import find_column, plain_name
 from claimscope.corpus.filters import local_clock
+from claimscope.corpus.vocabulary import ACCOUNT_NAMES
 from claimscope.estimates.outdated import traced_claims
 from claimscope.estimates.tally import Tally, counted_texts, tally_news, tally_posts
 from claimscope.matching.cutoff import stance_of

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import polars as pl
 
-from claimscope.corpus.columns import ROLES, find_column, plain_name
+from claimscope.corpus.columns import find_column, plain_name
 from claimscope.corpus.corpus import Corpus
 from claimscope.corpus.guard import protect
 from claimscope.corpus.layout import ADDED
 from claimscope.corpus.options import ReadOptions, Source, TextOptions
 from claimscope.corpus.reader import read_corpus, read_texts
+from claimscope.corpus.vocabulary import ROLES
 from claimscope.corpus.writers import check_output, write_table
 from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.terms.counting import count_terms

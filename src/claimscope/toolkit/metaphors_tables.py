@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
-from claimscope.corpus.columns import find_column, usual_column
+from claimscope.corpus.columns import find_column
+from claimscope.corpus.roles import usual_column
 from claimscope.estimates.intervals import q_values
 from claimscope.estimates.periods import DAYS, choose_periods, period_label, period_start
 from claimscope.nlp.framing.metaphor_scores import CONTROL

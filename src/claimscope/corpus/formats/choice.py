@@ -3,9 +3,10 @@
 import re
 from importlib import import_module
 
-from claimscope.corpus.columns import plain_name, usual_names
+from claimscope.corpus.columns import plain_name
 from claimscope.corpus.decoding import glimpse
 from claimscope.corpus.inputs import Batches, InputFile, NotTextsError, Request
+from claimscope.corpus.vocabulary import usual_names
 
 _READERS = {
     "CSV": "delimited.read",
@@ -18,7 +19,6 @@ _READERS = {
     "JSON": "json_files.read",
     "X archive": "json_files.read",
     "text": "documents.read_text",
-    "Nexis text": "documents.read_text",
     "Word": "documents.read_rich",
     "OpenDocument text": "documents.read_rich",
     "RTF": "documents.read_rich",
@@ -49,10 +49,10 @@ _TEXTUAL = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".psv"), "CSV"),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), "JSON"),
     **dict.fromkeys((".html", ".htm", ".xhtml"), "HTML"),
-    ".xml": "XML",
+    **dict.fromkeys((".xml", ".rss", ".atom"), "XML"),
     ".conllu": "CoNLL-U",
 }
-_PLAIN = (".txt", ".text", ".md", "")
+_PLAIN = (".txt", ".text", ".md", ".ris", "")
 _CONVERT = {
     ".pdf": "Export the articles as Word or text, or convert it with pdftotext.",
     ".doc": "Save it as .docx.",
@@ -107,10 +107,10 @@ def _text_format(file: InputFile, start: str, request: Request) -> str | None:
         return "HTML"
     if file.collected and file.suffix not in _PLAIN:
         return None
-    from claimscope.corpus.formats import nexis
+    from claimscope.corpus.formats.documents import is_export
 
-    if nexis.is_nexis(start) or nexis.has_cover(start):
-        return "Nexis text"
+    if is_export(start):
+        return "text"
     if request.any_table or request.options.text not in (None, "text") or _is_table(start, request):
         return "CSV"
     return "text"

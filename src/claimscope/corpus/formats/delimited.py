@@ -20,7 +20,7 @@ from claimscope.corpus.cells import unguard_formulas
 from claimscope.corpus.decoding import as_utf8, check_whole, glimpse
 from claimscope.corpus.formats.dialect import Dialect, find_dialect
 from claimscope.corpus.headers import tidy, unique_names
-from claimscope.corpus.inputs import BATCH_BYTES, Batches, InputFile, Request
+from claimscope.corpus.inputs import BATCH_BYTES, DAMAGED, PROBLEM, Batches, InputFile, Request
 
 _LARGE_BYTES = 2**20
 # Stands in for a lone carriage return, which the csv module would take for the end of a row.
@@ -37,14 +37,14 @@ def read(file: InputFile, request: Request) -> Batches:
         if cells is not None:
             yield _finished(cells, dialect)
             return
-    path = as_utf8(file, request)
-    with path.open(encoding="utf-8-sig", newline="") as text:
+    path = as_utf8(file, request, may_be_cut=not request.any_table)
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as text:
         dialect = find_dialect(text.read(2**18), request.header_names)
     rows_done = 0
     for cells in _fast(path, dialect, request.streaming) if _is_large(path) else [None]:
         if cells is None:
             rows = islice(_rows(file, path, dialect, request), rows_done, None)
-            yield from (_finished(batch, dialect) for batch in _batched(rows, dialect))
+            yield from (_marked(_finished(batch, dialect)) for batch in _batched(rows, dialect))
             return
         rows_done += cells.height
         yield _finished(cells, dialect)
@@ -64,6 +64,15 @@ def _finished(cells: pl.DataFrame, dialect: Dialect) -> pl.DataFrame:
     cells = tidy(cells, dialect.header)
     names = unguard_formulas(pl.Series(cells.columns, dtype=pl.String)).to_list()
     return pl.DataFrame(dict(zip(unique_names(names), map(unguard_formulas, cells), strict=True)))
+
+
+def _marked(cells: pl.DataFrame) -> pl.DataFrame:
+    """Give the rows that ``_rows`` could not parse their reason."""
+    first = pl.first()
+    if not cells.width or not (cells.to_series() == PROBLEM).any():
+        return cells
+    reason = pl.when(first == PROBLEM).then(pl.lit(DAMAGED)).alias(PROBLEM)
+    return cells.with_columns(first.replace(PROBLEM, None), reason)
 
 
 def _fast(path: Path, dialect: Dialect, streaming: bool) -> Iterator[pl.DataFrame | None]:
@@ -142,35 +151,51 @@ class _Lines:
 
 def _rows(file: InputFile, path: Path, dialect: Dialect, request: Request) -> Iterator[list[str]]:
     separator, width, number = dialect.separator, len(dialect.header), dialect.header_lines + 1
-    with path.open(encoding="utf-8-sig", newline=dialect.line_end) as text:
+    with path.open(encoding="utf-8-sig", errors="replace", newline=dialect.line_end) as text:
         lines = _Lines(file, text)
         deque(islice(lines, dialect.header_lines), maxlen=0)
         reader = csv.reader(
             lines, delimiter=separator, skipinitialspace=dialect.padded, strict=True
         )
         while True:
-            lines.row = []
+            lines.row, problem = [], None
             try:
                 row = next(reader, None)
                 if _is_run_together(lines.row, dialect):
                     raise csv.Error
-            except csv.Error:
-                row = _unquoted(lines.row[0], dialect)
-                if row is None:
-                    problem = "a quotation mark is not closed, or not doubled inside a quoted cell"
-                    raise file.damaged(problem, f"line {number:,}") from None
-                lines.again.extendleft(reversed(lines.row[1:]))
-                del lines.row[1:]
+            except csv.Error as error:
+                if row := _unquoted(lines.row[0], dialect):
+                    lines.again.extendleft(reversed(lines.row[1:]))
+                    del lines.row[1:]
+                else:
+                    row, problem = (
+                        [],
+                        "a quotation mark is not closed, or not doubled inside a quoted cell",
+                    )
+                    # A stray quote may have taken in the rows after it, or left part of its own.
+                    if not ("end of data" in str(error) and _is_one_row(lines.row, dialect)):
+                        raise file.damaged(problem, f"line {number:,}") from None
             if row is None:
                 return
-            is_cut = len(row) < width and not lines.row[-1].endswith(dialect.line_end)
+            is_cut = not lines.row[-1].endswith(dialect.line_end) and (
+                len(row) < width or lines.row[-1].endswith("\ufffd")
+            )
             if "".join(row[width:]).strip() or (is_cut and _matters(row, request)):
                 problem = f"the row has {len(row)} cells, and the header has {width}"
-                raise file.damaged(problem, f"line {number:,}")
+                problem = "it is cut off" if len(row) == width else problem
+            if problem:
+                if request.any_table:
+                    raise file.damaged(problem, f"line {number:,}")
+                file.faults.append((problem, f"line {number:,}"))
+                row = [PROBLEM]
             number += len(lines.row)
             if any(_RETURN in cell for cell in row):
                 row = [cell.replace(_RETURN, "\r") for cell in row]
             yield row[:width]
+
+
+def _is_one_row(lines: list[str], dialect: Dialect) -> bool:
+    return all(line.count(dialect.separator) < len(dialect.header) - 1 for line in lines[1:])
 
 
 def _matters(short_row: list[str], request: Request) -> bool:

@@ -1,27 +1,57 @@
-"""Text, Word, RTF, HTML and XML files: news exports if they are laid out so, else plain texts."""
+"""Text, Word, RTF, HTML and XML files: exports if they are laid out so, else plain texts."""
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
+from typing import Any
 
 import polars as pl
 
 from claimscope.corpus import limits
-from claimscope.corpus.decoding import as_utf8, check_whole, whole_text
-from claimscope.corpus.formats import nexis
-from claimscope.corpus.inputs import Batches, InputFile, NotTextsError, Request, reading
+from claimscope.corpus.contents import DATE
+from claimscope.corpus.decoding import as_utf8, check_whole, glimpse, whole_text
+from claimscope.corpus.formats import factiva, labelled, nexis
+from claimscope.corpus.inputs import Article, Batches, InputFile, NotTextsError, Request, reading
+from claimscope.errors import ClaimscopeError
 
-Rows = list[dict[str, str | None]]
+# What stands between articles, and seldom comes twice within one.
+_FURNITURE = (
+    f"^{labelled.RULE}$",
+    r"(?i)^\W*(copyright|©|\(c\))",
+    r"(?i)^(\w+ ?: )?\d[\d,.]* (words|mots|wörter|woorden|palabras)$|^word count",
+    r"(?i)^(by|byline|author|source|title|headline|publication) ?: |^By \p{Lu}",
+)
+_DIGITS = re.compile(r"\d{4}|\d[./]\d")
+_DATELINE = rf"^(.{{0,60}}[-–,:;|(] *)?{DATE[1:]}(\W.{{0,30}}[^.!?])?\)?$"
+
+
+def is_export(text: str) -> bool:
+    known = (layout.is_in(text) for layout in labelled.LAYOUTS)
+    return nexis.is_nexis(text) or nexis.has_cover(text) or factiva.is_factiva(text) or any(known)
 
 
 def read_text(file: InputFile, request: Request) -> Batches:
-    if file.format == "Nexis text":
-        paragraphs = nexis.wrapped_paragraphs(whole_text(file, request))
-        yield _table(nexis.articles(file, paragraphs))
-    elif (request.options.text_per or ("file" if file.collected else "line")) == "file":
+    start = glimpse(file, request)
+    if is_export(start) or _is_labelled(start, request):
+        text = whole_text(file, request)
+        is_nexis = nexis.is_nexis(start) or nexis.has_cover(start)
+        lines = nexis.wrapped_paragraphs(text) if is_nexis else _lines_of(text)
+        if (table := _export(file, lines, request)) is not None:
+            yield table
+            return
+    _refuse_many(file, _lines_of(start), request)
+    if (request.options.text_per or ("file" if file.collected else "line")) == "file":
         yield _alone(file, _document(file, whole_text(file, request).strip()), request)
     else:
         file.format = "lines of text"
         yield from _lines(file, request)
+
+
+def _lines_of(text: str) -> list[str]:
+    return [" ".join(line.split()) for line in text.splitlines()]
+
+
+def _is_labelled(start: str, request: Request) -> bool:
+    return not request.options.text_per and bool(labelled.unnamed_layout(_lines_of(start)))
 
 
 def _lines(file: InputFile, request: Request) -> Batches:
@@ -47,44 +77,94 @@ def read_rich(file: InputFile, request: Request) -> Batches:
 
 
 def read_html(file: InputFile, request: Request) -> Batches:
-    from claimscope.corpus.formats import factiva, markup
+    from claimscope.corpus.formats import markup, pages
 
     source = whole_text(file, request)
     with reading(file):
         root = markup.parse_html(source)
-    if found := factiva.html_articles(root):
-        file.format, table = "Factiva HTML", _table(found)
+    name, found = pages.articles(root)
+    if found:
+        file.format, table = name, _table(found)
     else:
         table = _from_paragraphs(file, markup.html_paragraphs(root), request)
     # An HTML parser forgives a missing end, and the articles after it would be lost unseen.
-    is_export = file.format != "HTML" and re.search(r"(?i)<html", source)
-    if is_export and not re.search(r"(?i)</(html|body)>", source[-5000:]):
+    is_whole_page = file.format != "HTML" and re.search(r"(?i)<html", source)
+    if is_whole_page and not re.search(r"(?i)</(html|body)>", source[-5000:]):
         raise file.damaged("the page has no end", f"article {table.height}")
     yield table
 
 
 def read_xml(file: InputFile, request: Request) -> Batches:
-    from claimscope.corpus.formats import factiva, markup
+    from claimscope.corpus.formats import markup, pages, records, rows
 
     check_whole(file, file.path.stat().st_size)
     with reading(file):
-        found = factiva.xml_articles(markup.parse_xml(file.path.read_bytes()))
-    if not found:
-        raise NotTextsError(f"{file.name} is XML with no Factiva articles. Convert it to CSV.")
-    file.format = "Factiva XML"
-    yield _table(found)
+        root = markup.parse_xml(file.path.read_bytes())
+    name, found = pages.articles(root)
+    if found:
+        file.format = name
+        yield _table(found)
+        return
+    with reading(file):
+        value: Any = markup.as_record(root)
+        batches = list(rows.batched(records.Finder(file.name, request).rows([value])))
+    # One record is seldom data: it is a project's settings, or a description of the files.
+    if file.collected and sum(batch.height for batch in batches) < 2:
+        raise NotTextsError(f"{file.name} is XML with no list of texts. Name it to read it.")
+    file.untyped = True
+    yield from batches
 
 
-def _from_paragraphs(file: InputFile, paragraphs: list[str], request: Request) -> pl.DataFrame:
-    text = "\n".join(paragraphs)
+def _export(file: InputFile, lines: list[str], request: Request) -> pl.DataFrame | None:
+    text = "\n".join(lines)
     if file.collected and "_doclist" in file.name and nexis.has_cover(text):
         raise NotTextsError(f"{file.name} is only the cover of a Nexis export.")
     if nexis.is_nexis(text) or nexis.has_cover(text[:2000]):
-        file.format = f"Nexis {file.format}"
-        return _table(nexis.articles(file, paragraphs))
+        name, found = "Nexis", nexis.articles(file, lines)
+    elif factiva.is_factiva(text):
+        name, found = "Factiva", factiva.articles(lines)
+    else:
+        layout = next((layout for layout in labelled.LAYOUTS if layout.is_in(text)), None)
+        if not (layout or request.options.text_per):
+            layout = labelled.unnamed_layout(lines)
+        if not layout:
+            return None
+        name, found = layout.name, layout.articles(lines)
+        if not any(article["text"] for article in found):
+            raise ClaimscopeError(
+                f"{file.name} is a {name} export in which no full text was found. Export it again "
+                "as text only, with the full text and with the site in English."
+            )
+    file.format = f"{name} {file.format}"
+    return _table(found)
+
+
+def _from_paragraphs(file: InputFile, paragraphs: list[str], request: Request) -> pl.DataFrame:
+    if (table := _export(file, paragraphs, request)) is not None:
+        return table
+    _refuse_many(file, paragraphs, request)
     if request.options.text_per == "line":
         return pl.DataFrame({"text": paragraphs}, {"text": pl.String})
     return _document(file, "\n\n".join(paragraphs))
+
+
+def _refuse_many(file: InputFile, paragraphs: list[str], request: Request) -> None:
+    """Datelines that cut a document into comparable parts show that it is many articles."""
+    if request.options.text_per or sum(bool(_DIGITS.search(text[:120])) for text in paragraphs) < 2:
+        return
+    lines = pl.Series([line for text in paragraphs for line in text.split("\n") if line])
+    is_date = (lines.str.len_chars() < 120) & lines.str.contains(_DATELINE)
+    sizes = (lines.str.len_chars() * (lines.str.contains(r"\S+( \S+){4}|。") & ~is_date)).cum_sum()
+    ends = [*sizes.filter(is_date), sizes[-1]]
+    parts = [end - start for start, end in pairwise(ends) if end > start]
+    repeats = max(int(lines.str.contains(pattern).sum()) for pattern in _FURNITURE)
+    has_furniture = repeats >= max(len(parts) / 2, 2) or repeats == len(parts) - 1 > 0
+    if len(parts) >= 3 - has_furniture and max(parts) < 0.85 * sizes[-1] < sum(parts):
+        raise ClaimscopeError(
+            f"{file.name} seems to hold many articles, each with a date such as "
+            f"{lines.filter(is_date)[0]!r}, in a layout that claimscope does not know. Export them "
+            f"as a table or a file each, or give {request.option('text_per', 'file')} or line."
+        )
 
 
 def _document(file: InputFile, text: str) -> pl.DataFrame:
@@ -101,6 +181,6 @@ def _alone(file: InputFile, table: pl.DataFrame, request: Request) -> pl.DataFra
     return table
 
 
-def _table(rows: Rows) -> pl.DataFrame:
+def _table(rows: list[Article]) -> pl.DataFrame:
     names = dict.fromkeys((name for row in rows for name in row), pl.String)
     return pl.DataFrame(rows, names)

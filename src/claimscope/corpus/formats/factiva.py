@@ -1,15 +1,11 @@
-"""Factiva's HTML and XML exports."""
+"""Factiva's articles as lines of text: from RTF, or from the heading of one in HTML."""
 
 import re
-from typing import Any
 
-from claimscope.corpus.dates import worded_day
-from claimscope.corpus.formats.markup import html_paragraphs, local_name
+from claimscope.corpus.dates import day_in
+from claimscope.corpus.inputs import DAMAGED, PROBLEM, WITHHELD, Article
 
-Article = dict[str, str | None]
-
-_ARTICLES = "//div[contains(concat(' ', @class, ' '), ' article ') and contains(@class, 'Article')]"
-_CODES = {
+CODES = {
     "SN": "outlet",
     "HD": "headline",
     "BY": "byline",
@@ -21,83 +17,94 @@ _CODES = {
     "NS": "subject",
     "RE": "region",
 }
-_ELEMENTS = {
-    "accessionNo": "id",
-    "sourceName": "outlet",
-    "headline": "headline",
-    "byline": "byline",
-    "sectionName": "section",
-    "baseLanguage": "language",
-    "wordCount": "length",
-    "pages": "page",
-    "edition": "edition",
-}
+# Each article ends with "Document", in the language of the site, and its accession number.
+NUMBER = r"[^\W\d]{2,12} ?(\w{8}(?:19|20)\d\d[01]\d[0-3]\d\w{9}|\w{1,10}0\d{8,}\w{6,9})"
+_LAST_LINE = re.compile(rf"(?m)^(AN[| ]+)?{NUMBER}\|?\r?$")
+_BEFORE_TEXT = "SE|HD|BY|CR|CLM|WC|PD|ET|SN|SC|NGC|GC|ED|PG|VOL|LA|CY|LP"
+_CODE = re.compile(rf"({_BEFORE_TEXT}|TD|CT|RF|ART|CX|CO|IN|NS|RE|IPC|IPD|PUB|AN)(\| *| |$)")
+_LENGTH = re.compile(r"\d[\d,. ]* ?[^\W\d]{1,10}")
+_RIGHTS = re.compile(r"(?i)copyright|©|\(c\)|rights reserved|droits réservés|rechte vorbehalten")
+_BYLINE = re.compile(r"(?:By|BY|Von|Par|Por|Door) .*|([A-ZÀ-Ý][\w.'’-]*(,| and| und| et)? ?){1,4}")
+_PAGE = re.compile(r"\w+ \d+ \w+ \d+ +© \d{4} Factiva.*")
 
 
-def html_articles(root: Any) -> list[Article]:
-    """No articles if the page is not Factiva's."""
-    found = []
-    for article in root.xpath(_ARTICLES):
-        if article.xpath(".//td[@class='index']"):
-            found.append(_indexed(article))
-        elif article.xpath(".//*[contains(@class, 'articleParagraph') or @id='hd']"):
-            found.append(_plain(article))
-    return found
+def is_factiva(text: str) -> bool:
+    return _LAST_LINE.search(text) is not None
 
 
-def _indexed(article: Any) -> Article:
-    """The layout "Full Article plus Indexing": a table of field codes and values."""
-    fields = {}
-    for code in article.xpath(".//td[@class='index']"):
-        if (value := code.getnext()) is not None:
-            fields["".join(code.itertext()).strip()] = "\n\n".join(html_paragraphs(value))
-    day = worded_day(fields.get("PD", ""))
+def articles(lines: list[str]) -> list[Article]:
+    found, some = list[Article](), list[str]()
+    for line in filter(None, lines):
+        if last := _LAST_LINE.fullmatch(line):
+            is_indexed = sum(code[1] in ("PD", "SN") for x in some if (code := _CODE.match(x))) > 1
+            article = (_indexed if is_indexed else _plain)(some)
+            found.append(
+                {"id": last[2]} | article | ({} if article["text"] else {PROBLEM: WITHHELD})
+            )
+            some = []
+        elif not _PAGE.fullmatch(line):
+            some.append(line)
+    # What follows the last article is the search's summary, unless it has a heading.
+    is_cut = _dated(some) is not None or any(re.match(r"HD\b", line) for line in some)
+    return found + [{"text": None, PROBLEM: DAMAGED}] * is_cut
+
+
+def date_and_outlet(heading: list[str]) -> tuple[str | None, str | None]:
+    """The outlet follows the date and any time."""
+    place = next((i for i, line in enumerate(heading) if len(line) < 40 and day_in(line)), None)
+    if place is None:
+        return None, None
+    after = (line for line in heading[place + 1 :] if not re.match(r"\d\d?:\d\d", line))
+    return day_in(heading[place]), next(after, None)
+
+
+def _dated(lines: list[str]) -> int | None:
+    """Where the date is, which follows the number of words."""
+    places = (i for i in range(1, len(lines)) if _LENGTH.fullmatch(lines[i - 1]))
+    return next((i for i in places if day_in(lines[i])), None)
+
+
+def _plain(lines: list[str]) -> Article:
+    """Section, headline, byline, words, date, time, outlet, its code, language, rights, text."""
+    if (dated := _dated(lines)) is None:
+        return {"text": None}
+    date, outlet = date_and_outlet(lines[dated:])
+    places = range(dated + 2, min(dated + 12, len(lines)))
+    prose = next((i for i in places if _is_prose(lines[i])), len(lines))
+    rights = [i for i in places if i < prose and _RIGHTS.search(lines[i])]
+    # Nothing labels the lines above, of which only the headline is always there.
+    above = lines[max(dated - 4, 0) : dated - 1]
+    headline = max(above, key=lambda line: (not _BYLINE.fullmatch(line), len(line)), default=None)
     return {
-        "id": fields["AN"].rpartition(" ")[2] if "AN" in fields else None,
-        "text": "\n\n".join(filter(None, (fields.get("LP"), fields.get("TD")))),
-        "date": day.isoformat() if day else fields.get("PD"),
-        **{name: " ".join(fields[code].split()) for code, name in _CODES.items() if code in fields},
+        "text": "\n\n".join(lines[rights[-1] + 1 if rights else prose :]),
+        "date": date,
+        "outlet": outlet,
+        "headline": headline,
+        "byline": above[-1] if above and above[-1] != headline else None,
     }
 
 
-def _plain(article: Any) -> Article:
-    """The layout "Full Article": unlabelled lines, in which the outlet follows the date."""
+def _is_prose(line: str) -> bool:
+    is_long = len(line) > 80 or (line.count(" ") > 2 and line[-1] in '.!?”"')
+    return is_long and not _RIGHTS.search(line[:200])
 
-    def texts(path: str) -> list[str]:
-        return [text for element in article.xpath(path) for text in html_paragraphs(element)]
 
-    lines = texts("./div[not(@id='hd' or @class='author')]")
-    dated = next((i for i, line in enumerate(lines) if len(line) < 40 and worded_day(line)), None)
-    after = [] if dated is None else lines[dated + 1 :]
-    numbers = (re.fullmatch(r"Do\w+ (\w{20,30})", text) for text in reversed(texts("./p")))
+def _indexed(lines: list[str]) -> Article:
+    """The layout with indexing: a table of field codes and values."""
+    fields: dict[str, list[str]] = {}
+    name = ""
+    for line in lines:
+        code = _CODE.match(line)
+        # A paragraph may start with IN or BY. An index term has a code of its own: "gcat : News".
+        if code and code[2] == " " and name in ("LP", "TD"):
+            is_field = re.match(r"TD |(CT|RF|ART|CX|IPD|IPC|PUB) |\w\w \S+ ?: ", line)
+            code = code if is_field else None
+        if code:
+            name, line = code[1], line[code.end() :]
+        fields.setdefault(name, []).extend(filter(None, [line.removesuffix("|").strip()]))
+    date = " ".join(fields.get("PD", ()))
     return {
-        "id": next((number[1] for number in numbers if number), None),
-        "text": "\n\n".join(texts(".//p[contains(@class, 'articleParagraph')]")),
-        "date": None if dated is None else str(worded_day(lines[dated])),
-        "outlet": next((line for line in after if not re.match(r"\d\d?:\d\d", line)), None),
-        "headline": " ".join(texts(".//*[@id='hd']")) or None,
-        "byline": " ".join(texts("./div[@class='author']")) or None,
+        "text": "\n\n".join(fields.get("LP", []) + fields.get("TD", [])),
+        "date": day_in(date) or date or None,
+        **{column: " ".join(fields[code]) for code, column in CODES.items() if code in fields},
     }
-
-
-def xml_articles(root: Any) -> list[Article]:
-    found = []
-    for article in root.iterfind(".//{*}ppsarticle/{*}article"):
-        parts = {local_name(part): part for part in article}
-        body = (parts[name] for name in ("leadParagraph", "tailParagraphs") if name in parts)
-        paragraphs = (_words(text) for part in body for text in part.iterfind(".//{*}paragraph"))
-        fields = {name: _words(parts[tag]) for tag, name in _ELEMENTS.items() if tag in parts}
-        found.append(
-            {
-                "text": "\n\n".join(filter(None, paragraphs)),
-                "date": _words(parts["publicationDate"]) if "publicationDate" in parts else None,
-                **fields,
-                "subject": "; ".join(map(str, map(_words, article.iterfind("{*}newsSubject")))),
-                "region": "; ".join(map(str, map(_words, article.iterfind("{*}region")))),
-            }
-        )
-    return found
-
-
-def _words(element: Any) -> str | None:
-    return " ".join("".join(element.itertext()).split()) or None

@@ -2,16 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
 
 from claimscope.corpus import limits
 from claimscope.corpus.decoding import as_utf8, check_whole
 from claimscope.corpus.formats import twitter
-from claimscope.corpus.formats.records import ODD_RECORD, Row, batched, rows_of
-from claimscope.corpus.inputs import Batches, InputFile, Request
-from claimscope.corpus.names import X_ARCHIVE_ACCOUNT, X_ARCHIVE_LONG_POSTS
+from claimscope.corpus.formats.records import ODD_RECORD, Finder
+from claimscope.corpus.formats.rows import Row, batched
+from claimscope.corpus.inputs import DAMAGED, PROBLEM, Batches, InputFile, Request, reading
+from claimscope.corpus.names import companions
 from claimscope.errors import ClaimscopeError
 
 ARCHIVE_START = re.compile(r"\s*(?:window\.YTD\.[\w.]+|Grailbird\.data\.\w+)\s*=")
@@ -20,37 +22,47 @@ _BLOCK = 2**20
 
 
 def read(file: InputFile, request: Request) -> Batches:
-    formats: dict[str, None] = {}
-    yield from batched(_rows(file, as_utf8(file, request), formats))
-    if formats and file.format != "X archive":
-        file.format = " and ".join(formats)
+    finder = Finder(file.name, request)
+    yield from batched(_rows(file, as_utf8(file, request, may_be_cut=True), finder, request))
+    if finder.formats and file.format != "X archive":
+        file.format = " and ".join(finder.formats)
 
 
-def _rows(file: InputFile, path: Path, formats: dict[str, None]) -> Iterator[Row]:
-    with path.open(encoding="utf-8-sig") as text:
-        values = _Values(file, text)
+def _rows(file: InputFile, path: Path, finder: Finder, request: Request) -> Iterator[Row]:
+    with path.open(encoding="utf-8-sig", errors="replace") as text:
+        values = _Values(file, text, forgiving=not request.any_table)
         try:
-            if file.format == "X archive":
-                yield from rows_of(map(_archive_beside(file).completed, values), formats)
-            else:
-                yield from rows_of(values, formats)
+            yield from finder.rows(_completed(file, values))
         except RecursionError:
             raise ClaimscopeError(
                 f"{file.name} is nested more than {limits.NESTING} levels deep, {values.place()}."
             ) from None
-        except ODD_RECORD as error:
-            problem = f"a record is not laid out like others of its kind ({error})"
-            raise file.damaged(problem, values.place()) from error
 
 
-def _archive_beside(file: InputFile) -> twitter.Archive:
-    def records(name: str) -> list[Any]:
-        if not (path := file.path.with_name(name)).is_file():
+def _completed(file: InputFile, values: Iterable[Any]) -> Iterator[Any]:
+    """Tweets with what their export keeps in the files beside them."""
+
+    def records(path: Path) -> list[Any]:
+        if not path.is_file():
             return []
         with path.open(encoding="utf-8-sig") as text:
-            return list(_Values(file, text))
+            return list(_Values(replace(file, name=path.name), text, forgiving=False))
 
-    return twitter.Archive(records(X_ARCHIVE_ACCOUNT), records(X_ARCHIVE_LONG_POSTS))
+    with reading(file, "with the files beside it"):
+        beside = [records(file.path.with_name(name)) for name in companions(file.name)]
+        if file.format == "X archive":
+            complete = twitter.Archive(*beside or ([], [])).completed
+        else:
+            complete = twitter.Included(*beside[0]).completed if any(beside) else None
+    for value in values:
+        try:
+            yield complete(value) if complete else value
+        except ODD_RECORD:
+            yield {PROBLEM: DAMAGED}
+
+
+class _NotJson(Exception):
+    """With the problem and its place."""
 
 
 class _Values:
@@ -59,8 +71,8 @@ class _Values:
     The json module does the parsing. This only keeps enough text before it for one value.
     """
 
-    def __init__(self, file: InputFile, text: TextIO) -> None:
-        self._file, self._text = file, text
+    def __init__(self, file: InputFile, text: TextIO, forgiving: bool) -> None:
+        self._file, self._text, self._forgiving = file, text, forgiving
         self._buffer = text.read(_BLOCK)
         start = ARCHIVE_START.match(self._buffer)
         self._at = start.end() if start else 0
@@ -78,12 +90,31 @@ class _Values:
             elif sign in ",;":
                 self._at += 1
             else:
-                yield self._value()
+                yield self._line()
+
+    def _line(self) -> Any:
+        """A value outside any list. If it is broken, the next starts a line with a brace."""
+        try:
+            return self._value()
+        except _NotJson as error:
+            if not self._forgiving:
+                raise self._file.damaged(*error.args) from None
+            self._file.faults.append((error.args[0], self.place()))
+        while (end := self._buffer.find("\n{", self._at)) < 0:
+            self._at = max(len(self._buffer) - 1, self._at)
+            if not self._read_more():
+                end = len(self._buffer)
+                break
+        self._at = end
+        return {PROBLEM: DAMAGED}
 
     def _items(self) -> Iterator[Any]:
         self._at += 1
         while self._peek() != "]":
-            yield self._value()
+            try:
+                yield self._value()
+            except _NotJson as error:  # There is no telling how many more the list held.
+                raise self._file.damaged(*error.args) from None
             if self._peek() == ",":
                 self._at += 1
             elif self._peek() != "]":
@@ -106,7 +137,7 @@ class _Values:
                 place = self.place(error.pos)
                 if not (wants_more and self._read_more()):
                     problem = f"it is not JSON ({error.msg.removesuffix(' starting at').lower()})"
-                    raise self._file.damaged(problem, place) from None
+                    raise _NotJson(problem, place) from None
             else:
                 if end < len(self._buffer) or not self._read_more():
                     self._at = end

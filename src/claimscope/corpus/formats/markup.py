@@ -35,6 +35,21 @@ def local_name(element: Any) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
+def as_record(element: Any) -> Any:
+    """XML as JSON would have it: attributes and children by name, and a list if a name recurs."""
+    text = "".join(element.itertext()).strip()
+    children = [child for child in element if isinstance(child.tag, str)]
+    is_mixed = (element.text or "").strip() or any((c.tail or "").strip() for c in children)
+    if children and all(local_name(child) in ("p", "paragraph") for child in children):
+        return "\n\n".join(trimmed(["".join(child.itertext()) for child in children]))
+    if is_mixed or not (children or element.attrib):
+        return text or None
+    fields = {name.rpartition("}")[2]: [value] for name, value in element.items()}
+    for child in children:
+        fields.setdefault(local_name(child), []).append(as_record(child))
+    return {name: values if values[1:] else values[0] for name, values in fields.items()}
+
+
 def html_paragraphs(root: Any) -> list[str]:
     pieces = []
     walk = etree.iterwalk(root, events=("start", "end"))
@@ -97,6 +112,6 @@ def rtf_paragraphs(file: InputFile) -> list[str]:
     if "\\bin" not in source and braces.count("{") > braces.count("}"):
         raise file.damaged("it ends inside the document", f"byte {len(source):,}")
     with reading(file):
-        text = rtf_to_text(source)
-        # RTF spells a character beyond 16 bits as two halves.
-        return trimmed(text.encode("utf-16", "surrogatepass").decode("utf-16").split("\n"))
+        # The library would write each link's address after its words.
+        text = rtf_to_text(source.replace("HYPERLINK", ""))
+        return trimmed(text.encode(errors="replace").decode().split("\n"))

@@ -7,11 +7,9 @@ import re
 from collections.abc import Iterator
 from itertools import dropwhile, pairwise
 
-from claimscope.corpus.dates import worded_day
-from claimscope.corpus.inputs import InputFile
+from claimscope.corpus.dates import day_in
+from claimscope.corpus.inputs import DAMAGED, PROBLEM, WITHHELD, Article, InputFile
 from claimscope.progress import log
-
-Article = dict[str, str | None]
 
 COUNTER = re.compile(
     r"^[ \t]*(?:(?:FOCUS - )?\d+ (?:of|von|de|sur|van) \d+ DO[CK]UMENT(?:S|EN|OS)?"
@@ -27,6 +25,8 @@ _BODY = ("Body", "Text", "Textkörper", "Corps", "Tekst", "Cuerpo")
 _AFTER_BODY = ("Classification", "Graphic", "Notes", "Correction", "Klassifizierung", "Grafik")
 _PROMISED = re.compile(r"(?:Documents?|Dokumente?|Documenten|Documentos) \((\d+)\)")
 _SELECTED = re.compile(r"Download Request:[^\n]*?: ?(\d+(?:[-,] ?\d+)*)")
+_MOST_LISTED = 1000  # Nexis delivers no more at a time.
+_COVER = re.compile(r"Date and Time|Search |Narrowed")
 _PAGE = re.compile(r"\b(?:Page \d+ of \d+|Seite \d+ von \d+)\b")
 _COPYRIGHT = re.compile(
     r"(?:Copyright|©|\(c\)).{0,40}\b\d{4}\b|All Rights Reserved$", re.IGNORECASE
@@ -34,7 +34,7 @@ _COPYRIGHT = re.compile(
 _FIELD = re.compile(r"([^\W\d]+(?:[- ][^\W\d]+)?) ?:\s*(.*)", re.DOTALL)
 _FIELDS_BEFORE = {
     *("byline", "section", "length", "dateline", "highlight", "source", "edition", "distribution"),
-    *("autor", "rubrik", "länge", "auteur", "rubrique", "longueur", "origine-depeche"),
+    *("autor", "rubrik", "länge", "auteur", "rubrique", "longueur", "origine-depeche", "encart"),
 }
 _ONLY_AFTER = {
     *("load-date", "publication-type", "document-type", "journal-code", "graphic", "geographic"),
@@ -47,6 +47,10 @@ _FIELDS_AFTER = _ONLY_AFTER | {
     *("country", "state", "city", "region", "correction", "notes", "type", "update", "sprache"),
     *("langue", "contact"),
 }
+# Index terms have a score, whatever the language of their label: "SUJET: PÊCHE (90%)".
+_INDEX_TERMS = re.compile(r"[^:]{2,30}: .*\(\d\d%\).*", re.DOTALL)
+# Lines of a heading that are neither its headline nor its outlet.
+_NOTICE = re.compile(r"(?i)(Newstex|Web) Blogs|Correction Appended")
 _SAME_AS = {"autor": "byline", "auteur": "byline", "rubrik": "section", "rubrique": "section"}
 
 
@@ -89,18 +93,27 @@ def articles(file: InputFile, paragraphs: list[str]) -> list[Article]:
             log.warning("%s stops at document %d of %d.", file.name, last, total)
         if not any(map(_closes_article, paragraphs[starts[-1] :][-12:])):
             closed = (paragraphs[start:end][-12:] for start, end in pairwise(starts))
-            if len(starts) > 1 and all(any(map(_closes_article, ending)) for ending in closed):
-                raise file.damaged("it ends before the article does", f"article {len(found)}")
+            is_usual = len(starts) > 1 and all(any(map(_closes_article, end)) for end in closed)
+            if is_usual and PROBLEM not in found[-1]:
+                found[-1] = {"text": None, PROBLEM: DAMAGED}
     else:
-        if not (sections := _sections(file, paragraphs)):
-            raise file.damaged("it ends before the first article", "after the cover")
-        cover = sections[0][: max(_heading_place(sections[0]) - 2, 0)]
+        *sections, rest = _sections(paragraphs)
+        if not sections:
+            raise file.damaged("it ends before the first article does", "after the cover")
+        titles = {m[1] for text in sections[0] if (m := re.fullmatch(r"(?s)\d+\. (.+)", text))}
+        cover = sections[0][: _first_headline(sections[0], titles)]
         sections[0] = sections[0][len(cover) :]
-        found = [_newer(section) for section in sections]
-    promised = _promised(cover)
-    if promised is not None and len(found) < promised:
-        raise file.damaged(f"its cover lists {promised} articles", f"after article {len(found)}")
-    return found
+        found = [_newer(section, titles) for section in sections]
+        if rest:  # Where the end of the file is known to be its end, nothing was cut off.
+            found.append({"text": None, PROBLEM: DAMAGED if file.format == "text" else WITHHELD})
+    missing = (_promised(cover) or 0) - len(found)
+    is_cut = found[-1].get(PROBLEM) == DAMAGED or (file.format == "text" and missing > 1)
+    if missing > 0 and is_cut:
+        listed = f"its cover lists {len(found) + missing} articles"
+        raise file.damaged(listed, f"at article {len(found)}")
+    if missing > 0:
+        log.warning("%s lacks %d of the articles that its cover lists.", file.name, missing)
+    return found + [{"text": None, PROBLEM: WITHHELD}] * min(missing, _MOST_LISTED)
 
 
 def _promised(cover: list[str]) -> int | None:
@@ -135,7 +148,14 @@ def _older(paragraphs: list[str]) -> Article:
         text = paragraphs[place]
         return _field(text, names) if text.partition(":")[0].isupper() else None
 
-    dated = next((i for i, text in enumerate(paragraphs[:6]) if _day_in(text)), None)
+    def is_closing(place: int) -> bool:
+        text = paragraphs[place]
+        is_index = text.partition(":")[0].isupper() and _INDEX_TERMS.fullmatch(text)
+        return bool(is_index or field(place, _FIELDS_AFTER) or _is_copyright(text))
+
+    dated = next((i for i, text in enumerate(paragraphs[:6]) if day_in(text)), None)
+    if dated is None and len(paragraphs) < 3:  # A notice that it cannot be shown.
+        return {"text": None, PROBLEM: WITHHELD}
     first = 1 if dated is None else dated + 1
     before = [i for i in range(first, min(len(paragraphs), first + 12)) if field(i, _FIELDS_BEFORE)]
     start = before[0] if before else min(first + 1, len(paragraphs))
@@ -145,7 +165,7 @@ def _older(paragraphs: list[str]) -> Article:
         fields.append(found)
         start += 1
     end = next((i for i in range(start, len(paragraphs)) if field(i, _ONLY_AFTER)), len(paragraphs))
-    while end > start and (field(end - 1, _FIELDS_AFTER) or _is_copyright(paragraphs[end - 1])):
+    while end > start and is_closing(end - 1):
         end -= 1
     after = (field(i, _FIELDS_AFTER) for i in range(end, len(paragraphs)))
     heading = [
@@ -160,31 +180,44 @@ def _older(paragraphs: list[str]) -> Article:
     )
 
 
-def _sections(file: InputFile, paragraphs: list[str]) -> list[list[str]]:
+def _sections(paragraphs: list[str]) -> list[list[str]]:
+    """The articles, and then whatever follows the last."""
     sections: list[list[str]] = [[]]
     for text in paragraphs:
         before, *ends = END.split(text)
         if before.strip():
             sections[-1].append(before.strip())
         sections.extend([] for _ in ends)
-    if any(not _PAGE.fullmatch(text) for text in sections.pop()):
-        raise file.damaged("it ends before the article does", f"article {len(sections) + 1}")
     return [list(dropwhile(_PAGE.fullmatch, section)) for section in sections]
 
 
-def _heading_place(section: list[str]) -> int:
-    """Where the date is: the last one before the body, since the cover has dates of its own."""
+def _heading(section: list[str]) -> tuple[list[int], int | None, int]:
+    """The places of the lines above the date, of the date, and of the word "Body".
+
+    The date is the last one before the body, since the cover has dates of its own.
+    """
     body = next((i for i, text in enumerate(section) if text in _BODY), len(section))
-    places = (
-        i for i in range(body - 1, max(body - 20, -1), -1) if not _FIELD.fullmatch(section[i])
+    near = range(max(body - 20, 0), body)
+    is_field = [_field(text, _FIELDS_BEFORE) or _is_copyright(text) for text in section[:body]]
+    end = next((i for i in near if i and is_field[i]), body)
+    days = (i for i in near[::-1] if not (is_field[i] or _FIELD.fullmatch(section[i])))
+    dated = next(
+        (i for i in days if i and day_in(section[i]) and not _COVER.match(section[i])), None
     )
-    return next((i for i in places if _day_in(section[i]) and not _is_copyright(section[i])), 0)
+    return [i for i in range(dated or end) if not _NOTICE.fullmatch(section[i])], dated, body
 
 
-def _newer(section: list[str]) -> Article:
+def _first_headline(section: list[str], titles: set[str]) -> int:
+    """Where the cover ends."""
+    above, _, _ = _heading(section)
+    listed = (i for i in above[::-1][1:4] if section[i] in titles)
+    return next(listed, above[-2] if len(above) > 1 else 0)
+
+
+def _newer(section: list[str], titles: set[str]) -> Article:
     """Headline, outlet, date, copyright, Fields, "Body", body, Fields."""
-    dated = _heading_place(section)
-    body = next((i for i in range(dated, len(section)) if section[i] in _BODY), len(section))
+    above, dated, body = _heading(section)
+    *headline, outlet = [section[i] for i in above] + [""] * (len(above) < 2)
     end = next(
         (
             i
@@ -193,22 +226,16 @@ def _newer(section: list[str]) -> Article:
         ),
         len(section),
     )
-    fields = [_field(text, _FIELDS_BEFORE) for text in section[dated:body]]
+    fields = [_field(text, _FIELDS_BEFORE) for text in section[1:body]]
     fields += [_field(text, _FIELDS_AFTER) for text in section[end:]]
-    return _article(
-        outlet=section[dated - 1] if dated else None,
+    article = _article(
+        outlet=outlet or None,
         dateline=section[dated] if dated else None,
-        headline=section[: dated - 1] if dated else section[: min(body, 1)],
+        headline=[text for text in headline if text in titles][-1:] or headline,
         body=section[body + 1 : end],
         fields=list(filter(None, fields)),
     )
-
-
-def _day_in(text: str) -> str | None:
-    """The day of publication, which a weekday, a time or an edition may follow."""
-    match = re.match(r"[^\d\n]{0,30}(?:\d\d?\D{1,20})?\b\d{4}\b", text[:200])
-    day = worded_day(match[0]) if match and len(text) < 200 else None
-    return day.isoformat() if day else None
+    return article if body < len(section) else article | {PROBLEM: WITHHELD}
 
 
 def _article(
@@ -224,7 +251,7 @@ def _article(
         body.pop()
     return {
         "text": "\n\n".join(_without_page_heads(body, title)),
-        "date": _day_in(dateline) if dateline else None,
+        "date": day_in(dateline) if dateline else None,
         "outlet": outlet,
         "headline": title or None,
         **{f"nexis_{name}" if name == "source" else name: value for name, value in fields},

@@ -1,21 +1,16 @@
-"""Tweets as the APIs, twarc and the account archive give them, whole and unescaped."""
+"""Tweets as the APIs, the website and the account archive give them, whole and unescaped."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from claimscope.corpus.inputs import PROBLEM
+from claimscope.corpus.formats.shapes import Record, Shape, at
+from claimscope.corpus.inputs import ERROR, PROBLEM
 
-Record = dict[str, Any]
-
-_V2_ONLY = {
-    "edit_history_tweet_ids",
-    "referenced_tweets",
-    "public_metrics",
-    "note_tweet",
-    "__twarc",
-}
+_TEXT = "extended_tweet.full_text|note_tweet.text|note_post.text|full_text|text"
+_LINKS = "referenced_tweets|referenced_posts"
 _USED = {"full_text", "favorite_count", "in_reply_to_status_id", "quoted_status_id", "truncated"}
 
 
@@ -24,114 +19,126 @@ def _unescaped(text: str) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")
 
 
-def _retweet(own_text: str, author: str | None, whole_text: str) -> str:
-    prefix = re.match(r"RT @\w+: ", own_text)
-    return (prefix[0] if prefix else f"RT @{author}: " if author else "") + whole_text
+def _linked(tweet: Record, kind: str) -> Any:
+    return next((link for link in at(tweet, _LINKS) or () if link["type"] in kind.split("|")), None)
 
 
-def _text_1(tweet: Record) -> str:
-    long = (tweet.get("extended_tweet") or {}).get("full_text")
-    return str(long or _note(tweet) or tweet.get("full_text") or tweet.get("text") or "")
+def _original(tweet: Record) -> Any:
+    return tweet.get("retweeted_status") or _linked(tweet, "retweeted|reposted")
 
 
-def _note(tweet: Record) -> str | None:
-    note = tweet.get("note_tweet")
-    return note.get("text") if isinstance(note, dict) else None
+def _username(tweet: Record) -> Any:
+    name = at(tweet, "user.screen_name|author.username|user|author")
+    return None if isinstance(name, dict) else name
 
 
-def version_1(tweet: Record) -> list[Record] | None:
-    user = tweet.get("user")
-    has_author = isinstance(user, dict) and "screen_name" in user and "created_at" in tweet
-    if not (("id_str" in tweet or has_author) and ("text" in tweet or "full_text" in tweet)):
-        return None
-    text, original = _text_1(tweet), tweet.get("retweeted_status") or {}
-    if original:
-        author = (original.get("user") or {}).get("screen_name")
-        text = _retweet(text, author, _text_1(original))
-    user = user if isinstance(user, dict) else {"screen_name": user}
-    row = {
-        "id": tweet.get("id_str") or tweet.get("id"),
-        "text": _unescaped(text),
-        "created_at": tweet.get("created_at"),
-        "username": user.get("screen_name"),
-        "author_id": user.get("id_str"),
-        "lang": tweet.get("lang"),
-        "retweet_of": original.get("id_str"),
-        "reply_to": tweet.get("in_reply_to_status_id_str"),
-        "quote_of": tweet.get("quoted_status_id_str"),
-        "like_count": _count(tweet.get("favorite_count")),
-        "retweet_count": _count(tweet.get("retweet_count")),
-    }
-    return [_with_the_rest(row, tweet)]
-
-
-def _with_the_rest(row: Record, tweet: Record) -> Record:
-    """Keep the other plain fields, which may be a researcher's own."""
-    for name, value in tweet.items():
-        is_plain = isinstance(value, str | int | float) and not name.endswith("_str")
-        if is_plain and row.get(name) is None and name not in _USED:
-            row[name] = value
-    return row
+def _text(tweet: Record) -> str:
+    text, original = at(tweet, _TEXT) or "", _original(tweet)
+    if whole := at(original, _TEXT):
+        prefix, author = re.match(r"RT @\w+: ", text), _username(original)
+        text = (prefix[0] if prefix else f"RT @{author}: " if author else "") + whole
+    return _unescaped(text)
 
 
 def _count(value: Any) -> Any:
     return int(value) if isinstance(value, str) and value.isdecimal() else value
 
 
-def version_2(record: Record) -> Iterator[Record] | None:
-    if "text" in record:
-        is_tweet = "id" in record and not _V2_ONLY.isdisjoint(record)
-        return iter([_tweet_2(record, {}, {})]) if is_tweet else None
-    data, meta = record.get("data"), record.get("meta")
-    tweets = data if isinstance(data, list) else [] if data is None else [data]
-    is_page = "includes" in record or "__twarc" in record or "matching_rules" in record
-    is_page |= isinstance(meta, dict) and "result_count" in meta
-    is_page |= any(isinstance(t, dict) and not _V2_ONLY.isdisjoint(t) for t in tweets[:1])
-    is_page |= bool(tweets) and "errors" in record
-    if not is_page or not all(isinstance(tweet, dict) and "id" in tweet for tweet in tweets):
-        return None
-    return _page(record, tweets)
+class Included:
+    """The users and tweets that API v2 sends apart from the tweets that were asked for."""
+
+    def __init__(self, *includes: Any) -> None:
+        self._users = {user["id"]: user for some in includes for user in at(some, "users") or ()}
+        tweets = (tweet for some in includes for tweet in at(some, "tweets|posts") or ())
+        self._tweets = {tweet["id"]: tweet for tweet in tweets}
+
+    def _with_author(self, tweet: Record) -> Record:
+        return tweet | {"author": tweet.get("author") or self._users.get(tweet.get("author_id"))}
+
+    def completed(self, tweet: Record) -> Record:
+        links = (self._tweets.get(link["id"], {}) | link for link in at(tweet, _LINKS) or ())
+        return self._with_author(tweet) | {"referenced_tweets": list(map(self._with_author, links))}
 
 
-def _page(page: Record, tweets: list[Record]) -> Iterator[Record]:
-    included = page.get("includes") or {}
-    users = {user["id"]: user for user in included.get("users", ())}
-    others = {tweet["id"]: tweet for tweet in [*tweets, *included.get("tweets", ())]}
-    for tweet in tweets:
-        yield _tweet_2(tweet, users, others)
-    errors = page.get("errors") or ()
+def _page(page: Record) -> Iterator[Record]:
+    data = page.get("data") or []
+    tweets = data if isinstance(data, list) else [data]
+    yield from map(Included({"tweets": tweets}, page.get("includes")).completed, tweets)
     # Beside posts, most errors are about a mentioned account or quoted post, and cost no row.
-    for error in errors:
+    for error in page.get("errors") or ():
         if not tweets or error.get("parameter") in ("id", "ids"):
-            yield {PROBLEM: "error record", "error": error.get("detail") or error}
+            yield {PROBLEM: ERROR, "error": error.get("detail") or error}
 
 
-def _tweet_2(tweet: Record, users: Record, others: Record) -> Record:
-    def username(post: Record) -> Any:
-        author = post.get("author") or users.get(post.get("author_id", ""), {})
-        return author.get("username") if isinstance(author, dict) else author
-
-    linked = {link["type"]: link for link in tweet.get("referenced_tweets") or ()}
-    text = _note(tweet) or tweet["text"]
-    if link := linked.get("retweeted"):
-        original = others.get(link["id"], link)
-        if whole := _note(original) or original.get("text"):
-            text = _retweet(text, username(original), whole)
-    counts = tweet.get("public_metrics") or {}
-    row = {
-        "id": tweet["id"],
-        "text": _unescaped(text),
-        "created_at": tweet.get("created_at"),
-        "username": username(tweet),
-        "author_id": tweet.get("author_id"),
-        "lang": tweet.get("lang"),
-        "retweet_of": linked.get("retweeted", {}).get("id"),
-        "reply_to": linked.get("replied_to", {}).get("id"),
-        "quote_of": linked.get("quoted", {}).get("id"),
-        "conversation_id": tweet.get("conversation_id"),
-        **{name: counts.get(name) for name in ("like_count", "retweet_count", "reply_count")},
+def _from_website(tweet: Any) -> Any:
+    """The website wraps a tweet of API v1.1, and keeps its author and long text outside."""
+    if not (legacy := at(tweet, "legacy")):
+        return None
+    user = at(tweet, "core.user_results.result|user")
+    original = at(legacy, "retweeted_status_result.result.tweet|retweeted_status_result.result")
+    return legacy | {
+        "id_str": at(tweet, "legacy.id_str|rest_id"),
+        "user": {
+            "screen_name": at(user, "core.screen_name|legacy.screen_name|screen_name"),
+            "id_str": legacy.get("user_id_str"),
+        },
+        "note_tweet": at(tweet, "note_tweet.note_tweet_results.result"),
+        "retweeted_status": _from_website(original),
     }
-    return _with_the_rest(row, tweet)
+
+
+_VERSION_1 = Shape(
+    "Twitter API v1.1",
+    "id_str|user.screen_name id_str|created_at text|full_text",
+    {
+        "id": "id_str|id",
+        "text": _text,
+        "created_at": "created_at",
+        "username": _username,
+        "author_id": "user.id_str",
+        "lang": "lang",
+        "retweet_of": "retweeted_status.id_str",
+        "reply_to": "in_reply_to_status_id_str",
+        "quote_of": "quoted_status_id_str",
+        "like_count": lambda tweet: _count(tweet.get("favorite_count")),
+        "retweet_count": lambda tweet: _count(tweet.get("retweet_count")),
+    },
+    rest_except=_USED,
+)
+_VERSION_2 = Shape(
+    "Twitter API v2",
+    f"edit_history_tweet_ids|edit_history_post_ids|{_LINKS}|public_metrics|note_tweet|note_post"
+    "|__twarc id text",
+    {
+        "id": "id",
+        "text": _text,
+        "created_at": "created_at",
+        "username": _username,
+        "author_id": "author_id",
+        "lang": "lang",
+        "retweet_of": lambda tweet: at(_original(tweet), "id"),
+        "reply_to": lambda tweet: at(_linked(tweet, "replied_to"), "id"),
+        "quote_of": lambda tweet: at(_linked(tweet, "quoted"), "id"),
+        "conversation_id": "conversation_id",
+        "like_count": "public_metrics.like_count",
+        "retweet_count": "public_metrics.retweet_count|public_metrics.repost_count",
+        "reply_count": "public_metrics.reply_count",
+    },
+    rest_except=_USED,
+)
+_PAGE = "includes|__twarc|matching_rules|meta.result_count|errors data.0.id|data.id"
+SHAPES = (
+    _VERSION_2,
+    replace(_VERSION_2, marks=f"{_PAGE} data.0.text|data.text", posts=_page),
+    replace(_VERSION_2, marks="meta.result_count=0", posts=_page),
+    _VERSION_1,
+    replace(
+        _VERSION_1,
+        name="X website",
+        marks="legacy.full_text",
+        posts=lambda tweet: [_from_website(tweet)],
+    ),
+)
 
 
 class Archive:
@@ -148,7 +155,7 @@ class Archive:
 
     def completed(self, record: Record) -> Record:
         tweet = {"user": self._user, **record.get("tweet", record)}
-        if self._long_texts and "…" in (text := _text_1(tweet)):
+        if self._long_texts and "…" in (text := at(tweet, _TEXT) or ""):
             second = int(datetime.strptime(tweet["created_at"], "%a %b %d %X %z %Y").timestamp())
             mentions = re.match(r"(@\w+ )*", text)[0]  # type: ignore[index]
             opening = _unescaped(text[len(mentions) :]).partition("http")[0][:30]

@@ -10,9 +10,10 @@ import polars as pl
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from claimscope.corpus import limits
-from claimscope.corpus.columns import find_column, listed, plain_name, usual_names
+from claimscope.corpus.columns import find_column, listed, plain_name
 from claimscope.corpus.headers import ROWS_SEARCHED, find_header, header_score, tidy, unique_names
 from claimscope.corpus.inputs import Batches, InputFile, Request, reading
+from claimscope.corpus.vocabulary import usual_names
 from claimscope.errors import ClaimscopeError
 
 

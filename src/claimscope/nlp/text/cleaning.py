@@ -5,6 +5,8 @@ import re
 
 import polars as pl
 
+from claimscope.corpus.cells import plain_letters
+
 # A link stops before closing punctuation, and before a quotation mark or emoji that touches it.
 LINK = (
     r"(?i:https?://|www\.|pic\.twitter\.com/)"
@@ -23,7 +25,7 @@ _COMMON_ESCAPES = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"'}
 def clean(texts: pl.Series) -> pl.Series:
     """The texts as they are embedded and counted. A null becomes an empty text."""
     return (
-        unescape(texts.cast(pl.String).fill_null(""))
+        plain_letters(unescape(texts.cast(pl.String).fill_null("")))
         .str.replace_all(r"\\r\\n|\\n", " ")
         .str.replace_all(_INVISIBLE, "")
         .str.replace_all(_LINK_CUT_SHORT, " ")

@@ -32,6 +32,7 @@ criterion criteria; phenomenon phenomena; good better best; bad worse worst
 def stem_words(words: pl.Series, algorithm: str, exceptions: Mapping[str, str]) -> pl.Series:
     """Each word's entry in ``exceptions``, or else its stem."""
     stems = pl.Series(_stemmer(algorithm).stemWords(words.to_list()), dtype=pl.String)
+    stems = stems.zip_with(stems != "", words)  # Porter leaves nothing of "s".
     if not exceptions:
         return stems
     looked_up = words.str.to_lowercase().replace_strict(dict(exceptions), default=None)

@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 
+from claimscope.corpus.cells import plain_letters
 from claimscope.corpus.decoding import whole_text
 from claimscope.corpus.inputs import Request
 from claimscope.corpus.options import TextOptions
@@ -46,8 +47,9 @@ class TermRules:
         """
         options = self.options
         kinds = token_kinds(tokens)
-        folded = _respell(tokens.str.to_lowercase())
-        terms = folded if options.lowercase else _respell(tokens)
+        plain = plain_letters(tokens)
+        folded = _respell(plain.str.to_lowercase())
+        terms = folded if options.lowercase else _respell(plain)
         cased = kinds.is_in(["link", "emoticon"]).arg_true()
         terms = terms.clone().scatter(cased, tokens[cased])
         escaped = tokens.str.starts_with("&").arg_true()

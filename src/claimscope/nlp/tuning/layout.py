@@ -4,9 +4,10 @@ import re
 
 import polars as pl
 
-from claimscope.corpus.columns import find_column, listed, plain_name, usual_names
+from claimscope.corpus.columns import find_column, listed, plain_name
 from claimscope.corpus.options import Source
 from claimscope.corpus.tables import read_table
+from claimscope.corpus.vocabulary import usual_names
 from claimscope.errors import ClaimscopeError, option
 from claimscope.nlp.tuning.labels import is_label
 from claimscope.nlp.tuning.options import ExampleOptions

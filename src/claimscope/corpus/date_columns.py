@@ -1,0 +1,151 @@
+"""Choose the column that says when each text was written, and those that complete it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from claimscope.corpus.cells import as_text
+from claimscope.corpus.columns import find_column, plain_name
+from claimscope.corpus.contents import DATE, Contents, sample_of
+from claimscope.corpus.dates import parse_dates
+from claimscope.corpus.roles import by_name, unlike
+from claimscope.corpus.vocabulary import OUTER, is_about_another, words
+
+# What the words of a name say of a date, from the best sign to the worst.
+_SIGNS = (
+    r"creat\w*|publi\w*|pub|post\w*|sent|taken|submi\w*|recorded|complet\w*",
+    r"\w*(date|time|stamp)|date\w*|utc|unix|epoch|ts|dt|at|on|when|day",
+)
+_LATER = r"updated?|edit\w*|modifi\w*|last"
+_NOT_WRITTEN = (
+    r"(collect|retriev|scrap|crawl|fetch|download|export|import|ingest|index|access|process|extract"
+    r"|archiv|captur|harvest|insert|cod|annotat|delet|expir|join|regist|approv|bann)(ed|ion|e|y)?"
+    r"|load\w*|birth\w*|born|dob|death|died|deadline|due|unreadable|original"
+)
+_NUMBER = r"^(1\d{9}(\d{3}){0,3}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d(\d{6})?)$"
+_SERIAL = r"^[34]\d{4}(\.\d+)?$"
+_CLOCK = r"^\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?$"
+_OFFSET = r"([+-]\d\d:?\d\d|[A-Z]{2,4}T|UTC)"
+_HOUR = 3600
+
+
+@dataclass(frozen=True)
+class DateColumns:
+    """A column, and any that complete it: month and day for a year, or time and zone for a day."""
+
+    name: str
+    rest: tuple[str, ...] = ()
+
+    def joined(self, batch: pl.DataFrame) -> pl.Series:
+        present = [batch[name] for name in self.rest if name in batch.columns]
+        if not present:
+            return batch[self.name]
+        first, second, *third = (as_text(c).str.strip_chars() for c in (batch[self.name], *present))
+        if plain_name(self.name) == "year":
+            return first + "-" + second + (("-" + third[0]).fill_null("") if third else "")
+        time = " " + second + ((" " + third[0]).fill_null("") if third else "")
+        return first.str.replace(r"[ T]00:00:00[.0]*$", "") + time.fill_null("")
+
+
+class _Reading:
+    """The times that some columns give, and how exactly."""
+
+    def __init__(self, name: str, sample: pl.DataFrame) -> None:
+        self.columns = DateColumns(name, _completing(Contents(sample[name]), sample))
+        self.contents = Contents(self.columns.joined(sample))
+        has_zone = self.contents.share(rf"\d:\d\d.*(Z|{_OFFSET})( \d{{4}})?$|^1\d{{9}}") > 0.5
+        has_time = self.contents.share(r"\d:\d\d|T\d{6}|^\d{14}$|^\d{5}\.") > 0.5
+        is_midnight = self.contents.share(r"[ T]00:00:00") == 1
+        self.exactness = 0 if is_midnight else 2 if has_zone else int(has_time)
+
+    @cached_property
+    def seconds(self) -> list[pl.Series]:
+        readings = parse_dates(self.contents.cells)
+        return [readings[order].dt.epoch("s") for order in ("dmy", "mdy")]
+
+    def agrees_with(self, other: _Reading) -> bool:
+        """Whether both tell the same moment, if on the clocks of different zones."""
+        rough, fine = sorted((self, other), key=lambda reading: reading.exactness)
+        for first, second in ((a, b) for a in rough.seconds for b in fine.seconds):
+            gap, agree = second - first, first // (24 * _HOUR) == second // (24 * _HOUR)
+            if rough.exactness:
+                agree |= (gap % 900 == 0) & (gap.abs() <= 14 * _HOUR)
+            elif fine.exactness == 2:
+                agree |= gap.is_between(-14 * _HOUR, 36 * _HOUR)
+            if gap.count() and agree.sum() >= 0.9 * gap.count():
+                return True
+        return False
+
+
+def date_columns(table: pl.DataFrame, taken: Iterable[str | None]) -> list[DateColumns]:
+    """No reading, the one, or those that remain for the researcher to choose from."""
+    sample = sample_of(table).drop(filter(None, taken), strict=False)
+    columns = [Contents(column) for column in sample if not column.dtype.is_nested()]
+    signs = {column: _sign(column.name) for column in columns}
+    dated = [c for c in columns if signs[c] is not None and _holds_dates(c, signs[c] or 0)]
+
+    def fits(column: Contents, _: int) -> bool:
+        if "." in column.name and plain_name(column.name) != "createdat" and not column.is_dates:
+            return column in dated
+        return column.share(r"\d") > 0 and column.share(r"^\d\d?(:\d\d.*)?$") < 0.5
+
+    tier, named = next(by_name(columns, "date", fits), (0, []))
+    own = [column for column in dated if (signs[column] or 0) < 3]
+    if not named or (own and named[0].name.startswith(OUTER)):
+        best = min((signs[column] or 0 for column in dated), default=0)
+        named = [column for column in dated if signs[column] == best]
+    elif tier > 1:  # A year or month gives way to the day that lies in it.
+        days = [c for c in own if c.cells.str.contains(named[0].cells, literal=True).all()]
+        named = days[:1] or named
+    if not named:
+        return [DateColumns(c.name) for c in columns if plain_name(c.name) == "date"][:1]
+
+    fullest = max(column.filled for column in named)
+    rivals = named + [c for c in own if c not in named and c.filled > 2 * fullest]
+    readings = {column: _Reading(column.name, sample) for column in dict.fromkeys(rivals + own)}
+    choices = []
+    for first in unlike([readings[column] for column in rivals], _Reading.agrees_with):
+        better = (r for r in readings.values() if _merit(r, fullest) > _merit(first, fullest))
+        same = [first, *filter(first.agrees_with, better)]
+        choices.append(max(same, key=lambda reading: _merit(reading, fullest)).columns)
+    return list(dict.fromkeys(choices))
+
+
+def _merit(reading: _Reading, fullest: float) -> tuple[bool, int]:
+    return reading.contents.filled >= fullest, reading.exactness
+
+
+def _sign(name: str) -> int | None:
+    """0 to 2 for what may be the time of writing, 3 and 4 for a last resort, else None."""
+    bare = name.removeprefix(OUTER)
+    said = words(bare)
+    if is_about_another(bare) or any(re.fullmatch(_NOT_WRITTEN, word) for word in said):
+        return None
+    signs = (n for n, sign in enumerate(_SIGNS) if any(re.fullmatch(sign, word) for word in said))
+    is_later = any(re.fullmatch(_LATER, word) for word in said)
+    return 4 if bare != name else 3 if is_later else next(signs, 2)
+
+
+def _holds_dates(column: Contents, sign: int) -> bool:
+    """A number needs a name that speaks of time, or it may as well be an id."""
+    said = words(column.name)
+    is_timed = sign != 2 and not {"id", "count", "ids"} & set(said)
+    is_number = is_timed and column.share(_NUMBER + ("|" + _SERIAL) * ("date" in said)) > 0.9
+    return is_number or column.is_dates
+
+
+def _completing(date: Contents, sample: pl.DataFrame) -> tuple[str, ...]:
+    def holding(pattern: str, *names: str) -> list[str]:
+        name = find_column(sample.columns, *names)
+        return [name] if name and Contents(sample[name]).share(pattern) > 0.5 else []
+
+    name = plain_name(date.name)
+    if name == "year":  # A column called day may hold weekdays.
+        return (*month, *holding(r"\d", "day")) if (month := holding(".", "month")) else ()
+    if date.share(DATE + r"([ T]00:00:00[.0]*)?$") > 0.5:
+        time = holding(_CLOCK, name.replace("date", "time"), "time")
+        return (*time, *holding(f"^{_OFFSET}$", "timezone", "tz")) if time else ()
+    return ()
