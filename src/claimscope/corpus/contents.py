@@ -81,6 +81,11 @@ class Contents:
     def is_dates(self) -> bool:
         return self.length < 60 and self.share(DATE) > 0.8
 
+    def says_the_same(self, other: Contents) -> bool:
+        """Whether two columns have the same words, if only one of them is marked up."""
+        words = (c.values.str.replace_all(r"<[^<>]*>|&#?\w+;|\W", "") for c in (self, other))
+        return pl.Series.equals(*words)
+
     def divides_like(self, other: Contents) -> bool:
         """Whether two columns put the same rows together, as a handle and a name do."""
         both = pl.DataFrame({"a": self.cells, "b": other.cells}).drop_nulls()

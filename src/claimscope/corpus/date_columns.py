@@ -58,6 +58,7 @@ class _Reading:
         self.contents = Contents(self.columns.joined(sample))
         has_zone = self.contents.share(rf"\d:\d\d.*(Z|{_OFFSET})( \d{{4}})?$|^1\d{{9}}") > 0.5
         has_time = self.contents.share(r"\d:\d\d|T\d{6}|^\d{14}$|^\d{5}\.") > 0.5
+        has_zone |= has_time and is_in_utc(name)
         is_midnight = self.contents.share(r"[ T]00:00:00") == 1
         self.exactness = 0 if is_midnight else 2 if has_zone else int(has_time)
 
@@ -80,10 +81,17 @@ class _Reading:
         return False
 
 
+def is_in_utc(column: str) -> bool:
+    """Whether a column's name says that its times are in UTC, whatever zone the others are in."""
+    return not {"utc", "gmt"}.isdisjoint(words(column))
+
+
 def date_columns(table: pl.DataFrame, taken: Iterable[str | None]) -> list[DateColumns]:
     """No reading, the one, or those that remain for the researcher to choose from."""
     sample = sample_of(table).drop(filter(None, taken), strict=False)
     columns = [Contents(column) for column in sample if not column.dtype.is_nested()]
+    # One date around all the records is that of the export.
+    columns = [c for c in columns if not c.name.startswith(OUTER) or c.values.n_unique() > 1]
     signs = {column: _sign(column.name) for column in columns}
     dated = [c for c in columns if signs[c] is not None and _holds_dates(c, signs[c] or 0)]
 

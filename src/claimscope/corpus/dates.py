@@ -228,6 +228,12 @@ def day_in(line: str) -> str | None:
     return day.isoformat() if day else None
 
 
+def day_among(text: str) -> str | None:
+    """The same for a day anywhere in a line, as after an outlet's name or a section."""
+    starts = re.finditer(r"\b(\d\d?(er|\.)? (de )?\w+\.? (de )?|[^\W\d]+\.? \d\d?, )\d{4}", text)
+    return next(filter(None, (day_in(start[0]) for start in starts)), None) or day_in(text)
+
+
 @lru_cache(maxsize=10_000)
 def worded_day(text: str) -> date | None:
     """The day in a date that names its month, in any of the main European languages."""

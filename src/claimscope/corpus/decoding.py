@@ -19,7 +19,7 @@ _COMMON = "utf-8 utf-16 utf-16-le utf-16-be utf-32 cp1252 mac-roman cp1251 cp932
 
 
 def as_utf8(file: InputFile, request: Request, may_be_cut: bool = False) -> Path:
-    """The file itself if it is UTF-8, but perhaps for half a last character; else a copy that is."""
+    """The file itself if it is UTF-8, else a copy that is. A cut one may end in half a letter."""
     encoding = _given_encoding(file, request)
     # The commands that read a codebook, sheet or list have no option for its encoding.
     advice = "save it as UTF-8" if request.any_table else f"give {request.option('encoding')}"
@@ -91,10 +91,9 @@ def _first_block_not_utf8(file: InputFile, may_be_cut: bool = False) -> bytes | 
             try:
                 plain_so_far &= block.decode().isascii()
             except UnicodeDecodeError as error:
-                is_utf8 = (
-                    not (plain_so_far and block[: error.start].isascii()) or file.format == "JSON"
-                )
-                if may_be_cut and is_utf8 and error.reason == "unexpected end of data":
+                is_ascii = plain_so_far and block[: error.start].isascii()
+                is_cut = may_be_cut and error.reason == "unexpected end of data"
+                if is_cut and (file.format == "JSON" or not is_ascii):
                     return None
                 # Among good UTF-8 a bad byte is damage, and a code page would garble the rest.
                 mended = block.decode(errors="replace")

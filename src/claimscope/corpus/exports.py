@@ -6,9 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from claimscope.corpus.columns import plain_name
-from claimscope.corpus.inputs import DIRECT, FOR_FOLLOWERS, PROBLEM
-
-SERVICE = "service message"
+from claimscope.corpus.inputs import DIRECT, FOR_FOLLOWERS, PROBLEM, SERVICE
 
 
 class Cells:
@@ -113,6 +111,20 @@ EXPORTS = {
             SERVICE: lambda cells: cells("type") == "service",
         },
     ),
+    "Slack": Export(
+        "ts text subtype|user_profile.name",
+        roles={"group": "user_profile.name", "date": "ts"},
+        set_aside={
+            SERVICE: lambda cells: cells("subtype").str.contains(
+                "^(channel|group|reminder|huddle)_|pinned_item|bot_(add|remove)|tombstone"
+            )
+        },
+    ),
+    "DiscordChatExporter": Export(
+        "type content timestampEdited",
+        set_aside={SERVICE: lambda cells: ~cells("type").is_in(["Default", "Reply"])},
+    ),
+    "TikTok": Export("video_description create_time !text", roles={"text": "video_description"}),
     "Qualtrics and SurveyMonkey": Export(
         "StartDate EndDate ResponseId|RespondentID|RecordedDate",
         roles={"date": "RecordedDate|EndDate", "id": "ResponseId|RespondentID"},

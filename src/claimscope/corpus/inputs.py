@@ -19,6 +19,7 @@ BATCH_BYTES = 16 * 2**20
 PROBLEM = "\0problem"
 DAMAGED, WITHHELD, ERROR = "damaged record", "withheld article", "error record"
 DELETED, DIRECT, FOR_FOLLOWERS = "deleted or blocked post", "private message", "followers-only post"
+SERVICE = "service message"
 
 type Article = dict[str, str | None]
 

@@ -12,6 +12,7 @@ import polars as pl
 from claimscope.corpus.cells import as_text, number_type, unescape, whole_counts
 from claimscope.corpus.columns import listed, plain_name
 from claimscope.corpus.corpus import Account
+from claimscope.corpus.date_columns import is_in_utc
 from claimscope.corpus.date_order import settle_dates
 from claimscope.corpus.dates import check_zone, parse_dates
 from claimscope.corpus.exports import mend
@@ -140,7 +141,8 @@ class Intake:
                 part.files[0].rows -= given.height - batch.height
             if batch.is_empty():
                 continue
-            if self.rows == first_row:
+            # Further down a JSON file, records of another kind may keep their text elsewhere.
+            if self.rows == first_row or not self.layout.suits(batch):
                 clues = Clues(declared, self.columns, collected)
                 self._adopt(find_layout(part.name, batch, self.request, self.whole, clues))
             batch = self.layout.arrange(batch, self.rows)
@@ -151,7 +153,8 @@ class Intake:
                 self._collected.append(_text_keys(batch))
             if "date" in self.layout.roles:
                 year_first = options.date_order == "ymd"
-                dates.append(parse_dates(batch.drop_in_place("date"), options.timezone, year_first))
+                zone = "UTC" if is_in_utc(self.layout.roles["date"] or "") else options.timezone
+                dates.append(parse_dates(batch.drop_in_place("date"), zone, year_first))
             self._note_types(batch, untyped)
             self.rows += batch.height
             yield batch

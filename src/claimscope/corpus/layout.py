@@ -8,17 +8,17 @@ import polars as pl
 from claimscope.corpus import limits
 from claimscope.corpus.cells import as_text, rows_where, strings
 from claimscope.corpus.columns import find_column, listed, no_such_column, plain_name
-from claimscope.corpus.contents import Contents, sample_of
+from claimscope.corpus.contents import DATE, Contents, sample_of
 from claimscope.corpus.date_columns import DateColumns, date_columns
 from claimscope.corpus.inputs import PROBLEM, NotTextsError, Request
 from claimscope.corpus.roles import usual_column
-from claimscope.corpus.vocabulary import ROLES, rank
+from claimscope.corpus.vocabulary import ONE_TEXT, ROLES, rank
 from claimscope.errors import ClaimscopeError
 
 ADDED = ("copy_of", "set_aside")
 # With group="file", where no column has that name.
 _FILE_NAME = "\0file"
-_HTML = r"(?i)\S\s*<br ?/?>|<a [^<>]*href=[^<>]*>|</(p|div|span|b|i|em|strong|li|h\d)>"
+_HTML = r"(?i)<br ?/?>|<a [^<>]*href=[^<>]*>|</(p|div|span|b|i|em|strong|li|h\d)>"
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,11 @@ class Layout:
     @property
     def found(self) -> dict[str, str]:
         return {role: column.lstrip("\0") for role, column in self.roles.items() if column}
+
+    def suits(self, batch: pl.DataFrame) -> bool:
+        """Whether a later batch has the column of texts, or none that could take its place."""
+        names = _with_fields(batch.clear()).columns
+        return self.roles["text"] in names or not any(name in names for name in ONE_TEXT)
 
     def arrange(self, batch: pl.DataFrame, first_row: int) -> pl.DataFrame:
         """The batch in our columns, with ``date`` as yet unparsed."""
@@ -113,9 +118,11 @@ def _without_tags(texts: pl.Series) -> pl.Series:
 
 
 def _is_html(texts: Contents) -> bool:
-    """One text with a tag among many is somebody writing about tags."""
-    share = texts.share(_HTML)
-    return share * len(texts.values) > 1.5 or texts.share(r"(?s)^<(p|div)\b.*>$") > 0.5
+    """A few tags among bare ampersands, or a script, are something that people have typed."""
+    share = texts.share(r'(?i)<br ?/?>|<a [^<>]*href="(http|/)|</p>')
+    is_typed = texts.share(r"& |< |<3") >= share or texts.share("(?i)</?script") > share / 10
+    is_common = share >= 0.02 and share * len(texts.values) > 1.5
+    return (is_common and not is_typed) or texts.share(r"(?s)^<(p|div)\b.*</(p|div)>$") > 0.5
 
 
 @dataclass(frozen=True)
@@ -152,6 +159,8 @@ def find_layout(
             choices = usual_column(sample, role, roles.values())
         # A short file can leave open what the files before it have settled.
         choices = [c for c in choices if c in clues.earlier.get(role, ())] or choices
+        if inner := (roles.get("text") or "").rpartition(".")[0]:
+            choices = [c for c in choices if c.rpartition(".")[0] == inner] or choices
         if len(choices) > 1 and role != "headline" and (whole or role == "text"):
             raise ClaimscopeError(
                 f"In {name}, the {role} could be any of the columns {listed(choices)}. "
@@ -181,11 +190,24 @@ def _check_text(
         raise (ClaimscopeError if has_words else NotTextsError)(
             f"Found no column of texts in {name}, which has {listed(sample.columns)}. {advice}"
         )
+    if not rank(column, "text") and _is_a_row(column, sample.columns):
+        raise ClaimscopeError(
+            f"{name} seems to have no header, since its first row holds {listed([column])}. "
+            f"Add a row that names the columns, or name that one with {request.option('text')}."
+        )
     if clues.collected and not clues.declared and not rank(column, "text"):
         raise ClaimscopeError(
             f"{name} has no column with a usual name for texts, though {listed([column])} holds "
             f"prose. {advice} If the file is not data, move it."
         )
+
+
+def _is_a_row(text: str, header: list[str]) -> bool:
+    """Whether a supposed header is data. A survey's questions stand beside usual names."""
+    if text.isdecimal() or any(rank(name, role) for name in header for role in ROLES):
+        return False
+    has_values = Contents(pl.Series(header)).share(rf"^[\d.,-]+$|^https?:|{DATE}") > 0
+    return has_values or (text.count(" ") > (len(header) > 1) * 2 and text[-1] not in "?:")
 
 
 def _named(

@@ -40,6 +40,13 @@ _BUNDLES = (
         r"(users|errors)_\d*\.json|data_\.json|query",
         (r"users_\g<page>.json",),
     ),
+    # Slack, which has a folder for each channel and a file for each day.
+    _Bundle(
+        _TOP + r"[^/]+/\d{4}-\d\d-\d\d\.json",
+        r"\g<top>channels.json",
+        r"((org_)?users|channels|groups|dms|mpims|canvases|lists|\w+_(logs|conversations|transcripts))"
+        r"\.json",
+    ),
 )
 
 

@@ -171,7 +171,7 @@ def _counted(batches: Batches, file: InputFile) -> Batches:
         # Many bad records mean that the file is not what it was taken for.
         if len(file.faults) > max(1, file.rows / 20) or len(file.faults) == file.rows:
             raise file.damaged(cause, place)
-        count = counted(len(file.faults), "damaged record")
+        count = counted(len(file.faults), "damaged records")
         log.warning("Set aside %s of %s, from %s: %s.", count, file.name, place, cause)
 
 

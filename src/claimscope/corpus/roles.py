@@ -4,6 +4,7 @@ Each choice is a list: empty, the one column, or the readings that remain for th
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import groupby
 
 import polars as pl
@@ -17,6 +18,7 @@ _APP = (
     r"|^(buffer|web|android|ios|iphone|ipad|mobile|desktop|photo|video|true|false)$"
     r"| for (iphone|android|ipad|mac|windows|ios)|\bweb (app|client)$"
 )
+_PLATFORM = r"(?i)^(www\.)?(x|twitter|facebook|instagram|reddit|youtube|tiktok|bluesky)(\.com)?$"
 _CODE = r"^(\d+|did:\S+|[\da-f-]{24,}|\p{L}{1,8}[_-]?\d{5,}|U[A-Z\d]*\d[A-Z\d]{3,}|UC[\w-]{22})$"
 # The tiers of text names that mean little else, and the first of those that mean a summary.
 _SURE, _SUMMARY = 1, TIERS["text"].index("description desc abstract summary snippet")
@@ -25,7 +27,9 @@ _SURE, _SUMMARY = 1, TIERS["text"].index("description desc abstract summary snip
 def usual_column(table: pl.DataFrame, role: str, taken: Iterable[str | None]) -> list[str]:
     """The columns that could be meant for a role, which is not the date."""
     free = [Contents(column) for column in sample_of(table).drop(filter(None, taken), strict=False)]
-    choose = {"text": _text, "id": _id, "group": _group, "headline": _headline}[role]
+    is_news = any(rank(name, "headline") for name in table.columns if not name.startswith(OUTER))
+    group = partial(_group, is_news=is_news)
+    choose = {"text": _text, "id": _id, "group": group, "headline": _headline}[role]
     # An empty or odd column with the very name of the role is still that column.
     chosen = choose(free) or [c for c in free if plain_name(c.name) == role and not c.is_data][:1]
     return [column.name for column in chosen]
@@ -68,7 +72,10 @@ def _text(columns: list[Contents]) -> list[Contents]:
         return column.has_words and (tier <= _SURE or column.has_prose or not prose(column))
 
     for tier, named in by_name(own, "text", fits):
-        named = unlike([column for column in named if column.has_prose] or named, _same)
+        named = [column for column in named if column.has_prose] or named
+        # What many records have in common is the post that they answer.
+        named = [column for column in named if column.variety > 0.5] or named
+        named = unlike(sorted(named, key=lambda c: c.share("<.*>")), Contents.says_the_same)
         if len(named) == 1 and (outdoes := _doubt(named[0], tier)):
             return named + [other for other in prose(*named) if outdoes(other)]
         return named
@@ -77,7 +84,7 @@ def _text(columns: list[Contents]) -> list[Contents]:
 
 def _subject(name: str) -> str:
     """A survey's question may have any word in it."""
-    return "" if name.count(" ") > 2 or (name[:1] in "Qq" and name[1:2].isdigit()) else name
+    return "" if name.count(" ") > 2 else name
 
 
 def _doubt(text: Contents, tier: int) -> Callable[[Contents], bool] | None:
@@ -113,19 +120,26 @@ def _id(columns: list[Contents]) -> list[Contents]:
     return []
 
 
-def _group(columns: list[Contents]) -> list[Contents]:
-    is_news = any(rank(c.name, "headline") and not c.name.startswith(OUTER) for c in columns)
+def _is_platform(column: Contents) -> bool:
+    return plain_name(column.name) != "group" and column.share(_PLATFORM) > 0.5
+
+
+def _group(columns: list[Contents], is_news: bool) -> list[Contents]:
     is_of_tweets = not is_news and any("retweet" in plain_name(c.name) for c in columns)
 
     def fits(column: Contents, _: int) -> bool:
         name = plain_name(column.name)
         if column.is_data or not column.filled or name == "group":
             return not column.is_data and column.filled > 0
+        if name == "name":  # It may be a document's.
+            return column.variety < 0.7
         if name.startswith(("source", "medi")) and column.share("^https?:") >= 0.5:
             return False
         return column.share(_APP) < 0.5 and not (is_of_tweets and name.startswith("source"))
 
     tiers = [named for _, named in by_name(columns, "news group" if is_news else "group", fits)]
+    # That every post is from Twitter divides nothing.
+    tiers = list(filter(None, ([c for c in t if not _is_platform(c)] for t in tiers))) or tiers
     if not tiers:
         return []
     named = unlike(sorted(tiers[0], key=lambda c: c.share(_CODE) > 0.9), Contents.divides_like)

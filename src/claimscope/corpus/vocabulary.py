@@ -8,8 +8,13 @@ from claimscope.corpus.columns import plain_name
 ROLES = ("id", "text", "date", "group")
 # Starts the name of a field that a record takes from the page or thread around it.
 OUTER = "outer."
+# Keys for one text, so that a list under them can only be its pieces.
+ONE_TEXT = ("text", "full_text", "body", "content", "message")
 
-_OUTLETS = "outlet newspaper publication publisher medianame sourcename sourcetitle medium media"
+_OUTLETS = (
+    "outlet newspaper publication publisher medianame sourcename sourcetitle pubtitle medium media"
+)
+_SOURCES = "source quelle zeitung journal fuente fonte bron"
 _HANDLES = "screenname userscreenname username authorusername handle authorhandle account acct"
 ACCOUNT_NAMES = ("account", *_HANDLES.split(), "author", "user", "authorid", "userid", "useridstr")
 
@@ -21,13 +26,13 @@ TIERS: dict[str, tuple[str, ...]] = {
         "fulltext bodytext",
         "text texts tweet tweets tweettext tweetcontent post posts posttext postcontent body "
         "content rawcontent message article articles articletext articlebody maintext selftext "
-        "texte texto testo tekst",
+        "texte texto testo tekst volltext inhalt contenu contenido",
         "comment commenttext sentence sentences passage paragraph document speech transcript "
         "story review response caption argument statement claim status",
         "*text *body *content *message *comment *caption",
         "description desc abstract summary snippet",
         "*description",
-        "headline title",
+        "headline title titel titre título titolo",
     ),
     "id": (
         "idstr",
@@ -49,24 +54,25 @@ TIERS: dict[str, tuple[str, ...]] = {
         "group",
         _OUTLETS,
         _HANDLES,
-        "author authorname user organisation organization speaker",
+        "author authorname user organisation organization speaker speakername autor auteur",
         "pagename channel subreddit",
-        "source",
+        _SOURCES,
         "party",
-        "authorid userid",
+        "authorid userid sourceid",
+        "name",
     ),
-    "headline": ("headline", "title webtitle heading"),
+    "headline": ("headline", "title webtitle heading titel titre título titolo"),
 }
 # Beside a headline, `source` is the outlet and `author` a journalist. Beside a tweet, `source`
 # is the app that sent it.
-TIERS["news group"] = ("group", _OUTLETS, "source", "domain site", *TIERS["group"][2:])
+TIERS["news group"] = ("group", _OUTLETS, _SOURCES, "domain site", *TIERS["group"][2:])
 
 # Things that a record points to or contains. Their texts, dates and authors are not its own.
 _OTHER_THINGS = re.compile(
     r"quoted?|retweet(ed)?|repost(ed)?|reblog|shared|forwarded|fwd|parent|reply|referenced?|pinned"
     r"|related|include[sd]|entities|(mention|(hash)?tag|attachment|image|photo|thumbnail|link|url"
     r"|embed|reaction|error|translation|block|file|sticker|label|topic|keyword)s?|categor(y|ies)"
-    r"|media|music|place|location|card|poll|sponsor|alt|query|search|comments|replies|\d+"
+    r"|(multi)?media|music|place|location|card|poll|sponsor|alt|query|search|comments|replies|accessibility"
 )
 _OWNERS = {
     **dict.fromkeys(("author", "user", "owner", "creator", "sender", "from"), "author"),
@@ -82,9 +88,13 @@ _OWNED = {
     **{("author", word): "authorhandle" for word in _HANDLE},
     **{("source", word): "sourcename" for word in _NAME[1:]},
     **{("channel", word): "channel" for word in _NAME[1:] + _HANDLE},
+    ("source", "domain"): "domain",
+    ("source", "id"): "sourceid",
     ("author", "id"): "authorid",
 }
 _FILLERS = {"meta", "info", "details", "data", "value", "rendered", "main", "$date", "$oid", "$t"}
+_FILLERS |= {"$numberLong", "attributes"}
+_POSTS = ("post", "comment", "tweet", "message", "article")
 
 
 @cache
@@ -104,7 +114,8 @@ def words(name: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=2**14)
 def is_other_thing(name: str) -> bool:
-    return any(map(_OTHER_THINGS.fullmatch, words(name)))
+    is_in_list = re.search(r"[./]\d+([./]|$)", name) is not None
+    return is_in_list or any(map(_OTHER_THINGS.fullmatch, words(name)))
 
 
 @lru_cache(maxsize=2**14)
@@ -137,7 +148,7 @@ def _readings(column: str, for_group: bool) -> list[tuple[str, int]]:
     while parts[1:] and parts[-1] in _FILLERS:
         parts.pop()
     found = [(plain_name(column), 0)]
-    if not is_about_another(".".join(parts[:-1])):
+    if not is_about_another(".".join(parts[:-1])) and parts[-1] != "name":
         found.append((plain_name(parts[-1]), depth))
     if not is_about_another(column):
         last = words(parts[-1])
@@ -148,6 +159,7 @@ def _readings(column: str, for_group: bool) -> list[tuple[str, int]]:
             rest = "".join(said[place + 1 :])
             rest = plain_name(parts[-1]) if plain_name(parts[-1]) in _HANDLE else rest
             # An owner's word that ends a longer name, as in `verified_user`, names nobody.
-            if (rest or len(words(parts[-1])) == 1) and (_OWNERS.get(word), rest) in _OWNED:
+            is_whole = rest or words(parts[-1])[0] in (word, *_POSTS)
+            if is_whole and (_OWNERS.get(word), rest) in _OWNED:
                 found.append((_OWNED[_OWNERS[word], rest], depth))
     return found

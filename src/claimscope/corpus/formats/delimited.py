@@ -25,6 +25,7 @@ from claimscope.corpus.inputs import BATCH_BYTES, DAMAGED, PROBLEM, Batches, Inp
 _LARGE_BYTES = 2**20
 # Stands in for a lone carriage return, which the csv module would take for the end of a row.
 _RETURN = "\U0010fffd"
+_STRAY_QUOTE = "a quotation mark is not closed, or not doubled inside a quoted cell"
 
 
 def read(file: InputFile, request: Request) -> Batches:
@@ -168,10 +169,7 @@ def _rows(file: InputFile, path: Path, dialect: Dialect, request: Request) -> It
                     lines.again.extendleft(reversed(lines.row[1:]))
                     del lines.row[1:]
                 else:
-                    row, problem = (
-                        [],
-                        "a quotation mark is not closed, or not doubled inside a quoted cell",
-                    )
+                    row, problem = [], _STRAY_QUOTE
                     # A stray quote may have taken in the rows after it, or left part of its own.
                     if not ("end of data" in str(error) and _is_one_row(lines.row, dialect)):
                         raise file.damaged(problem, f"line {number:,}") from None

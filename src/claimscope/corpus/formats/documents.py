@@ -9,7 +9,7 @@ import polars as pl
 from claimscope.corpus import limits
 from claimscope.corpus.contents import DATE
 from claimscope.corpus.decoding import as_utf8, check_whole, glimpse, whole_text
-from claimscope.corpus.formats import factiva, labelled, nexis
+from claimscope.corpus.formats import chats, factiva, labelled, nexis
 from claimscope.corpus.inputs import Article, Batches, InputFile, NotTextsError, Request, reading
 from claimscope.errors import ClaimscopeError
 
@@ -21,6 +21,7 @@ _FURNITURE = (
     r"(?i)^(by|byline|author|source|title|headline|publication) ?: |^By \p{Lu}",
 )
 _DIGITS = re.compile(r"\d{4}|\d[./]\d")
+_ONLY_DATE = rf"^(\p{{L}}+ ?: )?{DATE[1:]}(,? \p{{L}}+)?(,? \d\d?:\d\d.{{0,12}})?$"
 _DATELINE = rf"^(.{{0,60}}[-–,:;|(] *)?{DATE[1:]}(\W.{{0,30}}[^.!?])?\)?$"
 
 
@@ -31,7 +32,7 @@ def is_export(text: str) -> bool:
 
 def read_text(file: InputFile, request: Request) -> Batches:
     start = glimpse(file, request)
-    if is_export(start) or _is_labelled(start, request):
+    if is_export(start) or _has_records(_lines_of(start), request):
         text = whole_text(file, request)
         is_nexis = nexis.is_nexis(start) or nexis.has_cover(start)
         lines = nexis.wrapped_paragraphs(text) if is_nexis else _lines_of(text)
@@ -50,8 +51,10 @@ def _lines_of(text: str) -> list[str]:
     return [" ".join(line.split()) for line in text.splitlines()]
 
 
-def _is_labelled(start: str, request: Request) -> bool:
-    return not request.options.text_per and bool(labelled.unnamed_layout(_lines_of(start)))
+def _has_records(lines: list[str], request: Request) -> bool:
+    """Whether a file that no known export claims is laid out as records all the same."""
+    is_open = not request.options.text_per
+    return is_open and (chats.is_chat(lines) or labelled.unnamed_layout(lines) is not None)
 
 
 def _lines(file: InputFile, request: Request) -> Batches:
@@ -107,7 +110,7 @@ def read_xml(file: InputFile, request: Request) -> Batches:
         return
     with reading(file):
         value: Any = markup.as_record(root)
-        batches = list(rows.batched(records.Finder(file.name, request).rows([value])))
+        batches = list(rows.batched(records.Records(file.name, request).rows([value])))
     # One record is seldom data: it is a project's settings, or a description of the files.
     if file.collected and sum(batch.height for batch in batches) < 2:
         raise NotTextsError(f"{file.name} is XML with no list of texts. Name it to read it.")
@@ -123,6 +126,8 @@ def _export(file: InputFile, lines: list[str], request: Request) -> pl.DataFrame
         name, found = "Nexis", nexis.articles(file, lines)
     elif factiva.is_factiva(text):
         name, found = "Factiva", factiva.articles(lines)
+    elif not request.options.text_per and chats.is_chat(lines):
+        name, found = "chat", chats.messages(lines)
     else:
         layout = next((layout for layout in labelled.LAYOUTS if layout.is_in(text)), None)
         if not (layout or request.options.text_per):
@@ -130,7 +135,7 @@ def _export(file: InputFile, lines: list[str], request: Request) -> pl.DataFrame
         if not layout:
             return None
         name, found = layout.name, layout.articles(lines)
-        if not any(article["text"] for article in found):
+        if not (request.options.text or any(article["text"] for article in found)):
             raise ClaimscopeError(
                 f"{file.name} is a {name} export in which no full text was found. Export it again "
                 "as text only, with the full text and with the site in English."
@@ -154,12 +159,15 @@ def _refuse_many(file: InputFile, paragraphs: list[str], request: Request) -> No
         return
     lines = pl.Series([line for text in paragraphs for line in text.split("\n") if line])
     is_date = (lines.str.len_chars() < 120) & lines.str.contains(_DATELINE)
+    is_near = is_date.cast(pl.Int8).rolling_max(13, min_samples=1, center=True) > 0
+    repeats = max(int(lines.filter(is_near).str.contains(sign).sum()) for sign in _FURNITURE)
+    if not (has_furniture := repeats >= max(2, 0.7 * is_date.sum())):
+        is_date &= lines.str.contains(_ONLY_DATE)
     sizes = (lines.str.len_chars() * (lines.str.contains(r"\S+( \S+){4}|。") & ~is_date)).cum_sum()
     ends = [*sizes.filter(is_date), sizes[-1]]
     parts = [end - start for start, end in pairwise(ends) if end > start]
-    repeats = max(int(lines.str.contains(pattern).sum()) for pattern in _FURNITURE)
-    has_furniture = repeats >= max(len(parts) / 2, 2) or repeats == len(parts) - 1 > 0
-    if len(parts) >= 3 - has_furniture and max(parts) < 0.85 * sizes[-1] < sum(parts):
+    is_many = len(parts) > 2 or (len(parts) == 2 and (has_furniture or repeats == 1))
+    if is_many and max(parts) < 0.85 * sizes[-1] and sum(parts) > 0.7 * sizes[-1]:
         raise ClaimscopeError(
             f"{file.name} seems to hold many articles, each with a date such as "
             f"{lines.filter(is_date)[0]!r}, in a layout that claimscope does not know. Export them "

@@ -18,8 +18,8 @@ CODES = {
     "RE": "region",
 }
 # Each article ends with "Document", in the language of the site, and its accession number.
-NUMBER = r"[^\W\d]{2,12} ?(\w{8}(?:19|20)\d\d[01]\d[0-3]\d\w{9}|\w{1,10}0\d{8,}\w{6,9})"
-_LAST_LINE = re.compile(rf"(?m)^(AN[| ]+)?{NUMBER}\|?\r?$")
+_NUMBER = r"[^\W\d]{2,12} ?(\w{8}(?:19|20)\d\d[01]\d[0-3]\d\w{9})"
+_LAST_LINE = re.compile(rf"(?m)^[ \t]*(AN[|\t ]+)?{_NUMBER}[| \r]*$")
 _BEFORE_TEXT = "SE|HD|BY|CR|CLM|WC|PD|ET|SN|SC|NGC|GC|ED|PG|VOL|LA|CY|LP"
 _CODE = re.compile(rf"({_BEFORE_TEXT}|TD|CT|RF|ART|CX|CO|IN|NS|RE|IPC|IPD|PUB|AN)(\| *| |$)")
 _LENGTH = re.compile(r"\d[\d,. ]* ?[^\W\d]{1,10}")
@@ -29,7 +29,8 @@ _PAGE = re.compile(r"\w+ \d+ \w+ \d+ +© \d{4} Factiva.*")
 
 
 def is_factiva(text: str) -> bool:
-    return _LAST_LINE.search(text) is not None
+    has_length = rf"(?m)^[ \t]*(WC\W+)?{_LENGTH.pattern}[| \r]*$"
+    return bool(_LAST_LINE.search(text) and re.search(has_length, text))
 
 
 def articles(lines: list[str]) -> list[Article]:
@@ -38,9 +39,8 @@ def articles(lines: list[str]) -> list[Article]:
         if last := _LAST_LINE.fullmatch(line):
             is_indexed = sum(code[1] in ("PD", "SN") for x in some if (code := _CODE.match(x))) > 1
             article = (_indexed if is_indexed else _plain)(some)
-            found.append(
-                {"id": last[2]} | article | ({} if article["text"] else {PROBLEM: WITHHELD})
-            )
+            withheld = {} if article["text"] else {PROBLEM: WITHHELD}
+            found.append({"id": last[2]} | article | withheld)
             some = []
         elif not _PAGE.fullmatch(line):
             some.append(line)

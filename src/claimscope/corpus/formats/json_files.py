@@ -10,8 +10,9 @@ from typing import Any, TextIO
 from claimscope.corpus import limits
 from claimscope.corpus.decoding import as_utf8, check_whole
 from claimscope.corpus.formats import twitter
-from claimscope.corpus.formats.records import ODD_RECORD, Finder
-from claimscope.corpus.formats.rows import Row, batched
+from claimscope.corpus.formats.records import ODD_RECORD, Records
+from claimscope.corpus.formats.rows import batched
+from claimscope.corpus.formats.shapes import Record
 from claimscope.corpus.inputs import DAMAGED, PROBLEM, Batches, InputFile, Request, reading
 from claimscope.corpus.names import companions
 from claimscope.errors import ClaimscopeError
@@ -22,17 +23,17 @@ _BLOCK = 2**20
 
 
 def read(file: InputFile, request: Request) -> Batches:
-    finder = Finder(file.name, request)
-    yield from batched(_rows(file, as_utf8(file, request, may_be_cut=True), finder, request))
-    if finder.formats and file.format != "X archive":
-        file.format = " and ".join(finder.formats)
+    records = Records(file.name, request)
+    yield from batched(_rows(file, as_utf8(file, request, may_be_cut=True), records, request))
+    if records.formats and file.format != "X archive":
+        file.format = " and ".join(records.formats)
 
 
-def _rows(file: InputFile, path: Path, finder: Finder, request: Request) -> Iterator[Row]:
+def _rows(file: InputFile, path: Path, records: Records, request: Request) -> Iterator[Record]:
     with path.open(encoding="utf-8-sig", errors="replace") as text:
         values = _Values(file, text, forgiving=not request.any_table)
         try:
-            yield from finder.rows(_completed(file, values))
+            yield from records.rows(_completed(file, values))
         except RecursionError:
             raise ClaimscopeError(
                 f"{file.name} is nested more than {limits.NESTING} levels deep, {values.place()}."

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from claimscope.corpus.columns import plain_name
-from claimscope.corpus.dates import day_in
+from claimscope.corpus.dates import day_among
 from claimscope.corpus.inputs import DAMAGED, PROBLEM, WITHHELD, Article
 from claimscope.corpus.vocabulary import rank
 
 RULE = r"[ \t]*([-_=*~—]{5,}|(\* ){2,}\*)[ \t]*"
+_NONE = "-"  # In place of the labels of a column that a file lacks.
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Labelled:
 
     def _fields(self, lines: list[str]) -> dict[str, list[str]]:
         """Lines before the first label go under ""."""
-        known = set(_labels("|".join([*self.columns.values(), self.other_labels])))
+        known = _labels("|".join([*self.columns.values(), self.other_labels]))
         texts = _labels(self.columns["text"])
         has_blanks = self.after_blank and sum(not line for line in lines) > len(lines) / 10
         fields: dict[str, list[str]] = {}
@@ -54,8 +55,10 @@ class Labelled:
                 is_text = name in texts and has_blanks and not is_after_blank
                 if not is_text:
                     name, line = plain_name(match[1]), line[match.end() :]
+            elif texts == [""]:  # The text has no label, and each field has one line.
+                name = ""
             elif match and name and name not in texts:
-                name = "-"
+                name = "?"
             is_after_blank = not line and not match
             fields.setdefault(name, []).extend(filter(None, [line.strip()]))
         return fields
@@ -68,7 +71,7 @@ class Labelled:
         if sum(map(bool, article.values())) < 2:  # A cover, a table of contents or a footer.
             return None
         if date := article.get("date"):
-            article["date"] = date if re.search(r"\d:\d\d", date) else day_in(date) or date
+            article["date"] = date if re.search(r"\d:\d\d", date) else day_among(date) or date
         if article["outlet"]:  # The place of publication may follow.
             article["outlet"] = article["outlet"].partition(";")[0].strip()
         if re.fullmatch(r"(?i)(not available|non disponible)?\.?", article["text"] or ""):
@@ -112,8 +115,8 @@ LAYOUTS = (
     ),
     Labelled(
         "RIS",
-        r"TY  - [A-Z]+$",
-        r"([A-Z][A-Z\d])  -\s*",
+        r"TY +- [A-Z]+\r?$",
+        r"([A-Z][A-Z\d]) +-(?: |$)",
         {
             "text": "AB|N2",
             "date": "DA|Y1|PY",
@@ -144,10 +147,10 @@ def unnamed_layout(lines: list[str]) -> Labelled | None:
     labels = [name for name, count in counts.items() if records / 2 <= count <= records > 1]
     has_rules = records - 1 <= sum(bool(re.fullmatch(RULE, line)) for line in lines) <= records + 1
     first = next(start for start, line in zip(starts, lines, strict=True) if line)
-    if not texts or not (has_rules or counts[first] == records):
+    if not (has_rules or counts[first] == records) or len(labels) < 2:
         return None
     roles = {"id": "id", "date": "date", "outlet": "news group", "headline": "headline"}
-    columns = {column: "|".join(named(role)) or "-" * 2 for column, role in roles.items()}
+    columns = {column: "|".join(named(role)) or _NONE for column, role in roles.items()}
     columns["text"] = "|".join(texts)
     if has_rules:
         return Labelled("labelled", "", _COLON, columns, "|".join(labels), between=RULE)

@@ -1,6 +1,7 @@
 """The paragraphs of HTML, Word, OpenDocument and RTF files."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 from zipfile import ZipFile
@@ -35,18 +36,22 @@ def local_name(element: Any) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
-def as_record(element: Any) -> Any:
+def as_record(element: Any, is_listed: bool = False) -> Any:
     """XML as JSON would have it: attributes and children by name, and a list if a name recurs."""
     text = "".join(element.itertext()).strip()
     children = [child for child in element if isinstance(child.tag, str)]
     is_mixed = (element.text or "").strip() or any((c.tail or "").strip() for c in children)
-    if children and all(local_name(child) in ("p", "paragraph") for child in children):
-        return "\n\n".join(trimmed(["".join(child.itertext()) for child in children]))
-    if is_mixed or not (children or element.attrib):
-        return text or None
     fields = {name.rpartition("}")[2]: [value] for name, value in element.items()}
+    if is_prose := children and all(local_name(child) in ("p", "paragraph") for child in children):
+        text = "\n\n".join(trimmed(["".join(child.itertext()) for child in children]))
+    if is_prose or is_mixed or not (children or fields):
+        if not (is_listed and fields):
+            return text or None
+        fields[local_name(element)], children = [text], []
+    counts = Counter(map(local_name, children))
     for child in children:
-        fields.setdefault(local_name(child), []).append(as_record(child))
+        name = local_name(child)
+        fields.setdefault(name, []).append(as_record(child, counts[name] > 1))
     return {name: values if values[1:] else values[0] for name, values in fields.items()}
 
 

@@ -26,7 +26,7 @@ _AFTER_BODY = ("Classification", "Graphic", "Notes", "Correction", "Klassifizier
 _PROMISED = re.compile(r"(?:Documents?|Dokumente?|Documenten|Documentos) \((\d+)\)")
 _SELECTED = re.compile(r"Download Request:[^\n]*?: ?(\d+(?:[-,] ?\d+)*)")
 _MOST_LISTED = 1000  # Nexis delivers no more at a time.
-_COVER = re.compile(r"Date and Time|Search |Narrowed")
+_LABELLED = re.compile(r"[^\W\d]+(?:[- ][^\W\d]+){0,2} ?:")
 _PAGE = re.compile(r"\b(?:Page \d+ of \d+|Seite \d+ von \d+)\b")
 _COPYRIGHT = re.compile(
     r"(?:Copyright|©|\(c\)).{0,40}\b\d{4}\b|All Rights Reserved$", re.IGNORECASE
@@ -200,10 +200,8 @@ def _heading(section: list[str]) -> tuple[list[int], int | None, int]:
     near = range(max(body - 20, 0), body)
     is_field = [_field(text, _FIELDS_BEFORE) or _is_copyright(text) for text in section[:body]]
     end = next((i for i in near if i and is_field[i]), body)
-    days = (i for i in near[::-1] if not (is_field[i] or _FIELD.fullmatch(section[i])))
-    dated = next(
-        (i for i in days if i and day_in(section[i]) and not _COVER.match(section[i])), None
-    )
+    days = (i for i in near[::-1] if not (is_field[i] or _LABELLED.match(section[i])))
+    dated = next((i for i in days if i and day_in(section[i])), None)
     return [i for i in range(dated or end) if not _NOTICE.fullmatch(section[i])], dated, body
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from claimscope.corpus.dates import day_in
+from claimscope.corpus.dates import day_among
 from claimscope.corpus.formats import factiva
 from claimscope.corpus.formats.markup import html_paragraphs
 from claimscope.corpus.inputs import PROBLEM, WITHHELD, Article
@@ -54,11 +54,7 @@ def _last(pattern: str) -> _Change:
 
 
 def _day(texts: list[str]) -> str | None:
-    """The date among a section, a time and a page."""
-    text = " ".join(texts)
-    starts = (match.start() for match in re.finditer(r"(?<!\w)\w", text))
-    days = (day_in(text[start:]) for start in starts if _DAY.match(text, start))
-    return next(filter(None, days), None) or day_in(text) or text
+    return day_among(text := " ".join(texts)) or text
 
 
 def _coded(*codes: str) -> str:
@@ -70,7 +66,6 @@ def _child(*names: str) -> str:
     return "*[" + " or ".join(f"local-name()='{name}'" for name in names) + "]"
 
 
-_DAY = re.compile(r"\d\d?(er|\.)? (de )?\w+\.? (de )?\d{4}|[^\W\d]+\.? \d\d?, \d{4}")
 _FACTIVA = f"//div[({_of_class('article')}) and contains(@class, 'Article')]"
 _HEADING = "./div[not(@id='hd' or @class='author')]"
 _SENDER = f"div[{_of_class('body')}]/div[{_of_class('from_name')}]"
@@ -121,7 +116,7 @@ _PAGES = (
     ),
     Page(
         "Europresse",
-        f"//article[//article//*[{_of_class('DocPublicationName')}]]",
+        f"/*[.//article//*[{_of_class('DocPublicationName')}]]//article",
         {
             "id": "./footer//text()",
             "text": f"(.//*[{_of_class('docOcurrContainer')}])[1]"
@@ -151,6 +146,19 @@ _PAGES = (
         {
             "date": lambda times: re.sub(r"^(..)\.(..)\.(....)", r"\3-\2-\1", "".join(times)),
             "author": _last("(.+)"),
+        },
+        without_text=None,
+    ),
+    # A page of nothing but dated articles side by side. One article's teasers lie apart from it.
+    Page(
+        "HTML articles",
+        "/*[count(//article[.//time][.//p]) > 1]"
+        "[count(//article) = count((//article)[1]/../article)]"
+        "[not(//p[not(ancestor::article or ancestor::footer)][string-length() > 200])]//article",
+        {
+            "text": ".//p[not(ancestor::header or ancestor::footer or ancestor::figure)]",
+            "date": "(.//time/@datetime|.//time[not(@datetime)])[1]",
+            "headline": "(.//h1|.//h2|.//h3)[1]",
         },
         without_text=None,
     ),

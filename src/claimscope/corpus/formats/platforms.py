@@ -58,9 +58,8 @@ def _by_audience(activity: Record) -> str | None:
 def _guardian_text(result: Record) -> Any:
     """The HTML keeps the paragraphs, which bodyText runs together."""
     blocks = "".join(block.get("bodyHtml", "") for block in at(result, "blocks.body") or ())
-    return _plain(at(result, "fields.body|body") or blocks) or at(
-        result, "fields.bodyText|bodyText"
-    )
+    html = at(result, "fields.body|body") or blocks
+    return _plain(html) if html else at(result, "fields.bodyText|bodyText")
 
 
 _BLUESKY = Shape(
@@ -117,6 +116,42 @@ SHAPES = (
         },
         hidden=_by_audience,
         without_text="boost without its text",
+    ),
+    Shape(
+        "YouTube comments",
+        "snippet.textOriginal|snippet.textDisplay",
+        {
+            "id": "id",
+            "text": lambda comment: (
+                at(comment, "snippet.textOriginal") or _plain(at(comment, "snippet.textDisplay"))
+            ),
+            "created_at": "snippet.publishedAt",
+            "username": "snippet.authorDisplayName",
+            "video_id": "snippet.videoId",
+            "reply_to": "snippet.parentId",
+            "like_count": "snippet.likeCount",
+        },
+    ),
+    Shape(
+        "Instagram",
+        "edge_media_to_caption",
+        {
+            "id": "id",
+            "text": "edge_media_to_caption.edges.0.node.text",
+            "created_at": "taken_at_timestamp|date",
+            "username": "owner.username|owner.id",
+            "like_count": "edge_liked_by.count|edge_media_preview_like.count",
+        },
+        rest_except=("taken_at_timestamp", "date"),
+    ),
+    Shape(
+        "Meta Ad Library",
+        "ad_creation_time|ad_creative_bodies id",
+        {
+            "text": "ad_creative_bodies.0|ad_creative_body",
+            "date": "ad_creation_time|ad_delivery_start_time",
+        },
+        rest_except=("ad_creation_time", "ad_creative_body"),
     ),
     Shape(
         "Guardian API",

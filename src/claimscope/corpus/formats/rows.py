@@ -9,15 +9,14 @@ import polars as pl
 
 from claimscope.corpus import limits
 from claimscope.corpus.cells import strings
+from claimscope.corpus.formats.shapes import Record
 from claimscope.corpus.inputs import PROBLEM, Batches
 from claimscope.errors import ClaimscopeError
-
-Row = dict[str, Any]
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 20_000, 8 * 2**20
 
 
-def batched(rows: Iterator[Row]) -> Batches:
+def batched(rows: Iterator[Record]) -> Batches:
     batch, size = [], 0
     while some := list(islice(rows, 100)):
         batch += some
@@ -29,7 +28,7 @@ def batched(rows: Iterator[Row]) -> Batches:
         yield _frame(batch)
 
 
-def _frame(rows: list[Row]) -> pl.DataFrame:
+def _frame(rows: list[Record]) -> pl.DataFrame:
     names = dict.fromkeys(name for keys in dict.fromkeys(map(tuple, rows)) for name in keys)
     if len(names) > limits.COLUMNS or len(names) * len(rows) > limits.SHEET_CELLS // 10:
         raise ClaimscopeError(
