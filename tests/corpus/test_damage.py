@@ -9,8 +9,7 @@ import random
 import polars as pl
 import pytest
 
-from claimscope import ClaimscopeError
-from claimscope.corpus.options import TextOptions
+from claimscope import ClaimscopeError, read
 from claimscope.corpus.reader import read_texts
 from tests.corpus import layouts
 
@@ -57,14 +56,32 @@ def test_a_cut_file_never_gives_fewer_texts(save, name):
     assert whole
     # The very start of a file does not yet show what kind it is.
     for size in (chance.randrange(len(content) // 5, len(content)) for _ in range(ROUNDS)):
-        assert texts_or_refusal(save(name, content[:size])) in (None, whole), size
+        # A cut in the last article costs that one, whose row stays and has no text.
+        assert texts_or_refusal(save(name, content[:size])) in (None, whole, [*whole[:-1], ""])
 
 
-def test_json_lines_cut_inside_a_record_name_the_line(save):
-    content = OPEN_ENDED["a.jsonl"]
-    for size in range(len(content) // 2 + 1, len(content) - 1, 37):
-        with pytest.raises(ClaimscopeError, match=r"a\.jsonl, line 2"):
-            read_texts(save("a.jsonl", content[:size]), TextOptions())
+@pytest.mark.parametrize("after", [0, 1])
+def test_a_line_of_json_that_is_cut_costs_that_record_alone(save, caplog, after):
+    line = json.dumps({"text": "Café “now”", "user": {"name": "é"}}, ensure_ascii=False) + "\n"
+    for size in range(1, len(line.encode()) - 1, 3):
+        cut = line.encode()[:size]
+        rest = b"\n" + line.encode() if after else b""
+        if after and cut.decode(errors="replace").endswith("\ufffd"):
+            continue  # Half a letter in the middle of a file is a matter of its encoding.
+        table = read(save("a.jsonl", line.encode() + cut + rest), id="none").table
+        assert table["set_aside"].to_list() == [None, "damaged record", *[None] * after], size
+    assert "1 damaged record of a.jsonl, from line 2" in caplog.text
+
+
+def test_many_broken_lines_are_refused(save):
+    with pytest.raises(ClaimscopeError, match=r"a\.jsonl, line 2: it is not JSON"):
+        read(save("a.jsonl", '{"text": "Fine"}\n' + "{'text': 'Python wrote this'}\n" * 3))
+
+
+def test_a_record_of_a_platform_with_a_wrong_value_costs_that_record_alone(save):
+    good, bad = ({"id_str": "1", "full_text": text} for text in ("Fine", 7))
+    table = read(save("a.jsonl", layouts.json_lines(bad, good))).table
+    assert table.select("text", "set_aside").rows() == [("", "damaged record"), ("Fine", None)]
 
 
 @pytest.mark.parametrize("name", CLOSED | OPEN_ENDED)

@@ -100,6 +100,21 @@ def test_the_zone_applies_to_bare_times_and_never_moves_a_bare_day():
         dates_of("2019", timezone="Berlin")
 
 
+def test_a_short_name_for_a_zone_is_never_ignored_or_guessed():
+    times = [f"2021-07-01 03:00:00 {zone}" for zone in ("IST", "MSK", "WIB", "CST")]
+    assert dates_of(*times, timezone="Asia/Kolkata") == [
+        "2021-06-30 21:30", "2021-07-01 00:00", "2021-06-30 20:00", "2021-07-01 09:00"
+    ]  # fmt: skip
+    assert dates_of(times[0], timezone="Europe/Dublin") == ["2021-07-01 02:00"]
+    assert dates_of(times[3], timezone="Asia/Shanghai") == ["2021-06-30 19:00"]
+    assert dates_of("2021-01-01 03:00:00 Eastern Standard Time") == ["2021-01-01 08:00"]
+    long = "2021-01-01 03:00:00 W. Europe Standard Time"
+    assert dates_of(long, timezone="Europe/Berlin") == ["2021-01-01 02:00"]
+    for unclear in (times, [long]):
+        with pytest.raises(ClaimscopeError, match=r"one of several zones.*timezone="):
+            dates_of(*unclear)
+
+
 def test_an_unreadable_date_is_kept_and_counted_and_many_are_an_error():
     corpus = read({"text": list("abcd"), "date": ["2019-01-01", "2019-01-02", "31/31/19", "NA"]})
     assert corpus.table["unreadable_date"].to_list() == [None, None, "31/31/19", None]

@@ -3,7 +3,7 @@ import json
 import polars as pl
 import pytest
 
-from claimscope import ClaimscopeError, read
+from claimscope import read
 from claimscope.corpus.formats import json_files
 from claimscope.corpus.reader import read_texts
 from tests.corpus import layouts
@@ -52,10 +52,11 @@ def test_a_nexis_download_of_one_file_an_article(save):
     assert articles(save("Files(3).zip", zipped(members))) == layouts.EXPECTED
 
 
-def test_fewer_articles_than_the_cover_promises_is_an_error(save):
+def test_an_article_that_the_cover_lists_and_nexis_withheld_costs_that_one(save):
     paragraphs = [text.replace("Documents (3)", "Documents (4)") for text in newer_nexis()]
-    with pytest.raises(ClaimscopeError, match="after article 3: its cover lists 4"):
-        read(save("a.docx", as_docx(paragraphs)))
+    corpus = read(save("a.docx", as_docx(paragraphs)))
+    assert articles(corpus.used) == layouts.EXPECTED
+    assert corpus.account["set_aside"] == {"withheld article": 1}
 
 
 def test_twarc_pages_errors_and_flattened_posts(save):

@@ -48,6 +48,7 @@ def test_a_cleaned_table_is_read_beside_a_new_file(save, tmp_path, overlap):
     write_table(read(save("old.csv", TEXTS), text="story").table, tmp_path / "in/cleaned.csv")
     used = read(tmp_path / "in", text="story").used["text"].sort().to_list()
     assert used == ["Free buses", "No new coal", "Save the bees"]
+    assert claimscope.tokens(tmp_path / "in", text="story").height == 8
 
 
 def test_a_table_that_only_shares_some_columns_with_a_result_is_read(save, tmp_path):

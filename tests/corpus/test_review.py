@@ -218,7 +218,7 @@ def test_a_cell_that_cannot_be_compared_is_not_taken_to_fail():
     with pytest.raises(ClaimscopeError, match="'1,200' in the column likes"):
         read(table | {"likes": ["20", "1,200", "3"]}, where="likes>=10")
     with pytest.raises(ClaimscopeError, match="'03/04/2019' in the column seen"):
-        read(table | {"seen": ["03/04/2019"] * 3}, where="seen>2019-04-01")
+        read(table | {"seen": ["03/04/2019"] * 3}, where="seen>2019-04-01", date="none")
 
 
 @pytest.mark.parametrize(

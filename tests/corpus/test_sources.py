@@ -79,7 +79,7 @@ def test_a_mistyped_path_is_never_a_text(save, tmp_path):
         ({"text": "a", "author": "ann", "party": "D"}, {"group": "author"}),
         ({"text": "a", "author": "ann", "source": "Twitter Web App"}, {"group": "author"}),
         ({"text": "a", "title": "T", "author": "Ann", "source": "Post"}, {"group": "source"}),
-        ({"text": "a", "date": "2019-01-02", "time": "10:00"}, {"date": "date"}),
+        ({"text": "a", "date": "2019-01-02", "time": "10:00"}, {"date": "date, time"}),
     ],
 )
 def test_usual_names(columns, found):

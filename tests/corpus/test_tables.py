@@ -162,11 +162,10 @@ def test_irregular_cells_keep_their_rows(save, monkeypatch, name, content, texts
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b'id,text\n1,fine\n2,"cut of', "line 3: a quotation mark"),
         (b'id,text\n1,"open\n2,"next"\n3,"last"\n', "line 2: a quotation mark"),
-        (b"id,text,date\n1,fine,2019\n2,cu", "line 3: the row has 2 cells"),
-        (b"id,text\n1,fine\n2,one, two\n3,fine\n", "line 3: the row has 3 cells"),
-        ("text\nété à côté\n".encode() + b"caf\xc3", "line 3: a byte is not UTF-8"),
+        (b'id,text\n1,"open\n2,next\n3,last\n', "line 2: a quotation mark"),
+        (b"id,text\n1,fine\n2,one, two\n3,three, four\n", "line 3: the row has 3 cells"),
+        ("text\nété à côté\n".encode() + b"caf\xc3\n", "line 3: a byte is not UTF-8"),
     ],
 )
 @pytest.mark.parametrize("large_bytes", [0, 2**20])
@@ -174,6 +173,22 @@ def test_a_damaged_table_is_refused_with_its_line(save, monkeypatch, content, me
     monkeypatch.setattr(delimited, "_LARGE_BYTES", large_bytes)
     with pytest.raises(ClaimscopeError, match=rf"a\.csv, {message}"):
         read(save("a.csv", content))
+
+
+@pytest.mark.parametrize(
+    "bad", [b'2,"cut of', b'2,"cut\nof', b"2", b"2,one, two\n3,fine\n", b"2,caf\xc3"]
+)
+@pytest.mark.parametrize("large_bytes", [0, 2**20])
+def test_one_bad_row_costs_that_row_alone(save, monkeypatch, caplog, bad, large_bytes):
+    monkeypatch.setattr(delimited, "_LARGE_BYTES", large_bytes)
+    path = save("a.csv", "id,text\n1,été\n".encode() + bad)
+    corpus = read(path)
+    assert corpus.used["text"].to_list() == ["été", *["fine"] * (b"fine" in bad)]
+    assert corpus.account["set_aside"] == {"damaged record": 1}
+    assert "a.csv, from line 3" in caplog.text
+    if b"," in bad:  # A codebook or a coding sheet must be whole.
+        with pytest.raises(ClaimscopeError, match=r"a\.csv, line 3"):
+            read_table(path)
 
 
 @pytest.mark.parametrize("seed", range(12))

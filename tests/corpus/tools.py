@@ -92,8 +92,8 @@ def reddit_comment(p, *replies):
 def slack_message(p):
     profile = {"real_name": p.who.title() + " Smith", "display_name": p.who, "name": p.who}
     spans = [{"type": "rich_text_section", "elements": [{"type": "text", "text": p.text}]}]
-    message = {"type": "message", "user": f"U0{len(p.who)}{p.who.upper()}1", "text": p.text}
-    return message | {"ts": f"{p.unix}.000200", "user_profile": profile, "blocks": [{"elements": spans}]}
+    message = {"type": "message", "user": f"U0{p.who.upper()}1", "ts": f"{p.unix}.000200"}
+    return message | {"text": p.text, "user_profile": profile, "blocks": [{"elements": spans}]}
 
 
 def discord_message(p):
@@ -112,7 +112,7 @@ def telegram_html(p):
 
 A, B, C = POSTS
 JOINED = {"type": "message", "subtype": "channel_join", "user": "U1", "ts": "1715000000.000100"}
-# A name that ends in `day` gives no time, and one that starts with `anonymous` no group.
+# A name that ends in `-day` gives no time, and one that starts with `anonymous` no group.
 EXPORTS = {
     "apify-instagram.json": dumped(each(lambda p: {
         "id": f"33{p.n}", "type": "Image", "shortCode": "C1", "caption": p.text, "hashtags": [],
@@ -174,17 +174,18 @@ EXPORTS = {
     "zeeschuimer-tiktok.ndjson": json_lines(*each(lambda p: {
         "item_id": str(p.n), "timestamp_collected": 1720000000000, "source_platform": "tiktok.com",
         "user_agent": "Mozilla/5.0 (X11; Linux x86_64; rv:1.0) Gecko Firefox",
-        "data": {"id": str(p.n), "desc": p.text, "createTime": p.unix, "contents": [{"desc": p.text}],
+        "data": {"id": str(p.n), "desc": p.text, "createTime": p.unix,
+                 "contents": [{"desc": p.text}],
                  "author": {"uniqueId": p.who, "nickname": p.who * 2, "signature": BIO(p)},
                  "challenges": [{"title": "sea", "desc": BIO(p)}], "music": {"title": "A song"}},
     })),
     "discord.json": dumped({
         "guild": {"id": "1", "name": "Harbour"}, "channel": {"id": "2", "name": "general"},
-        "exportedAt": "2024-06-01T00:00:00Z", "messages": [*each(discord_message), discord_message(A)
-        | {"id": "9", "type": "GuildMemberJoin", "content": "Joined the server."}],
+        "messages": [*each(discord_message), discord_message(A)
+                     | {"id": "9", "type": "GuildMemberJoin", "content": "Joined the server."}],
     }),
     "slack.zip": zipped({
-        "users.json": dumped(each(lambda p: {"id": "U1", "name": p.who, "profile": {"title": BIO(p)}})),
+        "users.json": dumped(each(lambda p: {"name": p.who, "profile": {"title": BIO(p)}})),
         "channels.json": dumped([{"id": "C1", "name": "general", "purpose": {"value": BIO(A)}}]),
         "integration_logs.json": "[]",
         "general/2024-05-14.json": dumped([JOINED | {"text": "<@U1> has joined the channel"},
@@ -193,7 +194,7 @@ EXPORTS = {
     }),
     "meta-content-library.csv": table(lambda p: {
         "content_type": "status", "creation_time": p.iso, "id": p.n, "is_branded_content": "false",
-        "lang": "en", "link_attachment.description": BIO(p), "modified_time": "2024-08-01T00:00:00Z",
+        "link_attachment.description": BIO(p), "modified_time": "2024-08-01T00:00:00Z",
         "post_owner.id": f"5{p.n % 2}", "post_owner.name": p.who * 2, "post_owner.type": "page",
         "post_owner.username": p.who, "surface.name": "Harbour", "text": p.text,
     }),
@@ -203,7 +204,7 @@ EXPORTS = {
     }), "paging": {"next": "https://example.org"}}),
     "pushshift-comments.ndjson": json_lines(*each(lambda p: {
         "author": p.who, "author_flair_text": BIO(p), "author_fullname": f"t2_{p.who}",
-        "author_created_utc": 1400000000, "body": p.text, "created_utc": str(p.unix), "id": f"c{p.n}",
+        "author_created_utc": 1400000000, "body": p.text, "created_utc": str(p.unix), "id": p.n,
         "edited": False, "retrieved_on": 1720000000, "subreddit": "harbour", "parent_id": "t3_a",
     })),
     "reddit-thread.json": dumped([reddit_listing({"kind": "t3", "data": {
@@ -215,7 +216,7 @@ EXPORTS = {
         "Do you agree?": "Neither agree nor disagree", "What should the harbour do first?": p.text,
     }),
     "anonymous-surveymonkey.csv": table(lambda p: {
-        "Respondent ID": 11400 + p.n, "Collector ID": 4, "Start Date": f"{p.at:%m/%d/%Y} 01:00:00 AM",
+        "Respondent ID": 11400 + p.n, "Start Date": f"{p.at:%m/%d/%Y} 01:00:00 AM",
         "End Date": f"{p.at:%m/%d/%Y %I:%M:%S %p}", "IP Address": "", "What matters most?": p.text,
     }, below_header=[["", "", "", "", "", "Open-Ended Response"]]),
     "4cat.csv": table(lambda p: {
@@ -233,7 +234,7 @@ EXPORTS = {
     + "".join(each(telegram_html)) + "</div></body></html>",
     "wordpress.json": dumped(each(lambda p: {
         "id": p.n, "date": f"{p.at:%F} {p.at.hour + 2}:30:00", "date_gmt": f"{p.at:%FT%T}",
-        "modified": "2024-08-01T00:00:00", "status": "publish", "guid": {"rendered": "http://a.example"},
+        "modified": "2024-08-01T00:00:00", "guid": {"rendered": "http://a.example"},
         "title": {"rendered": p.title}, "content": {"rendered": f"<p>{p.text}</p>\n"},
         "excerpt": {"rendered": "<p>More</p>"}, "author": p.n % 2, "author_name": p.who,
     })),
@@ -254,7 +255,7 @@ EXPORTS = {
         "post": {"id": 9, "name": "Harbour", "body": BIO(A), "published": "2024-05-01T00:00:00Z"},
         "community": {"id": 2, "name": "sea", "description": BIO(B)},
     })}),
-    "elasticsearch.json": dumped({"took": 3, "hits": {"total": {"value": 3}, "hits": each(lambda p: {
+    "elasticsearch.json": dumped({"hits": {"total": {"value": 3}, "hits": each(lambda p: {
         "_index": "posts", "_id": str(p.n),
         "_source": {"message": p.text, "@timestamp": p.iso, "user": {"name": p.who}},
     })}}),
@@ -262,10 +263,82 @@ EXPORTS = {
         "_id": {"$oid": f"{p.n:024x}"}, "text": p.text, "author": p.who,
         "createdAt": {"$date": {"$numberLong": str(p.unix * 1000)}},
     })),
-    "newsbank-day.txt": "".join(each(lambda p:
-        f"{p.title}\n{p.who} - {p.at:%B %d, %Y}\nAuthor: A. Writer\nSection: News\n\n{p.text}\n\n"
-        "Copyright (c) 2024 Invented Press\n\n"
+    "talkwalker.csv": table(lambda p: {
+        "indexed": "01/06/24 10:00:00", "published": f"{p.at:%d/%m/%y %T}", "content": p.text,
+        "title": "", "extra_author_attributes.name": p.who,
+        "extra_source_attributes.name": "Twitter",
+    }),
+    "telethon.jsonl": json_lines(*each(lambda p: {
+        "id": p.n, "date": str(p.at), "message": p.text, "post": True, "post_author": p.who,
+        "media": {"webpage": {"description": BIO(p)}}, "replies": {"replies": 0},
+    })),
+    "yt-dlp.json": dumped({
+        "id": "v", "title": "A film", "description": BIO(A), "timestamp": 1714521600,
+        "channel": "TV", "comments": each(lambda p: {
+            "id": f"U{p.n}", "text": p.text, "author": p.who, "timestamp": p.unix,
+        }),
+    }),
+    "instaloader.jsonl": json_lines(*each(lambda p: {"node": {
+        "id": str(p.n), "edge_media_to_caption": {"edges": [{"node": {"text": p.text}}]},
+        "owner": {"username": p.who}, "taken_at_timestamp": p.unix, "accessibility_caption": BIO(p),
+    }, "instaloader": {"version": "4"}})),
+    "meta-ads-day.json": dumped({"data": each(lambda p: {
+        "id": str(p.n), "ad_creation_time": f"{p.at:%F}", "ad_creative_bodies": [p.text],
+        "ad_delivery_start_time": "2024-06-01", "page_name": p.who,
+    })}),
+    "news-please.jsonl": json_lines(*each(lambda p: {
+        "date_download": "2024-06-01 00:00:00", "date_publish": f"{p.at:%F %T}", "title": p.title,
+        "description": BIO(p), "maintext": p.text, "source_domain": p.who,
+    })),
+    "by-account.json": dumped(each(lambda p: {
+        "username": p.who, "description": BIO(p), "created_at": "2012-01-01",
+        "tweets": [{"text": p.text, "time": p.iso}],
+    })),
+    "google-sheets.json": dumped({"range": "A1:C4", "values": [
+        ["text", "date", "author"], *each(lambda p: [p.text, p.iso, p.who])
+    ]}),
+    "debates-day.xml": "<debates>" + "".join(each(lambda p:
+        f'<speech id="s{p.n}" speakername="{p.who}" date="{p.at:%F}"><p>{p.text}</p></speech>'
+    )) + "</debates>",
+    "gale-day.txt": "".join(each(lambda p:
+        f"Title: {p.title}\nSource: {p.who}\nDate: {p.at:%b. %d, %Y}\nFull Text:\n{p.text}\n\n"
     )),
+    "ruled-day.txt": "".join(each(lambda p:
+        f"Headline: {p.title}\nSource: {p.who}\nDate: {p.at:%F}\n\n{p.text}\n\n-----\n"
+    )),
+    "references-day.ris": "".join(each(lambda p:
+        f"TY  - NEWS\r\nT1  - {p.title}\r\nJF  - {p.who}\r\nDA  - {p.at:%Y/%m/%d}/\r\n"
+        f"AB  - {p.text}\r\nKW  - sea\r\nER  - \r\n\r\n"
+    )),
+    "anonymous-blog-day.html": "<html><body>" + "".join(each(lambda p:
+        f'<article><h2>{p.title}</h2><time datetime="{p.at:%F}">May</time><p>{p.text}</p></article>'
+    )) + "</body></html>",
+    "minet.csv": table(lambda p: {
+        "id": p.n, "timestamp_utc": p.unix, "local_time": f"{p.at:%F}T{p.at.hour + 2}:30:00",
+        "user_screen_name": p.who, "text": p.text, "source_name": "Tweetbot for Mac",
+        "user_created_at": "2012-01-01T00:00:00",
+    }),
+    "twint.csv": table(lambda p: {
+        "id": p.n, "created_at": f"{p.at:%F} {p.at.hour + 2}:30:00 W. Europe Daylight Time",
+        "date": f"{p.at:%F}", "time": f"{p.at.hour + 2}:30:00", "timezone": "+0200",
+        "username": p.who, "tweet": p.text,
+    }),
+    "telegram.json": dumped({"name": "Harbour", "type": "public_supergroup", "id": 1, "messages": [
+        {"id": 0, "type": "service", "date_unixtime": "1715000000", "actor_id": "u1", "text": ""},
+        *each(lambda p: {
+            "id": p.n, "type": "message", "date": f"{p.at:%F}T{p.at.hour + 2}:30:00",
+            "date_unixtime": str(p.unix), "from": p.who, "from_id": "user1",
+            "text": [{"type": "bold", "text": p.text[:3]}, p.text[3:]] if p.n < 3 else p.text,
+            "text_entities": [{"type": "plain", "text": p.text}],
+        }),
+    ]}),
+    "anonymous-qualtrics.csv": table(lambda p: {
+        "StartDate": f"{p.at:%F} 08:00:00", "EndDate": f"{p.at:%F %T}", "Status": "IP Address",
+        "RecordedDate": f"{p.at:%F %T}", "ResponseId": f"R_{p.n}", "Q1": "Yes", "Q2_4_TEXT": p.text,
+    }, below_header=[
+        ["Start Date", "End Date", "Response Type", "Recorded Date", "Response ID", "Go?", "Why?"],
+        [json.dumps({"ImportId": name}) for name in ["startDate", *"abcdef"]],
+    ]),
     "german-day.csv": table(lambda p: {
         "Nr": p.n, "Erscheinungsdatum": f"{p.at:%d.%m.%Y}", "Quelle": p.who, "Titel": f"Teil {p.n}",
         "Volltext": p.text,

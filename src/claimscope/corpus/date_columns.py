@@ -114,6 +114,10 @@ def date_columns(table: pl.DataFrame, taken: Iterable[str | None]) -> list[DateC
     fullest = max(column.filled for column in named)
     rivals = named + [c for c in own if c not in named and c.filled > 2 * fullest]
     readings = {column: _Reading(column.name, sample) for column in dict.fromkeys(rivals + own)}
+    if rivals[1:]:
+        rivals = [
+            column for column in rivals if any(map(pl.Series.count, readings[column].seconds))
+        ] or rivals
     choices = []
     for first in unlike([readings[column] for column in rivals], _Reading.agrees_with):
         better = (r for r in readings.values() if _merit(r, fullest) > _merit(first, fullest))

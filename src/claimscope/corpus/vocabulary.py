@@ -70,7 +70,7 @@ TIERS["news group"] = ("group", _OUTLETS, _SOURCES, "domain site", *TIERS["group
 # Things that a record points to or contains. Their texts, dates and authors are not its own.
 _OTHER_THINGS = re.compile(
     r"quoted?|retweet(ed)?|repost(ed)?|reblog|shared|forwarded|fwd|parent|reply|referenced?|pinned"
-    r"|related|include[sd]|entities|(mention|(hash)?tag|attachment|image|photo|thumbnail|link|url"
+    r"|related|include[sd]|entities|tags|(mention|hashtag|attachment|image|photo|thumbnail|link|url"
     r"|embed|reaction|error|translation|block|file|sticker|label|topic|keyword)s?|categor(y|ies)"
     r"|(multi)?media|music|place|location|card|poll|sponsor|alt|query|search|comments|replies|accessibility"
 )
@@ -159,7 +159,7 @@ def _readings(column: str, for_group: bool) -> list[tuple[str, int]]:
             rest = "".join(said[place + 1 :])
             rest = plain_name(parts[-1]) if plain_name(parts[-1]) in _HANDLE else rest
             # An owner's word that ends a longer name, as in `verified_user`, names nobody.
-            is_whole = rest or words(parts[-1])[0] in (word, *_POSTS)
+            is_whole = rest or plain_name(parts[-1]).removesuffix(word) in ("", *_POSTS)
             if is_whole and (_OWNERS.get(word), rest) in _OWNED:
                 found.append((_OWNED[_OWNERS[word], rest], depth))
     return found

@@ -1,8 +1,10 @@
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from claimscope import ClaimscopeError, count, stem, tokens
+from claimscope.nlp.text.cleaning import clean
 
 # A bar marks a cut that no space shows.
 MARKED = [
@@ -155,3 +157,10 @@ def test_a_stop_list_as_windows_or_snowball_writes_it(tmp_path, encoding):
     (tmp_path / "stop.txt").write_text("für  | for\nüber | over\n", encoding=encoding)
     found = tokens(["Für über for Kohle"], stop_words=tmp_path / "stop.txt")
     assert found["term"].to_list() == ["for", "kohle"]
+
+
+def test_styled_letters_count_as_plain_ones_and_no_stem_is_empty():
+    table = tokens(["𝗦𝗮𝘃𝗲 𝒻ℯ𝓇𝓇𝒾ℯ𝓈 s"], stem="porter")
+    assert table["term"].to_list() == ["save", "ferri", "s"]
+    assert table["token"][0] == "𝗦𝗮𝘃𝗲"
+    assert clean(pl.Series(["𝗦𝗮𝘃𝗲 ½ ™"]))[0] == "Save ½ ™"

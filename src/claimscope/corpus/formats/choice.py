@@ -107,9 +107,9 @@ def _text_format(file: InputFile, start: str, request: Request) -> str | None:
         return "HTML"
     if file.collected and file.suffix not in _PLAIN:
         return None
-    from claimscope.corpus.formats.documents import is_export
+    from claimscope.corpus.formats.documents import export_in
 
-    if is_export(start):
+    if export_in(start):
         return "text"
     if request.any_table or request.options.text not in (None, "text") or _is_table(start, request):
         return "CSV"

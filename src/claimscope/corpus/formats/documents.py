@@ -25,21 +25,25 @@ _ONLY_DATE = rf"^(\p{{L}}+ ?: )?{DATE[1:]}(,? \p{{L}}+)?(,? \d\d?:\d\d.{{0,12}})
 _DATELINE = rf"^(.{{0,60}}[-–,:;|(] *)?{DATE[1:]}(\W.{{0,30}}[^.!?])?\)?$"
 
 
-def is_export(text: str) -> bool:
-    known = (layout.is_in(text) for layout in labelled.LAYOUTS)
-    return nexis.is_nexis(text) or nexis.has_cover(text) or factiva.is_factiva(text) or any(known)
+def export_in(text: str) -> str | None:
+    """Which database wrote a text. ProQuest numbers its articles as Nexis does, so it is first."""
+    if known := [name for name, layout in labelled.LAYOUTS.items() if layout.is_in(text)]:
+        return known[0]
+    if nexis.is_nexis(text) or nexis.has_cover(text[:5000]):
+        return "Nexis"
+    return "Factiva" if factiva.is_factiva(text) else None
 
 
 def read_text(file: InputFile, request: Request) -> Batches:
     start = glimpse(file, request)
-    if is_export(start) or _has_records(_lines_of(start), request):
+    name, first_lines = export_in(start), _lines_of(start)
+    if name or _has_records(first_lines, request):
         text = whole_text(file, request)
-        is_nexis = nexis.is_nexis(start) or nexis.has_cover(start)
-        lines = nexis.wrapped_paragraphs(text) if is_nexis else _lines_of(text)
-        if (table := _export(file, lines, request)) is not None:
+        lines = nexis.wrapped_paragraphs(text) if name == "Nexis" else _lines_of(text)
+        if (table := _export(file, name, lines, request)) is not None:
             yield table
             return
-    _refuse_many(file, _lines_of(start), request)
+    _refuse_many(file, first_lines, request)
     if (request.options.text_per or ("file" if file.collected else "line")) == "file":
         yield _alone(file, _document(file, whole_text(file, request).strip()), request)
     else:
@@ -118,34 +122,38 @@ def read_xml(file: InputFile, request: Request) -> Batches:
     yield from batches
 
 
-def _export(file: InputFile, lines: list[str], request: Request) -> pl.DataFrame | None:
-    text = "\n".join(lines)
-    if file.collected and "_doclist" in file.name and nexis.has_cover(text):
-        raise NotTextsError(f"{file.name} is only the cover of a Nexis export.")
-    if nexis.is_nexis(text) or nexis.has_cover(text[:2000]):
-        name, found = "Nexis", nexis.articles(file, lines)
-    elif factiva.is_factiva(text):
-        name, found = "Factiva", factiva.articles(lines)
-    elif not request.options.text_per and chats.is_chat(lines):
+def _export(
+    file: InputFile, name: str | None, lines: list[str], request: Request
+) -> pl.DataFrame | None:
+    """The articles or messages in a document that is laid out as records."""
+    if name == "Nexis":
+        found = nexis.articles(file, lines)
+    elif name == "Factiva":
+        found = factiva.articles(lines)
+    elif name:
+        found = labelled.LAYOUTS[name].articles(lines)
+    elif not _has_records(lines, request):
+        return None
+    elif chats.is_chat(lines) or not (layout := labelled.unnamed_layout(lines)):
         name, found = "chat", chats.messages(lines)
     else:
-        layout = next((layout for layout in labelled.LAYOUTS if layout.is_in(text)), None)
-        if not (layout or request.options.text_per):
-            layout = labelled.unnamed_layout(lines)
-        if not layout:
-            return None
-        name, found = layout.name, layout.articles(lines)
-        if not (request.options.text or any(article["text"] for article in found)):
-            raise ClaimscopeError(
-                f"{file.name} is a {name} export in which no full text was found. Export it again "
-                "as text only, with the full text and with the site in English."
-            )
+        name, found = "labelled", layout.articles(lines)
+    # One article to a file may be the one that is withheld.
+    is_expected = request.options.text or (file.collected and len(found) == 1)
+    if not (found and (is_expected or any(article["text"] for article in found))):
+        raise ClaimscopeError(
+            f"{file.name} is a {name} export in which no full text was found. Export it again "
+            "as text only, with the full text and with the site in English."
+        )
     file.format = f"{name} {file.format}"
     return _table(found)
 
 
 def _from_paragraphs(file: InputFile, paragraphs: list[str], request: Request) -> pl.DataFrame:
-    if (table := _export(file, paragraphs, request)) is not None:
+    name = export_in("\n".join(paragraphs))
+    if name == "Nexis" and file.collected and "_doclist" in file.name:
+        raise NotTextsError(f"{file.name} is only the cover of a Nexis export.")
+    if (table := _export(file, name, paragraphs, request)) is not None:
         return table
     _refuse_many(file, paragraphs, request)
     if request.options.text_per == "line":

@@ -16,7 +16,6 @@ _NONE = "-"  # In place of the labels of a column that a file lacks.
 
 @dataclass(frozen=True)
 class Labelled:
-    name: str
     mark: str  # A line that only such a file has.
     label: str  # What starts a field's line, with the label as its first group.
     columns: Mapping[str, str]  # The labels that each column may have, best first: "a|b".
@@ -30,7 +29,11 @@ class Labelled:
 
     def articles(self, lines: list[str]) -> list[Article]:
         found = (self._article(self._fields(some)) for some in self._split(lines))
-        return [article for article in found if article]
+        articles = list(filter(None, found))
+        # The id comes late in an article, so a file that is cut off lacks the last.
+        if articles[1:] and all("id" in each for each in articles[:-1]):
+            articles[-1] |= {} if "id" in articles[-1] else {PROBLEM: DAMAGED}
+        return articles
 
     def _split(self, lines: list[str]) -> Iterator[list[str]]:
         some: list[str] = []
@@ -76,8 +79,6 @@ class Labelled:
             article["outlet"] = article["outlet"].partition(";")[0].strip()
         if re.fullmatch(r"(?i)(not available|non disponible)?\.?", article["text"] or ""):
             article |= {"text": None, PROBLEM: WITHHELD}
-        elif "id" in article and not article["id"] and self.after_blank:
-            article[PROBLEM] = DAMAGED
         return {name: value for name, value in article.items() if value or name == "text"}
 
 
@@ -86,9 +87,8 @@ def _labels(labels: str) -> list[str]:
 
 
 _COLON = r"([^\W\d][^:\n]{0,45}?) ?:(?:\s+|$)"
-LAYOUTS = (
-    Labelled(
-        "ProQuest",
+LAYOUTS = {
+    "ProQuest": Labelled(
         r"(ProQuest.?(document|Dokument).?ID|ID.{1,18}ProQuest) ?:|Publication info: .*\[.*\]",
         _COLON,
         {
@@ -113,8 +113,7 @@ LAYOUTS = (
         between=r"_{20,}",
         after_blank=True,
     ),
-    Labelled(
-        "RIS",
+    "RIS": Labelled(
         r"TY +- [A-Z]+\r?$",
         r"([A-Z][A-Z\d]) +-(?: |$)",
         {
@@ -127,7 +126,7 @@ LAYOUTS = (
         "TY|ER|KW|UR|N1|DO|SN|PB|LA|AN|DB|CY|VL|IS|SP|EP|M3|AD|ID",
         first="TY",
     ),
-)
+}
 
 
 def unnamed_layout(lines: list[str]) -> Labelled | None:
@@ -153,5 +152,5 @@ def unnamed_layout(lines: list[str]) -> Labelled | None:
     columns = {column: "|".join(named(role)) or _NONE for column, role in roles.items()}
     columns["text"] = "|".join(texts)
     if has_rules:
-        return Labelled("labelled", "", _COLON, columns, "|".join(labels), between=RULE)
-    return Labelled("labelled", "", _COLON, columns, "|".join(labels), first=first)
+        return Labelled("", _COLON, columns, "|".join(labels), between=RULE)
+    return Labelled("", _COLON, columns, "|".join(labels), first=first)

@@ -107,8 +107,9 @@ def articles(file: InputFile, paragraphs: list[str]) -> list[Article]:
         if rest:  # Where the end of the file is known to be its end, nothing was cut off.
             found.append({"text": None, PROBLEM: DAMAGED if file.format == "text" else WITHHELD})
     missing = (_promised(cover) or 0) - len(found)
-    is_cut = found[-1].get(PROBLEM) == DAMAGED or (file.format == "text" and missing > 1)
-    if missing > 0 and is_cut:
+    # Only plain text can be cut off unseen.
+    may_be_cut = file.format == "text" and not (starts and last == total)
+    if missing > 0 and may_be_cut and (missing > 1 or PROBLEM in found[-1]):
         listed = f"its cover lists {len(found) + missing} articles"
         raise file.damaged(listed, f"at article {len(found)}")
     if missing > 0:
