@@ -31,9 +31,19 @@ def proquest(labels, withheld=None):
         fields = [f"Document {n + 1} of 3", a["headline"], "https://example.org/docview/1"]
         fields += [f"{text}: {body}", f"{subject}: Dams; Tides", f"{title}: {a['headline']}"]
         fields += [f"{outlet}: {a['outlet']}; Harbour", "Pages: 4", f"{date}: {day}"]
-        records.append("\n\n".join([*fields, f"{number}: 90{n}", "Copyright: Invented Press"]))
+        records.append("\n\n".join([*fields, f"{number}: 90{n}", "Database: Invented News"]))
     records.append("Contact ProQuest\nCopyright © 2018 ProQuest LLC. All rights reserved.")
     return "".join(f"{'_' * 60}\n\n{record}\n\n" for record in records).replace("\n", "\r\n")
+
+
+def in_a_table(text):
+    if text.startswith("Full text: "):
+        return text.replace("Full text: ", r"FULL TEXT\par ")
+    return (
+        text.replace(": ", r":\cell ", 1) + r"\cell"
+        if text.startswith("P") and ": " in text
+        else text
+    )
 
 
 def factiva(gap=None):
@@ -66,9 +76,12 @@ def europresse():
 
 ENGLISH = "Full text|Subject|Title|Publication title|Publication date|ProQuest document ID"
 FRENCH = "Texte intégral|Sujet|Titre|Publication|Date de publication|ID de document ProQuest"
+PARAGRAPHS = [text for text in proquest(ENGLISH).splitlines() if text.strip("_")]
 EXPORTS = {
     "proquest.txt": proquest(ENGLISH),
     "proquest-french.txt": proquest(FRENCH),
+    "proquest.html": as_html(PARAGRAPHS),
+    "proquest.rtf": as_rtf([in_a_table(text) for text in PARAGRAPHS]),
     "factiva.rtf": as_rtf(factiva()),
     "factiva.docx": as_docx(factiva()),
     "factiva-cells.rtf": as_rtf([line + r"\cell\row" for line in factiva(r"\cell ")]),

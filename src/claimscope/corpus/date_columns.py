@@ -106,7 +106,8 @@ def date_columns(table: pl.DataFrame, taken: Iterable[str | None]) -> list[DateC
         best = min((signs[column] or 0 for column in dated), default=0)
         named = [column for column in dated if signs[column] == best]
     elif tier > 1:  # A year or month gives way to the day that lies in it.
-        days = [c for c in own if c.cells.str.contains(named[0].cells, literal=True).all()]
+        has_it = pl.first().str.contains(pl.lit(named[0].cells), literal=True).all()
+        days = [c for c in own if c.cells.to_frame().select(has_it).item()]
         named = days[:1] or named
     if not named:
         return [DateColumns(c.name) for c in columns if plain_name(c.name) == "date"][:1]

@@ -4,7 +4,6 @@ Each choice is a list: empty, the one column, or the readings that remain for th
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from itertools import groupby
 
 import polars as pl
@@ -28,10 +27,10 @@ def usual_column(table: pl.DataFrame, role: str, taken: Iterable[str | None]) ->
     """The columns that could be meant for a role, which is not the date."""
     free = [Contents(column) for column in sample_of(table).drop(filter(None, taken), strict=False)]
     is_news = any(rank(name, "headline") for name in table.columns if not name.startswith(OUTER))
-    group = partial(_group, is_news=is_news)
-    choose = {"text": _text, "id": _id, "group": group, "headline": _headline}[role]
+    choose = {"text": _text, "id": _id, "headline": _headline}.get(role)
+    chosen = choose(free) if choose else _group(free, is_news)
     # An empty or odd column with the very name of the role is still that column.
-    chosen = choose(free) or [c for c in free if plain_name(c.name) == role and not c.is_data][:1]
+    chosen = chosen or [c for c in free if plain_name(c.name) == role and not c.is_data][:1]
     return [column.name for column in chosen]
 
 

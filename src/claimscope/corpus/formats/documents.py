@@ -169,7 +169,7 @@ def _refuse_many(file: InputFile, paragraphs: list[str], request: Request) -> No
     is_date = (lines.str.len_chars() < 120) & lines.str.contains(_DATELINE)
     is_near = is_date.cast(pl.Int8).rolling_max(13, min_samples=1, center=True) > 0
     repeats = max(int(lines.filter(is_near).str.contains(sign).sum()) for sign in _FURNITURE)
-    if not (has_furniture := repeats >= max(2, 0.7 * is_date.sum())):
+    if not (has_furniture := repeats >= max(2, 0.7 * int(is_date.sum()))):
         is_date &= lines.str.contains(_ONLY_DATE)
     sizes = (lines.str.len_chars() * (lines.str.contains(r"\S+( \S+){4}|。") & ~is_date)).cum_sum()
     ends = [*sizes.filter(is_date), sizes[-1]]

@@ -70,13 +70,16 @@ def _plain(lines: list[str]) -> Article:
         return {"text": None}
     date, outlet = date_and_outlet(lines[dated:])
     places = range(dated + 2, min(dated + 12, len(lines)))
-    prose = next((i for i in places if _is_prose(lines[i])), len(lines))
-    rights = [i for i in places if i < prose and _RIGHTS.search(lines[i])]
+    start = next((i for i in places if _RIGHTS.search(lines[i]) or _is_prose(lines[i])), len(lines))
+    if start < len(lines) and _RIGHTS.search(lines[start]):
+        start += 1
+    while start < len(lines) and re.match(r"(?i)©|\(c\)|all rights reserved", lines[start]):
+        start += 1
     # Nothing labels the lines above, of which only the headline is always there.
     above = lines[max(dated - 4, 0) : dated - 1]
     headline = max(above, key=lambda line: (not _BYLINE.fullmatch(line), len(line)), default=None)
     return {
-        "text": "\n\n".join(lines[rights[-1] + 1 if rights else prose :]),
+        "text": "\n\n".join(lines[start:]),
         "date": date,
         "outlet": outlet,
         "headline": headline,
@@ -85,8 +88,7 @@ def _plain(lines: list[str]) -> Article:
 
 
 def _is_prose(line: str) -> bool:
-    is_long = len(line) > 80 or (line.count(" ") > 2 and line[-1] in '.!?”"')
-    return is_long and not _RIGHTS.search(line[:200])
+    return len(line) > 80 or (line.count(" ") > 2 and line[-1] in '.!?”"')
 
 
 def _indexed(lines: list[str]) -> Article:

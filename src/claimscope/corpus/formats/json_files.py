@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
@@ -49,12 +49,13 @@ def _completed(file: InputFile, values: Iterable[Any]) -> Iterator[Any]:
         with path.open(encoding="utf-8-sig") as text:
             return list(_Values(replace(file, name=path.name), text, forgiving=False))
 
+    complete: Callable[[Record], Record] | None = None
     with reading(file, "with the files beside it"):
         beside = [records(file.path.with_name(name)) for name in companions(file.name)]
         if file.format == "X archive":
             complete = twitter.Archive(*beside or ([], [])).completed
-        else:
-            complete = twitter.Included(*beside[0]).completed if any(beside) else None
+        elif any(beside):
+            complete = twitter.Included(*beside[0]).completed
     for value in values:
         try:
             yield complete(value) if complete else value

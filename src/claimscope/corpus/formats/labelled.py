@@ -12,6 +12,8 @@ from claimscope.corpus.vocabulary import rank
 
 RULE = r"[ \t]*([-_=*~—]{5,}|(\* ){2,}\*)[ \t]*"
 _NONE = "-"  # In place of the labels of a column that a file lacks.
+_LONG = ("text", "abstract")
+_NO_HEADLINE = re.compile(r"https?:|\w+ \d+ \w+ \d+$|ProQuest")
 
 
 @dataclass(frozen=True)
@@ -19,67 +21,86 @@ class Labelled:
     mark: str  # A line that only such a file has.
     label: str  # What starts a field's line, with the label as its first group.
     columns: Mapping[str, str]  # The labels that each column may have, best first: "a|b".
-    other_labels: str = ""  # Fields that are not kept, but end the one before.
-    between: str | None = None  # The line between articles; else they start with the label `first`.
-    first: str = ""
-    after_blank: bool = False  # Whether only a label after a blank line ends the text.
+    other_labels: str  # Fields that are not kept, but end the one before.
+    # What parts the articles: a line between them, or the label of their first or last line.
+    between: str | None = None
+    first: str | None = None
+    last: str | None = None
+    ends_with_fields: bool = False  # Whether a run of fields follows the text.
 
     def is_in(self, text: str) -> bool:
         return re.search(f"(?m)^(?:{self.mark})", text) is not None
 
     def articles(self, lines: list[str]) -> list[Article]:
-        found = (self._article(self._fields(some)) for some in self._split(lines))
-        articles = list(filter(None, found))
+        """No articles at all if they cannot be told apart."""
+        articles = list(filter(None, (self._article(self._fields(x)) for x in self._split(lines))))
+        ids = _labels(self.columns.get("id", _NONE))
+        labels = (match[1] for line in lines if (match := re.match(self.label, line)))
+        if sum(plain_name(label) in ids for label in labels) > len(articles):
+            return []
         # The id comes late in an article, so a file that is cut off lacks the last.
         if articles[1:] and all("id" in each for each in articles[:-1]):
             articles[-1] |= {} if "id" in articles[-1] else {PROBLEM: DAMAGED}
         return articles
 
     def _split(self, lines: list[str]) -> Iterator[list[str]]:
+        has_between = any(self.between and re.fullmatch(self.between, line) for line in lines)
         some: list[str] = []
         for line in lines:
+            label = match[1] if (match := re.match(self.label, line)) else ""
             is_between = self.between and re.fullmatch(self.between, line)
-            if is_between or ((label := re.match(self.label, line)) and label[1] == self.first):
+            if is_between or label == self.first:
                 yield some
                 some = []
             some += [] if is_between else [line]
+            if label == self.last and not has_between:
+                yield some
+                some = []
         yield some
 
     def _fields(self, lines: list[str]) -> dict[str, list[str]]:
-        """Lines before the first label go under ""."""
+        """Lines before the first label go under the label ""."""
         known = _labels("|".join([*self.columns.values(), self.other_labels]))
         texts = _labels(self.columns["text"])
-        has_blanks = self.after_blank and sum(not line for line in lines) > len(lines) / 10
+        has_blanks = lines.count("") > 2
         fields: dict[str, list[str]] = {}
-        name, is_after_blank = "", True
-        for line in lines:
+        name = ""
+        for place, line in enumerate(lines):
             match = re.match(self.label, line)
             if match and plain_name(match[1]) in known:
-                is_text = name in texts and has_blanks and not is_after_blank
-                if not is_text:
+                if not (name in texts and self._is_text(lines, place, has_blanks)):
                     name, line = plain_name(match[1]), line[match.end() :]
             elif texts == [""]:  # The text has no label, and each field has one line.
                 name = ""
             elif match and name and name not in texts:
                 name = "?"
-            is_after_blank = not line and not match
-            fields.setdefault(name, []).extend(filter(None, [line.strip()]))
+            fields.setdefault(name, []).extend(filter(None, [line.strip("| ")]))
         return fields
 
+    def _is_text(self, lines: list[str], place: int, has_blanks: bool) -> bool:
+        """Whether a line of the text only looks like a field, as "Subject: to approval" does."""
+        if not self.ends_with_fields:
+            return False
+        if has_blanks:
+            return bool(lines[place - 1])
+        return any(not re.match(self.label, line) for line in lines[place + 1 : place + 2])
+
     def _article(self, fields: dict[str, list[str]]) -> Article | None:
+        if "" not in _labels(self.columns["text"]):  # What is left above the labels is a headline.
+            fields[""] = [line for line in fields.get("", []) if not _NO_HEADLINE.match(line)][-1:]
         article: Article = {}
         for column, labels in self.columns.items():
-            lines = next(filter(None, map(fields.get, _labels(labels))), [])
-            article[column] = "\n\n".join(lines) if column == "text" else " ".join(lines) or None
-        if sum(map(bool, article.values())) < 2:  # A cover, a table of contents or a footer.
+            if lines := next(filter(None, map(fields.get, _labels(labels))), None):
+                article[column] = "\n\n".join(lines) if column in _LONG else lines[0]
+        if len(article) < 2:  # A cover, a table of contents or a footer.
             return None
-        if date := article.get("date"):
-            article["date"] = date if re.search(r"\d:\d\d", date) else day_among(date) or date
-        if article["outlet"]:  # The place of publication may follow.
-            article["outlet"] = article["outlet"].partition(";")[0].strip()
-        if re.fullmatch(r"(?i)(not available|non disponible)?\.?", article["text"] or ""):
+        if (date := article.get("date")) and not re.search(r"\d:\d\d", date):
+            article["date"] = day_among(date) or date
+        if outlet := article.get("outlet"):  # The place of publication may follow.
+            article["outlet"] = outlet.partition(";")[0].strip()
+        if re.fullmatch(r"(?i)(not available|non disponible)?\.?", article.get("text") or ""):
             article |= {"text": None, PROBLEM: WITHHELD}
-        return {name: value for name, value in article.items() if value or name == "text"}
+        return article
 
 
 def _labels(labels: str) -> list[str]:
@@ -90,7 +111,8 @@ _COLON = r"([^\W\d][^:\n]{0,45}?) ?:(?:\s+|$)"
 LAYOUTS = {
     "ProQuest": Labelled(
         r"(ProQuest.?(document|Dokument).?ID|ID.{1,18}ProQuest) ?:|Publication info: .*\[.*\]",
-        _COLON,
+        # In RTF, the parts have headings and the fields are a table.
+        r"((?:FULL TEXT|ABSTRACT|DETAILS)$|[^\W\d][^:]{0,45}?(?= ?:))(?: ?:[\s|]+|:?$)",
         {
             "id": "ProQuest document ID|ID de document ProQuest|ProQuest-Dokument-ID"
             "|ID del documento de ProQuest",
@@ -106,12 +128,13 @@ LAYOUTS = {
             "abstract": "Abstract|Résumé|Kurzfassung|Resumen",
             "language": "Language of publication|Langue de publication",
         },
-        "Links|Location|People|Company / organization|Business indexing term|Classification|Product"
+        "Details|Links|Location|People|Company / organization|Business indexing term|Classification|Product"
         "|Identifier / keyword|Ethnicity|Narrow subject|Broad subject|Event|MeSH|Copyright|Database"
         "|Document URL|Terme d'indexation pour les affaires|Lieu|Société / organisation|Personnes"
         "|Identificateur / mot-clé|Ort|Unternehmen/Organisation|Lugar|Empresa/organización",
         between=r"_{20,}",
-        after_blank=True,
+        last="Database",
+        ends_with_fields=True,
     ),
     "RIS": Labelled(
         r"TY +- [A-Z]+\r?$",

@@ -107,9 +107,12 @@ def articles(file: InputFile, paragraphs: list[str]) -> list[Article]:
         if rest:  # Where the end of the file is known to be its end, nothing was cut off.
             found.append({"text": None, PROBLEM: DAMAGED if file.format == "text" else WITHHELD})
     missing = (_promised(cover) or 0) - len(found)
-    # Only plain text can be cut off unseen.
-    may_be_cut = file.format == "text" and not (starts and last == total)
-    if missing > 0 and may_be_cut and (missing > 1 or PROBLEM in found[-1]):
+    if starts:  # Articles that were passed over leave gaps in the numbers.
+        first = int(re.findall(r"\d+", paragraphs[starts[0]])[0])
+        is_cut = missing > last - first + 1 - len(found)
+    else:
+        is_cut = missing > 1 or PROBLEM in found[-1]
+    if missing > 0 and is_cut and file.format == "text":  # Other formats show where they end.
         listed = f"its cover lists {len(found) + missing} articles"
         raise file.damaged(listed, f"at article {len(found)}")
     if missing > 0:
