@@ -30,6 +30,9 @@ NAMES = ["ann", "bo", "ann"]
         ({"text": PROSE, "year": [2023] * 3, "reviewed": LATER}, {"date": "year"}),
         ({"text": PROSE, "scraped_at": DAYS, "user.created_at": DAYS}, {"date": None}),
         ({"text": PROSE, "phone": [1_700_000_000] * 3, "date_of_birth": DAYS}, {"date": None}),
+        ({"text": PROSE, "version": ["1.2.10", "1.3.11", "2.1.12"]}, {"date": None}),
+        ({"text": PROSE, "title": ["May 3, 2020: Remarks on tides"] * 3}, {"date": None}),
+        ({"text": PROSE, "date": DAYS, "time": ["35:10", "48:00", "12:00"]}, {"date": "date"}),
         ({"text": PROSE, "post_id": [7] * 3, "comment_id": [1, 2, 3]}, {"id": "comment_id"}),
     ],
 )

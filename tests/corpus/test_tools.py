@@ -117,6 +117,21 @@ def test_what_a_record_holds_is_not_taken_for_records():
     assert texts(posts, sheet="comments", id="none") == ["A comment"] * 2
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [{"actor": "Ann", "object": "dam", "to": "Bo"}, {"did": "x", "kind": "y"}, {"m": {1: 2}}],
+)
+def test_a_few_keys_do_not_make_a_record_a_platforms(fields):
+    assert texts([{"title": "Hello", **fields}]) == ["Hello"]
+
+
+def test_a_file_with_no_whole_record_is_refused(save):
+    with pytest.raises(ClaimscopeError, match=r"a\.json, line 1: it is not JSON"):
+        read(save("a.json", '{"messages": [{"text": "One"}, {"te'))
+    with pytest.raises(ClaimscopeError, match="XML with no list of texts"):
+        read(save("a.xml", "<TEI><head><title>A title</title></head></TEI>"))
+
+
 def test_a_list_or_raw_json_is_never_a_text():
     assert texts([{"id": 1, "body": ["First part.", "Second."]}]) == ["First part.\n\nSecond."]
     for cells in ([["a", "b"]], ['{"full_text": "Hello there"}'], ["['a', 'b']"]):

@@ -114,7 +114,7 @@ def whole_counts(column: pl.Series) -> pl.Series:
     """1.450 or 1,450 as 1450, where the column's name or its other cells show that it counts."""
     is_count = re.search(_COUNTS, column.name) and not re.search(_NO_COUNTS, column.name)
     seen = (column if is_count else column.head(200)).drop_nulls()
-    if seen.is_empty() or not seen.head(20).str.contains(rf"^\d+$|{_GROUPED}").all():
+    if seen.is_empty() or not re.fullmatch(r"\d[\d.,'’\s]*", seen[0]):
         return column
     others = seen.filter(~seen.str.contains(r"^\d+$"))
     # Whatever writes 12 for 12.000 would write 1.45 for 1.450.

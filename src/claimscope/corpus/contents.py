@@ -17,6 +17,7 @@ _DAY = (
     r"|\p{L}{3,10}\.? \d\d?(st|nd|rd|th)?,? ([\d:]{8} \S+ )?(19|20)\d\d"
 )
 DATE = rf"^(\p{{L}}+\.?,? )?({_DAY})"
+_AFTER_DAY = r"(\d\dZ?|[ T,]+(\p{L}+,? )?\d\d?[:.]\d\d.*|,? \p{L}+)?$"
 
 
 def sample_of(batch: pl.DataFrame) -> pl.DataFrame:
@@ -79,7 +80,7 @@ class Contents:
 
     @property
     def is_dates(self) -> bool:
-        return self.length < 60 and self.share(DATE) > 0.8
+        return self.length < 60 and self.share(DATE + _AFTER_DAY) > 0.8
 
     def says_the_same(self, other: Contents) -> bool:
         """Whether two columns have the same words, if only one of them is marked up."""

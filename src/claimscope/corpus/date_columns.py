@@ -8,7 +8,7 @@ from functools import cached_property
 import polars as pl
 
 from claimscope.corpus.cells import as_text
-from claimscope.corpus.columns import find_column, plain_name
+from claimscope.corpus.columns import plain_name
 from claimscope.corpus.contents import DATE, Contents, sample_of
 from claimscope.corpus.dates import parse_dates
 from claimscope.corpus.roles import by_name, unlike
@@ -27,7 +27,7 @@ _NOT_WRITTEN = (
 )
 _NUMBER = r"^(1\d{9}(\d{3}){0,3}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d(\d{6})?)$"
 _SERIAL = r"^[34]\d{4}(\.\d+)?$"
-_CLOCK = r"^\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?$"
+_CLOCK = r"^([01]?\d|2[0-3]):[0-5]\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?$"
 _OFFSET = r"([+-]\d\d:?\d\d|[A-Z]{2,4}T|UTC)"
 _HOUR = 3600
 
@@ -46,6 +46,7 @@ class DateColumns:
         first, second, *third = (as_text(c).str.strip_chars() for c in (batch[self.name], *present))
         if plain_name(self.name) == "year":
             return first + "-" + second + (("-" + third[0]).fill_null("") if third else "")
+        second = second.set(~second.str.contains(_CLOCK).fill_null(True), None)
         time = " " + second + ((" " + third[0]).fill_null("") if third else "")
         return first.str.replace(r"[ T]00:00:00[.0]*$", "") + time.fill_null("")
 
@@ -147,12 +148,13 @@ def _holds_dates(column: Contents, sign: int) -> bool:
     said = words(column.name)
     is_timed = sign != 2 and not {"id", "count", "ids"} & set(said)
     is_number = is_timed and column.share(_NUMBER + ("|" + _SERIAL) * ("date" in said)) > 0.9
-    return is_number or column.is_dates
+    # 1.2.10 may be a version.
+    return is_number or (column.is_dates and (is_timed or column.share(r"\d{4}|/") > 0.8))
 
 
 def _completing(date: Contents, sample: pl.DataFrame) -> tuple[str, ...]:
     def holding(pattern: str, *names: str) -> list[str]:
-        name = find_column(sample.columns, *names)
+        name = next((c for name in names for c in sample.columns if plain_name(c) == name), None)
         return [name] if name and Contents(sample[name]).share(pattern) > 0.5 else []
 
     name = plain_name(date.name)

@@ -53,6 +53,7 @@ class Intake:
         self.date_orders: list[str] = []
         self._earlier_dates: list[pl.DataFrame] = []
         self._collected = pl.Series(dtype=pl.UInt64)  # A key for each text found in a folder.
+        self._layouts: dict[tuple[object, ...], Layout] = {}
         self._types: dict[str, set[pl.DataType]] = {}
         self._dates: list[tuple[str, pl.DataFrame]] = []
 
@@ -143,8 +144,7 @@ class Intake:
                 continue
             # Further down a JSON file, records of another kind may keep their text elsewhere.
             if self.rows == first_row or not self.layout.suits(batch):
-                clues = Clues(declared, self.columns, collected)
-                self._adopt(find_layout(part.name, batch, self.request, self.whole, clues))
+                self._lay_out(part.name, batch, Clues(declared, self.columns, collected))
             batch = self.layout.arrange(batch, self.rows)
             if untyped:
                 others = batch.select(pl.col(pl.String)).drop(*self.layout.roles, strict=False)
@@ -161,8 +161,14 @@ class Intake:
         if dates:
             self._dates.append((part.name, pl.concat(dates)))
 
-    def _adopt(self, layout: Layout) -> None:
-        self.layout = layout
+    def _lay_out(self, name: str, batch: pl.DataFrame, clues: Clues) -> None:
+        """Files that fill the same columns are read alike, however few rows each has."""
+        filled = tuple((column.name, column.dtype, column.count() > 0) for column in batch)
+        if known := self._layouts.get(filled):
+            layout = known.again(name, batch)
+        else:
+            layout = find_layout(name, batch, self.request, self.whole, clues)
+        self.layout = self._layouts[filled] = layout
         for role, name in layout.found.items():
             names = [name, *layout.date.rest] if role == "date" and layout.date else [name]
             self.columns[role] = list(dict.fromkeys(self.columns.get(role, []) + names))

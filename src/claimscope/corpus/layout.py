@@ -1,7 +1,7 @@
 """Put a file's rows into the corpus's columns: id, text, date, group, then the rest."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -34,6 +34,11 @@ class Layout:
     @property
     def found(self) -> dict[str, str]:
         return {role: column.lstrip("\0") for role, column in self.roles.items() if column}
+
+    def again(self, name: str, batch: pl.DataFrame) -> Layout:
+        """For another file that fills the same columns."""
+        texts = Contents(_with_fields(sample_of(batch))[str(self.roles["text"])])
+        return replace(self, name=name, is_html=not is_corpus(batch) and _is_html(texts))
 
     def suits(self, batch: pl.DataFrame) -> bool:
         """Whether a later batch has the column of texts, or none that could take its place."""
@@ -119,6 +124,8 @@ def _without_tags(texts: pl.Series) -> pl.Series:
 
 def _is_html(texts: Contents) -> bool:
     """A few tags among bare ampersands, or a script, are something that people have typed."""
+    if not texts.share("<"):
+        return False
     share = texts.share(r'(?i)<br ?/?>|<a [^<>]*href="(http|/)|</p>')
     is_typed = texts.share(r"& |< |<3") >= share or texts.share("(?i)</?script") > share / 10
     is_common = share >= 0.02 and share * len(texts.values) > 1.5
@@ -138,6 +145,8 @@ def find_layout(
     name: str, batch: pl.DataFrame, request: Request, whole: bool, clues: Clues
 ) -> Layout:
     """Unless the ``whole`` corpus is wanted, only the text and id are looked for unasked."""
+    if batch.columns == [PROBLEM]:
+        raise NotTextsError(f"{name} has only records that are set aside ({batch[PROBLEM][0]}).")
     if PROBLEM in batch.columns and batch[PROBLEM].has_nulls():
         batch = batch.filter(pl.col(PROBLEM).is_null())
     sample = _with_fields(sample_of(batch)).drop(PROBLEM, strict=False)

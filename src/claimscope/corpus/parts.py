@@ -14,7 +14,7 @@ import polars as pl
 from claimscope.corpus.cells import strings
 from claimscope.corpus.formats.choice import read_file
 from claimscope.corpus.formats.columnar import as_frame
-from claimscope.corpus.inputs import Batches, InputFile, NotTextsError, Request
+from claimscope.corpus.inputs import PROBLEM, Batches, InputFile, NotTextsError, Request
 from claimscope.corpus.layout import is_corpus
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.own_outputs import result_kind
@@ -165,6 +165,8 @@ def _opened(file: InputFile, request: Request) -> tuple[pl.DataFrame, Batches]:
 def _counted(batches: Batches, file: InputFile) -> Batches:
     for batch in batches:
         file.rows += batch.height
+        if file.faults and batch.columns == [PROBLEM] and file.rows == batch.height:
+            raise file.damaged(*file.faults[0])
         yield batch
     if file.faults:
         cause, place = file.faults[0]

@@ -11,6 +11,7 @@ from claimscope.corpus.contents import DATE
 from claimscope.corpus.decoding import as_utf8, check_whole, glimpse, whole_text
 from claimscope.corpus.formats import chats, factiva, labelled, nexis
 from claimscope.corpus.inputs import Article, Batches, InputFile, NotTextsError, Request, reading
+from claimscope.corpus.vocabulary import ONE_TEXT
 from claimscope.errors import ClaimscopeError
 
 # What stands between articles, and seldom comes twice within one.
@@ -20,7 +21,7 @@ _FURNITURE = (
     r"(?i)^(\w+ ?: )?\d[\d,.]* (words|mots|wörter|woorden|palabras)$|^word count",
     r"(?i)^(by|byline|author|source|title|headline|publication) ?: |^By \p{Lu}",
 )
-_DIGITS = re.compile(r"\d{4}|\d[./]\d")
+_DIGITS = re.compile(r"\d\D{1,16}\d{4}|\d[-./年]\d+[-./月]\d")  # Spares most files the rest.
 _ONLY_DATE = rf"^(\p{{L}}+ ?: )?{DATE[1:]}(,? \p{{L}}+)?(,? \d\d?:\d\d.{{0,12}})?$"
 _DATELINE = rf"^(.{{0,60}}[-–,:;|(] *)?{DATE[1:]}(\W.{{0,30}}[^.!?])?\)?$"
 
@@ -115,9 +116,11 @@ def read_xml(file: InputFile, request: Request) -> Batches:
     with reading(file):
         value: Any = markup.as_record(root)
         batches = list(rows.batched(records.Records(file.name, request).rows([value])))
-    # One record is seldom data: it is a project's settings, or a description of the files.
-    if file.collected and sum(batch.height for batch in batches) < 2:
-        raise NotTextsError(f"{file.name} is XML with no list of texts. Name it to read it.")
+    # One record is seldom data: it is a description of the files, or of a text that lies deeper.
+    if sum(batch.height for batch in batches) < 2:
+        has_text = any(name.lower() in ONE_TEXT for batch in batches for name in batch.columns)
+        if not has_text:
+            raise NotTextsError(f"{file.name} is XML with no list of texts. Convert it to CSV.")
     file.untyped = True
     yield from batches
 

@@ -64,7 +64,7 @@ def _guardian_text(result: Record) -> Any:
 
 _BLUESKY = Shape(
     "Bluesky",
-    "record|value|notFound|blocked|post.record post.uri|uri=at://",
+    "record|value.$type|value.text|notFound|blocked|post.record post.uri|uri=at://",
     {
         "id": "uri",
         "text": "record.text|value.text",
@@ -80,10 +80,22 @@ _BLUESKY = Shape(
     },
     _thread,
 )
+_ACTIVITY = Shape(
+    "Mastodon",
+    "actor object.content|object.to",
+    {
+        "id": "object.id|id",
+        "text": lambda activity: _plain(at(activity, "object.content|content")),
+        "created_at": "published",
+        "username": lambda activity: at(activity, "actor|attributedTo").rpartition("/")[2],
+    },
+    hidden=_by_audience,
+    without_text="boost without its text",
+)
 SHAPES = (
     *twitter.SHAPES,
     _BLUESKY,
-    replace(_BLUESKY, marks="did kind", posts=_event),
+    replace(_BLUESKY, marks="did kind commit|identity|account", posts=_event),
     Shape(
         "Mastodon",
         "account.acct content",
@@ -105,18 +117,9 @@ SHAPES = (
         },
         hidden=_by_visibility,
     ),
-    Shape(
-        "Mastodon",
-        "actor|attributedTo object.content|object.to|to|cc",
-        {
-            "id": "object.id|id",
-            "text": lambda activity: _plain(at(activity, "object.content|content")),
-            "created_at": "published",
-            "username": lambda activity: at(activity, "actor|attributedTo").rpartition("/")[2],
-        },
-        hidden=_by_audience,
-        without_text="boost without its text",
-    ),
+    _ACTIVITY,
+    replace(_ACTIVITY, marks="actor object=http"),
+    replace(_ACTIVITY, marks="attributedTo content"),
     Shape(
         "YouTube comments",
         "snippet.textOriginal|snippet.textDisplay",

@@ -18,11 +18,16 @@ ODD_RECORD = (AttributeError, LookupError, TypeError, ValueError)
 
 def tabulate(records: Iterable[Mapping[Any, Any]], request: Request) -> Batches:
     """Records that are already in memory."""
-    plain = ({str(key): value for key, value in record.items()} for record in records)
     try:
-        yield from batched(Records("The list", request).rows(plain))
+        yield from batched(Records("The list", request).rows(map(_with_named_keys, records)))
     except (*ODD_RECORD, RecursionError) as error:
         raise ClaimscopeError(f"A record in the list cannot be read: {error!r}") from error
+
+
+def _with_named_keys(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _with_named_keys(inner) for key, inner in value.items()}
+    return list(map(_with_named_keys, value)) if isinstance(value, list) else value
 
 
 class Records:
