@@ -163,7 +163,7 @@ class Intake:
 
     def _lay_out(self, name: str, batch: pl.DataFrame, clues: Clues) -> None:
         """Files that fill the same columns are read alike, however few rows each has."""
-        filled = tuple((column.name, column.dtype, column.count() > 0) for column in batch)
+        filled = tuple((column.name, column.dtype, _is_filled(column)) for column in batch)
         if known := self._layouts.get(filled):
             layout = known.again(name, batch)
         else:
@@ -214,6 +214,10 @@ class Intake:
                 column = batch[name]
                 columns.append(as_text(column) if kind == pl.String else column.cast(kind))
         return pl.DataFrame(columns)
+
+
+def _is_filled(column: pl.Series) -> bool:
+    return (column != "").any() if column.dtype == pl.String else column.count() > 0
 
 
 def _text_keys(batch: pl.DataFrame) -> pl.Series:

@@ -128,7 +128,8 @@ LAYOUTS = {
             "abstract": "Abstract|Résumé|Kurzfassung|Resumen",
             "language": "Language of publication|Langue de publication",
         },
-        "Details|Links|Location|People|Company / organization|Business indexing term|Classification|Product"
+        "Details|Links|Location|People|Company / organization|Business indexing term|Product"
+        "|Classification"
         "|Identifier / keyword|Ethnicity|Narrow subject|Broad subject|Event|MeSH|Copyright|Database"
         "|Document URL|Terme d'indexation pour les affaires|Lieu|Société / organisation|Personnes"
         "|Identificateur / mot-clé|Ort|Unternehmen/Organisation|Lugar|Empresa/organización",
