@@ -16,7 +16,8 @@ def test_results_left_in_a_folder_are_not_read_as_data(save, tmp_path, caplog):
     for name in ("vectors.csv", "vectors.parquet"):
         claimscope.embed(news, folder / name, encoder=WordEncoder(), text="story")
     save("in/hits.csv", "id,start,end,before,passage,after\n1,0,6,,No new,coal\n")
-    save("in/share.html", '<html><meta name="generator" content="claimscope 1"><p>No coal</p>')
+    quotes = "<p>3 May 2020</p><p>They said no to new coal.</p>" * 3
+    save("in/share.html", f'<html><meta name="generator" content="claimscope 1">{quotes}')
     save("in/topics/topics.json", "{}")
     save("in/topics/topics.html", "<p>Coal</p>")
     for source in (folder, f"{folder}/*.*"):

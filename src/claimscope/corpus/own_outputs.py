@@ -24,9 +24,13 @@ _RESULTS = {
 }
 
 
+def is_own_page(file: InputFile) -> bool:
+    return _PAGE in file.head(2048)
+
+
 def result_kind(file: InputFile, first: pl.DataFrame) -> str | None:
     """Which page or table of results a file with this first batch is, if any."""
     if file.format == "HTML":
-        return "page" if _PAGE in file.head(2048) else None
+        return "page" if is_own_page(file) else None
     names = " ".join(first.columns) + " "
     return next((kind for kind, start in _RESULTS.items() if re.match(start + " ", names)), None)

@@ -11,6 +11,7 @@ from claimscope.corpus.contents import DATE
 from claimscope.corpus.decoding import as_utf8, check_whole, glimpse, whole_text
 from claimscope.corpus.formats import chats, factiva, labelled, nexis
 from claimscope.corpus.inputs import Article, Batches, InputFile, NotTextsError, Request, reading
+from claimscope.corpus.own_outputs import is_own_page
 from claimscope.corpus.vocabulary import ONE_TEXT
 from claimscope.errors import ClaimscopeError
 
@@ -91,7 +92,9 @@ def read_html(file: InputFile, request: Request) -> Batches:
     with reading(file):
         root = markup.parse_html(source)
     name, found = pages.articles(root)
-    if found:
+    if is_own_page(file):  # A report quotes many dated articles, and is no export.
+        table = _document(file, "\n\n".join(markup.html_paragraphs(root)))
+    elif found:
         file.format, table = name, _table(found)
     else:
         table = _from_paragraphs(file, markup.html_paragraphs(root), request)
