@@ -227,7 +227,7 @@ EXPORTS = {
     "whatsapp-android.txt": "14/05/2024, 08:00 - Messages and calls are end-to-end encrypted.\n"
     + "".join(each(lambda p: f"{p.at:%d/%m/%Y, %H:%M} - {p.who}: {p.text}\n"))
     + "16/05/2024, 20:00 - otter: <Media omitted>\n",
-    "whatsapp-iphone.txt": "".join(
+    "whatsapp-iphone.txt": "Harbour chat\r\n" + "".join(
         each(lambda p: f"[{p.at:%m/%d/%y, %I:%M:%S}\u202f{p.at:%p}] {p.who}: {p.text}\r\n")
     ),
     "telegram-messages.html": '<html><body><div class="history">'

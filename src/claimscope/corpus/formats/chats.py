@@ -14,7 +14,9 @@ _NOTICE = re.compile(r"\u200e.*|<[^<>]+>|This message was deleted|You deleted th
 
 def is_chat(lines: list[str]) -> bool:
     starts = [_START.match(line) for line in lines[:200] if line]
-    return bool(starts and starts[0]) and sum(bool(m and m["author"]) for m in starts) > 1
+    named = sum(bool(start and start["author"]) for start in starts)
+    # A title may stand above the first message.
+    return any(starts[:4]) and named > max(1, len(starts) / 20)
 
 
 def messages(lines: list[str]) -> list[Article]:
