@@ -16,7 +16,8 @@ def test_results_left_in_a_folder_are_not_read_as_data(save, tmp_path, caplog):
     for name in ("vectors.csv", "vectors.parquet"):
         claimscope.embed(news, folder / name, encoder=WordEncoder(), text="story")
     save("in/hits.csv", "id,start,end,before,passage,after\n1,0,6,,No new,coal\n")
-    save("in/share.html", '<html><meta name="generator" content="claimscope 1"><p>No coal</p>')
+    quotes = "<p>3 May 2020</p><p>They said no to new coal.</p>" * 3
+    save("in/share.html", f'<html><meta name="generator" content="claimscope 1">{quotes}')
     save("in/topics/topics.json", "{}")
     save("in/topics/topics.html", "<p>Coal</p>")
     for source in (folder, f"{folder}/*.*"):
@@ -48,6 +49,7 @@ def test_a_cleaned_table_is_read_beside_a_new_file(save, tmp_path, overlap):
     write_table(read(save("old.csv", TEXTS), text="story").table, tmp_path / "in/cleaned.csv")
     used = read(tmp_path / "in", text="story").used["text"].sort().to_list()
     assert used == ["Free buses", "No new coal", "Save the bees"]
+    assert claimscope.tokens(tmp_path / "in", text="story").height == 8
 
 
 def test_a_table_that_only_shares_some_columns_with_a_result_is_read(save, tmp_path):

@@ -1,27 +1,66 @@
-"""Text, Word, RTF, HTML and XML files: news exports if they are laid out so, else plain texts."""
+"""Text, Word, RTF, HTML and XML files: exports if they are laid out so, else plain texts."""
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
+from typing import Any
 
 import polars as pl
 
 from claimscope.corpus import limits
-from claimscope.corpus.decoding import as_utf8, check_whole, whole_text
-from claimscope.corpus.formats import nexis
-from claimscope.corpus.inputs import Batches, InputFile, NotTextsError, Request, reading
+from claimscope.corpus.contents import DATE
+from claimscope.corpus.decoding import as_utf8, check_whole, glimpse, whole_text
+from claimscope.corpus.formats import chats, factiva, labelled, nexis
+from claimscope.corpus.inputs import Article, Batches, InputFile, NotTextsError, Request, reading
+from claimscope.corpus.own_outputs import is_own_page
+from claimscope.corpus.vocabulary import ONE_TEXT
+from claimscope.errors import ClaimscopeError
 
-Rows = list[dict[str, str | None]]
+# What stands between articles, and seldom comes twice within one.
+_FURNITURE = (
+    f"^{labelled.RULE}$",
+    r"(?i)^\W*(copyright|©|\(c\))",
+    r"(?i)^(\w+ ?: )?\d[\d,.]* (words|mots|wörter|woorden|palabras)$|^word count",
+    r"(?i)^(by|byline|author|source|title|headline|publication) ?: |^By \p{Lu}",
+)
+_DIGITS = re.compile(r"\d\D{1,16}\d{4}|\d[-./年]\d+[-./月]\d")  # Spares most files the rest.
+_ONLY_DATE = rf"^(\p{{L}}+ ?: )?{DATE[1:]}(,? \p{{L}}+)?(,? \d\d?:\d\d.{{0,12}})?$"
+_DATELINE = rf"^(.{{0,60}}[-–,:;|(] *)?{DATE[1:]}(\W.{{0,30}}[^.!?])?\)?$"
+
+
+def export_in(text: str) -> str | None:
+    """Which database wrote a text. ProQuest numbers its articles as Nexis does, so it is first."""
+    if known := [name for name, layout in labelled.LAYOUTS.items() if layout.is_in(text)]:
+        return known[0]
+    if nexis.is_nexis(text) or nexis.has_cover(text[:5000]):
+        return "Nexis"
+    return "Factiva" if factiva.is_factiva(text) else None
 
 
 def read_text(file: InputFile, request: Request) -> Batches:
-    if file.format == "Nexis text":
-        paragraphs = nexis.wrapped_paragraphs(whole_text(file, request))
-        yield _table(nexis.articles(file, paragraphs))
-    elif (request.options.text_per or ("file" if file.collected else "line")) == "file":
+    start = glimpse(file, request)
+    name, first_lines = export_in(start), _lines_of(start)
+    if name or _has_records(first_lines, request):
+        text = whole_text(file, request)
+        lines = nexis.wrapped_paragraphs(text) if name == "Nexis" else _lines_of(text)
+        if (table := _export(file, name, lines, request)) is not None:
+            yield table
+            return
+    _refuse_many(file, first_lines, request)
+    if (request.options.text_per or ("file" if file.collected else "line")) == "file":
         yield _alone(file, _document(file, whole_text(file, request).strip()), request)
     else:
         file.format = "lines of text"
         yield from _lines(file, request)
+
+
+def _lines_of(text: str) -> list[str]:
+    return [" ".join(line.split()) for line in text.splitlines()]
+
+
+def _has_records(lines: list[str], request: Request) -> bool:
+    """Whether a file that no known export claims is laid out as records all the same."""
+    is_open = not request.options.text_per
+    return is_open and (chats.is_chat(lines) or labelled.unnamed_layout(lines) is not None)
 
 
 def _lines(file: InputFile, request: Request) -> Batches:
@@ -47,44 +86,107 @@ def read_rich(file: InputFile, request: Request) -> Batches:
 
 
 def read_html(file: InputFile, request: Request) -> Batches:
-    from claimscope.corpus.formats import factiva, markup
+    from claimscope.corpus.formats import markup, pages
 
     source = whole_text(file, request)
     with reading(file):
         root = markup.parse_html(source)
-    if found := factiva.html_articles(root):
-        file.format, table = "Factiva HTML", _table(found)
+    name, found = pages.articles(root)
+    if is_own_page(file):  # A report quotes many dated articles, and is no export.
+        table = _document(file, "\n\n".join(markup.html_paragraphs(root)))
+    elif found:
+        file.format, table = name, _table(found)
     else:
         table = _from_paragraphs(file, markup.html_paragraphs(root), request)
     # An HTML parser forgives a missing end, and the articles after it would be lost unseen.
-    is_export = file.format != "HTML" and re.search(r"(?i)<html", source)
-    if is_export and not re.search(r"(?i)</(html|body)>", source[-5000:]):
+    is_whole_page = file.format != "HTML" and re.search(r"(?i)<html", source)
+    if is_whole_page and not re.search(r"(?i)</(html|body)>", source[-5000:]):
         raise file.damaged("the page has no end", f"article {table.height}")
     yield table
 
 
 def read_xml(file: InputFile, request: Request) -> Batches:
-    from claimscope.corpus.formats import factiva, markup
+    from claimscope.corpus.formats import markup, pages, records, rows
 
     check_whole(file, file.path.stat().st_size)
     with reading(file):
-        found = factiva.xml_articles(markup.parse_xml(file.path.read_bytes()))
-    if not found:
-        raise NotTextsError(f"{file.name} is XML with no Factiva articles. Convert it to CSV.")
-    file.format = "Factiva XML"
-    yield _table(found)
+        root = markup.parse_xml(file.path.read_bytes())
+    name, found = pages.articles(root)
+    if found:
+        file.format = name
+        yield _table(found)
+        return
+    with reading(file):
+        value: Any = markup.as_record(root)
+        batches = list(rows.batched(records.Records(file.name, request).rows([value])))
+    # One record is seldom data: it is a description of the files, or of a text that lies deeper.
+    if sum(batch.height for batch in batches) < 2:
+        has_text = any(name.lower() in ONE_TEXT for batch in batches for name in batch.columns)
+        if not has_text:
+            raise NotTextsError(f"{file.name} is XML with no list of texts. Convert it to CSV.")
+    file.untyped = True
+    yield from batches
+
+
+def _export(
+    file: InputFile, name: str | None, lines: list[str], request: Request
+) -> pl.DataFrame | None:
+    """The articles or messages in a document that is laid out as records."""
+    if name == "Nexis":
+        found = nexis.articles(file, lines)
+    elif name == "Factiva":
+        found = factiva.articles(lines)
+    elif name:
+        found = labelled.LAYOUTS[name].articles(lines)
+    elif not _has_records(lines, request):
+        return None
+    elif chats.is_chat(lines) or not (layout := labelled.unnamed_layout(lines)):
+        name, found = "chat", chats.messages(lines)
+    else:
+        name, found = "labelled", layout.articles(lines)
+    # One article to a file may be the one that is withheld.
+    is_expected = request.options.text or (file.collected and len(found) == 1)
+    if not (found and (is_expected or any(article["text"] for article in found))):
+        raise ClaimscopeError(
+            f"{file.name} is a {name} export in which no full text was found. Export it again "
+            "as text only, with the full text and with the site in English."
+        )
+    file.format = f"{name} {file.format}"
+    return _table(found)
 
 
 def _from_paragraphs(file: InputFile, paragraphs: list[str], request: Request) -> pl.DataFrame:
-    text = "\n".join(paragraphs)
-    if file.collected and "_doclist" in file.name and nexis.has_cover(text):
+    name = export_in("\n".join(paragraphs))
+    if name == "Nexis" and file.collected and "_doclist" in file.name:
         raise NotTextsError(f"{file.name} is only the cover of a Nexis export.")
-    if nexis.is_nexis(text) or nexis.has_cover(text[:2000]):
-        file.format = f"Nexis {file.format}"
-        return _table(nexis.articles(file, paragraphs))
+    if (table := _export(file, name, paragraphs, request)) is not None:
+        return table
+    _refuse_many(file, paragraphs, request)
     if request.options.text_per == "line":
         return pl.DataFrame({"text": paragraphs}, {"text": pl.String})
     return _document(file, "\n\n".join(paragraphs))
+
+
+def _refuse_many(file: InputFile, paragraphs: list[str], request: Request) -> None:
+    """Datelines that cut a document into comparable parts show that it is many articles."""
+    if request.options.text_per or sum(bool(_DIGITS.search(text[:120])) for text in paragraphs) < 2:
+        return
+    lines = pl.Series([line for text in paragraphs for line in text.split("\n") if line])
+    is_date = (lines.str.len_chars() < 120) & lines.str.contains(_DATELINE)
+    is_near = is_date.cast(pl.Int8).rolling_max(13, min_samples=1, center=True) > 0
+    repeats = max(int(lines.filter(is_near).str.contains(sign).sum()) for sign in _FURNITURE)
+    if not (has_furniture := repeats >= max(2, 0.7 * int(is_date.sum()))):
+        is_date &= lines.str.contains(_ONLY_DATE)
+    sizes = (lines.str.len_chars() * (lines.str.contains(r"\S+( \S+){4}|。") & ~is_date)).cum_sum()
+    ends = [*sizes.filter(is_date), sizes[-1]]
+    parts = [end - start for start, end in pairwise(ends) if end > start]
+    is_many = len(parts) > 2 or (len(parts) == 2 and (has_furniture or repeats == 1))
+    if is_many and max(parts) < 0.85 * sizes[-1] and sum(parts) > 0.7 * sizes[-1]:
+        raise ClaimscopeError(
+            f"{file.name} seems to hold many articles, each with a date such as "
+            f"{lines.filter(is_date)[0]!r}, in a layout that claimscope does not know. Export them "
+            f"as a table or a file each, or give {request.option('text_per', 'file')} or line."
+        )
 
 
 def _document(file: InputFile, text: str) -> pl.DataFrame:
@@ -101,6 +203,6 @@ def _alone(file: InputFile, table: pl.DataFrame, request: Request) -> pl.DataFra
     return table
 
 
-def _table(rows: Rows) -> pl.DataFrame:
+def _table(rows: list[Article]) -> pl.DataFrame:
     names = dict.fromkeys((name for row in rows for name in row), pl.String)
     return pl.DataFrame(rows, names)

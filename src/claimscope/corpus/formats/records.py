@@ -1,84 +1,137 @@
-"""JSON records as rows. Those of the platforms that we know are put in the usual columns."""
+"""Make a row of each record in some JSON values, wherever it lies."""
 
-import json
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import lru_cache
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Set
 from typing import Any
 
-import polars as pl
-
-from claimscope.corpus import limits
-from claimscope.corpus.cells import strings
-from claimscope.corpus.columns import plain_name, usual_names
-from claimscope.corpus.formats import platforms, twitter
-from claimscope.corpus.inputs import PROBLEM, Batches
+from claimscope.corpus.formats.nesting import Nesting, Text, check_depth, joined, named_row
+from claimscope.corpus.formats.platforms import shape_of
+from claimscope.corpus.formats.rows import batched
+from claimscope.corpus.formats.shapes import Record
+from claimscope.corpus.inputs import DAMAGED, ERROR, PROBLEM, Batches, Request
+from claimscope.corpus.vocabulary import ONE_TEXT, OUTER, rank
 from claimscope.errors import ClaimscopeError
 
-Row = dict[str, Any]
-
-_PLATFORMS: dict[str, Callable[[Any], Iterable[Row] | None]] = {
-    "Twitter API v2": twitter.version_2,
-    "Twitter API v1.1": twitter.version_1,
-    "Bluesky": platforms.bluesky,
-    "Mastodon": platforms.mastodon,
-    "Guardian API": platforms.guardian,
-}
-_TEXT_NAMES = usual_names("text") - {"description", "summary", "title", "status", "message"}
-_BATCH_ROWS, _BATCH_CHARACTERS = 20_000, 8 * 2**20
-# What a platform's reader raises on a record with the right keys and the wrong values.
+_REPLIES = ("replies", "children")
+# What is raised on a record with the right keys and the wrong values.
 ODD_RECORD = (AttributeError, LookupError, TypeError, ValueError)
 
 
-def tabulate(records: Iterable[Mapping[Any, Any]]) -> Batches:
+def tabulate(records: Iterable[Mapping[Any, Any]], request: Request) -> Batches:
     """Records that are already in memory."""
     try:
-        yield from batched(rows_of(({str(k): v for k, v in r.items()} for r in records), {}))
+        yield from batched(Records("The list", request).rows(map(_with_named_keys, records)))
     except (*ODD_RECORD, RecursionError) as error:
         raise ClaimscopeError(f"A record in the list cannot be read: {error!r}") from error
 
 
-def rows_of(values: Iterable[Any], formats: dict[str, None]) -> Iterator[Row]:
-    """The rows in a file's JSON values. The platforms that are met are added to ``formats``."""
-    plain_shape = None  # The keys and types of the last record that was a row just as it stood.
-    for value in values:
-        shape = (*value, *map(type, value.values())) if isinstance(value, dict) else ()
-        if shape == plain_shape:
-            yield value
-            continue
-        for row in _rows_in(value, formats):
-            if row == value and _has_text(row):
-                plain_shape = shape
-            yield row
+def _with_named_keys(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _with_named_keys(inner) for key, inner in value.items()}
+    return list(map(_with_named_keys, value)) if isinstance(value, list) else value
 
 
-def _rows_in(value: Any, formats: dict[str, None], depth: int = 0) -> Iterator[Row]:
-    """A value may be a record, a list of them or a page that holds one."""
-    _check_depth(depth)
-    if isinstance(value, list):
-        for item in value:
-            yield from _rows_in(item, formats, depth + 1)
-        return
-    if not isinstance(value, dict):
-        yield {"text": value} if isinstance(value, str) else {PROBLEM: "not a record"}
-        return
-    for name, convert in _PLATFORMS.items():
-        if (rows := convert(value)) is not None:
-            formats[name] = None
+class Records:
+    """The rows of one file."""
+
+    def __init__(self, name: str, request: Request) -> None:
+        self.formats: dict[str, None] = {}  # The platforms that were met.
+        self._nesting = Nesting(name, request)
+        self._has_sheet = request.options.sheet is not None
+        self._keys: dict[int, Set[str]] = {}  # Of the last record with a text, at each depth.
+        self._header: list[str] | None = None
+
+    def rows(self, values: Iterable[Any]) -> Iterator[Record]:
+        plain = None  # The keys and types of the last record that was a row just as it stood.
+        for value in values:
+            kind = (*value, *map(type, value.values())) if isinstance(value, dict) else ()
+            if kind == plain:
+                yield value
+                continue
+            for row in self._rows_in(value, {}, 0):
+                if row == value and self._is_flat(row):
+                    plain = kind
+                yield row
+
+    def _is_flat(self, row: Record) -> bool:
+        """Whether any record with these keys and types is a row, whatever its lists hold."""
+        lists = {key for key, value in row.items() if type(value) is list}
+        is_sure = self._nesting.own_text(row, 0) == Text.SURE and not self._has_sheet
+        return lists.isdisjoint(_REPLIES) if is_sure else not (lists or "error" in row)
+
+    def _rows_in(self, value: Any, outer: Record, depth: int) -> Iterator[Record]:
+        check_depth(depth)
+        if isinstance(value, list):
+            yield from self._items(value, outer, depth + 1)
+        elif not isinstance(value, dict):
+            yield {"text": value} | outer if isinstance(value, str) else {PROBLEM: "not a record"}
+        elif shape := shape_of(value):
+            self.formats[shape.name] = None
+            try:
+                rows = [row if PROBLEM in row else row | outer for row in shape.rows(value)]
+            except ODD_RECORD:
+                rows = [{PROBLEM: DAMAGED}]
             yield from rows
-            return
-    is_error = _is_error(value)
-    if not (is_error and len(value) == 1) and (inner := _wrapped_records(value)) is not None:
-        yield from _rows_in(inner, formats, depth + 1)
-    elif is_error:
-        yield {PROBLEM: "error record", "error": value}
-    else:
-        yield _flattened(value)
+        else:
+            yield from self._object(value, outer, depth + 1)
+
+    def _items(self, items: list[Any], outer: Record, depth: int) -> Iterator[Record]:
+        """A list of plain values, unless all are texts, is a table's row or its header."""
+        is_row = depth == 1 and items and not any(isinstance(x, dict | list) for x in items)
+        if is_row and self._header:
+            yield named_row(self._header, items)
+        elif is_row and self._nesting.is_header(items):
+            self._header = items
+        elif is_row and not all(" " in str(item) for item in items):
+            yield named_row((f"column_{place + 1}" for place in range(len(items))), items)
+        else:
+            for item in items:
+                yield from self._rows_in(item, outer, depth)
+
+    def _object(self, value: Record, outer: Record, depth: int) -> Iterator[Record]:
+        own = self._nesting.own_text(value, depth)
+        inner = self._nesting.asked_for(value, depth)
+        is_error = own < Text.SURE and _is_error(value)
+        # A post with only a picture has no text, but its keys are those of the others.
+        is_like_last = len(value.keys() & self._keys.get(depth, ())) > max(len(value) / 2, 2)
+        if not (inner or own == Text.SURE or is_like_last or (is_error and len(value) == 1)):
+            inner = self._nesting.inside(value, own, depth)
+        if is_error and not inner:
+            yield {PROBLEM: ERROR, "error": value}
+        elif inner is None:
+            if own:
+                self._keys[depth] = value.keys()
+            yield from self._with_replies(value, outer, depth)
+        else:
+            outer = outer | _context(value)
+            for item in inner:
+                yield from self._rows_in(item, outer, depth)
+
+    def _with_replies(self, record: Record, outer: Record, depth: int) -> Iterator[Record]:
+        under = (record[key] for key in _REPLIES if key in record)
+        lists = (some for inner in under for some in self._nesting.lists(inner, depth))
+        if replies := [item for some in lists if some.text == Text.SURE for item in some.items]:
+            record = {key: inner for key, inner in record.items() if key not in _REPLIES}
+        yield _flattened(record, "", depth) | outer
+        for reply in replies:
+            yield from self._rows_in(reply, outer, depth)
 
 
-def _is_error(record: Row) -> bool:
-    if _has_text(record):
-        return False
+def _context(page: Record) -> Record:
+    """Who and when, as far as the object around some records says."""
+    fields = {
+        f"{key}.{inner}" if inner else key: cell
+        for key, value in page.items()
+        for inner, cell in (value.items() if isinstance(value, dict) else [("", value)])
+        if isinstance(cell, str | int)
+    }
+    return {
+        OUTER + name: cell
+        for name, cell in fields.items()
+        if name == "type" or rank(name, "group") or rank(name, "date")
+    }
+
+
+def _is_error(record: Record) -> bool:
     names = record.keys()
     is_problem = {"title", "detail"} <= names and ("type" in names or "status" in names)
     is_notice = len(names) == 1 and not names.isdisjoint(("limit", "delete", "warning", "info"))
@@ -86,97 +139,16 @@ def _is_error(record: Row) -> bool:
     return bool(is_problem or is_notice or failed)
 
 
-def _has_text(record: Row) -> bool:
-    return any(isinstance(record[key], str) for key in _text_keys(tuple(record)))
-
-
-@lru_cache(maxsize=256)
-def _text_keys(keys: tuple[str, ...]) -> list[str]:
-    return [key for key in keys if plain_name(key) in _TEXT_NAMES]
-
-
-def _wrapped_records(record: Row) -> Any:
-    """The records in a wrapper like {"articles": [...]}, or in a table saved by columns."""
-    if _has_text(record) or not record:
-        return None
-    if record.keys() >= {"columns", "data"} and isinstance(record["columns"], list):
-        return [dict(zip(record["columns"], row, strict=True)) for row in record["data"]]
-    values = list(record.values())
-    if _text_keys(tuple(record)):
-        if all(isinstance(v, list) and not any(isinstance(x, dict) for x in v) for v in values):
-            return [dict(zip(record, row, strict=True)) for row in zip(*values, strict=True)]
-        alike = all(isinstance(v, dict) and v.keys() == values[0].keys() for v in values)
-        if alike and all(key.isdecimal() for key in values[0]):
-            return [{name: record[name][key] for name in record} for key in values[0]]
-    lists = [v for v in values if isinstance(v, list) and v and isinstance(v[0], dict)]
-    lists = [v for v in lists if any(map(_holds_text, v[:20]))]
-    if len(lists) > 1:
-        raise ValueError("it holds several lists of texts; save each as a file of its own")
-    if lists:
-        return lists[0]
-    if len(values) > 1 and all(isinstance(v, dict) and _has_text(v) for v in values):
-        return [{"key": key, **inner} for key, inner in record.items()]
-    if len(values) == 1 and isinstance(values[0], dict):
-        return values[0]
-    return None
-
-
-def _holds_text(record: Any) -> bool:
-    inner = (v for v in record.values() if isinstance(v, dict)) if isinstance(record, dict) else ()
-    return isinstance(record, dict) and (_has_text(record) or any(map(_has_text, inner)))
-
-
-def _check_depth(depth: int) -> None:
-    if depth > limits.NESTING:
-        raise RecursionError
-
-
-def _flattened(record: Mapping[Any, Any], prefix: str = "", depth: int = 0) -> Row:
+def _flattened(record: Mapping[Any, Any], prefix: str, depth: int) -> Record:
     """{"user": {"name": "Ann"}} gives a column user.name."""
-    _check_depth(depth)
+    check_depth(depth)
     row = {}
     for key, value in record.items():
         if isinstance(value, dict):
             row.update(_flattened(value, f"{prefix}{key}.", depth + 1))
+        elif isinstance(value, list) and key in ONE_TEXT:
+            text = joined(value)
+            row.update({f"{prefix}{key}.list": value} if text is None else {prefix + key: text})
         else:
             row[f"{prefix}{key}"] = value
     return row
-
-
-def batched(rows: Iterator[Row]) -> Batches:
-    batch, size = [], 0
-    while some := list(islice(rows, 100)):
-        batch += some
-        size += len(some) * sum(len(v) if isinstance(v, str) else 16 for v in some[-1].values())
-        if len(batch) >= _BATCH_ROWS or size > _BATCH_CHARACTERS:
-            yield _frame(batch)
-            batch, size = [], 0
-    if batch:
-        yield _frame(batch)
-
-
-def _frame(rows: list[Row]) -> pl.DataFrame:
-    names = dict.fromkeys(name for keys in dict.fromkeys(map(tuple, rows)) for name in keys)
-    if len(names) > limits.COLUMNS or len(names) * len(rows) > limits.SHEET_CELLS // 10:
-        raise ClaimscopeError(
-            f"The records have {len(names):,} different keys, too many for a table."
-        )
-    if not names:
-        return pl.DataFrame({PROBLEM: ["not a record"] * len(rows)})
-    return pl.DataFrame({name: _column([row.get(name) for row in rows]) for name in names})
-
-
-def _column(values: list[Any]) -> pl.Series:
-    """Values of one kind keep their type. Mixed ones become text, so that none is lost."""
-    kinds = set(map(type, values)) - {type(None)}
-    numbers = kinds <= {int, float} and all(abs(v) < 2**53 for v in values if type(v) is int)
-    if numbers and kinds:
-        return pl.Series(values, dtype=pl.Float64 if float in kinds else pl.Int64, strict=False)
-    if len(kinds) == 1 and kinds.isdisjoint((str, int, list, dict)):
-        return pl.Series(values, strict=False)
-    if kinds == {int}:  # Long ids.
-        values = [None if v is None else str(v) for v in values]
-    elif kinds != {str}:
-        encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
-        values = [v if v is None or isinstance(v, str) else encode(v) for v in values]
-    return strings(values)
