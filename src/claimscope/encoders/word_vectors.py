@@ -16,7 +16,7 @@ from claimscope.nlp.words.disk_cache import cached_vectors
 from claimscope.nlp.words.options import KeyedVectors
 from claimscope.nlp.words.sources import names_a_file, open_vectors
 from claimscope.nlp.words.vectors import WordVectors
-from claimscope.transformer.hub import ModelFiles
+from claimscope.transformer.hub import DownloadError, ModelFiles
 from claimscope.transformer.tensors import Floats
 from claimscope.transformer.tokenizer import load_tokenizer
 lazy from claimscope.encoders.sentence import load_model
@@ -60,8 +60,8 @@ def _load(source: Any) -> WordVectors:
         return open_vectors(source)
     try:
         files = ModelFiles(source)
-    except ClaimscopeError:
-        if Path(source).expanduser().is_dir() or source == DEFAULT_ENCODER:
+    except ClaimscopeError as error:
+        if Path(source).expanduser().is_dir() or type(error) is DownloadError:
             raise
         return open_vectors(source)  # A repository with no model may hold one file of vectors.
     return EncodedWords(files)

@@ -7,63 +7,139 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from pathlib import Path
+from itertools import product
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 lazy import huggingface_hub
-lazy from huggingface_hub import constants
-lazy from huggingface_hub.errors import RemoteEntryNotFoundError
+lazy from huggingface_hub import constants, errors
+lazy from huggingface_hub.utils import httpx
 
 from claimscope.errors import ClaimscopeError
+from claimscope.files import replacing, user_cache
 
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>[\w.-]+))?", re.ASCII)
 _COMMIT = re.compile(r"[0-9a-f]{40}")
+_FIRST_FILES = ("config.json", "modules.json")
+_SETTINGS_FILES = (
+    "config.json",
+    "config_sentence_transformers.json",
+    "sentence_bert_config.json",
+    "tokenizer_config.json",
+)
+_SETTINGS_SUFFIXES = (".json", ".txt", ".model", ".spm", ".codes")
 LONGEST_WAIT = 86_400  # Seconds.
 
 
 class DownloadError(ClaimscopeError):
-    """The hub gave no answer, or has no such repository."""
+    """A file could not be fetched, so whether it exists is unknown."""
+
+
+class NotOnHub(DownloadError):
+    """The hub answered that it has no such model."""
 
 
 def download(repository: str, filename: str, revision: str | None) -> Path | None:
-    """The file, from the hub's cache if it is there. None if the repository has no such file."""
-    with _asking_hub(repository):
+    """The file, from the hub's cache if it is there. None only if it is known not to exist."""
+    with _asking_hub(repository, filename):
         cached = huggingface_hub.try_to_load_from_cache(repository, filename, revision=revision)
         if isinstance(cached, str):
             return Path(cached)
+        listed = _listed_earlier(repository, revision)
         # A branch may since have gained a file that it was known to lack, but a commit cannot.
-        if cached is not None and _COMMIT.fullmatch(revision or ""):
+        if (cached and _is_commit(revision)) or (listed and filename not in listed):
             return None
-        # With no network this fails at once, where the download retries for half a minute.
-        with suppress(RemoteEntryNotFoundError):
-            url = huggingface_hub.hf_hub_url(repository, filename, revision=revision)
-            huggingface_hub.get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
-        with suppress(RemoteEntryNotFoundError):  # The cache then notes that the file is absent.
+        _require_connection(huggingface_hub.hf_hub_url(repository, filename, revision=revision))
+        with suppress(errors.RemoteEntryNotFoundError):
             return Path(huggingface_hub.hf_hub_download(repository, filename, revision=revision))
+        noted = huggingface_hub.try_to_load_from_cache(repository, filename, revision=revision)
+    if _is_commit(revision) and not noted:  # The cache notes no absence that a mirror reports.
+        with suppress(DownloadError):
+            repository_files(repository, revision)
     return None
 
 
 def repository_files(repository: str, revision: str | None) -> list[str]:
-    with _asking_hub(repository):
-        return huggingface_hub.list_repo_files(repository, revision=revision)
+    """A commit's list is kept, so that what it lacks is known with no network."""
+    with _asking_hub(repository, "list of files"):
+        if listed := _listed_earlier(repository, revision):
+            return listed
+        listed = huggingface_hub.list_repo_files(repository, revision=revision)
+    if _is_commit(revision):
+        with suppress(OSError, ClaimscopeError), replacing(_list_path(revision)) as file:
+            file.write_text("\n".join(listed), "utf-8")
+    return listed
+
+
+def _is_commit(revision: str | None) -> bool:
+    return bool(_COMMIT.fullmatch(revision or ""))
+
+
+def _list_path(commit: str | None) -> Path:
+    return user_cache() / "models" / f"{commit}.files"
+
+
+def _listed_earlier(repository: str, revision: str | None) -> list[str]:
+    """A commit's files, as ``hf download`` or ``repository_files`` has noted them."""
+    if _is_commit(revision):
+        with suppress(errors.CachedRepoTreeNotFoundError):
+            tree = huggingface_hub.get_cached_repo_tree(repository, revision=revision)
+            return [file.path for file in tree]
+        with suppress(OSError):
+            return _list_path(revision).read_text("utf-8").splitlines()
+    return []
+
+
+def _require_connection(url: str) -> None:
+    """With no network this fails at once, where the download retries for half a minute."""
+    try:
+        huggingface_hub.get_hf_file_metadata(url, timeout=constants.HF_HUB_ETAG_TIMEOUT)
+    except httpx.HTTPError as error:
+        if isinstance(error, httpx.ConnectError):
+            raise
 
 
 @contextmanager
-def _asking_hub(repository: str) -> Iterator[None]:
+def _asking_hub(repository: str, wanted: str) -> Iterator[None]:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # Read when the library is first used.
     # Some set this to years, for no limit, which overflows the HTTP library's wait for a socket.
     constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
     try:
         yield
     except Exception as error:  # The hub passes on its HTTP library's many errors.
-        raise _cannot_download(repository) from error
+        # The library reports most causes as a file that its cache lacks.
+        hidden = error.__cause__ if isinstance(error, errors.LocalEntryNotFoundError) else None
+        raise _explained(hidden or error, repository, wanted) from error
 
 
-def _cannot_download(model: str) -> DownloadError:
-    return DownloadError(
-        f"Could not download the model '{model}'. Check its spelling, the connection to "
-        "huggingface.co and the free disk space, or give a folder that holds the model."
-    )
+def _explained(error: BaseException, model: str, wanted: str) -> DownloadError:
+    lacking = f"its {wanted} is not cached, and"
+    instead = "or give a folder that holds the model."
+    kind: type[DownloadError] = DownloadError
+    match error:
+        case errors.GatedRepoError():
+            cause = (
+                f"it is gated. Accept its terms at {constants.ENDPOINT}/{model}, then run "
+                "`hf auth login` or set HF_TOKEN."
+            )
+        case errors.RepositoryNotFoundError() | errors.HFValidationError():
+            kind = NotOnHub
+            cause = "the hub shows no such name. Check its spelling; a private one needs HF_TOKEN."
+        case errors.RevisionNotFoundError():
+            cause = "it has no such revision. Check what follows the @."
+        case errors.HfHubHTTPError(response=httpx.Response(status_code=429)):
+            cause = "the hub is limiting requests (429). Wait some minutes, or set HF_TOKEN."
+        case errors.HfHubHTTPError(response=httpx.Response(status_code=status)):
+            kind = NotOnHub if status in (403, 404) else kind  # How mirrors say so.
+            advice = "Try again later" if status >= 500 else "Check the name and any proxy"
+            cause = f"the hub answered with status {status}. {advice}, {instead}"
+        case errors.OfflineModeIsEnabled():
+            cause = f"{lacking} HF_HUB_OFFLINE is set. Run once without that, {instead}"
+        case httpx.TransportError():
+            cause = f"{lacking} the hub cannot be reached ({error}). Connect once, {instead}"
+        case _:
+            cause = str(error).partition("\n")[0]
+    return kind(f"Could not download the model '{model}': {cause}")
 
 
 def hash_files(paths: Iterable[Path]) -> str:
@@ -80,13 +156,12 @@ class ModelFiles:
     def __init__(self, name: str | os.PathLike[str]) -> None:
         self.name = os.fspath(name)
         self.revision: str | None = None
-        self._unreachable = False
         folder = Path(name).expanduser()
         on_hub = _HUB_NAME.fullmatch(self.name) if isinstance(name, str) else None
         if self.name and folder.is_dir():
             self.folder = folder.resolve()
             self.name = self.folder.name
-            if not any(self.find(file) for file in ("config.json", "modules.json")):
+            if not any(self.find(file) for file in _FIRST_FILES):
                 raise ClaimscopeError(f"The folder '{name}' holds no model: it has no config.json.")
         elif on_hub is None or (len(folder.parts) > 1 and Path(folder.parts[0]).is_dir()):
             raise ClaimscopeError(f"There is no model folder '{self.name}'.")
@@ -105,20 +180,25 @@ class ModelFiles:
         return hash(self.identity)
 
     def find(self, filename: str) -> Path | None:
-        """The file, or None where the model has no such file."""
+        """The file, or None where the model has none. Where that is unknown it is an error."""
         path = self.folder / filename
         if path.is_file():
             return path
-        if self.revision is None or self._unreachable:
-            return None
-        try:
-            return download(self.name, filename, self.revision)
-        except DownloadError:
-            # A model cached by another tool has no record of the files that it lacks.
-            if not any(self.folder.glob("*.safetensors")):
-                raise
-            self._unreachable = True
-            return None
+        return download(self.name, filename, self.revision) if self.revision else None
+
+    def fetch_settings(self) -> None:
+        """For other libraries, which take a file that they cannot get for one that is absent."""
+        if self.revision is None:
+            return
+        wanted = [*_SETTINGS_FILES]
+        for module in self.json("modules.json"):
+            if module["path"] and not module["type"].endswith("Normalize"):
+                wanted.append(f"{module['path']}/config.json")
+        if not (self.find("tokenizer.json") and self.find("model.safetensors")):
+            listed = map(PurePosixPath, repository_files(self.name, self.revision))
+            wanted += [str(path) for path in listed if path.suffix in _SETTINGS_SUFFIXES]
+        for filename in wanted:
+            self.find(filename)
 
     def json(self, filename: str) -> Any:
         """The parsed file; an empty mapping where the model has none."""
@@ -141,18 +221,18 @@ class ModelFiles:
         names = (
             [self.name] if "/" in self.name else [f"sentence-transformers/{self.name}", self.name]
         )
-        for self.name in names:
-            with _asking_hub(self.name):
+        for self.name, filename in product(names, _FIRST_FILES):
+            with _asking_hub(self.name, filename):
                 cached = huggingface_hub.try_to_load_from_cache(
-                    self.name, "config.json", revision=self.revision
+                    self.name, filename, revision=self.revision
                 )
             if isinstance(cached, str):
                 return Path(cached)
-        for self.name in names:
-            for filename in ("config.json", "modules.json"):
-                try:
-                    if found := download(self.name, filename, self.revision):
-                        return found
-                except DownloadError:
-                    break
-        raise _cannot_download(self.name)
+        for self.name, filename in product(names, _FIRST_FILES):
+            try:
+                if found := download(self.name, filename, self.revision):
+                    return found
+            except NotOnHub:  # Only a definite no leads on to the next name, another model's.
+                if self.name == names[-1]:
+                    raise
+        raise NotOnHub(f"The repository '{self.name}' holds no model: it has no config.json.")

@@ -126,11 +126,10 @@ def test_a_hub_file_comes_from_the_cache_and_is_named_with_its_commit(tmp_path, 
     vectors = load_word_vectors("lab/glove/sizes/all.zip/big.txt")
     assert vectors.name == f"lab/glove@{commit}/sizes/all.zip/big.txt"
     assert load_word_vectors(vectors.name).words == WORDS
-    with pytest.raises(ClaimscopeError, match="could not be downloaded"):
+    with pytest.raises(ClaimscopeError, match=r"other\.txt is not cached"):
         load_word_vectors("lab/glove/other.txt")
-    monkeypatch.setattr("huggingface_hub.list_repo_files", lambda *_, **__: ["sizes/all.zip"])
     with pytest.raises(ClaimscopeError, match=r"holds big\.txt, small\.txt"):
-        load_word_vectors("lab/glove")
+        load_word_vectors("lab/glove/sizes/all.zip")
 
 
 def test_a_second_load_is_mapped_until_the_file_or_the_copy_changes(tmp_path):

@@ -4,6 +4,7 @@ import os
 import re
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -11,7 +12,7 @@ from claimscope.corpus.names import suffix_of, wanted
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.words.disk_cache import cached_vectors
 from claimscope.nlp.words.vectors import WordVectors
-from claimscope.transformer.hub import DownloadError, download, repository_files
+from claimscope.transformer.hub import NotOnHub, download, repository_files
 
 _SUFFIXES = (".txt", ".vec", ".bin", ".w2v", ".zip", ".tar", ".tgz", ".tsv", ".csv", ".parquet")
 _NO_VECTORS = re.compile(r"(^|/)(readme|licen[cs]e|vocab|requirements)[^/]*$", re.IGNORECASE)
@@ -85,14 +86,11 @@ def _only_one(holder: str, names: Iterable[str], asked: str = "") -> str:
 
 
 def _download(repository: str, revision: str | None, filename: str) -> Path:
-    cause = None
-    try:
+    with suppress(NotOnHub):
         filename = filename or _only_one(repository, repository_files(repository, revision))
         if file := download(repository, filename, revision):
             return file
-    except DownloadError as error:
-        cause = error
     raise ClaimscopeError(
-        f"'{PurePosixPath(repository, filename)}' is no file here, and could not be "
-        "downloaded. Check its spelling, the connection to huggingface.co and the disk space."
-    ) from cause
+        f"'{PurePosixPath(repository, filename)}' is no file here or on the hub. "
+        "Check its spelling."
+    )
