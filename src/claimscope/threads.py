@@ -3,14 +3,31 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
-from threadpoolctl import ThreadpoolController
 lazy import numba
+lazy from threadpoolctl import ThreadpoolController
 
 from claimscope.errors import ClaimscopeError
+
+# Polars, the tokenizers, OpenMP, and the kinds of BLAS. Each reads its variable once, as it starts.
+_LIBRARY_THREADS = (
+    "POLARS_MAX_THREADS",
+    "RAYON_NUM_THREADS",
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
+
+
+def limit_libraries() -> None:
+    """Pass ``CLAIMSCOPE_THREADS`` on to libraries that have not been given a number."""
+    if os.environ.get("CLAIMSCOPE_THREADS"):
+        with suppress(ClaimscopeError):  # A wrong value is refused when work starts.
+            for variable in _LIBRARY_THREADS:
+                os.environ.setdefault(variable, str(cores()))
 
 
 def cores() -> int:
@@ -48,12 +65,6 @@ def in_parallel[Item, Result](
         return [function(items[0])]
     with ThreadPoolExecutor(cores()) as pool:
         return list(pool.map(function, items))
-
-
-def parallel_kernel[Kernel: Callable[..., Any]](function: Kernel) -> Kernel:
-    """Compile with only ``prange`` in parallel. Numba would do every array expression too."""
-    loops: Any = {"prange": True, "numpy": False, "setitem": False, "reduction": False}
-    return cast(Kernel, numba.njit(cache=True, parallel=loops, error_model="numpy")(function))
 
 
 @contextmanager

@@ -5,6 +5,7 @@ python -m tests.kernels.emulation FEATURE
 
 import dataclasses
 import os
+import pkgutil
 import sys
 
 from llvmlite import ir
@@ -37,6 +38,14 @@ def emulated(isa):
 if __name__ == "__main__":
     instructions.NATIVE = emulated(instructions.INSTRUCTION_SETS[sys.argv[1]])
     instructions.FEATURES = {"avx512f"} if "512" in sys.argv[1] else set()
+    from claimscope.kernels import trust
+
+    def check_here(check):
+        """Another process would compile this processor's tiles."""
+        pkgutil.resolve_name(check)()
+        return True
+
+    trust._passes = check_here
     from claimscope.encoders.loading import load_encoder
     from claimscope.matching.stance import load_judge
 

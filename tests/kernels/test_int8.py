@@ -9,14 +9,23 @@ import pytest
 from llvmlite import binding, ir
 from numba import njit
 
-from claimscope.kernels import tiles
+from claimscope.kernels import instructions, tiles
 from claimscope.kernels.instructions import FEATURES, INSTRUCTION_SETS, NATIVE
 from claimscope.transformer.checkpoint import Affine
-from claimscope.transformer.int8 import ISA
+from claimscope.transformer.int8 import ISA, Int8Linear
 from claimscope.transformer.quantize import quantize
 from tests.kernels.emulation import emulated
 
 needs_int8 = pytest.mark.skipif(NATIVE is None, reason="this processor has no 8-bit dot product")
+
+
+def run_tile(isa, inputs, weights, ranges, terms):
+    panel = weights.reshape(len(weights), -1, 4).swapaxes(0, 1).astype(np.int8, "C")
+    out = np.zeros((isa.tile_rows, isa.tile_columns), "f")
+    arrays = inputs.astype(np.uint8), ranges, panel, terms, out
+    tile = tiles.int8_tile(isa)
+    njit(lambda values: tile(values))((*(a.ctypes.data for a in arrays), out.shape[1], len(panel)))
+    return out
 
 
 @pytest.mark.parametrize("feature", INSTRUCTION_SETS)
@@ -28,13 +37,37 @@ def test_every_tile_shape_multiplies_exactly(feature):
     weights = random.integers(-32, 33, (isa.tile_columns, 4 * depth))
     ranges = random.normal(size=(isa.tile_rows, 2)).astype("f")
     terms = random.normal(size=(3, isa.tile_columns)).astype("f")
-    panel = weights.reshape(-1, depth, 4).swapaxes(0, 1).astype(np.int8, "C")
-    out = np.zeros((isa.tile_rows, isa.tile_columns), "f")
-    arrays = inputs.astype(np.uint8), ranges, panel, terms, out
-    tile = tiles.int8_tile(isa)
-    njit(lambda values: tile(values))((*(a.ctypes.data for a in arrays), out.shape[1], depth))
+    out = run_tile(isa, inputs, weights, ranges, terms)
     expected = (inputs @ weights.T * ranges[:, :1] + ranges[:, 1:] * terms[0]) * terms[1] + terms[2]
     np.testing.assert_allclose(out, expected, rtol=1e-5, atol=1e-2)
+
+
+@pytest.mark.skipif("avx2" not in FEATURES, reason="runs AVX2 instructions")
+def test_avx2_sums_cannot_overflow_even_where_vnni_is_preferred(monkeypatch):
+    isa, random = INSTRUCTION_SETS["avx2"], np.random.default_rng(0)
+    monkeypatch.setattr("claimscope.transformer.quantize.ISA", isa)
+    monkeypatch.setattr(Int8Linear, "pack", lambda centre, gain, integers, *_: integers)
+    weight = np.abs(random.normal(size=(isa.tile_columns, 384))).astype("f")
+    weight[::2] *= -1
+    weights = quantize(Affine(weight, weight[:, 0]), random.normal(size=(500, 384)).astype("f"))
+    inputs = np.full((isa.tile_rows, 384), 255)
+    ranges, terms = np.zeros((isa.tile_rows, 2), "f"), np.zeros((3, isa.tile_columns), "f")
+    ranges[:, 0] = terms[1] = 1
+    np.testing.assert_array_equal(run_tile(isa, inputs, weights, ranges, terms), inputs @ weights.T)
+
+
+@pytest.mark.parametrize(
+    ("llvm", "extensions", "expected"),
+    [
+        ("", {"baseline": ["ASIMD"], "found": ["ASIMDDP"]}, "+dotprod"),
+        ("+neon", {"baseline": ["ASIMD", "ASIMDDP"]}, "+neon,+dotprod"),
+        ("+neon", {"baseline": ["ASIMD"], "not found": ["ASIMDDP"]}, "+neon"),
+    ],
+)
+def test_arms_dot_product_is_found_where_llvm_omits_it(monkeypatch, llvm, extensions, expected):
+    monkeypatch.setattr(instructions, "get_host_cpu_features", lambda: llvm)
+    monkeypatch.setattr(np, "show_config", lambda _: {"SIMD Extensions": extensions})
+    assert instructions.host_features() == expected
 
 
 @pytest.mark.parametrize(
@@ -45,6 +78,7 @@ def test_every_tile_shape_multiplies_exactly(feature):
         ("avxvnni", "x86_64-pc-windows-msvc", "alderlake", "vpdpbusd"),
         ("avx2", "x86_64-unknown-linux-gnu", "haswell", "vpmaddubsw"),
         ("dotprod", "arm64-apple-darwin", "apple-m1", "sdot"),
+        ("dotprod", "aarch64-unknown-linux-gnu", "generic", "sdot"),
     ],
 )
 def test_tiles_compile_for_other_processors(feature, triple, cpu, instruction):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import config, float32
 from numba.core import cgutils
@@ -65,6 +66,9 @@ def _vnni(builder: Any, total: Value, pairs: Sequence[tuple[Value, Value]]) -> V
 
 
 def _arm(builder: Any, total: Value, pairs: Sequence[tuple[Value, Value]]) -> Value:
+    # Numba's target may lack the feature, and cannot change once anything has been compiled. So
+    # this function gets a target of its own, by an attribute that llvmlite has no method for.
+    set.add(builder.function.attributes, '"target-features"="+neon,+dotprod"')
     name = "llvm.aarch64.neon.sdot.v4i32.v16i8"
     return _call(builder, name, total.type, total, *_as_bytes(builder, pairs[0]))
 
@@ -91,10 +95,15 @@ INSTRUCTION_SETS = {
     "dotprod": InstructionSet("Arm dot product", _arm, 4, 4, 4, lowest_input=-128),
 }
 
+
+def host_features() -> str:
+    """LLVM reports no dot product on Apple silicon or Linux Arm. NumPy asks the system."""
+    extensions = np.show_config("dicts").get("SIMD Extensions", {})
+    has_dot = "ASIMDDP" in (*extensions.get("baseline", ()), *extensions.get("found", ()))
+    return ",".join(filter(None, [get_host_cpu_features(), "+dotprod" * has_dot]))
+
+
 _named = config.CPU_FEATURES  # type: ignore[attr-defined]
-FEATURES = frozenset(
-    feature[1:]
-    for feature in (get_host_cpu_features() if _named is None else _named).split(",")
-    if feature.startswith("+")
-)
+_features = host_features() if _named is None else _named
+FEATURES = frozenset(feature[1:] for feature in _features.split(",") if feature.startswith("+"))
 NATIVE = next((found for name, found in INSTRUCTION_SETS.items() if name in FEATURES), None)

@@ -16,6 +16,9 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike, NDArray
 
+from claimscope.errors import ClaimscopeError
+from claimscope.kernels.trust import passes
+
 LANES = 16
 
 # Callers leave out the first argument, the typing context, which Numba's own hints do not allow.
@@ -42,6 +45,11 @@ class _VectorModel(models.PrimitiveModel):
 
 def padded_zeros(rows: int, columns: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
     """Zeros that start on a cache line, with each row widened to whole vectors."""
+    if not passes("claimscope.kernels.simd_check:vector_operations"):  # Every user starts here.
+        raise ClaimscopeError(
+            "LDA and GloVe need vector operations that have not passed their check on this "
+            "processor. Set NUMBA_CPU_NAME=generic to compile plainer ones."
+        )
     width = -(-columns // LANES) * LANES
     size = rows * width * np.dtype(dtype).itemsize
     memory = np.zeros(size + _CACHE_LINE, dtype=np.uint8)

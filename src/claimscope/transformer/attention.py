@@ -12,6 +12,8 @@ from claimscope.kernels.attention_tiles import (
     subtract_highest,
     transpose,
 )
+from claimscope.kernels.trust import passes
+from claimscope.transformer import plain
 from claimscope.transformer.rowwise import exp, f32, inlined, kernel
 from claimscope.transformer.tensors import Floats
 
@@ -29,6 +31,14 @@ def attend(
     positions, MPNet's score by distance as [1, heads, 1, distances], or DeBERTa's position keys
     and queries as [2, heads, head size, distances].
     """
+    mix = attend_in_tiles if passes(plain.FLOAT_KERNELS) else plain.attend
+    return mix(qkv, starts, heads, scale, tables, first_token_only)
+
+
+def attend_in_tiles(
+    qkv: Floats, starts: NDArray[np.int64], heads: int, scale: f32, tables: Floats,
+    first_token_only: bool,
+) -> Floats:  # fmt: skip
     parts = qkv.reshape(len(qkv), 3, heads, -1)
     size = parts.shape[-1]
     if size % LANES:

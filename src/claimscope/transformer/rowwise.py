@@ -5,9 +5,12 @@ import math
 import numpy as np
 from numba import njit
 
+from claimscope.kernels.compiling import compiled
+from claimscope.kernels.trust import passes
+from claimscope.transformer import plain
 from claimscope.transformer.tensors import Floats
 
-kernel = njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+kernel = compiled(nogil=True, fastmath=True, error_model="numpy")
 inlined = njit(fastmath=True, error_model="numpy", forceinline=True)
 f32 = np.float32
 
@@ -40,8 +43,12 @@ def activate(x: Floats, name: str) -> Floats:
     elif name == "tanh":
         np.tanh(x, out=x)
     else:
-        _gelu(x.reshape(-1), *map(f32, _GELU[name]))
+        (gelu_kernel if passes(plain.FLOAT_KERNELS) else plain.gelu)(x, name)
     return x
+
+
+def gelu_kernel(x: Floats, name: str) -> None:
+    _gelu(x.reshape(-1), *map(f32, _GELU[name]))
 
 
 @kernel
@@ -52,9 +59,14 @@ def _gelu(x: Floats, p0: f32, p1: f32, p2: f32, p3: f32, p4: f32) -> None:
         x[n] /= f32(1) + exp(-x[n] * slope)
 
 
-@kernel
 def add_and_normalise(x: Floats, residual: Floats, gain: Floats, bias: Floats, eps: f32) -> None:
     """``x = layer_norm(x + residual)``."""
+    normalise = normalise_kernel if passes(plain.FLOAT_KERNELS) else plain.add_and_normalise
+    normalise(x, residual, gain, bias, eps)
+
+
+@kernel
+def normalise_kernel(x: Floats, residual: Floats, gain: Floats, bias: Floats, eps: f32) -> None:
     width = x.shape[1]
     for token in range(len(x)):
         row, added = x[token], residual[token]

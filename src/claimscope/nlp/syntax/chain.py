@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from claimscope.kernels import compiling
 from claimscope.transformer.tensors import Floats
 
 Integers = NDArray[np.int64]
@@ -25,8 +25,8 @@ IMPOSSIBLE = -1e9
 _LEAST_SCORE = -200.0
 
 # Fast arithmetic, except that infinity keeps its meaning.
-compiled = njit(
-    cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"}
+compiled = compiling.compiled(
+    nogil=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz", "nnan"}
 )
 
 

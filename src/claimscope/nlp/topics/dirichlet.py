@@ -6,9 +6,10 @@ Both depend only on how often each count occurs, so they work from histograms (W
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy.special import digamma, gammaln
+
+from claimscope.kernels.compiling import compiled
 
 Prior = NDArray[np.float64]
 
@@ -54,7 +55,7 @@ class CountHistogram(NamedTuple):
         return prior
 
 
-@njit(cache=True, nogil=True)
+@compiled(nogil=True)
 def _fill_bins(
     counts: NDArray[Any], starts: NDArray[np.int64], axis: int, bins: NDArray[np.int64]
 ) -> None:

@@ -15,6 +15,7 @@ import numpy as np
 from numba import njit, prange
 from numpy.typing import NDArray
 
+from claimscope.kernels.compiling import compiled, parallel_kernel
 from claimscope.kernels.simd import (
     LANES,
     choose,
@@ -26,7 +27,6 @@ from claimscope.kernels.simd import (
     spread,
     store,
 )
-from claimscope.threads import parallel_kernel
 
 # Unsigned indices spare Numba's test for a negative one.
 _ZERO, _ONE, _STEP, _LOOK_AHEAD = np.uint64(0), np.uint64(1), np.uint64(LANES), np.uint64(3)
@@ -44,7 +44,7 @@ class Chain(NamedTuple):
     topic_totals: NDArray[np.int64]
 
 
-@njit(cache=True)
+@compiled()
 def count_assignments(chain: Chain) -> None:
     for token, topic in enumerate(chain.topics):
         chain.document_topic[chain.documents[token], topic] += 1
@@ -82,7 +82,7 @@ def sweep(
                 totals[topic] += tile_totals[tile, topic] - before
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _sample_tiles(
     documents: NDArray[np.uint32],
     words: NDArray[np.uint32],

@@ -6,13 +6,14 @@ text gets the same shares in any company, and a one-word text gets its exact pos
 """
 
 import numpy as np
-from numba import njit, prange
+from numba import prange
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from claimscope.kernels.compiling import compiled, parallel_kernel
 from claimscope.kernels.simd import LANES, load, padded, spread, store, total
 from claimscope.nlp.topics.dirichlet import Prior
-from claimscope.threads import kernel_threads, parallel_kernel
+from claimscope.threads import kernel_threads
 
 Floats = NDArray[np.float32]
 
@@ -52,7 +53,7 @@ def _infer_all(
             _infer(words[start:end], counts[start:end], word_given_topic, alpha, shares[document])
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _infer(
     words: NDArray[np.int32], counts: Floats, word_given_topic: Floats, alpha: Floats, out: Floats
 ) -> None:

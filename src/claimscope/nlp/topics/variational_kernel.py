@@ -12,8 +12,8 @@ import numpy as np
 from numba import njit, prange
 from numpy.typing import NDArray
 
+from claimscope.kernels.compiling import compiled, parallel_kernel
 from claimscope.kernels.simd import LANES, load, spread, store, total
-from claimscope.threads import parallel_kernel
 
 Floats = NDArray[np.float32]
 
@@ -73,7 +73,7 @@ def update_words(
                 store(word_topic, word, k, load(word_factors, word, k) * load(sums, 0, k))
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def set_word_factors(word_topic: Floats, beta: Floats, scales: Floats, factors: Floats) -> None:
     for word in range(len(factors)):
         for k in range(0, factors.shape[1], LANES):
@@ -81,7 +81,7 @@ def set_word_factors(word_topic: Floats, beta: Floats, scales: Floats, factors: 
             store(factors, word, k, factor * load(scales, 0, k))
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def log_normalizers(
     starts: NDArray[np.int64],
     words: NDArray[np.int32],
@@ -106,7 +106,7 @@ def _dot(left: Floats, row: Any, right: Floats, other: Any) -> Any:
     return total(sums)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _gather(
     own: Floats,
     row: int,
@@ -127,13 +127,13 @@ def _gather(
             store(sums, 0, k, load(sums, 0, k) + scale * load(factors, other, k))
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _set_factors(gamma: Floats, factors: Floats, row: int) -> None:
     for k in range(0, gamma.shape[1], LANES):
         store(factors, row, k, _exp_digamma(load(gamma, row, k)))
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _exp_digamma(x: Any) -> Any:
     """exp(digamma(x)) to about 1e-5, held above 1e-12 so that products of two stay floats."""
     one = spread(1)

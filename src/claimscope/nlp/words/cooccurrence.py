@@ -16,10 +16,10 @@ from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from claimscope.files import explaining_full_disk
+from claimscope.kernels.compiling import compiled
 from claimscope.kernels.simd import prefetch
 from claimscope.nlp.words.corpus import EDGE, WordCorpus
 from claimscope.progress import task
@@ -113,7 +113,7 @@ def context_counts(corpus: WordCorpus, word: int, window: int) -> NDArray[np.flo
     return sums
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _sum_row(
     stream: NDArray[np.int32],
     places: NDArray[np.uint32],
@@ -141,7 +141,7 @@ def _sum_row(
     return np.int64(found)  # type: ignore[return-value]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def _count_rows(
     stream: NDArray[np.int32],
     places: NDArray[np.uint32],

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 import polars as pl
-from numba import njit
 from numpy.typing import NDArray
 
 from claimscope.errors import ClaimscopeError, option
+from claimscope.kernels.compiling import compiled
 from claimscope.nlp.terms.counting import term_streams
 from claimscope.nlp.text.term_rules import TermRules
 from claimscope.nlp.words.options import WindowOptions
@@ -60,7 +60,7 @@ def index_words(texts: pl.Series, rules: TermRules, options: WindowOptions) -> W
     return WordCorpus(ranked["term"].to_list(), stream, _places(stream, starts), starts)
 
 
-@njit(cache=True)
+@compiled()
 def _places(stream: NDArray[np.int32], starts: NDArray[np.int64]) -> NDArray[np.uint32]:
     places, free = np.empty(starts[-1], np.uint32), starts.copy()
     for place, word in enumerate(stream):

@@ -15,6 +15,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from claimscope.kernels.compiling import compiled
 from claimscope.kernels.simd import LANES, load, prefetch, rough_inverse_root, spread, store, total
 
 # Unsigned indices spare Numba's test for a negative one.
@@ -27,7 +28,7 @@ def _stepped(value: Any, squares: Any, step: Any) -> tuple[Any, Any]:
     return value - step * rough_inverse_root(squares), squares
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(nogil=True, error_model="numpy")
 def train_cells(
     rows: NDArray[np.float32], columns: NDArray[np.float32], cells: NDArray[Any], rate: float
 ) -> float:
