@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -138,6 +139,51 @@ def test_a_model_that_overflows_stays_in_float32(tmp_path, use, size):
     for encoder in (SentenceEncoder(files), TorchEncoder(files, "")):
         assert encoder.precision == (HALF if size == 1 else "float32")
         assert (encoder.encode(TEXTS) * exact).sum(axis=1).min() > 0.9999
+
+
+@pytest.mark.torch
+@pytest.mark.parametrize("moment", ["loading", "running"])
+@pytest.mark.parametrize("fault", ["full", "garbage"])
+def test_the_processor_takes_over_from_a_failing_gpu(tmp_path, use, monkeypatch, moment, fault):
+    def fail(_, states, padding):
+        if fault == "full":
+            raise RuntimeError("MPS backend out of memory")
+        return states if moment == "loading" else states * np.nan
+
+    write_bert(tmp_path)
+    use("cpu")
+    expected = SentenceEncoder(ModelFiles(tmp_path))
+    use("torch-cpu")
+    encoder = SentenceEncoder(ModelFiles(tmp_path))
+    assert encoder.precision == HALF
+    monkeypatch.setattr("claimscope.transformer.torch_network.TorchNetwork._forward", fail)
+    if moment == "loading":
+        encoder = SentenceEncoder(ModelFiles(tmp_path))
+    np.testing.assert_array_equal(encoder.encode(TEXTS), expected.encode(TEXTS))
+    assert encoder.precision == expected.precision
+
+
+@pytest.mark.torch
+def test_other_architectures_leave_a_failing_gpu_too(tmp_path, use, monkeypatch, caplog):
+    write_tiny(tmp_path, "electra")
+    use("cpu")
+    expected = TorchEncoder(ModelFiles(tmp_path), "").encode(TEXTS)
+    use("torch-cpu")
+    filled = TorchEncoder(ModelFiles(tmp_path), "")
+    filled._model.forward = Mock(side_effect=RuntimeError("CUDA out of memory"))
+    monkeypatch.setattr("claimscope.encoders.torch_encoder.torch_device", lambda: "cuda:99")
+    for encoder in (filled, TorchEncoder(ModelFiles(tmp_path), "")):
+        np.testing.assert_array_equal(encoder.encode(TEXTS), expected)
+        assert encoder.precision == "float32"
+    assert caplog.text.count("the processor takes over") == 2
+
+
+def test_a_broken_pytorch_is_passed_over(use, monkeypatch):
+    use("auto")
+    monkeypatch.setattr(devices, "_may_have_gpu", lambda: True)
+    monkeypatch.setattr(devices, "find_spec", lambda _: True)
+    monkeypatch.setattr(devices, "import_module", Mock(side_effect=OSError("c10.dll failed")))
+    assert devices.torch_device() is None
 
 
 def test_a_model_is_loaded_once_for_each_precision_and_device(use):

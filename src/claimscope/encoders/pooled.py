@@ -1,19 +1,18 @@
 """A model's final states pooled as they are: plain BERT, and vectors that keep their length."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from claimscope.encoders.protocol import Vectors
 from claimscope.transformer.checkpoint import Checkpoint
-from claimscope.transformer.devices import FLOAT32
+from claimscope.transformer.devices import float32_demanded
 from claimscope.transformer.hub import ModelFiles
-from claimscope.transformer.network import Network
 from claimscope.transformer.runtime import Runtime
 from claimscope.transformer.sentence_head import SentenceHead
 from claimscope.transformer.tensors import Floats, unit_rows
-from claimscope.transformer.tokenizer import ModelTokenizer, Tokens
+from claimscope.transformer.tokenizer import ModelTokenizer
 
 
 class UnscaledHead(SentenceHead):
@@ -30,12 +29,12 @@ class UnscaledHead(SentenceHead):
 
 class MeanHead(UnscaledHead):
     def __init__(self, files: ModelFiles) -> None:
-        self._modes, self._steps, self.prompt = ["mean"], [], ""
+        self._modes, self._steps = ["mean"], []
 
 
 class FirstTokenHead(UnscaledHead):
     def __init__(self, files: ModelFiles) -> None:
-        self._modes, self._steps, self.prompt = ["cls"], [], ""
+        self._modes, self._steps = ["cls"], []
 
 
 _HEADS = {"": UnscaledHead, "bert": MeanHead, "bert-cls": FirstTokenHead}
@@ -53,17 +52,16 @@ class PooledEncoder:
         checkpoint = Checkpoint(files)
         settings = {} if method else files.json("sentence_bert_config.json")
         limit = checkpoint.token_limit(settings.get("max_seq_length"))
-        self._tokenizer = ModelTokenizer(files, limit, settings.get("do_lower_case", False))
+        tokenizer = ModelTokenizer(files, limit, settings.get("do_lower_case", False))
         self.name, self.revision = f"{method}:{files.name}", f"{files.identity}.{method}"
-        self._run: Callable[[Sequence[Tokens]], Floats]
-        if few_texts:
-            network = Network(checkpoint, limit, head.first_token_only)
-            self._run = lambda tokens: head.finish(network.run(tokens, head.pool, {}))
-            self.precision, self.fingerprint = FLOAT32, self.revision
-        else:
-            runtime = Runtime(checkpoint, self._tokenizer, head)
-            self._run = runtime.run_tokens
-            self.precision, self.fingerprint = runtime.precision, runtime.fingerprint
+        unusual = head.unusual_settings(tokenizer)
+        with float32_demanded.set(few_texts or float32_demanded.get()):
+            self._runtime = Runtime(checkpoint, tokenizer, head, unusual)
+        self.fingerprint = self._runtime.fingerprint
+
+    @property
+    def precision(self) -> str:
+        return self._runtime.precision
 
     def __reduce__(self) -> tuple[object, ...]:
         """A cluster's worker builds the model again, for its own processor."""
@@ -77,5 +75,4 @@ class PooledEncoder:
         return unit_rows(vectors), cut
 
     def raw_noting_cuts(self, texts: Sequence[str]) -> tuple[Vectors, NDArray[np.bool_]]:
-        tokens = self._tokenizer([self._head.prompt + text for text in texts])
-        return self._run(tokens), np.array([text.cut for text in tokens], bool)
+        return self._runtime.run([self._head.prompt + text for text in texts])

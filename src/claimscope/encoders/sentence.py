@@ -30,9 +30,14 @@ class SentenceEncoder:
         settings = files.json("sentence_bert_config.json")
         self.max_tokens = checkpoint.token_limit(settings.get("max_seq_length"))
         tokenizer = ModelTokenizer(files, self.max_tokens, settings.get("do_lower_case", False))
-        self._runtime = Runtime(checkpoint, tokenizer, self._head)
+        unusual = self._head.unusual_settings(tokenizer)
+        self._runtime = Runtime(checkpoint, tokenizer, self._head, unusual)
         self.name, self.revision = name_and_revision(files, adapter)
-        self.precision, self.fingerprint = self._runtime.precision, self._runtime.fingerprint
+        self.fingerprint = self._runtime.fingerprint
+
+    @property
+    def precision(self) -> str:
+        return self._runtime.precision
 
     def __reduce__(self) -> tuple[object, ...]:
         """A cluster's worker builds the model again, for its own processor."""

@@ -5,16 +5,24 @@ import platform
 import re
 import shutil
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import lru_cache, wraps
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
+
+import numpy as np
 
 from claimscope.errors import ClaimscopeError, import_extra
+from claimscope.progress import log
+from claimscope.transformer.tensors import Floats
 
 FLOAT32 = "float32"
-# Set on a cluster's worker when the run that it serves has asked for float32.
+TRIAL_TEXTS = 4  # On these a GPU must agree with the processor.
+# As on a cluster's worker, when the run that it serves has asked for float32.
 float32_demanded = ContextVar("float32_demanded", default=False)
 
 
@@ -34,15 +42,40 @@ def torch_device() -> str | None:
         )
     if asked == "cpu" or (asked == "auto" and not (_may_have_gpu() and find_spec("torch"))):
         return None
-    torch = import_extra("torch", "torch", "Using a GPU")
-    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
-    gpus = ["cuda", *gpus] if torch.cuda.is_available() else []
-    gpus += ["mps"] if torch.backends.mps.is_available() else []
     if asked == "auto":
-        return gpus[0] if gpus else None
-    if asked not in [*gpus, "torch-cpu"]:
+        with giving_way("the GPU", ImportError, OSError):  # PyTorch may be there, but broken.
+            return next(iter(_gpus(import_module("torch"))), None)
+        return None
+    if asked not in [*_gpus(import_extra("torch", "torch", "Using a GPU")), "torch-cpu"]:
         raise ClaimscopeError(f"CLAIMSCOPE_DEVICE is '{asked}', but PyTorch finds no such GPU.")
     return asked.removeprefix("torch-")
+
+
+def _gpus(torch: ModuleType) -> list[str]:
+    gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    gpus = ["cuda", *gpus] if torch.cuda.is_available() else []
+    return [*gpus, "mps"] if torch.backends.mps.is_available() else gpus
+
+
+class WrongResults(RuntimeError):
+    def __str__(self) -> str:
+        return "its results are wrong, or overflow"
+
+
+def finite(results: Floats) -> Floats:
+    if not np.isfinite(results).all():
+        raise WrongResults
+    return results
+
+
+@contextmanager
+def giving_way(device: str, *also: type[Exception]) -> Iterator[None]:
+    """If the GPU fails, as when it is too old or full, say so and go on after this block."""
+    try:
+        yield
+    except (RuntimeError, AssertionError, *also) as error:
+        reason = str(error).strip().partition("\n")[0][:150]
+        log.warning("PyTorch failed on %s (%s), so the processor takes over.", device, reason)
 
 
 def half_precision(device: str) -> str:

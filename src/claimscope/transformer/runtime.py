@@ -4,18 +4,29 @@ import hashlib
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.resources import files
+from threading import Lock
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from claimscope.errors import ClaimscopeError
 from claimscope.files import user_cache
 from claimscope.kernels.instructions import NATIVE
+from claimscope.kernels.trust import passes
 from claimscope.progress import log
 from claimscope.transformer.checkpoint import Checkpoint
-from claimscope.transformer.devices import FLOAT32, float32_only, half_precision, torch_device
+from claimscope.transformer.devices import (
+    FLOAT32,
+    TRIAL_TEXTS,
+    WrongResults,
+    finite,
+    float32_only,
+    giving_way,
+    half_precision,
+    torch_device,
+)
 from claimscope.transformer.network import Network, Pool
+from claimscope.transformer.plain import FLOAT_KERNELS, INT8_KERNELS
 from claimscope.transformer.precision import (
     Int8Layers,
     choose_int8_layers,
@@ -36,6 +47,7 @@ class _Prepared(NamedTuple):
     stack: Stack
     bits: Literal[8, 16, 32] = 32
     precision: str = FLOAT32
+    device: str | None = None
 
 
 class Head(Protocol):
@@ -57,21 +69,30 @@ class Head(Protocol):
 
 
 class Runtime:
-    """``fingerprint`` names the model and head on any machine.
+    """``fingerprint`` names the model, the head and any ``settings`` on any machine.
 
     ``bits`` is the width of the narrowest numbers that it runs in here, and ``precision`` says
-    so in the words that studies and caches record.
+    so in the words that studies and caches record. Both change if a GPU fails, as the processor
+    then takes over.
     """
 
-    def __init__(self, checkpoint: Checkpoint, tokenizer: ModelTokenizer, head: Head) -> None:
-        self._tokenizer = tokenizer
-        self._head = head
+    def __init__(
+        self, checkpoint: Checkpoint, tokenizer: ModelTokenizer, head: Head, settings: str = ""
+    ) -> None:
+        self._checkpoint, self._tokenizer, self._head = checkpoint, tokenizer, head
         stack = f"{checkpoint.identity} {checkpoint.depth}"
-        self.fingerprint = _digest(f"{stack} {type(head).__name__} {_ARITHMETIC_VERSION}")
+        self.fingerprint = _digest(f"{stack} {type(head).__name__} {_ARITHMETIC_VERSION}{settings}")
+        self._float32_only, self._changing_over = float32_only(), Lock()
         device = torch_device()
-        self._stack, self.bits, self.precision = (
-            self._on_device(checkpoint, device) if device else self._on_processor(checkpoint)
-        )
+        self._prepared = (device and self._on_device(device)) or self._on_processor()
+
+    @property
+    def bits(self) -> int:
+        return self._prepared.bits
+
+    @property
+    def precision(self) -> str:
+        return self._prepared.precision
 
     def run(self, inputs: Inputs) -> tuple[Floats, NDArray[np.bool_]]:
         """A result per input, and whether each was cut at the model's length limit."""
@@ -80,38 +101,48 @@ class Runtime:
 
     def run_tokens(self, tokens: Sequence[Tokens]) -> Floats:
         """The rows of every input, one input after another."""
-        results = self._results(self._stack, tokens)
-        if self.bits == 16 and not np.isfinite(results).all():
-            raise ClaimscopeError(
-                "The model overflows in half precision. Set CLAIMSCOPE_PRECISION=float32."
-            )
-        return results
+        if (prepared := self._prepared).device:
+            with giving_way(prepared.device):
+                return finite(self._results(prepared.stack, tokens))
+            with self._changing_over:
+                if self._prepared.device:
+                    self._prepared = self._on_processor()
+        return self._results(self._prepared.stack, tokens)
 
     def _results(self, stack: Stack, tokens: Sequence[Tokens]) -> Floats:
         return self._head.finish(stack(tokens, self._head.pool))
 
-    def _on_device(self, checkpoint: Checkpoint, device: str) -> _Prepared:
+    def _on_device(self, device: str) -> _Prepared | None:
         from claimscope.transformer.torch_network import TorchNetwork
 
-        limit = self._tokenizer.max_tokens
-        network = TorchNetwork(checkpoint, limit, self._head.first_token_only, device)
-        if not float32_only():
-            checking = self._sample(calibration_texts()[1::3])
-            exact = self._results(network.run, checking)
-            network.load(half=True)
-            if self._head.faithful(exact, self._results(network.run, checking)):
-                return _Prepared(network.run, 16, half_precision(device))
-            network.load(half=False)
-        return _Prepared(network.run)
+        head, checking = self._head, self._sample(calibration_texts()[1::3])
+        few = checking[:TRIAL_TEXTS]
+        with giving_way(device):
+            limit = self._tokenizer.max_tokens
+            network = TorchNetwork(self._checkpoint, limit, head.first_token_only, device)
+            expected = self._results(_with_layers(self._network(), {}), few)
+            if not head.faithful(expected, self._results(network.run, few)):
+                raise WrongResults
+            if not self._float32_only:
+                exact = self._results(network.run, checking)
+                network.load(half=True)
+                if head.faithful(exact, self._results(network.run, checking)):
+                    return _Prepared(network.run, 16, half_precision(device), device)
+                network.load(half=False)
+            return _Prepared(network.run, device=device)
+        return None
 
-    def _on_processor(self, checkpoint: Checkpoint) -> _Prepared:
-        network = Network(checkpoint, self._tokenizer.max_tokens, self._head.first_token_only)
-        if float32_only() or not NATIVE:
+    def _network(self) -> Network:
+        return Network(self._checkpoint, self._tokenizer.max_tokens, self._head.first_token_only)
+
+    def _on_processor(self) -> _Prepared:
+        network = self._network()
+        if self._float32_only or not (NATIVE and passes(FLOAT_KERNELS) and passes(INT8_KERNELS)):
             return _Prepared(_with_layers(network, {}))
         prepared = user_cache() / "models" / f"{_digest(f'{self.fingerprint} {NATIVE.name}')}.npz"
         layers = load_layers(prepared)
         if layers is None:
-            log.info(_PREPARING, checkpoint.files.name)
+            log.info(_PREPARING, self._checkpoint.files.name)
             layers = self._choose_layers(network)
             save_layers(layers, prepared)
         precision = f"int8 in {len(layers)} of {len(network.linear_names)} layers ({NATIVE.name})"

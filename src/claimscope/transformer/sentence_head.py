@@ -1,5 +1,6 @@
 """Sentence vectors, following a model's sentence-transformers configuration."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 
@@ -9,6 +10,7 @@ from claimscope.transformer.checkpoint import Affine, UnsupportedModel
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.rowwise import activate
 from claimscope.transformer.tensors import Floats, as_float32, map_tensors, unit_rows
+from claimscope.transformer.tokenizer import ModelTokenizer
 
 _POOLS: dict[str, Callable[[Floats], Floats]] = {
     "cls": lambda states: states[0],
@@ -34,6 +36,8 @@ class SentenceHead:
     """Pooling, then any dense layers. A plain checkpoint gets the mean of its tokens."""
 
     first_token_only = False
+    prompt = query_prompt = ""
+    _width: int | None = None
 
     def __init__(self, files: ModelFiles) -> None:
         self._files = files
@@ -44,12 +48,20 @@ class SentenceHead:
             self._add(module["type"], module["path"])
         settings = files.json("config_sentence_transformers.json")
         prompts = settings.get("prompts") or {}
-        self.prompt: str = prompts.get(settings.get("default_prompt_name")) or ""
-        self.query_prompt: str = prompts.get("query") or self.prompt
-        if settings.get("truncate_dim"):
-            self._steps.append(lambda rows: rows[:, : settings["truncate_dim"]])
+        self.prompt = prompts.get(settings.get("default_prompt_name")) or ""
+        self.query_prompt = prompts.get("query") or self.prompt
+        self._width = settings.get("truncate_dim")
+        if self._width:
+            self._steps.append(lambda rows: rows[:, : self._width])
         if not self._pools_prompt and self.query_prompt + self.prompt:
             raise self._unsupported("pooling that leaves out the prompt")
+
+    def unusual_settings(self, tokenizer: ModelTokenizer) -> str:
+        """For the fingerprint. The default model's add nothing, as studies and caches hold its."""
+        dense = sum(isinstance(step, Affine) for step in self._steps)
+        prompts = self.prompt, self.query_prompt
+        found = self._modes, dense, self._width, prompts, tokenizer.max_tokens, tokenizer.lower_case
+        return "" if found == (["mean"], 0, None, ("", ""), 256, False) else json.dumps(found)
 
     def pool(self, states: Floats) -> Floats:
         return np.concatenate([_POOLS[mode](states) for mode in self._modes])

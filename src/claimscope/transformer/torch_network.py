@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from claimscope.errors import ClaimscopeError
 from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.network import Pool
 from claimscope.transformer.positions import distance_tables
@@ -79,15 +78,10 @@ class TorchNetwork:
         for row, text in zip(embedded, batch, strict=True):
             row[: len(text.ids)] = self._checkpoint.embed(text.ids, text.types)
         padding = np.where(np.arange(lengths.max()) < lengths[:, None], 0, -np.inf).astype("f")
-        try:
-            with _using_device, torch.inference_mode():
-                inputs = (torch.from_numpy(array) for array in (embedded, padding[:, None, None]))
-                states = self._forward(*(x.to(self._device).to(self._dtype) for x in inputs))
-                found: Floats = states.float().cpu().numpy()
-        except torch.OutOfMemoryError as error:
-            raise ClaimscopeError(
-                "The GPU is out of memory. Stop what else uses it, or set CLAIMSCOPE_DEVICE=cpu."
-            ) from error
+        with _using_device, torch.inference_mode():
+            inputs = (torch.from_numpy(array) for array in (embedded, padding[:, None, None]))
+            states = self._forward(*(x.to(self._device).to(self._dtype) for x in inputs))
+            found: Floats = states.float().cpu().numpy()
         return found
 
     def _forward(self, states: torch.Tensor, padding: torch.Tensor) -> torch.Tensor:

@@ -50,8 +50,11 @@ class SyntaxModel:
         self._states = WordStates(checkpoint, details["max_tokens"], shape)
         self._dependencies.project = self._states.as_fast(self._dependencies.projection)
         self.revision = checkpoint.identity
-        self.precision = self._states.runtime.precision
         self.fingerprint = self._states.runtime.fingerprint
+
+    @property
+    def precision(self) -> str:
+        return self._states.runtime.precision
 
     def annotate(
         self, sentences: Iterable[Sentence], layers: Collection[str] = DEFAULT_LAYERS
