@@ -2,10 +2,10 @@
 
 import numpy as np
 import polars as pl
-from numba import njit
 from numpy.typing import NDArray
 
 from claimscope.encoders.protocol import Vectors
+from claimscope.kernels.compiling import compiled
 
 Indices = NDArray[np.int64]
 
@@ -50,7 +50,7 @@ def _sentence_numbers(passages: pl.DataFrame) -> tuple[Indices, Indices]:
     return numbered["first"].to_numpy(), numbered["last"].to_numpy()
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def pair_products(
     vectors: Vectors, claims: Vectors, passage: Indices, claim: Indices
 ) -> NDArray[np.float64]:
@@ -64,7 +64,7 @@ def pair_products(
     return cosines
 
 
-@njit(cache=True)
+@compiled()
 def _without_overlaps(claim: Indices, first: Indices, last: Indices) -> Indices:
     kept, count = np.empty(len(claim), np.int64), 0
     if not len(claim):

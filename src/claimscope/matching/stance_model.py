@@ -42,11 +42,15 @@ class StanceModel:
         head = ClassifierHead(checkpoint)
         tokenizer = ModelTokenizer(base, min(checkpoint.token_limit(), _MAX_TOKENS))
         self._runtime = Runtime(checkpoint, tokenizer, head)
-        self.precision, self.fingerprint = self._runtime.precision, self._runtime.fingerprint
+        self.fingerprint = self._runtime.fingerprint
         self.languages = frozenset(languages)
         self.base = f"{base.name}@{base.revision}" if adapter else None
         self.name = DEFAULT_NAME if adapter == _SHIPPED else adapter.name if adapter else base.name
         self.revision = hash_files([adapter]) if adapter else base.identity
+
+    @property
+    def precision(self) -> str:
+        return self._runtime.precision
 
     def __reduce__(self) -> tuple[object, ...]:
         """A cluster's worker builds the model again, for its own processor."""
