@@ -2,9 +2,11 @@ import os
 import re
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
+import typer
 
 
 def claimscope(*arguments, **environment):
@@ -45,6 +47,43 @@ def test_a_mistake_gives_one_line_and_leaves_nothing_behind(tmp_path, arguments,
     assert done.stderr.count("\n") == 1
     assert message in done.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["header.csv", "t.csv"]
+
+
+@pytest.mark.parametrize("code_page", ["cp1252", "cp932"])
+def test_redirected_output_is_whole_in_any_code_page(tmp_path, code_page):
+    (tmp_path / "t.csv").write_text("text\nŁódź wants trams, 東京 too\n", "utf-8")
+    shown = claimscope("read", tmp_path / "t.csv", PYTHONIOENCODING=code_page)
+    assert "Łódź wants trams, 東京" in shown.stdout
+    assert "Łódź.csv" in claimscope("read", "Łódź.csv", PYTHONIOENCODING=code_page).stderr
+
+
+def test_on_windows_a_pattern_reaches_the_reader_as_typed(tmp_path, monkeypatch):
+    from claimscope.cli.main import main
+
+    for name in ("a.csv", "b.csv"):
+        (tmp_path / name).touch()
+    pattern, run = str(tmp_path / "*.csv"), Mock(side_effect=SystemExit)
+    monkeypatch.setattr("typer.core.os", Mock(wraps=os, environ=os.environ))
+    typer.core.os.name = "nt"
+    monkeypatch.setattr("claimscope.cli.main.gc", Mock())
+    monkeypatch.setitem(vars(sys.modules["claimscope"]), "run", run)
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    arguments = ["run", "--posts", "$HOME.csv", "--news", pattern, "-o", "study"]
+    monkeypatch.setattr(sys, "argv", ["claimscope", *arguments])
+    with pytest.raises(SystemExit):
+        main()
+    assert [list(map(str, side)) for side in run.call_args.args[:2]] == [["$HOME.csv"], [pattern]]
+
+
+def test_the_libraries_keep_to_the_number_of_threads():
+    program = (
+        "import os, claimscope, polars, numpy, threadpoolctl;"
+        "pools = [pool['num_threads'] for pool in threadpoolctl.threadpool_info()];"
+        "print({polars.thread_pool_size(), int(os.environ['RAYON_NUM_THREADS']), *pools})"
+    )
+    plain = {name: value for name, value in os.environ.items() if "THREADS" not in name}
+    command, asked = [sys.executable, "-c", program], plain | {"CLAIMSCOPE_THREADS": "1"}
+    assert subprocess.check_output(command, env=asked, text=True).strip() == "{1}"
 
 
 def test_help_imports_nothing_heavy():

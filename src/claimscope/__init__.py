@@ -63,3 +63,7 @@ lazy from claimscope.workflow import (
 
 __version__ = "0.1.0"
 __all__ = [name for name in dir() if not name.startswith("_")]
+
+from claimscope.threads import limit_libraries
+
+limit_libraries()

@@ -103,11 +103,15 @@ app.add_typer(codebook, name="codebook")
 def main() -> None:
     # Searching modules for garbage, as they load and at exit, is a quarter of a short run.
     gc.set_threshold(200_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # A folder's name need not be text.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A file or pipe may get a code page, as on Windows. A folder's name need not be text.
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         with explaining_full_disk():
-            app()
+            # Typer would expand a quoted "a/*.csv", and any $, % or ? in a claim.
+            app(windows_expand_args=False)
     except (ClaimscopeError, OSError) as error:
         typer.echo(f"Error: {printable(error)}", err=True)
         sys.exit(1)
