@@ -123,8 +123,9 @@ def load_writer(writer: Any, url: str | None) -> Chat:
             os.fspath(writer), use_safetensors=True, dtype="float32"
         )
     except (OSError, ValueError) as error:
+        reason = str(error).strip().partition("\n")[0]
         raise ClaimscopeError(
-            f"Cannot load '{writer}' as a chat model. Check the name and the network, or name a "
+            f"Cannot load '{writer}' as a chat model ({reason}). Name another, or a "
             f"server with {option('writer_url')}."
         ) from error
     if not tokenizer.chat_template:
