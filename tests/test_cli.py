@@ -75,6 +75,16 @@ def test_on_windows_a_pattern_reaches_the_reader_as_typed(tmp_path, monkeypatch)
     assert [list(map(str, side)) for side in run.call_args.args[:2]] == [["$HOME.csv"], [pattern]]
 
 
+def test_without_numba_as_on_an_intel_mac_a_model_is_refused_in_one_line(tmp_path):
+    (tmp_path / "t.csv").write_text("text\nSave the lido\n")
+    program = (
+        "import sys; sys.modules.update(numba=None); from claimscope.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", program, "embed", tmp_path / "t.csv", "-o", tmp_path / "v.npy"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert re.fullmatch("Error: This needs Numba.*\n", done.stderr)
+
+
 def test_the_libraries_keep_to_the_number_of_threads():
     program = (
         "import os, claimscope, polars, numpy, threadpoolctl;"

@@ -115,5 +115,9 @@ def main() -> None:
     except (ClaimscopeError, OSError) as error:
         typer.echo(f"Error: {printable(error)}", err=True)
         sys.exit(1)
+    except ModuleNotFoundError as error:
+        if not str(error.name).startswith(("numba", "llvmlite")):
+            raise
+        sys.exit("Error: This needs Numba. On an Intel Mac, see docs/platforms.md to install it.")
     finally:
         gc.freeze()
