@@ -24,7 +24,7 @@ class _NamedBySources(CompileResultCacheImpl):
     """Numba watches only a kernel's own file, though it builds in what that file imports."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
+        super().__init__(function)  # type: ignore[no-untyped-call]
         self._filename_base += f".{sources_digest(Path(inspect.getfile(function)).parent)}"
 
 
@@ -42,7 +42,7 @@ def compiled[Kernel: Callable[..., Any]](**options: Any) -> Callable[[Kernel], K
     def decorate(function: Kernel) -> Kernel:
         kernel: Any = njit(**options)(function)
         with suppress(RuntimeError):  # No folder can be written, so each run compiles.
-            kernel._cache = _Cache(function)
+            kernel._cache = _Cache(function)  # type: ignore[no-untyped-call]
         return cast(Kernel, kernel)
 
     return decorate
@@ -51,4 +51,4 @@ def compiled[Kernel: Callable[..., Any]](**options: Any) -> Callable[[Kernel], K
 def parallel_kernel[Kernel: Callable[..., Any]](function: Kernel) -> Kernel:
     """Compile with only ``prange`` in parallel. Numba would do every array expression too."""
     loops = {"prange": True, "numpy": False, "setitem": False, "reduction": False}
-    return cast(Kernel, compiled(parallel=loops, error_model="numpy")(function))
+    return compiled(parallel=loops, error_model="numpy")(function)

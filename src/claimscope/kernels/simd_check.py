@@ -28,7 +28,7 @@ def vector_operations() -> None:
     floats = random.uniform(0.1, 9, (2, 2 * LANES)).astype(np.float32)
     a, b = floats[0, 1 : LANES + 1], floats[1, LANES:]
     for kind in (np.uint16, np.int32):
-        counts = random.integers(0, 2**16, (1, 2 * LANES)).astype(kind)
+        counts: NDArray[Any] = random.integers(0, 2**16, (1, 2 * LANES)).astype(kind)
         out = np.zeros((5, LANES), np.float32)
         _operate(floats, counts, out)
         mixed = (a + b) * a / b - counts[0, 3 : LANES + 3]

@@ -80,8 +80,8 @@ def _run(check: str) -> tuple[str, bool]:
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             timeout=_MOST_SECONDS,
         )
-    except subprocess.TimeoutExpired:
-        return "it did not finish", True
+    except subprocess.TimeoutExpired:  # As when a laptop has slept.
+        return "it did not finish", False
     except OSError as error:
         return f"it could not start: {error}", False
     said = done.stdout.decode(errors="replace").split()

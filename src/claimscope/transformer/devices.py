@@ -71,9 +71,11 @@ def finite(results: Floats) -> Floats:
 @contextmanager
 def giving_way(device: str, *also: type[Exception]) -> Iterator[None]:
     """If the GPU fails, as when it is too old or full, say so and go on after this block."""
+    # A build without CUDA asserts that it has none.
+    faults: tuple[type[Exception], ...] = (RuntimeError, AssertionError, *also)
     try:
         yield
-    except (RuntimeError, AssertionError, *also) as error:
+    except faults as error:
         reason = str(error).strip().partition("\n")[0][:150]
         log.warning("PyTorch failed on %s (%s), so the processor takes over.", device, reason)
 

@@ -13,7 +13,7 @@ from typing import Any
 
 lazy import huggingface_hub
 lazy from huggingface_hub import constants, errors
-lazy from huggingface_hub.utils import httpx
+lazy from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from claimscope.errors import ClaimscopeError
 from claimscope.files import replacing, user_cache
@@ -66,7 +66,8 @@ def repository_files(repository: str, revision: str | None) -> list[str]:
             return listed
         listed = huggingface_hub.list_repo_files(repository, revision=revision)
     if _is_commit(revision):
-        with suppress(OSError, ClaimscopeError), replacing(_list_path(revision)) as file:
+        path = _list_path(repository, revision)
+        with suppress(OSError, ClaimscopeError), replacing(path) as file:
             file.write_text("\n".join(listed), "utf-8")
     return listed
 
@@ -75,8 +76,9 @@ def _is_commit(revision: str | None) -> bool:
     return bool(_COMMIT.fullmatch(revision or ""))
 
 
-def _list_path(commit: str | None) -> Path:
-    return user_cache() / "models" / f"{commit}.files"
+def _list_path(repository: str, commit: str | None) -> Path:
+    snapshot = os.fsencode(f"{constants.HF_HUB_CACHE} {repository} {commit}")
+    return user_cache() / "models" / f"{hashlib.sha256(snapshot).hexdigest()[:16]}.files"
 
 
 def _listed_earlier(repository: str, revision: str | None) -> list[str]:
@@ -86,7 +88,7 @@ def _listed_earlier(repository: str, revision: str | None) -> list[str]:
             tree = huggingface_hub.get_cached_repo_tree(repository, revision=revision)
             return [file.path for file in tree]
         with suppress(OSError):
-            return _list_path(revision).read_text("utf-8").splitlines()
+            return _list_path(repository, revision).read_text("utf-8").splitlines()
     return []
 
 

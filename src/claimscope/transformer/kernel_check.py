@@ -36,7 +36,7 @@ def float_kernels() -> None:
             require_close(found, expected, f"{family}'s attention", 5e-4)
 
     for name in ("gelu", "gelu_new"):
-        found = np.append(np.linspace(-12, 12, 1001, dtype=f32), f32([-1e4, 1e4]))
+        found = np.array([*np.linspace(-12, 12, 1001), -1e4, 1e4], f32)
         expected = found.copy()
         gelu_kernel(found, name)
         plain.gelu(expected, name)
@@ -62,7 +62,7 @@ def int8_kernels() -> None:
         steps[0], steps[:, 0], steps[:, 1] = 255, 0, 255
         scaled = (steps - _random.integers(0, 256, (rows, 1))) * _random.uniform(1, 2, (rows, 1))
         centre, gain = _normal(width), np.exp(_normal(width))
-        scale, bias = _normal(outputs) / 1000, _normal(outputs)
+        scale, bias = _normal(outputs) * f32(1e-3), _normal(outputs)
         layer = Int8Linear.pack(centre, gain, integers, scale, bias)
         found = layer((scaled / gain + centre).astype(f32))
         require_close(found, scaled @ integers.T * scale + bias, "an 8-bit product", 2e-3)
