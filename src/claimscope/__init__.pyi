@@ -121,7 +121,7 @@ class TermMatrix(_TermMatrix):
         group : str | None, default None
             Column to compare by, such as outlet or party; or 'none'.
         sheet : str | None, default None
-            Worksheet to read, by name.
+            Worksheet to read, or list in a JSON file, by name.
         text_per : Literal['line', 'file'] | None, default None
             What one text is in plain text files. Default: file in a folder or glob, else line.
         encoding : str | None, default None
@@ -173,7 +173,7 @@ class TopicModel(_TopicModel):
         group : str | None, default None
             Column to compare by, such as outlet or party; or 'none'.
         sheet : str | None, default None
-            Worksheet to read, by name.
+            Worksheet to read, or list in a JSON file, by name.
         text_per : Literal['line', 'file'] | None, default None
             What one text is in plain text files. Default: file in a folder or glob, else line.
         encoding : str | None, default None
@@ -232,7 +232,7 @@ class TopicModel(_TopicModel):
         group : str | None, default None
             Column to compare by, such as outlet or party; or 'none'.
         sheet : str | None, default None
-            Worksheet to read, by name.
+            Worksheet to read, or list in a JSON file, by name.
         text_per : Literal['line', 'file'] | None, default None
             What one text is in plain text files. Default: file in a folder or glob, else line.
         encoding : str | None, default None
@@ -335,7 +335,7 @@ def annotate(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -384,7 +384,7 @@ def assign(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -451,7 +451,7 @@ def compare(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -498,7 +498,7 @@ def contextual_vectors(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -586,7 +586,7 @@ def cooccurrence_ratios(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -707,7 +707,7 @@ def count(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -838,7 +838,7 @@ def discover(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -908,7 +908,7 @@ def embed(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -1051,7 +1051,7 @@ def extract_relations(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -1241,7 +1241,7 @@ def fit_topics(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -1392,7 +1392,7 @@ def metaphors(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -1482,7 +1482,7 @@ def read(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -1733,7 +1733,7 @@ def run(
     posts_group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     posts_sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     posts_text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     posts_encoding : str | None, default None
@@ -1765,7 +1765,7 @@ def run(
     news_group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     news_sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     news_text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     news_encoding : str | None, default None
@@ -1893,7 +1893,7 @@ def search(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -1961,7 +1961,7 @@ def sentiment(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -2115,7 +2115,7 @@ def tokens(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -2229,7 +2229,7 @@ def trace(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -2373,7 +2373,7 @@ def train_word_vectors(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None
@@ -2489,7 +2489,7 @@ def word_senses(
     group : str | None, default None
         Column to compare by, such as outlet or party; or 'none'.
     sheet : str | None, default None
-        Worksheet to read, by name.
+        Worksheet to read, or list in a JSON file, by name.
     text_per : Literal['line', 'file'] | None, default None
         What one text is in plain text files. Default: file in a folder or glob, else line.
     encoding : str | None, default None

@@ -8,7 +8,6 @@ from claimscope.discovery.selection import Selector
 from claimscope.matching.stance import Judge
 from tests.planted import WordEncoder, WordStance
 
-
 POSTS = []
 
 
