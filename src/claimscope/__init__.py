@@ -4,6 +4,8 @@
 # to an option, `make stubs` writes __init__.pyi again.
 # ruff: noqa: F401
 
+from os import environ as _environ
+
 lazy from claimscope.codebook.editor import CodebookEditor
 lazy from claimscope.corpus.corpus import Corpus
 lazy from claimscope.corpus.reader import read
@@ -22,6 +24,7 @@ lazy from claimscope.nlp.terms.matrix import TermMatrix
 lazy from claimscope.nlp.words.vectors import WordVectors
 lazy from claimscope.reporting.report import Report
 lazy from claimscope.results import Study
+lazy from claimscope.threads import limit_libraries as _limit_libraries
 lazy from claimscope.toolkit.annotate import annotate
 lazy from claimscope.toolkit.annotate_results import Annotations
 lazy from claimscope.toolkit.compare import Comparison, compare
@@ -64,6 +67,5 @@ lazy from claimscope.workflow import (
 __version__ = "0.1.0"
 __all__ = [name for name in dir() if not name.startswith("_")]
 
-from claimscope.threads import limit_libraries
-
-limit_libraries()
+if _environ.get("CLAIMSCOPE_THREADS"):
+    _limit_libraries()

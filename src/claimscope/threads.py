@@ -24,10 +24,9 @@ _LIBRARY_THREADS = (
 
 def limit_libraries() -> None:
     """Pass ``CLAIMSCOPE_THREADS`` on to libraries that have not been given a number."""
-    if os.environ.get("CLAIMSCOPE_THREADS"):
-        with suppress(ClaimscopeError):  # A wrong value is refused when work starts.
-            for variable in _LIBRARY_THREADS:
-                os.environ.setdefault(variable, str(cores()))
+    with suppress(ClaimscopeError):  # A wrong value is refused when work starts.
+        for variable in _LIBRARY_THREADS:
+            os.environ.setdefault(variable, str(cores()))
 
 
 def cores() -> int:

@@ -100,15 +100,15 @@ class Nesting:
 
         Two slogans that open alike can seem to agree, however different their subjects.
         """
-        read = [
-            (number, parent.statement, self.texts[post])
-            for number, (child, parent) in enumerate(pairs)
-            for agreeing in [child.judged[child.agreement[child.judged] >= CUTOFF]]
-            for post in child.posts[agreeing[:POSTS_TRIED]]
+        posts = [
+            child.posts[child.judged[child.agreement[child.judged] >= CUTOFF]][:POSTS_TRIED]
+            for child, _ in pairs
         ]
-        numbers, claims, texts = ([row[column] for row in read] for column in range(3))
-        sums = np.bincount(numbers, self.judge.judge(claims, texts)[:, 0], len(pairs))
-        return sums / np.bincount(numbers, None, len(pairs)).clip(1)
+        counts = np.array([len(each) for each in posts], int)
+        pair = np.repeat(np.arange(len(pairs)), counts)
+        texts = [self.texts[post] for each in posts for post in each]
+        read = self.judge.judge([pairs[number][1].statement for number in pair], texts)
+        return np.asarray(np.bincount(pair, read[:, 0], len(pairs)) / counts.clip(1))
 
     def _makes(self, pairs: list[_Pair]) -> Numbers:
         """For each pair, the probability that the first statement makes the second."""

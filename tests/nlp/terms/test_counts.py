@@ -48,8 +48,8 @@ def test_links_escapes_and_retweet_prefixes_are_not_counted():
     assert count(["RT @ann: oil&amp;gas\\nnow https://t.co/x"]).terms == ["gas", "now", "oil"]
 
 
-def test_an_empty_stem_is_no_term():
-    assert count(["s ponies"], stem="porter").terms == ["poni"]
+def test_a_word_that_porter_would_empty_stays():
+    assert count(["s ponies"], stem="porter").terms == ["poni", "s"]
 
 
 def test_smooth_tfidf_matches_scikit_learn(random_texts):
