@@ -90,7 +90,7 @@ def test_a_mastodon_archive_gives_its_outbox(save):
     assert rows == [("Hello", None), ("", "boost without its text")]
 
 
-def test_one_to_one_chats_on_telegram_are_private(save):
+def test_one_to_one_chats_are_private_unless_exported_by_themselves(save):
     def chat(kind, text):
         return {"type": kind, "messages": [{"type": "message", "from_id": "u1", "text": text}]}
 
@@ -98,6 +98,12 @@ def test_one_to_one_chats_on_telegram_are_private(save):
     table = read(save("result.json", json.dumps({"chats": {"list": chats}}))).table
     assert table["set_aside"].to_list() == ["private message", None]
     assert "SECRET" not in table.write_csv()
+    assert texts(save("one.json", json.dumps(chat("personal_chat", "Mine")))) == ["Mine"]
+
+    members = {"channels.json": "[]"}
+    for folder in ("general", "D04AB12CD", "mpdm-ann--bo-1"):
+        members[f"{folder}/2024-05-14.json"] = json.dumps([{"ts": "1715682600.1", "text": folder}])
+    assert texts(save("slack.zip", zipped(members))) == ["general"]
 
 
 def test_lists_of_one_kind_are_read_together_and_others_are_a_question(save):
@@ -135,10 +141,9 @@ def test_a_file_with_no_whole_record_is_refused(save):
 def test_a_list_or_raw_json_is_never_a_text():
     assert texts([{"id": 1, "body": ["First part.", "Second."]}]) == ["First part.\n\nSecond."]
     for cells in ([["a", "b"]], ['{"full_text": "Hello there"}'], ["['a', 'b']"]):
-        with pytest.raises(ClaimscopeError, match="no column of texts"):
-            read(pl.DataFrame({"text": cells}))
-        with pytest.raises(ClaimscopeError, match="holds lists or records"):
-            read(pl.DataFrame({"text": cells}), text="text")
+        for named in (None, "text"):
+            with pytest.raises(ClaimscopeError, match="holds lists or records"):
+                read(pl.DataFrame({"text": cells}), text=named)
 
 
 def test_the_fields_of_a_column_of_records_can_have_roles():

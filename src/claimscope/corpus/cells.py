@@ -6,6 +6,8 @@ from unicodedata import normalize
 
 import polars as pl
 
+from claimscope.corpus.vocabulary import words
+
 # What a spreadsheet would run. A leading @mention is harmless unless a call or a link to another
 # program follows, and a signed number is only a number. The apostrophes make the guard
 # reversible for text that already starts with one.
@@ -23,11 +25,11 @@ _DECIMAL = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE]-[0-9]+)?$"
 _STYLED = "\U0001d400-\U0001d7ffℂℊ-ℎℐ-ℒℕℙ-ℝℤℨℬℭℯ-ℱℳℴⒶ-ⓁⓃ-ⓩＡ-Ｚａ-ｚ"
 _ACCENTS = "\u0300-\u036f"
 _GROUPED = r"^[1-9][0-9]{0,2}([.,'’\s][0-9]{3})+$"
-_COUNTS = (
-    r"(?i)count\b|interactions|likes|shares|comments|views|followers|retweets|replies|reactions"
-    r"|impressions|reach|circulation"
+_COUNTS = re.compile(
+    r"((?!av|mean|median|log|norm|pred|std)\w+ )*count|((total|n|num|number|of|post|page|video) )*"
+    r"(interactions|likes|shares|comments|views|followers|retweets|replies|reactions|impressions"
+    r"|reach|circulation)( at posting)?"
 )
-_NO_COUNTS = r"(?i)av(era)?g|mean|median|rate|ratio|score|per[\W_]|log|norm|scaled|%"
 
 
 def _is_formula(text: pl.Expr) -> pl.Expr:
@@ -112,19 +114,22 @@ def plain_letters(texts: pl.Series, compose: bool = False) -> pl.Series:
 
 def whole_counts(column: pl.Series) -> pl.Series:
     """1.450 or 1,450 as 1450, where the column's name or its other cells show that it counts."""
-    is_count = re.search(_COUNTS, column.name) and not re.search(_NO_COUNTS, column.name)
+    is_count = _COUNTS.fullmatch(" ".join(words(column.name)))
     seen = (column if is_count else column.head(200)).drop_nulls()
-    if seen.is_empty() or not re.fullmatch(r"\d[\d.,'’\s]*", seen[0]):
+    if seen.is_empty() or not re.fullmatch(r"[0-9][\d.,'’\s]*", seen[0]):
         return column
-    others = seen.filter(~seen.str.contains(r"^\d+$"))
-    # Whatever writes 12 for 12.000 would write 1.45 for 1.450.
-    shows = len(others) < len(seen) and others.str.contains(r"0$|\D.*\D").any()
-    if others.is_empty() or not (is_count or shows):
+    grouped = seen.filter(seen.str.contains(_GROUPED))
+    if grouped.is_empty() or not column.str.contains(f"{_GROUPED}|{_INTEGER}").all():
         return column
-    is_grouped = column.str.contains(_GROUPED)
-    if not (is_grouped | column.str.contains(r"^\d+$")).all():
-        return column
-    return changed(column, is_grouped.arg_true(), pl.first().str.replace_all(r"\D", ""))
+    if not is_count:
+        # Whatever writes 12 for 12.000 would write 1.45 for 1.450, unless a person typed it. Then
+        # the whole numbers are few, or of the decimals' size.
+        small = seen.filter(seen.str.contains(r"^\d{1,3}$")).cast(pl.Int64).to_list()
+        thousands = min(grouped.str.extract(r"^(\d+)").cast(pl.Int64))
+        is_plain = len(small) >= len(grouped) / 2 and max(small) > 2 * thousands + 2
+        if not (is_plain and grouped.str.contains(r"0$|\D.*\D").any()):
+            return column
+    return column.str.replace_all(r"[.,'’\s]", "")
 
 
 def number_type(column: pl.Series) -> pl.DataType:

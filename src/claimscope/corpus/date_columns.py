@@ -12,7 +12,7 @@ from claimscope.corpus.columns import plain_name
 from claimscope.corpus.contents import DATE, Contents, sample_of
 from claimscope.corpus.dates import parse_dates
 from claimscope.corpus.roles import by_name, unlike
-from claimscope.corpus.vocabulary import OUTER, is_about_another, words
+from claimscope.corpus.vocabulary import OUTER, is_about_another, usual_names, words
 
 # What the words of a name say of a date, from the best sign to the worst.
 _SIGNS = (
@@ -23,7 +23,7 @@ _LATER = r"updated?|edit\w*|modifi\w*|last"
 _NOT_WRITTEN = (
     r"(collect|retriev|scrap|crawl|fetch|download|export|import|ingest|index|access|process|extract"
     r"|archiv|captur|harvest|insert|cod|annotat|delet|expir|join|regist|approv|bann)(ed|ion|e|y)?"
-    r"|load\w*|birth\w*|born|dob|death|died|deadline|due|unreadable|original"
+    r"|checked|saved|load\w*|birth\w*|born|dob|death|died|deadline|due|unreadable|original"
 )
 _NUMBER = r"^(1\d{9}(\d{3}){0,3}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d(\d{6})?)$"
 _SERIAL = r"^[34]\d{4}(\.\d+)?$"
@@ -97,7 +97,8 @@ def date_columns(table: pl.DataFrame, taken: Iterable[str | None]) -> list[DateC
     dated = [c for c in columns if signs[c] is not None and _holds_dates(c, signs[c] or 0)]
 
     def fits(column: Contents, _: int) -> bool:
-        if "." in column.name and plain_name(column.name) != "createdat" and not column.is_dates:
+        is_nested = "." in column.name and plain_name(column.name) not in usual_names("date")
+        if is_nested and not column.is_dates:
             return column in dated
         return column.share(r"\d") > 0 and column.share(r"^\d\d?(:\d\d.*)?$") < 0.5
 
@@ -115,7 +116,8 @@ def date_columns(table: pl.DataFrame, taken: Iterable[str | None]) -> list[DateC
 
     fullest = max(column.filled for column in named)
     rivals = named + [c for c in own if c not in named and c.filled > 2 * fullest]
-    readings = {column: _Reading(column.name, sample) for column in dict.fromkeys(rivals + own)}
+    timed = [column for column in own if signs[column] != 2]
+    readings = {column: _Reading(column.name, sample) for column in dict.fromkeys(rivals + timed)}
     if rivals[1:]:
         rivals = [
             column for column in rivals if any(map(pl.Series.count, readings[column].seconds))
@@ -146,7 +148,9 @@ def _sign(name: str) -> int | None:
 def _holds_dates(column: Contents, sign: int) -> bool:
     """A number needs a name that speaks of time, or it may as well be an id."""
     said = words(column.name)
-    is_timed = sign != 2 and not {"id", "count", "ids"} & set(said)
+    is_timed = (
+        sign != 2 and not {"id", "count", "ids"} & set(said) and said[-1] not in ("number", "no")
+    )
     is_number = is_timed and column.share(_NUMBER + ("|" + _SERIAL) * ("date" in said)) > 0.9
     # 1.2.10 may be a version.
     return is_number or (column.is_dates and (is_timed or column.share(r"\d{4}|/") > 0.8))

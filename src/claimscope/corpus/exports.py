@@ -58,6 +58,9 @@ def _whole_tweet(own: str, *others: str) -> _Rule:
 def _title_and_text(cells: Cells) -> pl.Expr:
     title, text = cells("title", "subject"), cells("selftext", "body")
     is_gone = text.is_in(["[removed]", "[deleted]"]) & title.is_not_null()
+    # A title above several bodies is that of the thread that they comment on.
+    is_comment = cells("body").is_not_null() & (cells("body").n_unique().over(title) > 1)
+    title = pl.when(is_gone | ~is_comment).then(title)
     return pl.concat_str(title, pl.when(~is_gone).then(text), separator="\n\n", ignore_nulls=True)
 
 
@@ -107,6 +110,7 @@ EXPORTS = {
         "type text from_id|actor_id|date_unixtime|text_entities",
         roles={"group": "from"},
         set_aside={
+            # Only among other chats, as in a whole account, does a chat pass on its type.
             DIRECT: lambda cells: cells("outer.type").str.contains("^(personal|bot)_chat|^saved"),
             SERVICE: lambda cells: cells("type") == "service",
         },
@@ -128,7 +132,11 @@ EXPORTS = {
     "Qualtrics and SurveyMonkey": Export(
         "StartDate EndDate ResponseId|RespondentID|RecordedDate",
         roles={"date": "RecordedDate|EndDate", "id": "ResponseId|RespondentID"},
-        headings=lambda cells: ~cells("StartDate").str.contains(r"^[^{]*\d").fill_null(False),
+        headings=lambda cells: (
+            ~cells("StartDate", "EndDate", "ResponseId", "RespondentID")
+            .str.contains(r"^[^{]*\d")
+            .fill_null(False)
+        ),
     ),
 }
 
@@ -149,7 +157,8 @@ def mend(batch: pl.DataFrame) -> tuple[pl.DataFrame, dict[str, str]]:
         for reason, rule in export.set_aside.items():
             batch = _set_aside(batch, rule(cells).fill_null(False), reason)
         for role, names in export.roles.items():
-            if name := next(filter(cells.has, names.split("|")), None):
+            # A researcher may have added a column for the role.
+            if name := next(filter(cells.has, [role, *names.split("|")]), None):
                 roles[role] = cells.names[plain_name(name)]
     return batch, roles
 

@@ -136,6 +136,8 @@ class Intake:
         untyped = any(file.untyped for file in part.files)
         for given in part.batches:
             batch, declared = (given, {}) if is_corpus(given) else mend(given)
+            if part.is_texts:
+                declared["text"] = "text"
             if part.is_cleaned and not self.whole:
                 batch = batch.filter(~self._was_read(batch))
             if part.files:

@@ -12,13 +12,16 @@ from claimscope.corpus.contents import DATE, Contents, sample_of
 from claimscope.corpus.date_columns import DateColumns, date_columns
 from claimscope.corpus.inputs import PROBLEM, NotTextsError, Request
 from claimscope.corpus.roles import usual_column
-from claimscope.corpus.vocabulary import ONE_TEXT, ROLES, rank
+from claimscope.corpus.vocabulary import ACCOUNT_NAMES, ONE_TEXT, ROLES, rank, words
 from claimscope.errors import ClaimscopeError
 
 ADDED = ("copy_of", "set_aside")
 # With group="file", where no column has that name.
 _FILE_NAME = "\0file"
 _HTML = r"(?i)<br ?/?>|<a [^<>]*href=[^<>]*>|</(p|div|span|b|i|em|strong|li|h\d)>"
+_TYPED = r"& |< |<3|(^|\p{Ll} )<br ?/?> \p{Ll}"
+_OF_ACCOUNTS = {"users", "profiles", "accounts", "followers", "follower", "following", "friends"}
+_OF_POSTS = {"title", "views", "view", "play", "plays", "shares", "share", "comments", "comment"}
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,7 @@ def _is_html(texts: Contents) -> bool:
     if not texts.share("<"):
         return False
     share = texts.share(r'(?i)<br ?/?>|<a [^<>]*href="(http|/)|</p>')
-    is_typed = texts.share(r"& |< |<3") >= share or texts.share("(?i)</?script") > share / 10
+    is_typed = texts.share(_TYPED) >= share or texts.share("(?i)</?script") > share / 10
     is_common = share >= 0.02 and share * len(texts.values) > 1.5
     return (is_common and not is_typed) or texts.share(r"(?s)^<(p|div)\b.*</(p|div)>$") > 0.5
 
@@ -173,13 +176,13 @@ def find_layout(
         if len(choices) > 1 and role != "headline" and (whole or role == "text"):
             raise ClaimscopeError(
                 f"In {name}, the {role} could be any of the columns {listed(choices)}. "
-                f"Choose one with {request.option(role)}."
+                f"Choose one{'' if role == 'text' else ', or none,'} with {request.option(role)}."
             )
         roles[role] = choices[0] if len(choices) == 1 else None
         if role == "text":
             _check_text(name, roles[role], sample, request, clues)
     texts = Contents(sample[str(roles["text"])])
-    if texts.is_data:
+    if texts.is_data and "text" not in declared:
         raise ClaimscopeError(
             f"In {name}, the column {listed([texts.name])} holds lists or records, not texts. "
             f"Name another with {request.option('text')}."
@@ -204,11 +207,25 @@ def _check_text(
             f"{name} seems to have no header, since its first row holds {listed([column])}. "
             f"Add a row that names the columns, or name that one with {request.option('text')}."
         )
+    if clues.collected and _is_a_bio(column, name, sample):
+        raise NotTextsError(
+            f"{name} seems to list accounts. To read their descriptions, name it by itself or "
+            f"give {request.option('text', column)}."
+        )
     if clues.collected and not clues.declared and not rank(column, "text"):
         raise ClaimscopeError(
             f"{name} has no column with a usual name for texts, though {listed([column])} holds "
             f"prose. {advice} If the file is not data, move it."
         )
+
+
+def _is_a_bio(text: str, file: str, sample: pl.DataFrame) -> bool:
+    if {"description", "bio", "biography"}.isdisjoint(words(text)):
+        return False
+    said = {word for name in (file.rpartition("/")[2], *sample.columns) for word in words(name)}
+    accounts = (Contents(column) for column in sample if plain_name(column.name) in ACCOUNT_NAMES)
+    is_one_each = all(column.variety > 0.9 for column in accounts)
+    return is_one_each and bool(said & _OF_ACCOUNTS) and not said & _OF_POSTS
 
 
 def _is_a_row(text: str, header: list[str]) -> bool:

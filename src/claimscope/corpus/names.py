@@ -20,6 +20,7 @@ class _Bundle:
 
 
 _TOP = r"(?P<top>(?:.*/)??)"
+_SLACK_PRIVATE = r"(?:D[A-Z\d]{8,}|mpdm-[^/]+)/"  # The folders of direct messages.
 _BUNDLES = (
     # An X archive, the rest of which includes private messages.
     _Bundle(
@@ -42,10 +43,10 @@ _BUNDLES = (
     ),
     # Slack, which has a folder for each channel and a file for each day.
     _Bundle(
-        _TOP + r"[^/]+/\d{4}-\d\d-\d\d\.json",
+        _TOP + rf"(?!{_SLACK_PRIVATE})[^/]+/" + r"\d{4}-\d\d-\d\d\.json",
         r"\g<top>channels.json",
         r"((org_)?users|channels|groups|dms|mpims|canvases|lists|\w+_(logs|conversations|transcripts))"
-        r"\.json",
+        rf"\.json|{_SLACK_PRIVATE}.*",
     ),
 )
 

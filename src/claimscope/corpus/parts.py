@@ -42,6 +42,7 @@ class Part:
     batches: Batches
     files: tuple[InputFile, ...] = ()
     is_cleaned: bool = False  # Whether ``read`` wrote it, and it was found among other files.
+    is_texts: bool = False  # Whether it was given as strings, which are texts whatever they hold.
 
 
 def parts_of(
@@ -70,7 +71,7 @@ def _listed_parts(
         yield from _file_parts(items, request, skipped, is_read)
     elif all(isinstance(item, str) or _is_missing(item) for item in items):
         texts = [str(item) if isinstance(item, str) else None for item in items]
-        yield Part("the list", iter([strings(texts).to_frame("text")]))
+        yield Part("the list", iter([strings(texts).to_frame("text")]), is_texts=True)
     elif all(isinstance(item, Mapping) for item in items):
         from claimscope.corpus.formats.records import tabulate
 

@@ -10,17 +10,26 @@ import polars as pl
 
 from claimscope.corpus.columns import plain_name
 from claimscope.corpus.contents import Contents, sample_of
-from claimscope.corpus.vocabulary import OUTER, TIERS, is_about_another, rank, words
+from claimscope.corpus.vocabulary import (
+    OUTER,
+    TIERS,
+    is_about_another,
+    is_aside,
+    rank,
+    usual_names,
+    words,
+)
 
 _APP = (
     r"(?i)^(<a |twitter |(tweetdeck|hootsuite|ifttt|dlvr\.it|sprout social|sprinklr)\b)"
-    r"|^(buffer|web|android|ios|iphone|ipad|mobile|desktop|photo|video|true|false)$"
     r"| for (iphone|android|ipad|mac|windows|ios)|\bweb (app|client)$"
+    r"|^(buffer|android|ios|iphone|ipad|photo|true|false)$"
 )
+_DEVICE = r"|^(web|mobile|desktop|video)$"  # Or one kind of outlet, beside print and radio.
 _PLATFORM = r"(?i)^(www\.)?(x|twitter|facebook|instagram|reddit|youtube|tiktok|bluesky)(\.com)?$"
 _CODE = r"^(\d+|did:\S+|[\da-f-]{24,}|\p{L}{1,8}[_-]?\d{5,}|U[A-Z\d]*\d[A-Z\d]{3,}|UC[\w-]{22})$"
-# The tiers of text names that mean little else, and the first of those that mean a summary.
-_SURE, _SUMMARY = 1, TIERS["text"].index("description desc abstract summary snippet")
+# The last tiers of text names that mean little else and that usually mean it; that of summaries.
+_SURE, _LIKELY, _SUMMARY = 1, 2, TIERS["text"].index("description desc abstract summary snippet")
 
 
 def usual_column(table: pl.DataFrame, role: str, taken: Iterable[str | None]) -> list[str]:
@@ -30,7 +39,8 @@ def usual_column(table: pl.DataFrame, role: str, taken: Iterable[str | None]) ->
     choose = {"text": _text, "id": _id, "headline": _headline}.get(role)
     chosen = choose(free) if choose else _group(free, is_news)
     # An empty or odd column with the very name of the role is still that column.
-    chosen = chosen or [c for c in free if plain_name(c.name) == role and not c.is_data][:1]
+    namesakes = (c for c in free if plain_name(c.name) == role)
+    chosen = chosen or [c for c in namesakes if role == "text" or not c.is_data][:1]
     return [column.name for column in chosen]
 
 
@@ -59,6 +69,10 @@ def _same(first: Contents, second: Contents) -> bool:
 
 def _text(columns: list[Contents]) -> list[Contents]:
     own = [column for column in columns if not column.name.startswith(OUTER)]
+    usual = [c for c in own if (found := rank(c.name, "text")) and found[:2] <= (_LIKELY, 0)]
+    usual = [c for c in usual if plain_name(c.name) != "status" and not c.column.dtype.is_nested()]
+    if usual or any(rank(c.name, "text") and not is_aside(c.name) and c.has_prose for c in own):
+        own = [column for column in own if not is_aside(column.name)]
 
     def prose(*but: Contents) -> list[Contents]:
         unclaimed = (c for c in own if c not in but and not is_about_another(_subject(c.name)))
@@ -68,7 +82,7 @@ def _text(columns: list[Contents]) -> list[Contents]:
     def fits(column: Contents, tier: int) -> bool:
         if "*" in TIERS["text"][tier]:
             return column.has_words and column.has_prose and column.variety > 0.5
-        return column.has_words and (tier <= _SURE or column.has_prose or not prose(column))
+        return column.has_words and (column in usual or column.has_prose or not prose(column))
 
     for tier, named in by_name(own, "text", fits):
         named = [column for column in named if column.has_prose] or named
@@ -78,7 +92,8 @@ def _text(columns: list[Contents]) -> list[Contents]:
         if len(named) == 1 and (outdoes := _doubt(named[0], tier)):
             return named + [other for other in prose(*named) if outdoes(other)]
         return named
-    return prose()
+    # A column with a usual name is not passed over in silence, even if it has no words.
+    return (others := prose()) and [c for c in usual if not c.is_data][:1] + others
 
 
 def _subject(name: str) -> str:
@@ -90,8 +105,8 @@ def _doubt(text: Contents, tier: int) -> Callable[[Contents], bool] | None:
     """If a column is a poor text despite its name, the test for one that would be better."""
     values = len(text.values)
     is_constant = values > 2 and text.values.n_unique() <= max(1, values / 50)
-    is_label = not text.has_prose and (text.variety <= 0.5 or text.share(_CODE) > 0.5)
-    if is_constant or is_label:
+    is_label = tier > _SURE or text.variety <= 0.5 or text.share(_CODE) > 0.5
+    if is_constant or (is_label and not text.has_prose):
         return lambda other: other.filled >= 0.5
     if text.filled < 0.5:
         return lambda other: other.filled > 2 * text.filled
@@ -120,7 +135,8 @@ def _id(columns: list[Contents]) -> list[Contents]:
 
 
 def _is_platform(column: Contents) -> bool:
-    return plain_name(column.name) != "group" and column.share(_PLATFORM) > 0.5
+    is_constant = column.values.n_unique() == 1
+    return is_constant and plain_name(column.name) != "group" and column.share(_PLATFORM) > 0
 
 
 def _group(columns: list[Contents], is_news: bool) -> list[Contents]:
@@ -134,16 +150,24 @@ def _group(columns: list[Contents], is_news: bool) -> list[Contents]:
             return column.variety < 0.7
         if name.startswith(("source", "medi")) and column.share("^https?:") >= 0.5:
             return False
-        return column.share(_APP) < 0.5 and not (is_of_tweets and name.startswith("source"))
+        if is_of_tweets and name.startswith("source"):
+            return not column.share(_APP + _DEVICE)
+        return column.share(_APP) < 0.5 and column.share(_APP + _DEVICE) < 0.9
 
-    tiers = [named for _, named in by_name(columns, "news group" if is_news else "group", fits)]
+    role = "news group" if is_news else "group"
+    # What is inferred from a bare `from` or `profile` is a last resort, as is any beside `party`.
+    has_party = any(plain_name(column.name) == "party" for column in columns)
+    whole = usual_names(role) - {"speakername", "name"}
+    own = [column for column in columns if not column.name.startswith(OUTER)]
+    first = [c for c in own if plain_name(c.name) in whole or (words(c.name)[1:] and not has_party)]
+    tiers = [named for some in (first, columns) for _, named in by_name(some, role, fits)]
     # That every post is from Twitter divides nothing.
     tiers = list(filter(None, ([c for c in t if not _is_platform(c)] for t in tiers))) or tiers
     if not tiers:
         return []
     named = unlike(sorted(tiers[0], key=lambda c: c.share(_CODE) > 0.9), Contents.divides_like)
     if len(named) == 1 and named[0].share(_CODE) > 0.9 and plain_name(named[0].name) != "group":
-        others = [column for tier in tiers[1:] for column in tier]
+        others = [c for tier in tiers[1:] for c in tier if plain_name(c.name) != "party"]
         others += [c for c in columns if plain_name(c.name) in ("name", "displayname", "fullname")]
         names = (c for c in others if c.share(_CODE) < 0.5 and c.filled >= 0.9 * named[0].filled)
         return [next(filter(named[0].divides_like, names), named[0])]

@@ -73,7 +73,10 @@ _OTHER_THINGS = re.compile(
     r"|related|include[sd]|entities|tags|(mention|hashtag|attachment|image|photo|thumbnail|link|url"
     r"|embed|reaction|error|translation|block|file|sticker|label|topic|keyword)s?|categor(y|ies)"
     r"|(multi)?media|music|place|location|card|poll|sponsor|alt|query|search|comments|replies|accessibility"
+    r"|annotations|spans|tokens|examples"
 )
+# What researchers write beside a text, and what authors say of themselves.
+_ASIDES = {"note", "notes", "memo", "coder", "coding", "annotator", "rater", "reviewer", "bio"}
 _OWNERS = {
     **dict.fromkeys(("author", "user", "owner", "creator", "sender", "from"), "author"),
     **dict.fromkeys(("account", "profile", "poster", "speaker", "byline"), "author"),
@@ -122,6 +125,11 @@ def is_other_thing(name: str) -> bool:
 def is_about_another(name: str) -> bool:
     """Whether a field describes something other than its record, if only the record's author."""
     return is_other_thing(name) or any(w.removesuffix("s") in _OWNERS for w in words(name))
+
+
+def is_aside(name: str) -> bool:
+    said = words(name.rpartition(".")[2])
+    return not _ASIDES.isdisjoint(said) and len(said) < 4 and "text" not in said
 
 
 @lru_cache(maxsize=2**16)

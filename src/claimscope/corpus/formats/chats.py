@@ -15,8 +15,8 @@ _NOTICE = re.compile(r"\u200e.*|<[^<>]+>|This message was deleted|You deleted th
 def is_chat(lines: list[str]) -> bool:
     starts = [_START.match(line) for line in lines[:200] if line]
     named = sum(bool(start and start["author"]) for start in starts)
-    # A title may stand above the first message.
-    return any(starts[:4]) and named > max(1, len(starts) / 20)
+    # A title may stand above the first message, but so may an article that quotes a few.
+    return any(starts[:4]) and named > max(1, len(starts) / (20 if starts[0] else 3))
 
 
 def messages(lines: list[str]) -> list[Article]:

@@ -20,8 +20,11 @@ _FURNITURE = (
     f"^{labelled.RULE}$",
     r"(?i)^\W*(copyright|©|\(c\))",
     r"(?i)^(\w+ ?: )?\d[\d,.]* (words|mots|wörter|woorden|palabras)$|^word count",
-    r"(?i)^(by|byline|author|source|title|headline|publication) ?: |^By \p{Lu}",
+    r"(?i)^(by|byline|author|source|title|headline|publication) ?: |^By \p{Lu}\S* \p{Lu}",
 )
+_CHAPTER = r"(?i)^\W*(chapter|kapitel|chapitre|cap[ií]tulo|capitolo|hoofdstuk) \w+"
+_CAPTION = r"(?i)^(fig(ure|\.)|table|chart|abbildung|tabelle|tableau) \d"
+_HEADING = r"^.{0,200}[^.,:。\"”]$"
 _DIGITS = re.compile(r"\d\D{1,16}\d{4}|\d[-./年]\d+[-./月]\d")  # Spares most files the rest.
 _ONLY_DATE = rf"^(\p{{L}}+ ?: )?{DATE[1:]}(,? \p{{L}}+)?(,? \d\d?:\d\d.{{0,12}})?$"
 _DATELINE = rf"^(.{{0,60}}[-–,:;|(] *)?{DATE[1:]}(\W.{{0,30}}[^.!?])?\)?$"
@@ -39,7 +42,8 @@ def export_in(text: str) -> str | None:
 def read_text(file: InputFile, request: Request) -> Batches:
     start = glimpse(file, request)
     name, first_lines = export_in(start), _lines_of(start)
-    if name or _has_records(first_lines, request):
+    is_open = not request.options.text_per
+    if name or (is_open and (chats.is_chat(first_lines) or labelled.unnamed_layout(first_lines))):
         text = whole_text(file, request)
         lines = nexis.wrapped_paragraphs(text) if name == "Nexis" else _lines_of(text)
         if (table := _export(file, name, lines, request)) is not None:
@@ -55,12 +59,6 @@ def read_text(file: InputFile, request: Request) -> Batches:
 
 def _lines_of(text: str) -> list[str]:
     return [" ".join(line.split()) for line in text.splitlines()]
-
-
-def _has_records(lines: list[str], request: Request) -> bool:
-    """Whether a file that no known export claims is laid out as records all the same."""
-    is_open = not request.options.text_per
-    return is_open and (chats.is_chat(lines) or labelled.unnamed_layout(lines) is not None)
 
 
 def _lines(file: InputFile, request: Request) -> Batches:
@@ -138,12 +136,14 @@ def _export(
         found = factiva.articles(lines)
     elif name:
         found = labelled.LAYOUTS[name].articles(lines)
-    elif not _has_records(lines, request):
+    elif request.options.text_per:
         return None
-    elif chats.is_chat(lines) or not (layout := labelled.unnamed_layout(lines)):
+    elif chats.is_chat(lines):
         name, found = "chat", chats.messages(lines)
-    else:
+    elif layout := labelled.unnamed_layout(lines):
         name, found = "labelled", layout.articles(lines)
+    else:
+        return None
     # One article to a file may be the one that is withheld.
     is_expected = request.options.text or (file.collected and len(found) == 1)
     if not (found and (is_expected or any(article["text"] for article in found))):
@@ -173,10 +173,19 @@ def _refuse_many(file: InputFile, paragraphs: list[str], request: Request) -> No
         return
     lines = pl.Series([line for text in paragraphs for line in text.split("\n") if line])
     is_date = (lines.str.len_chars() < 120) & lines.str.contains(_DATELINE)
+    is_date &= ~lines.str.contains(_CAPTION)
     is_near = is_date.cast(pl.Int8).rolling_max(13, min_samples=1, center=True) > 0
     repeats = max(int(lines.filter(is_near).str.contains(sign).sum()) for sign in _FURNITURE)
     if not (has_furniture := repeats >= max(2, 0.7 * int(is_date.sum()))):
+        # A diary or a book has dates too, but no headlines beside them.
+        is_heading = lines.str.contains(_HEADING) & ~is_date
         is_date &= lines.str.contains(_ONLY_DATE)
+        is_headed = is_date & (is_heading.shift(1) | is_heading.shift(-1))
+        if (
+            int(is_headed.sum()) < 0.6 * int(is_date.sum())
+            or lines.str.contains(_CHAPTER).sum() > 1
+        ):
+            return
     sizes = (lines.str.len_chars() * (lines.str.contains(r"\S+( \S+){4}|。") & ~is_date)).cum_sum()
     ends = [*sizes.filter(is_date), sizes[-1]]
     parts = [end - start for start, end in pairwise(ends) if end > start]

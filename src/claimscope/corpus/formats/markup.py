@@ -72,6 +72,14 @@ def html_paragraphs(root: Any) -> list[str]:
 
 
 def html_text(fragment: str) -> str:
+    """A parser would drop <NAME>, and all that follows x<y, so such signs are escaped first."""
+    tags = {"br", "hr", "wbr", "p", "li", *re.findall(r"</(\w+)>", fragment.lower())}
+
+    def escaped(found: re.Match[str]) -> str:
+        is_tag = found[3] and (found[1].lower() in tags or re.search(r"\w=|/$", found[2]))
+        return found[0] if is_tag else "&lt;" + found[0][1:]
+
+    fragment = re.sub(r"</?([a-zA-Z]\w*)([^<>]*)(>?)", escaped, fragment)
     return "\n\n".join(html_paragraphs(parse_html(fragment)))
 
 

@@ -41,7 +41,7 @@ class Found(NamedTuple):
         *above, key = self.path or ("",)
         if not {"comments", "replies"}.isdisjoint(words(" ".join(self.path))):
             return own < Text.LIKELY
-        if any(map(is_other_thing, above)):
+        if any(map(is_other_thing, above)) or (key == "children" and own):
             return False
         if key in _LISTS or (self.text == Text.SURE and _suggested(key.removesuffix("s"))):
             return True
@@ -101,7 +101,7 @@ class Nesting:
         has_id = any(plain_name(key) == "id" for key in value)
         if not (own or has_id) and (sure := [some for some in found if some.text == Text.SURE]):
             return self._chosen(sure)
-        is_empty_page = any(value.get(key) == [] for key in _LISTS)
+        is_empty_page = any(value.get(key) == [] for key in _LISTS if key != "children" or not own)
         return [] if is_empty_page and own < Text.LIKELY and not (own and has_id) else None
 
     def _unwrapped(self, value: Record, found: list[Found], depth: int) -> list[Record]:

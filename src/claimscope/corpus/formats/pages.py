@@ -69,6 +69,7 @@ def _child(*names: str) -> str:
 _FACTIVA = f"//div[({_of_class('article')}) and contains(@class, 'Article')]"
 _HEADING = "./div[not(@id='hd' or @class='author')]"
 _SENDER = f"div[{_of_class('body')}]/div[{_of_class('from_name')}]"
+_APART = "not(ancestor::article or ancestor::footer)"
 _PAGES = (
     Page(
         "Factiva HTML",
@@ -154,7 +155,9 @@ _PAGES = (
         "HTML articles",
         "/*[count(//article[.//time][.//p]) > 1]"
         "[count(//article) = count((//article)[1]/../article)]"
-        "[not(//p[not(ancestor::article or ancestor::footer)][string-length() > 200])]//article",
+        f"[count(//p[{_APART}]) < 3]"
+        f"[not((//p|//div/text())[{_APART}][string-length(normalize-space()) > 200])]"
+        "//article[not(ancestor::aside)]",
         {
             "text": ".//p[not(ancestor::header or ancestor::footer or ancestor::figure)]",
             "date": "(.//time/@datetime|.//time[not(@datetime)])[1]",

@@ -102,7 +102,7 @@ class Records:
                 self._keys[depth] = value.keys()
             yield from self._with_replies(value, outer, depth)
         else:
-            outer = outer | _context(value)
+            outer = outer | _context(value, is_inner=depth > 1)
             for item in inner:
                 yield from self._rows_in(item, outer, depth)
 
@@ -116,7 +116,7 @@ class Records:
             yield from self._rows_in(reply, outer, depth)
 
 
-def _context(page: Record) -> Record:
+def _context(page: Record, is_inner: bool) -> Record:
     """Who and when, as far as the object around some records says."""
     fields = {
         f"{key}.{inner}" if inner else key: cell
@@ -127,7 +127,7 @@ def _context(page: Record) -> Record:
     return {
         OUTER + name: cell
         for name, cell in fields.items()
-        if name == "type" or rank(name, "group") or rank(name, "date")
+        if (name == "type" and is_inner) or rank(name, "group") or rank(name, "date")
     }
 
 
