@@ -278,8 +278,8 @@ def test_a_released_studys_unreadable_posts_leave_its_totals_when_they_are_place
     released = Path(__file__).parents[1] / "released/0.1.0/study"
     study = shutil.copytree(released, tmp_path / "study")
     monkeypatch.setattr(
-        "claimscope.matching.stance.Judge.can_read",
-        lambda _, texts: np.array(["river" not in text.lower() for text in texts]),
+        "claimscope.matching.languages.detect_languages",
+        lambda texts: ["de" if "river" in text.lower() else "en" for text in texts],
     )
     with updating(study) as draft:
         place_posts_again(draft)
