@@ -121,10 +121,9 @@ def _place_posts(draft: Draft, codebook: Codebook) -> None:
     record = draft.manifest["discover"]
     placed_by = copy(record["stance_model"]) if draft.has(matcher_fit("posts")) else None
     assigner = open_assigner(draft, codebook, posts)
-    judge = assigner.matcher.judge if assigner.matcher else None
-    if judge and record["stance_model"] != placed_by:
-        write_unjudged(draft, "posts", judge)
-    posts = placeable(draft, posts, judge, assigner.rule.keep_all)
+    if assigner.judge and record["stance_model"] != placed_by:
+        write_unjudged(draft, "posts", assigner.judge)
+    posts = placeable(draft, posts, assigner.judge, assigner.rule.keep_all)
     assign_and_save(draft, assigner, posts, _keyword_settings(draft))
     for claim in codebook.live():
         size, keywords = before[claim.claim_id]

@@ -61,6 +61,10 @@ class Assigner:
     targets: Wordings | None
     matcher: Matcher | None = None
 
+    @property
+    def judge(self) -> Judge | None:
+        return self.matcher.judge if self.matcher else None
+
     def assign(
         self,
         posts: Posts,
@@ -211,8 +215,7 @@ def assign_new_posts(study: StudyFolder, posts: Source, reading: ReadOptions) ->
     table = read_corpus(posts, reading).table
     statements = {claim.claim_id: claim.statement for claim in codebook.live()}
     assigner = open_assigner(study, codebook)
-    judge = assigner.matcher.judge if assigner.matcher else None
-    new = placeable(study, Posts(table), judge, assigner.rule.keep_all, own=False)
+    new = placeable(study, Posts(table), assigner.judge, assigner.rule.keep_all, own=False)
     placed = assigner.assign(new).assignments
     return placed.insert_column(1, table["text"]).with_columns(
         statement=pl.col("claim_id").replace_strict(
