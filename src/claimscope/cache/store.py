@@ -9,7 +9,9 @@ import hashlib
 import os
 import re
 from collections.abc import Callable, Iterable
-from mmap import ACCESS_READ, mmap
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -39,11 +41,16 @@ def text_keys(texts: Iterable[str]) -> Keys:
     return np.frombuffer(b"".join(digests), dtype="<u8")
 
 
-def _checksums(keys: Keys, rows: Rows) -> Keys:
+def _sums(rows: Rows) -> Keys:
+    """A row's checksum is this, mixed with its key."""
     words = rows.view(np.uint16)
-    factors = np.arange(1, 2 * words.shape[1], 2, dtype=np.uint32) * np.uint32(0x9E3779B1)
-    sums: Keys = np.einsum("ij,j->i", words, factors).astype(np.uint64)
-    return keys ^ sums
+    sums: Keys = np.einsum("ij,j->i", words, _factors(words.shape[1])).astype(np.uint64)
+    return sums
+
+
+@cache
+def _factors(count: int) -> NDArray[np.uint32]:
+    return np.arange(1, 2 * count, 2, dtype=np.uint32) * np.uint32(0x9E3779B1)
 
 
 def _folder_name(precision: str) -> str:
@@ -51,7 +58,7 @@ def _folder_name(precision: str) -> str:
 
 
 class RowStore:
-    """Holds 16 bytes a row in memory; the rows themselves are read when asked for.
+    """Holds 24 bytes a row in memory; the rows themselves are read when asked for.
 
     With no folder nothing is kept, and repeats are merged only within one call. A row made at
     any of a model's precisions is used, its own first, unless float32 has been asked for.
@@ -70,9 +77,10 @@ class RowStore:
         self._job = job or Job(None, lambda _, rows: rows, worth_sending=False)
         self._shards: list[str] = []  # Each is PRECISION/NAME.
         self._known: set[str] = set()
-        self._layouts: dict[tuple[str, str], tuple[Path, tuple[int, ...], np.dtype, int]] = {}
+        self._layouts: dict[str, tuple[Path, int, np.dtype, int]] = {}
         self._keys: Keys = np.empty(0, np.uint64)
         self._places = np.empty(0, np.int64)
+        self._sums: Keys = np.empty(0, np.uint64)
 
     def slots(self) -> int:
         """How many shards can be computed at once."""
@@ -89,9 +97,10 @@ class RowStore:
         ``inputs_at`` gives the job's inputs for some positions; with no job, their rows.
         """
         distinct, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-        if (self._find(distinct) < 0).any():
+        if ((entries := self._find(distinct)) < 0).any():
             self._index_new_shards()
-        parts = self._read(distinct)
+            entries = self._find(distinct)
+        parts = self._read(entries)
         absent = np.ones(len(distinct), bool)
         for positions, _ in parts:
             absent[positions] = False
@@ -99,11 +108,13 @@ class RowStore:
         missing = np.flatnonzero(absent)[np.argsort(first[absent])]
         if len(missing):
             parts += self._compute(distinct, missing, lambda some: inputs_at(first[some]))
-        rows = np.empty((len(distinct), parts[0][1].shape[1]), parts[0][1].dtype)
+        rows = np.empty((len(keys), parts[0][1].shape[1]), parts[0][1].dtype)
         while parts:
             positions, part = parts.pop()
-            rows[positions] = part
-        return rows[inverse]
+            rows[first[positions]] = part
+        repeats = np.flatnonzero(first[inverse] != np.arange(len(keys)))
+        rows[repeats] = rows[first[inverse[repeats]]]
+        return rows
 
     def _compute(
         self, keys: Keys, missing: Positions, inputs_at: Callable[[Positions], Any]
@@ -123,40 +134,49 @@ class RowStore:
         self.seconds_per_row = seconds / len(missing)
         return parts
 
-    def _find(self, keys: Keys) -> NDArray[np.int64]:
-        """Each key's place, or -1."""
+    def _find(self, keys: Keys) -> Positions:
+        """Each key's entry in the index, or -1."""
         if not len(self._keys):
             return np.full(len(keys), -1)
         nearest = np.minimum(np.searchsorted(self._keys, keys), len(self._keys) - 1)
-        return np.where(self._keys[nearest] == keys, self._places[nearest], -1)
+        return np.where(self._keys[nearest] == keys, nearest, -1)
 
-    def _read(self, keys: Keys) -> list[tuple[Positions, Rows]]:
-        places = self._find(keys)
-        held = np.argsort(places)[np.count_nonzero(places < 0) :]
-        shards, starts = np.unique(places[held] >> _ROW_BITS, return_index=True)
-        parts = []
-        for shard, positions in zip(shards, np.split(held, starts)[1:], strict=True):
-            wanted = places[positions] & (2**_ROW_BITS - 1)
+    def _read(self, entries: Positions) -> list[tuple[Positions, Rows]]:
+        """Repeated texts send one batch to hundreds of shards, so little is done for each."""
+        held = np.flatnonzero(entries >= 0)
+        held = held[np.argsort(self._places[entries[held]])]
+        places, sums = self._places[entries[held]], self._sums[entries[held]]
+        starts = np.flatnonzero(np.diff(places, prepend=-2) != 1)
+        runs = np.column_stack(
+            [*np.divmod(places[starts], 2**_ROW_BITS), np.diff(starts, append=len(held))]
+        )
+        parts, end = [], 0
+        for shard, own in groupby(runs.tolist(), itemgetter(0)):
+            name, spans = self._shards[shard], [(row, count) for _, row, count in own]
+            start, end = end, end + sum(count for _, count in spans)
             try:
-                rows = self._load(self._shards[shard], "rows")[wanted]
-                sums = self._load(self._shards[shard], "keys")[1, wanted]
-                whole = np.array_equal(_checksums(keys[positions], rows), sums)
+                rows = self._load(name, spans, end - start)
+                whole = _sums(rows).tobytes() == sums[start:end].tobytes()
             except _DAMAGE:
                 whole = False
             if whole:
-                parts.append((positions, rows))
-                self.precisions.add(self._shards[shard].partition("/")[0])
+                parts.append((held[start:end], rows))
+                self.precisions.add(name.partition("/")[0])
             else:
-                self._discard(self._shards[shard])
+                self._discard(name)
                 kept = self._places >> _ROW_BITS != shard
-                self._keys, self._places = self._keys[kept], self._places[kept]
+                self._keys, self._places, self._sums = (
+                    self._keys[kept],
+                    self._places[kept],
+                    self._sums[kept],
+                )
         return parts
 
     def _write(self, keys: Keys, rows: Rows, precision: str) -> None:
         if self._folder is None:
             return
         self.bytes_per_row = rows[0].nbytes + _INDEX_BYTES
-        index = np.stack([keys, _checksums(keys, rows)])
+        index = np.stack([keys, keys ^ _sums(rows)])
         name = f"{_folder_name(precision)}/{hashlib.sha256(index.tobytes()).hexdigest()[:20]}"
         for kind, array in (("rows", rows), ("keys", index)):
             with unless_read_only(), replacing(self._path(name, kind)) as temporary:
@@ -173,42 +193,48 @@ class RowStore:
             if file.endswith(".keys.npy") and not file.startswith(".")
         }
         own = f"{_folder_name(self._job.precision)}/"
-        keys, places = [], []
+        indexes, places = [], []
         for name in sorted(names - self._known, key=lambda name: (not name.startswith(own), name)):
             try:
                 # Parsing thousands of headers would take longer than reading all their keys.
                 index = np.frombuffer(self._path(name, "keys").read_bytes()[_HEADER_BYTES:], "<u8")
-                keys.append(index.reshape(2, -1)[0])
+                indexes.append(index.reshape(2, -1))
             except _DAMAGE:
                 self._discard(name)
                 continue
-            places.append((len(self._shards) << _ROW_BITS) + np.arange(len(keys[-1])))
+            places.append((len(self._shards) << _ROW_BITS) + np.arange(len(index) // 2))
             self._shards.append(name)
             self._known.add(name)
-        if keys:
-            new_keys = np.concatenate(keys)
+        if indexes:
+            keys, checksums = np.hstack(indexes)
             # Of two rows for one key, the one indexed first stays in front, and is the one found.
-            order = np.argsort(new_keys, kind="stable")
-            at = np.searchsorted(self._keys, new_keys[order], side="right")
-            self._keys = np.insert(self._keys, at, new_keys[order])
+            order = np.argsort(keys, kind="stable")
+            at = np.searchsorted(self._keys, keys[order], side="right")
+            self._keys = np.insert(self._keys, at, keys[order])
             self._places = np.insert(self._places, at, np.concatenate(places)[order])
+            self._sums = np.insert(self._sums, at, (keys ^ checksums)[order])
 
     def _discard(self, name: str) -> None:
         log.warning("A cached shard is damaged or gone, so it is being made again: %s", name)
         self._known.discard(name)
+        self._layouts.pop(name, None)
         for kind in ("keys", "rows"):
-            self._layouts.pop((name, kind), None)
             with unless_read_only():
                 self._path(name, kind).unlink(missing_ok=True)
 
-    def _load(self, name: str, kind: str) -> Rows:
-        """Repeated texts send one batch to hundreds of shards, so each header is parsed once."""
-        if (name, kind) not in self._layouts:
-            array = np.load(path := self._path(name, kind), mmap_mode="r")
-            self._layouts[name, kind] = path, array.shape, array.dtype, array.offset
-        path, shape, dtype, offset = self._layouts[name, kind]
+    def _load(self, name: str, spans: list[tuple[int, int]], total: int) -> Rows:
+        """Each span is a first row and a number of rows."""
+        if name not in self._layouts:
+            array = np.load(path := self._path(name, "rows"), mmap_mode="r")
+            self._layouts[name] = path, array.shape[1], array.dtype, array.offset
+        path, width, dtype, offset = self._layouts[name]
+        rows, done = np.empty((total, width), dtype), 0
         with path.open("rb", buffering=0) as file:
-            return np.ndarray(shape, dtype, mmap(file.fileno(), 0, access=ACCESS_READ), offset)
+            for row, count in spans:
+                file.seek(offset + row * width * dtype.itemsize)
+                if file.readinto(span := rows[done : (done := done + count)].data) < span.nbytes:
+                    raise EOFError
+        return rows
 
     def _path(self, name: str, kind: str) -> Path:
         assert self._folder is not None

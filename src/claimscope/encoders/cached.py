@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -36,18 +37,22 @@ class VectorCache:
         """How many texts had to be embedded so far."""
         return self.store.computed
 
+    @cached_property
+    def width(self) -> int:
+        return int(encode_checked(self.encoder, [""])[0].shape[1])
+
     def encode(self, texts: Sequence[str]) -> Vectors:
         return self.encode_noting_cuts(texts)[0]
 
     def encode_noting_cuts(self, texts: Sequence[str]) -> tuple[Vectors, NDArray[np.bool_]]:
-        if not len(texts):
-            return encode_checked(self.encoder, [""])[0][:0], np.zeros(0, bool)
         return self.by_key(text_keys(texts), lambda wanted: [texts[n] for n in wanted.tolist()])
 
     def by_key(
         self, keys: Keys, texts_at: Callable[[Positions], list[str]]
     ) -> tuple[Vectors, NDArray[np.bool_]]:
         """Vectors and cut flags for ``text_keys``; texts are asked for only if not cached."""
+        if not len(keys):
+            return np.zeros((0, self.width), np.float32), np.zeros(0, bool)
         rows = self.store.get(keys, texts_at)
         return rows[:, :-1] * np.float32(1 / _FULL_SCALE), rows[:, -1] > 0
 

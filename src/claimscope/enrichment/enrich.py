@@ -78,7 +78,7 @@ class Enrichment:
             for size in sizes or [0]:
                 batch = _scored(matches.slice(start, size).collect(), scorers, known)
                 parts.append(self._draft.new_file(f"{MATCHES}.{len(parts)}"))
-                batch.write_parquet(parts[-1])
+                batch.write_parquet(parts[-1], compression="lz4")
                 start += size
                 advance(size)
         self._draft.join_parts(MATCHES, parts)

@@ -1,7 +1,6 @@
 """The time and disk that ``trace`` will take, from a trial on its passages."""
 
 import numpy as np
-import polars as pl
 
 from claimscope.cache.store import Positions
 from claimscope.encoders import forecast
@@ -10,7 +9,6 @@ from claimscope.matching.matcher import Matcher
 from claimscope.matching.passages import News
 from claimscope.matching.prediction import pairs_to_fit
 from claimscope.matching.stance import Judge
-from claimscope.study.schema import PASSAGES
 
 # Runs of neighbours, since of overlapping passages only one is judged. Which one depends on
 # those around it too, so a run is shortlisted with a margin on each side.
@@ -20,7 +18,7 @@ _BYTES_PER_MATCH = 200  # In matches.parquet, and in the parts that it is joined
 
 def forecast_fitting(news: News, judge: Judge, statements: list[str]) -> None:
     """The embedding, and the readings that fitting these claims takes."""
-    total = _passages(news)
+    total = news.passages.height
     if total < forecast.LONG:
         return
     trial = news.at(_trial(total, 0)).texts()
@@ -31,7 +29,7 @@ def forecast_fitting(news: News, judge: Judge, statements: list[str]) -> None:
 
 def forecast_matching(news: News, matcher: Matcher) -> None:
     """Any embedding that is left, and the reading of the shortlists."""
-    total = _passages(news)
+    total = news.passages.height
     if total < forecast.LONG:
         return
     costs = [embedding_passages(news)]
@@ -52,12 +50,8 @@ def forecast_matching(news: News, matcher: Matcher) -> None:
 
 
 def embedding_passages(news: News) -> Cost:
-    keys = news.study.scan(PASSAGES).select("key").collect()["key"].to_numpy()
+    keys = news.passages["key"].to_numpy()
     return embedding(news.encoder, keys, lambda at: news.at(at).texts(), "passages")
-
-
-def _passages(news: News) -> int:
-    return int(news.study.scan(PASSAGES).select(pl.len()).collect().item())
 
 
 def _trial(total: int, seed: int, margin: int = 0) -> Positions:

@@ -1,7 +1,7 @@
 """A study's articles as passages with vectors, a batch of articles at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import cast
@@ -15,7 +15,7 @@ from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import spool
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.protocol import Vectors
-from claimscope.matching.texts import Background
+from claimscope.matching.texts import MOST_NUMBERS, Background
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.windows import windows
 from claimscope.progress import task
@@ -24,8 +24,7 @@ from claimscope.study.folder import Draft, StudyFolder
 from claimscope.study.options import GrowthOptions
 from claimscope.study.schema import ARTICLES, PASSAGES, InputRecord
 
-_BATCH_PASSAGES = 8192
-_MOST_PASSAGES = 65_536  # In a batch that is made larger to keep a cluster busy.
+_FEWEST_PASSAGES, _MOST_PASSAGES = 8192, 65_536  # In a batch.
 _BATCH_ARTICLES = 512
 _SAMPLED_ARTICLES = 5000
 
@@ -103,11 +102,14 @@ def passages_per_article(study: StudyFolder) -> pl.DataFrame:
 
 def with_text(passages: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
     """Add each passage's article ``id`` and its ``passage``, as the article has it."""
-    held = dict(zip(articles["row"], articles["text"], strict=True))
-    spans = passages.select("row", "start", "end").iter_rows()
-    quoted = pl.Series([held[row][start:end] for row, start, end in spans], dtype=pl.String)
-    ids = articles.select("row", "id")
-    return passages.with_columns(passage=quoted).join(ids, on="row", maintain_order="left")
+    quoted = passages.with_columns(passage=_quoted(passages, articles))
+    return quoted.join(articles.select("row", "id"), on="row", maintain_order="left")
+
+
+def _quoted(passages: pl.DataFrame, articles: pl.DataFrame) -> pl.Series:
+    held = dict(zip(articles["row"].to_list(), articles["text"].to_list(), strict=True))
+    spans = zip(*(passages[name].to_list() for name in ("row", "start", "end")), strict=True)
+    return pl.Series([held[row][start:end] for row, start, end in spans], dtype=pl.String)
 
 
 @dataclass
@@ -117,6 +119,7 @@ class Batch:
     study: StudyFolder
     encoder: VectorCache
     passages: pl.DataFrame
+    _cleaned: dict[int, str] = field(default_factory=dict, init=False)
 
     @cached_property
     def articles(self) -> pl.DataFrame:
@@ -128,11 +131,15 @@ class Batch:
 
     def texts(self, positions: Positions | slice = slice(None)) -> list[str]:
         """What is embedded for the passages, or for some of them."""
-        return clean(with_text(self.passages[positions], self.articles)["passage"]).to_list()
+        wanted = np.arange(self.passages.height)[positions].tolist()
+        if new := sorted(set(wanted).difference(self._cleaned)):
+            quoted = _quoted(self.passages[new], self.articles)
+            self._cleaned.update(zip(new, clean(quoted).to_list(), strict=True))
+        return [self._cleaned[position] for position in wanted]
 
     def headlines(self, positions: Positions) -> list[str | None]:
-        by_row = dict(zip(self.articles["row"], clean(self.articles["headline"]), strict=True))
-        return [by_row[row] for row in self.passages["row"].gather(positions)]
+        at = self.articles["row"].search_sorted(self.passages["row"].gather(positions))
+        return clean(self.articles["headline"]).gather(at).to_list()
 
     def vectors(self) -> tuple[Vectors, int]:
         """The passages' vectors, and how many were cut at the encoder's length limit."""
@@ -151,28 +158,31 @@ class News:
     def background(self) -> Background:
         return Background(self)
 
+    @cached_property
+    def passages(self) -> pl.DataFrame:
+        """Held in memory, at 28 bytes each."""
+        return self.study.scan(PASSAGES).collect().rechunk()
+
     def keys(self) -> Keys:
-        passages = self.study.scan(PASSAGES).select("row", "key").collect()
+        passages = self.passages
         headlines = _with_headlines(self.study).select("headline").collect()["headline"]
         mixed_in = text_keys(f"headline {headline}" for headline in clean(headlines))
         return np.asarray(passages["key"].to_numpy() ^ mixed_in[passages["row"].to_numpy()])
 
     def batches(self, activity: str) -> Iterator[Batch]:
-        ends = passages_per_article(self.study)["windows"].cast(pl.Int64).cum_sum().to_numpy()
-        total, start = int(ends[-1]) if len(ends) else 0, 0
+        rows, total, start = self.passages["row"], self.passages.height, 0
         with task(activity, total, "passages") as advance:
             while start < total:
-                size = min(max(_BATCH_PASSAGES, 1024 * self.encoder.store.slots()), _MOST_PASSAGES)
-                end = int(ends[np.searchsorted(ends, min(start + size, total))])
-                passages = self.study.scan(PASSAGES).slice(start, end - start).collect()
-                yield Batch(self.study, self.encoder, passages)
+                # What a batch costs besides its passages favours large ones, as does a cluster.
+                size = max(MOST_NUMBERS // self.encoder.width, 1024 * self.encoder.store.slots())
+                size = min(max(size, _FEWEST_PASSAGES), _MOST_PASSAGES)
+                end = rows.search_sorted(rows[min(start + size, total) - 1], "right")
+                yield Batch(self.study, self.encoder, self.passages[start:end])
                 advance(end - start)
                 start = end
 
     def at(self, ascending: Positions) -> Batch:
-        numbered = self.study.scan(PASSAGES).with_row_index("number")
-        chosen = numbered.filter(pl.col("number").is_in(ascending.tolist())).drop("number")
-        return Batch(self.study, self.encoder, chosen.collect(engine="streaming"))
+        return Batch(self.study, self.encoder, self.passages[ascending])
 
 
 def _with_headlines(study: StudyFolder) -> pl.LazyFrame:

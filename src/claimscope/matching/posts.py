@@ -12,7 +12,7 @@ from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.sample import Sample
 from claimscope.encoders.similarity import Indices, Numbers, directions
-from claimscope.matching.texts import Background
+from claimscope.matching.texts import MOST_NUMBERS, Background
 from claimscope.nlp.text.cleaning import clean
 from claimscope.progress import task
 from claimscope.study.folder import StudyFolder
@@ -20,7 +20,6 @@ from claimscope.study.schema import POSTS
 
 NO_WORDS = "no words"
 _TEXTS_AT_ONCE = 20_000
-_NUMBERS_AT_ONCE = 2**24
 
 
 class Posts:
@@ -55,7 +54,9 @@ class Posts:
         return posts.join(numbered, on="text", how="left", maintain_order="left").drop("text")
 
     def vectors(self, rows: Indices, encoder: VectorCache) -> Vectors:
-        vectors, self.cut[rows] = encoder.encode_noting_cuts([self.texts[row] for row in rows])
+        vectors, self.cut[rows] = encoder.by_key(
+            self.keys[rows], lambda wanted: [self.texts[row] for row in rows[wanted].tolist()]
+        )
         return vectors
 
     def sample(self, rows: Indices, encoder: VectorCache) -> Sample:
@@ -82,7 +83,7 @@ class PostBatch:
         return self.posts.vectors(self.rows, self.encoder), int(self.posts.cut[self.rows].sum())
 
     def texts(self, positions: Positions | slice = slice(None)) -> list[str]:
-        return [self.posts.texts[row] for row in self.rows[positions]]
+        return [self.posts.texts[row] for row in self.rows[positions].tolist()]
 
     def headlines(self, positions: Positions) -> list[str | None]:
         return [None] * len(positions)
@@ -105,8 +106,7 @@ class PostTexts:
     def batches(self, activity: str, claims: int = 0) -> Iterator[PostBatch]:
         """A batch's vectors fit in a little memory, as do their products with so many claims."""
         count = len(self.posts.texts)
-        width = self.encoder.encode(self.posts.texts[:1]).shape[1]
-        step = min(_TEXTS_AT_ONCE, _NUMBERS_AT_ONCE // max(width, claims))
+        step = min(_TEXTS_AT_ONCE, MOST_NUMBERS // max(self.encoder.width, claims))
         with task(activity, count, "posts") as advance:
             for start in range(0, count, step):
                 batch = self.at(np.arange(start, min(count, start + step)))

@@ -20,7 +20,10 @@ def retrieve(
     the floor only removes pairs, and never changes which of two neighbours is kept.
     """
     floors = np.broadcast_to(floors, len(claims))
-    passage, claim = np.nonzero(vectors @ claims.T >= floors - 1e-3)
+    sought = np.flatnonzero(floors < np.inf)
+    near = vectors @ claims[sought].T >= (floors[sought] - 1e-3).astype(np.float32)
+    passage, which = np.divmod(np.flatnonzero(near), len(sought))
+    claim = sought[which]
     products = pair_products(vectors, claims, passage, claim)
     best_first = np.argsort(-products, kind="stable")
     best_first = best_first[(products >= floors[claim])[best_first]]
@@ -43,11 +46,13 @@ def nearby(passages: pl.DataFrame, vectors: Vectors, claims: Vectors, floor: flo
 
 def _sentence_numbers(passages: pl.DataFrame) -> tuple[Indices, Indices]:
     """Each passage's first and last sentence, numbered on from one article to the next."""
-    first, last = (pl.col(f"{end}_sentence").cast(pl.Int64) for end in ("first", "last"))
-    starts_article = pl.col("row") != pl.col("row").shift()
-    before = pl.when(starts_article).then(last.shift() + 1).otherwise(0).cum_sum()
-    numbered = passages.select(first=first + before, last=last + before)
-    return numbered["first"].to_numpy(), numbered["last"].to_numpy()
+    row, first, last = (
+        passages[name].to_numpy().astype(np.int64)
+        for name in ("row", "first_sentence", "last_sentence")
+    )
+    before = np.zeros_like(row)
+    before[1:] = np.cumsum((last[:-1] + 1) * (row[1:] != row[:-1]))
+    return first + before, last + before
 
 
 @compiled(fastmath=True)

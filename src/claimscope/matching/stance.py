@@ -25,6 +25,7 @@ STANCES = ("agree", "disagree", "neither")
 STANCE_COLUMNS = {"agreement": pl.Float32, "disagreement": pl.Float32, "stance": pl.String}
 SHARD_PAIRS = 512
 _CHUNK = 16_384
+_REMEMBERED = 50_000
 _READING_WEIGHT = 0.6  # A reading and a prior say much the same, so neither counts in full.
 _DENIAL = -1.0  # The log odds from which a reading that leans that way is taken for one.
 _UNRELATED = -4.4  # Below these log odds of agreeing, a prior that says otherwise has strayed.
@@ -38,6 +39,7 @@ class Judge:
         self.model = model
         shards = cache / STANCE_CACHE / model.fingerprint if cache else None
         self.store = RowStore(shards, SHARD_PAIRS, "Judging", "pairs", Job(model, _logits))
+        self._readable: dict[str, bool] = {}  # Each step of matching asks of the same texts.
 
     @property
     def judged(self) -> int:
@@ -61,7 +63,11 @@ class Judge:
 
     def can_read(self, texts: Sequence[str]) -> NDArray[np.bool_]:
         """False for each text that is empty or clearly in a language the model does not know."""
-        return in_languages(texts, self.model.languages)
+        if len(self._readable) > _REMEMBERED:
+            self._readable.clear()
+        if new := list(set(texts).difference(self._readable)):
+            self._readable.update(zip(new, in_languages(new, self.model.languages), strict=True))
+        return np.fromiter(map(self._readable.get, texts), bool, len(texts))
 
     def require_readable(self, claims: Sequence[str]) -> None:
         for claim, readable in zip(claims, self.can_read(claims), strict=True):

@@ -272,16 +272,19 @@ class Teacher:
 
     def _features_of(self, codes: pl.DataFrame) -> Numbers:
         batch, claim = LooseTexts(codes, self.corpus), codes["claim"].to_numpy(writable=True)
-        return self.features(batch, batch.vectors()[0], np.arange(codes.height), claim)
+        vectors = batch.vectors()[0]
+        return self.features(self.readings(batch, vectors, np.arange(codes.height), claim), vectors)
 
-    def features(
+    def features(self, readings: Numbers, vectors: Vectors) -> Numbers:
+        centre, length = self._background_spread
+        return np.column_stack([readings, (vectors - centre) / length])
+
+    def readings(
         self, batch: TextBatch, vectors: Vectors, text: Positions, claim: Positions
     ) -> Numbers:
-        """Only pairs that reach an untaught shortlist are read, which for most is done already."""
-        centre, length = self._background_spread
-        features = np.zeros((len(text), VECTOR + len(centre)))
+        """The features before the vector. Only pairs on an untaught shortlist are read."""
+        features = np.zeros((len(text), VECTOR))
         features[:, CONSTANT], features[:, UNTAUGHT] = 1, UNREAD
-        features[:, VECTOR:] = (vectors[text] - centre) / length
         if not len(text):
             return features
         listed = self.matcher.is_listed(vectors, text, claim)

@@ -68,8 +68,7 @@ class Background:
 
 def first_vectors(corpus: Texts, positions: Positions) -> Vectors:
     """Of as many of these texts as fit in a little memory."""
-    width = vectors_at(corpus, positions[:1]).shape[1]
-    return vectors_at(corpus, positions[: MOST_NUMBERS // width])
+    return vectors_at(corpus, positions[: MOST_NUMBERS // corpus.encoder.width])
 
 
 def vectors_at(corpus: Texts, positions: Positions) -> Vectors:

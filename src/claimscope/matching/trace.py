@@ -174,7 +174,7 @@ def _write_matches(
             kept = draft.scan(MATCHES).filter(rows).collect().join(settled, on="claim_id")
             found = found.vstack(kept.select(columns))
         parts.append(draft.new_file(f"{MATCHES}.{len(parts)}"))
-        found.sort("row", "start", "live").drop("live").write_parquet(parts[-1])
+        found.sort("row", "start", "live").drop("live").write_parquet(parts[-1], compression="lz4")
         cut += cut_here
     draft.join_parts(MATCHES, parts)
     return cut

@@ -17,6 +17,7 @@ from claimscope.matching.lessons import Posterior
 from claimscope.matching.options import CUTOFF
 from claimscope.matching.retrieval import retrieve
 from claimscope.matching.teaching import Teacher, kept_apart
+from claimscope.matching.texts import MOST_NUMBERS, vectors_at
 from claimscope.nlp.text.cleaning import clean
 from claimscope.options import File
 from claimscope.progress import log
@@ -78,14 +79,20 @@ class Chooser:
         )
         pool = self._pool(posteriors, used.select("position", key=text_keys(used["passage"])))
         by_claim = wordings.with_row_index().group_by("claim_id", "stated", maintain_order=True)
-        families_of = by_claim.agg("index")
-        families = [[(pool[at], posteriors[at]) for at in own] for own in families_of["index"]]
+        families = by_claim.agg("index", "position")
         shares = _share_out(
             n,
-            [codes.filter(claim=stated).height for stated in families_of["stated"]],
-            [pl.concat(rows["key"] for rows, _ in family).n_unique() for family in families],
+            [codes.filter(claim=stated).height for stated in families["stated"]],
+            [_of(pool, places)["key"].n_unique() for places in families["position"].to_list()],
         )
-        picked = (self._in_turn(*each) for each in zip(families, shares, strict=True))
+        families = families.with_columns(share=pl.Series(shares)).filter(pl.col("share") > 0)
+        if families.is_empty():
+            return pool.clear()
+        pool, picked = self._read(_of(pool, families["position"].explode().to_list())), []
+        for numbers, places, share in families.select("index", "position", "share").rows():
+            own = zip(numbers, places, strict=True)
+            family = [(pool.filter(position=place), posteriors[number]) for number, place in own]
+            picked.append(self._in_turn(family, share))
         return self._shown(pl.concat(picked))
 
     @cached_property
@@ -128,7 +135,7 @@ class Chooser:
     def _teacher(self) -> Teacher:
         return open_teacher(self.population, read_records(self.population.study))
 
-    def _pool(self, posteriors: list[Posterior], used: pl.DataFrame) -> list[pl.DataFrame]:
+    def _pool(self, posteriors: list[Posterior], used: pl.DataFrame) -> pl.DataFrame:
         """For each wording, some ``number``s of texts: shortlisted, or likely by its lesson."""
         teacher, places = self._teacher, self._wordings["position"].to_numpy()
         matcher, background = teacher.matcher, teacher.corpus.background
@@ -143,26 +150,43 @@ class Chooser:
             part = 2 * share + _BEYOND_SHORTLIST / background.size
             floors.append(np.quantile(background.vectors @ unit, 1 - part) if part < 1 else -2)
         kept, start = list[pl.DataFrame](), 0
+        last_keys = np.full(len(matcher.statements), 2**64 - 1, np.uint64)  # Of each full pool.
         for batch in teacher.corpus.batches("Choosing pairs"):
             vectors = batch.vectors()[0]
             text, own = retrieve(batch.passages, vectors, units, np.array(floors))
             listed = matcher.shortlisted(batch, vectors)
             text, claim = kept_apart(batch.passages, listed, (text, places[own]))
             rows = batch.passages[text].select("key", "row", number=start + text, position=claim)
-            rows = pl.concat([*kept, rows.join(used, on=["position", "key"], how="anti")])
             # The keys are hashes, so the first are a random sample.
+            rows = rows.filter(rows["key"].to_numpy() < last_keys[claim])
+            rows = pl.concat([*kept, rows.join(used, on=["position", "key"], how="anti")])
             rows = rows.sort("key", "number").unique(
                 ["position", "key"], keep="first", maintain_order=True
             )
             kept = [rows.filter(pl.int_range(pl.len()).over("position") < _POOL)]
+            last = kept[0].filter(pl.int_range(pl.len()).over("position") == _POOL - 1)
+            last_keys[last["position"].to_numpy()] = last["key"].to_numpy()
             start += len(vectors)
-        return [kept[0].filter(position=place) for place in places]
+        return kept[0]
+
+    def _read(self, pool: pl.DataFrame) -> pl.DataFrame:
+        """With ``readings``, for all wordings together, since each visit reads many articles."""
+        parts = []
+        for rows in pool.sort("number").iter_slices(
+            MOST_NUMBERS // self._teacher.corpus.encoder.width
+        ):
+            ascending, text = np.unique(rows["number"].to_numpy(), return_inverse=True)
+            batch, claim = (
+                self._teacher.corpus.at(ascending),
+                rows["position"].to_numpy(writable=True),
+            )
+            readings = self._teacher.readings(batch, batch.vectors()[0], text, claim)
+            parts.append(rows.with_columns(readings=readings))
+        return pl.concat(parts).sort("key")
 
     def _most_telling(self, rows: pl.DataFrame, posterior: Posterior, count: int) -> pl.DataFrame:
-        ascending = np.sort(rows["number"].to_numpy())
-        batch, text = self._teacher.corpus.at(ascending), np.searchsorted(ascending, rows["number"])
-        claim = rows["position"].to_numpy(writable=True)
-        features = self._teacher.features(batch, batch.vectors()[0], text, claim)
+        vectors = vectors_at(self._teacher.corpus, rows["number"].to_numpy())
+        features = self._teacher.features(rows["readings"].to_numpy(), vectors)
         with one_blas_thread():
             odds = features @ posterior.weights - logit(CUTOFF)
             rows = rows.with_row_index("at").with_columns(odds=odds)
@@ -177,8 +201,6 @@ class Chooser:
 
     def _shown(self, picked: pl.DataFrame) -> pl.DataFrame:
         population = self.population
-        if picked.is_empty():
-            return picked
         ascending, text = np.unique(picked["number"].to_numpy(), return_inverse=True)
         batch = self._teacher.corpus.at(ascending)
         picked = picked.with_columns(headline=pl.Series(batch.headlines(text), dtype=pl.String))
@@ -191,6 +213,10 @@ class Chooser:
             self._wordings, on="position", maintain_order="left"
         )
         return shown.select("claim_id", *PAIR, "headline", corpus=pl.lit(population.corpus))
+
+
+def _of(pool: pl.DataFrame, places: list[int]) -> pl.DataFrame:
+    return pool.filter(pl.col("position").is_in(places))
 
 
 def _share_out(n: int, coded: list[int], available: list[int]) -> list[int]:
