@@ -84,13 +84,28 @@ def argument_scores(topic: pl.DataFrame, labels: np.ndarray) -> list[float]:
     ]
 
 
-def argkp(data: Path, split: str, cache: Path | None) -> Iterator[list[str]]:
+def argkp(data: Path, split: str) -> pl.DataFrame:
+    """Arguments, with the key point of each that has exactly one."""
     folder = data / "agreement" / "argkp"
     matched = pl.read_csv(folder / f"labels_{split}.csv").filter(pl.col("label") == 1)
-    arguments = pl.read_csv(folder / f"arguments_{split}.csv").join(
+    return pl.read_csv(folder / f"arguments_{split}.csv").join(
         matched.unique("arg_id", keep="none"), on="arg_id", how="left", maintain_order="left"
     )
 
+
+def valueeval(data: Path, split: str) -> pl.DataFrame:
+    """As ``argkp``, on motions that it lacks. The key points are model-written and -labelled."""
+    points = pl.read_ndjson(Path(__file__).with_name("key_points.jsonl")).filter(split=split)
+    matched = points.explode("rows").select(row="rows", key_point_id="key_point")
+    return (
+        pl.read_parquet(data / "agreement" / "pairs" / "valueeval.parquet")
+        .select(row=pl.int_range(pl.len()), topic="claim", argument="text", stance="label")
+        .join(points, on="topic", how="semi", maintain_order="left")
+        .join(matched.unique("row", keep="none"), on="row", how="left", maintain_order="left")
+    )
+
+
+def key_points(arguments: pl.DataFrame, cache: Path | None) -> Iterator[list[str]]:
     def row(name: str, scores: list[float]) -> list[str]:
         index, side, placed, claims, peer_index, peer_side = scores
         ours = [f"{index:.3f}", f"{side:.0%}", f"{placed:.0%}", f"{claims:.0f}"]
@@ -129,10 +144,13 @@ def chatter_filters(data: Path) -> Iterator[list[str]]:
         yield [name, f"{roc_auc_score(claiming[either], scores[either]):.2f}", *taken]
 
 
+_ARGUMENTS = {"argkp": argkp, "valueeval": valueeval}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=["codebooks", "argkp", "themes", "chatter"])
+    parser.add_argument("--only", choices=["codebooks", *_ARGUMENTS, "themes", "chatter"])
     parser.add_argument("--split", default="dev")
     parser.add_argument("--sets", nargs="+")
     parser.add_argument("--cache", type=Path, help="A folder of vectors and judgements to reuse.")
@@ -142,17 +160,11 @@ def main() -> None:
         header += ["Texts with a claim that are placed", "Texts with none left alone"]
         names = arguments.sets or ["cards", "caves", "environment_posts"]
         print_table(header, codebooks(arguments.data, names, arguments.cache))
-    if arguments.only in (None, "argkp"):
-        header = [
-            "Topic",
-            "ARI",
-            "Majority side",
-            "Placed",
-            "Claims",
-            "k-means ARI",
-            "k-means side",
-        ]
-        print_table(header, argkp(arguments.data, arguments.split, arguments.cache))
+    for name, read in _ARGUMENTS.items():
+        if arguments.only in (None, name):
+            header = [f"Topic of {name}", "ARI", "Majority side", "Placed", "Claims"]
+            header += ["k-means ARI", "k-means side"]
+            print_table(header, key_points(read(arguments.data, arguments.split), arguments.cache))
     if arguments.only in (None, "themes"):
         header = ["Set", "Classes", "Themes", "AMI", "k-means AMI, told the classes"]
         names = arguments.sets or ["tweet89", "banking77"]

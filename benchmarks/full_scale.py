@@ -100,14 +100,16 @@ class Benchmark:
         yield from self.later(study)
 
     def _teaching(self, study: Path, synthetic: bool) -> Iterator[list]:
-        """A round of 300 codes, a third of which agree."""
+        """A round of 300 codes, a third of which agree: first one claim's, and then the rest."""
         sheet = self.work / f"teach-{time.time_ns()}.csv"
         choosing = ["sample", study, "--teach", "-n", 300, "-o", sheet]
         yield Step(*choosing, synthetic=synthetic).row("`sample --teach -n 300`")
         code = (pl.int_range(pl.len()) % 3).replace_strict({0: "agree"}, default="neither")
-        pl.read_csv(sheet).with_columns(code=code).write_csv(sheet)
-        step = Step("teach", study, sheet, synthetic=synthetic)
-        yield step.row("`teach`", f"Fitting the lessons took {step.spent['Lessons']:.1f} s.")
+        rows, first = pl.read_csv(sheet), pl.col("claim") == pl.first("claim")
+        for name, coded in (("one claim", pl.when(first).then(code)), ("every claim", code)):
+            rows.with_columns(code=coded).write_csv(sheet)
+            step = Step("teach", study, sheet, synthetic=synthetic)
+            yield step.row(f"`teach`, {name}", f"Fitting took {step.spent['Lessons']:.1f} s.")
 
     def _sample(self, name: str, share: float) -> Path:
         """The file, or every so many of its rows."""

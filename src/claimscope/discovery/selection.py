@@ -12,7 +12,7 @@ from claimscope.matching.stance import Judge
 _MIDPOINTS = np.linspace(0, 1.2, 49)[:, None]
 _USUAL_MIDPOINT = 0.65
 _RIVALS, _SUPPORTING = 3, 8
-_NEW_SHARE = 0.4
+_NEW_SHARE = 0.2  # Low, since a statement of a whole side takes in the posts that give its reasons.
 
 
 def shortlist(
