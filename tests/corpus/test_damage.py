@@ -11,6 +11,7 @@ import pytest
 
 from claimscope import ClaimscopeError, read
 from claimscope.corpus.reader import read_texts
+from claimscope.corpus.tables import read_table
 from tests.corpus import layouts
 
 ROUNDS = int(os.environ.get("CLAIMSCOPE_FUZZ_ROUNDS", "20"))
@@ -28,10 +29,15 @@ OPEN_ENDED = {
     "a.csv": TABLE.write_csv().encode(),
     "a.jsonl": layouts.json_lines(layouts.TWARC_PAGE, layouts.TWARC_PAGE).encode(),
 }
+# Runs of records, which show a cut, and are whole up to it.
+RUNS = {
+    "a.json": json.dumps(TABLE.to_dicts(), indent=1).encode(),
+    "a.csv.gz": gzip.compress(b"id,text\n" + b"7,Hello there\n" * 8, 0, mtime=0),
+    "a.jsonl.gz": gzip.compress(TABLE.write_ndjson().encode(), 0, mtime=0),
+}
 CLOSED = {
     **layouts.NEWS_EXPORTS,
-    "a.json": json.dumps(TABLE.to_dicts(), indent=1).encode(),
-    "a.csv.gz": gzip.compress(OPEN_ENDED["a.csv"], mtime=0),
+    "a.txt.gz": gzip.compress(b"Hello there\n" * 8, 0, mtime=0),
     "a.zip": layouts.zipped(OPEN_ENDED),
     "a.parquet": saved(TABLE.write_parquet),
     "a.xlsx": saved(TABLE.write_excel),
@@ -60,6 +66,25 @@ def test_a_cut_file_never_gives_fewer_texts(save, name):
         assert texts_or_refusal(save(name, content[:size])) in (None, whole, [*whole[:-1], ""])
 
 
+@pytest.mark.parametrize("name", RUNS)
+def test_a_cut_list_or_stream_keeps_its_whole_records_and_marks_the_cut(save, caplog, name):
+    content = RUNS[name]
+    whole = read_texts(save(name, content))["text"].to_list()
+    for size in range(len(content) - 40, len(content), 3):
+        caplog.clear()
+        table = read(save(name, content[:size])).table
+        assert table["text"].to_list() == [*whole[: table.height - 1], ""]
+        assert (table.height > 5, table["set_aside"][-1]) == (True, "damaged record")
+        assert "whatever followed is missing" in caplog.text
+    with pytest.raises(ClaimscopeError, match="Cannot read"):
+        read_table(save(name, content[:-30]))
+
+
+def test_a_list_that_is_broken_in_the_middle_is_refused(save):
+    with pytest.raises(ClaimscopeError, match=r"a\.json, line 9: it is not JSON"):
+        read(save("a.json", RUNS["a.json"].replace(b"1,", b"1", 1)))
+
+
 @pytest.mark.parametrize("after", [0, 1])
 def test_a_line_of_json_that_is_cut_costs_that_record_alone(save, caplog, after):
     line = json.dumps({"text": "Café “now”", "user": {"name": "é"}}, ensure_ascii=False) + "\n"
@@ -84,11 +109,11 @@ def test_a_record_of_a_platform_with_a_wrong_value_costs_that_record_alone(save)
     assert table.select("text", "set_aside").rows() == [("", "damaged record"), ("Fine", None)]
 
 
-@pytest.mark.parametrize("name", CLOSED | OPEN_ENDED)
+@pytest.mark.parametrize("name", CLOSED | RUNS | OPEN_ENDED)
 def test_a_corrupted_file_never_gives_a_traceback(save, name):
     chance = random.Random(name)
     for _ in range(ROUNDS):
-        content = bytearray((CLOSED | OPEN_ENDED)[name])
+        content = bytearray((CLOSED | RUNS | OPEN_ENDED)[name])
         for _ in range(chance.randint(1, 3)):
             at, other = chance.randrange(len(content)), chance.randrange(len(content))
             patch = chance.choice([b"", b'"', b"\n", b"\0", b"\xff", content[other : other + 30]])

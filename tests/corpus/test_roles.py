@@ -30,6 +30,7 @@ NAMES = ["ann", "bo", "ann"]
         ({"text": PROSE, "year": [2023] * 3, "reviewed": LATER}, {"date": "year"}),
         ({"text": PROSE, "scraped_at": DAYS, "user.created_at": DAYS}, {"date": None}),
         ({"text": PROSE, "phone": [1_700_000_000] * 3, "date_of_birth": DAYS}, {"date": None}),
+        ({"text": PROSE, "member_since": DAYS, "Geburtsdatum": DAYS}, {"date": None}),
         ({"text": PROSE, "version": ["1.2.10", "1.3.11", "2.1.12"]}, {"date": None}),
         ({"text": PROSE, "title": ["May 3, 2020: Remarks on tides"] * 3}, {"date": None}),
         ({"text": PROSE, "date": DAYS, "time": ["35:10", "48:00", "12:00"]}, {"date": "date"}),
@@ -94,3 +95,32 @@ def test_a_column_of_html_loses_its_tags_and_typed_tags_stay():
 def test_a_keyword_finds_styled_letters_and_either_form_of_an_accent():
     texts = ["𝗦𝗮𝘃𝗲 𝘁𝗵𝗲 𝗳𝗲𝗿𝗿𝘆", "ＦＥＲＲＹ", "Cafe\u0301 open", "Café shut", "Neither"]
     assert read(texts, keyword=["ferry", "cafe\u0301"]).used["text"].to_list() == texts[:4]
+
+
+def test_a_date_that_goes_with_the_account_is_a_question():
+    table = {"text": PROSE + OTHER, "author": ["ann", "bo", "cy"] * 2, "opened": DAYS * 2}
+    with pytest.raises(ClaimscopeError, match="'opened' has one date for each 'author'"):
+        read(table)
+    assert read(table, date="opened").table["date"].count() == 6
+    assert read(table | {"opened": DAYS + LATER}).account["columns"]["date"] == "opened"
+
+
+@pytest.mark.parametrize(
+    ("columns", "hours"),
+    [
+        ({"date": ["2024-05-14 10:00"] * 3}, [1, 8, 10]),
+        ({"date": ["2024-05-14"] * 3, "time": ["10:00"] * 3}, [1, 8, 10]),
+        ({"date": ["2024-05-14T10:00:00Z"] * 3}, [10] * 3),
+        ({"date_utc": ["2024-05-14 10:00"] * 3}, [10] * 3),
+        ({"date": ["2024-05-14"] * 3}, [0] * 3),
+    ],
+)
+def test_a_column_of_zones_places_local_times(columns, hours):
+    table = {"text": PROSE, "timezone": ["Asia/Tokyo", "+02:00", None], **columns}
+    assert read(table).table["date"].dt.hour().to_list() == hours
+
+
+def test_a_quotation_in_a_figure_is_part_of_a_cell():
+    quote = "<figure><blockquote>No dam</blockquote><footer>Ann</footer></figure>"
+    table = read([f"<p>{text}</p>{quote}" for text in PROSE]).table
+    assert table["text"][0] == f"{PROSE[0]}\n\nNo dam\n\nAnn"

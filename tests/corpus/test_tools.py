@@ -154,3 +154,29 @@ def test_the_fields_of_a_column_of_records_can_have_roles():
 def test_a_file_that_changes_its_kind_of_record_loses_none(save):
     records = [{"body": "A comment"}] * 20_000 + [{"title": "A post", "selftext": ""}]
     assert texts(save("a.jsonl", json_lines(*records)))[-2:] == ["A comment", "A post"]
+
+
+def test_bytes_that_were_saved_as_letters_are_decoded(save):
+    meant = ["Café “now” 🌊", "It's plain"]
+    garbled = [{"text": text.encode().decode("latin-1")} for text in meant]
+    assert texts(save("a.json", json.dumps(garbled))) == meant
+    assert texts([str(text.encode()) for text in meant]) == meant
+    for typed in (["CAFÉ\xa0!"], ["Why is é shown as Ã©?"], ["b'day of the kids'", "Hello"]):
+        assert texts([{"text": text} for text in typed]) == typed
+
+
+def test_a_factiva_snapshot_has_its_first_paragraph_apart():
+    rows = [{"an": "A1", "snippet": "Lead.", "body": body} for body in ("Rest.", None, "Lead. On.")]
+    assert texts(rows) == ["Lead.\n\nRest.", "Lead.", "Lead. On."]
+
+
+def test_layouts_that_are_not_read_are_not_taken_for_lines_of_text(save):
+    with pytest.raises(ClaimscopeError, match=r"spaces between its cells.*write\.csv"):
+        read(save("a.txt", '"text" "author"\n"1" "Hello there" "ann"\n'))
+    articles = (
+        f"Echo vom {p.at:%d.%m.%Y}, Seite 4\n{p.title}\n{p.text}\n{p.text}\n"
+        f"Quelle: Echo vom {p.at:%d.%m.%Y}\nDokumentnummer: A{p.n}\n"
+        for p in POSTS
+    )
+    with pytest.raises(ClaimscopeError, match="seems to hold many articles"):
+        read(save("a.txt", "".join(articles)))

@@ -339,6 +339,79 @@ EXPORTS = {
         ["Start Date", "End Date", "Response Type", "Recorded Date", "Response ID", "Go?", "Why?"],
         [json.dumps({"ImportId": name}) for name in ["startDate", *"abcdef"]],
     ]),
+    "meltwater-social.csv": table(lambda p: {
+        "Date": p.iso, "Headline": "", "Opening Text": "", "Hit Sentence": p.text,
+        "Source": "Twitter", "Influencer": p.who, "Twitter Bio": BIO(p),
+    }),
+    "nodexl.csv": table(lambda p: {
+        "Vertex 1": p.who, "Vertex 2": "vole", "ID": p.n, "Tweet": p.text,
+        "Tweet Date (UTC)": p.iso, "Imported ID": 70 + p.n,
+    }) + f"{C.who},mink,4,{C.text},{C.iso},73\n",
+    "tags.csv": table(lambda p: {"from_user": p.who, "text": p.text, "created_at": p.iso}),
+    "tweepy.csv": table(lambda p: {"user": p.who, "text": p.text.encode(), "created_at": p.iso}),
+    "weibo.csv": table(lambda p: {
+        "user_id": p.n % 2, "用户昵称": p.who, "微博正文": p.text, "发布时间": p.iso,
+    }),
+    "export-comments.csv": table(lambda p: {
+        "Name (click to view profile)": p.who, "Profile ID": f"ID: 10045{p.n % 2}", "Date": p.iso,
+        "Comment": p.text,
+    }),
+    "comment-downloader.json": json_lines(*each(lambda p: {
+        "text": p.text, "time": f"{p.n} months ago", "author": p.who, "time_parsed": p.unix + 0.1,
+    })),
+    "discord.txt": f"{'=' * 62}\nGuild: Harbour\nChannel: general\n{'=' * 62}\n\n" + "".join(
+        each(lambda p: f"[{p.at:%m/%d/%Y %I:%M %p}] {p.who}\n{p.text}\n\n")
+    ).replace("winter.", "winter.\n\n{Reactions}\nwave (2)") + f"{'=' * 62}\nExported 3 message(s)",
+    "anonymous-instagram.zip": zipped({
+        "your_instagram_activity/media/posts_1.json": dumped(each(lambda p: {
+            "media": [{"creation_timestamp": p.unix, "title": "" if p is B else p.text}],
+            **({"title": p.text} if p is B else {}),
+        })),
+        "your_instagram_activity/messages/inbox/vole_1/message_1.json": dumped(
+            {"messages": [{"sender_name": "vole", "content": "A private word"}]}
+        ),
+    }),
+    "newsapi-pandas.csv": table(lambda p: {
+        "source": {"id": None, "name": p.who}, "author": f"Writer {p.n}", "title": p.title,
+        "publishedAt": p.iso, "content": p.text,
+    }),
+    "newswhip.json": dumped(each(lambda p: {
+        "publication_timestamp": p.unix * 1000, "headline": p.title, "excerpt": p.text,
+        "source": {"publisher": p.who},
+    })),
+    "brand24.csv": table(lambda p: {
+        "Date": f"{p.at:%F}", "Hrs": f"{p.at:%H:%M}", "Title": p.title, "Content": p.text,
+        "Source": "https://example.org", "Domain": p.who,
+    }),
+    "trafilatura-day.jsonl": json_lines(*each(lambda p: {
+        "title": p.title, "author": f"Writer {p.n}", "hostname": p.who, "date": f"{p.at:%F}",
+        "text": p.text, "source": "https://example.org",
+    })),
+    "swissdox.tsv": table(lambda p: {
+        "pubtime": f"{p.at:%F %T}+00", "medium_code": "HB", "medium_name": p.who, "head": p.title,
+        "content": f"<tx><p>{p.text}</p></tx>",
+    }, delimiter="\t"),
+    "ebsco-day.csv": table(lambda p: {
+        "longDBName": "Newspaper Source", "title": p.title, "abstract": p.text, "source": p.who,
+        "publicationDate": f"{p.at:%Y%m%d}", "publisher": "Harbour Media",
+    }),
+    "proquest-tdm-day.zip": zipped({f"{p.n}.xml":
+        f"<RECORD><GOID>{p.n}</GOID><Obj><NumericDate>{p.at:%F}</NumericDate></Obj><TextInfo><Text>"
+        f"{escape(f'<html><body><p>{p.text}</p></body></html>')}</Text></TextInfo>"
+        f"<DFS><PubFrosting><Title>{p.who}</Title></PubFrosting></DFS></RECORD>"
+    for p in POSTS}),
+    "wordpress.xml": '<rss xmlns:content="c" xmlns:excerpt="e" xmlns:wp="w"><channel>' + "".join(
+        f"<item><title>{p.title}</title><author>{p.who}</author><description/>"
+        f"<content:encoded>{p.text}</content:encoded><excerpt:encoded>More</excerpt:encoded>"
+        f"<wp:post_date_gmt>{p.at:%F %T}</wp:post_date_gmt><wp:status>{status}</wp:status>"
+        f"<wp:post_type>post</wp:post_type></item>"
+        for p, status in [*each(lambda p: (p, "publish")), (A, "private")]
+    ) + "</channel></rss>",
+    "feed.atom": '<feed xmlns="http://www.w3.org/2005/Atom">' + "".join(each(lambda p:
+        f"<entry><published>{p.iso}</published><author><name>{p.who}</name></author>"
+        f'<summary>{BIO(p)}</summary><content type="xhtml"><div><p>{p.text}</p></div></content>'
+        "</entry>"
+    )) + "</feed>",
     "german-day.csv": table(lambda p: {
         "Nr": p.n, "Erscheinungsdatum": f"{p.at:%d.%m.%Y}", "Quelle": p.who, "Titel": f"Teil {p.n}",
         "Volltext": p.text,

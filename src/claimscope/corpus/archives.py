@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib import import_module
+from io import BufferedIOBase
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, gettempdir
-from typing import IO, Any
+from typing import Any
 
 from claimscope.corpus import limits
-from claimscope.corpus.inputs import InputFile, reading
+from claimscope.corpus.inputs import CUT, InputFile, reading
 from claimscope.corpus.names import companions, suffix_of, wanted
 from claimscope.errors import ClaimscopeError
 from claimscope.files import explaining_full_disk
@@ -50,6 +51,8 @@ class _Unpacker:
         else:
             yield file
             return
+        if file.is_cut:
+            raise file.damaged(CUT)
         if depth > limits.ARCHIVE_DEPTH:
             raise ClaimscopeError(f"{file.name} is packed too many times over. Unpack it first.")
         with TemporaryDirectory(dir=file.scratch) as folder:
@@ -66,7 +69,10 @@ class _Unpacker:
             settings["options"] = {module.DecompressionParameter.window_log_max: 31}
         inner = replace(file, path=folder / "unpacked")
         with reading(file), module.open(file.path, "rb", **settings) as stream:
-            self._copy(stream, inner.path)
+            try:
+                self._copy(stream, inner.path)
+            except EOFError:
+                inner.is_cut = True
         yield inner
 
     def _unzip(self, file: InputFile, folder: Path) -> Iterator[InputFile]:
@@ -133,10 +139,10 @@ class _Unpacker:
                     self._copy(stream, target)
             yield inner
 
-    def _copy(self, stream: IO[bytes], target: Path) -> None:
+    def _copy(self, stream: BufferedIOBase, target: Path) -> None:
         target.unlink(missing_ok=True)  # Rows read from the last file here may still map it.
         with explaining_full_disk(Path(gettempdir())), target.open("wb") as copy:
-            while block := stream.read(2**20):
+            while block := stream.read1(2**20):
                 self._check(len(block))
                 self._room -= len(block)
                 copy.write(block)

@@ -42,21 +42,30 @@ def guard_formulas(text: pl.Expr) -> pl.Expr:
     return pl.when(_is_formula(text)).then(text.str.replace("^", "'")).otherwise(text)
 
 
+def evaluated(column: pl.Series, expression: pl.Expr) -> pl.Series:
+    """A lazy query uses every core, but takes longer to start than a few rows take in all."""
+    frame = column.to_frame()
+    if len(column) < 1000:
+        return frame.select(expression).to_series()
+    return frame.lazy().select(expression).collect().to_series()
+
+
 def rows_where(column: pl.Series, condition: pl.Expr) -> pl.Series:
-    """The positions at which a condition on ``pl.first()`` holds. A lazy query uses every core."""
-    return column.to_frame().lazy().select(condition).collect().to_series().arg_true()
+    """The positions at which a condition on ``pl.first()`` holds."""
+    return evaluated(column, condition).arg_true()
 
 
 def changed(column: pl.Series, rows: pl.Series, change: pl.Expr) -> pl.Series:
     """The column with a change to ``pl.first()`` made in some rows, at no cost for the others."""
     if rows.is_empty():
         return column
-    values = column.gather(rows).to_frame().lazy().select(change).collect().to_series()
-    return column.clone().scatter(rows, values)
+    return column.clone().scatter(rows, evaluated(column.gather(rows), change))
 
 
 def unguard_formulas(column: pl.Series) -> pl.Series:
     """Undo ``guard_formulas``."""
+    if len(column) < 100 and not any(cell and "'" in cell for cell in column.to_list()):
+        return column
     text = pl.first()
     unguarded = pl.when(_is_formula(text)).then(text.str.slice(1)).otherwise(text)
     # A comparison looks only at the first bytes, which lie together in memory.

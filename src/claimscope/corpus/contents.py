@@ -10,8 +10,8 @@ SAMPLE_ROWS = 200
 # Four words, or a run in a script that has no spaces.
 _PROSE = r"(\p{L}\S*\s+){3}\S|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{8}"
 # As JSON or Python writes a list or a record.
-_STRING = r"""("(\\.|[^"\\])*"|'(\\.|[^'\\])*')"""
-_DATA = rf"(?s)^[\[{{][\s\[{{]*({_STRING}\s*([,:].*)?)?[\s\]}}]*[\]}}]$"
+STRING = r"""("(\\.|[^"\\])*"|'(\\.|[^'\\])*')"""
+_DATA = rf"(?s)^[\[{{][\s\[{{]*({STRING}\s*([,:].*)?)?[\s\]}}]*[\]}}]$"
 _DAY = (
     r"\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d\b)|\d{8}T\d{4}"
     r"|\d\d?(\.|st|nd|rd|th)?[ -](de )?\p{L}{3,10}\.?,?[ -](de )?(19|20)\d\d"

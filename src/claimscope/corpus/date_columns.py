@@ -10,7 +10,7 @@ import polars as pl
 from claimscope.corpus.cells import as_text
 from claimscope.corpus.columns import plain_name
 from claimscope.corpus.contents import DATE, Contents, sample_of
-from claimscope.corpus.dates import parse_dates
+from claimscope.corpus.dates import PLACE, parse_dates
 from claimscope.corpus.roles import by_name, unlike
 from claimscope.corpus.vocabulary import OUTER, is_about_another, usual_names, words
 
@@ -19,16 +19,20 @@ _SIGNS = (
     r"creat\w*|publi\w*|pub|post\w*|sent|taken|submi\w*|recorded|complet\w*",
     r"\w*(date|time|stamp)|date\w*|utc|unix|epoch|ts|dt|at|on|when|day",
 )
-_LATER = r"updated?|edit\w*|modifi\w*|last"
+_LATER = r"updated?|edit\w*|modifi\w*|replied|last"
 _NOT_WRITTEN = (
     r"(collect|retriev|scrap|crawl|fetch|download|export|import|ingest|index|access|process|extract"
     r"|archiv|captur|harvest|insert|cod|annotat|delet|expir|join|regist|approv|bann)(ed|ion|e|y)?"
     r"|checked|saved|load\w*|birth\w*|born|dob|death|died|deadline|due|unreadable|original"
+    r"|since|signup|registered|member\w*|founded|hired?|login|version|geb(urts\w*|oren|oorte\w*)"
+    r"|naissance|nacimiento|nascita|nascimento"
 )
 _NUMBER = r"^(1\d{9}(\d{3}){0,3}(\.\d+)?|(19|20)\d\d[01]\d[0-3]\d(\d{6})?)$"
 _SERIAL = r"^[34]\d{4}(\.\d+)?$"
 _CLOCK = r"^([01]?\d|2[0-3]):[0-5]\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?$"
-_OFFSET = r"([+-]\d\d:?\d\d|[A-Z]{2,4}T|UTC)"
+_ZONE = rf"((UTC|GMT)?[+-]\d\d:?\d\d|(UTC|GMT)[+-]\d\d?|[A-Z]{{2,4}}T|UTC|{PLACE})"
+_LOCAL_TIME = r"(^|[ T])\d\d?:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?$"
+_TIME_NAMES = ("time", "hour", "hrs", "uhrzeit", "heure", "hora")
 _HOUR = 3600
 
 
@@ -43,12 +47,15 @@ class DateColumns:
         present = [batch[name] for name in self.rest if name in batch.columns]
         if not present:
             return batch[self.name]
-        first, second, *third = (as_text(c).str.strip_chars() for c in (batch[self.name], *present))
+        date, *rest = (as_text(c).str.strip_chars() for c in (batch[self.name], *present))
         if plain_name(self.name) == "year":
-            return first + "-" + second + (("-" + third[0]).fill_null("") if third else "")
-        second = second.set(~second.str.contains(_CLOCK).fill_null(True), None)
-        time = " " + second + ((" " + third[0]).fill_null("") if third else "")
-        return first.str.replace(r"[ T]00:00:00[.0]*$", "") + time.fill_null("")
+            return date + "-" + rest[0] + (("-" + rest[1]).fill_null("") if rest[1:] else "")
+        for part in rest:
+            is_time = part.str.contains(_CLOCK)
+            is_zone = part.str.contains(f"^{_ZONE}$") & date.str.contains(_LOCAL_TIME)
+            day = date.str.replace(r"[ T]00:00:00[.0]*$", "").zip_with(is_time, date)
+            date = (day + " " + part).zip_with(is_time | is_zone, date)
+        return date
 
 
 class _Reading:
@@ -57,7 +64,7 @@ class _Reading:
     def __init__(self, name: str, sample: pl.DataFrame) -> None:
         self.columns = DateColumns(name, _completing(Contents(sample[name]), sample))
         self.contents = Contents(self.columns.joined(sample))
-        has_zone = self.contents.share(rf"\d:\d\d.*(Z|{_OFFSET})( \d{{4}})?$|^1\d{{9}}") > 0.5
+        has_zone = self.contents.share(rf"\d:\d\d.*(Z|{_ZONE})( \d{{4}})?$|^1\d{{9}}") > 0.5
         has_time = self.contents.share(r"\d:\d\d|T\d{6}|^\d{14}$|^\d{5}\.") > 0.5
         has_zone |= has_time and is_in_utc(name)
         is_midnight = self.contents.share(r"[ T]00:00:00") == 1
@@ -97,6 +104,8 @@ def date_columns(table: pl.DataFrame, taken: Iterable[str | None]) -> list[DateC
     dated = [c for c in columns if signs[c] is not None and _holds_dates(c, signs[c] or 0)]
 
     def fits(column: Contents, _: int) -> bool:
+        if dated and column.share(r"(?i) ago\b|^\d+ ?(mo|yr|[hdwmy])$") > 0.5:
+            return False
         is_nested = "." in column.name and plain_name(column.name) not in usual_names("date")
         if is_nested and not column.is_dates:
             return column in dated
@@ -138,7 +147,10 @@ def _sign(name: str) -> int | None:
     """0 to 2 for what may be the time of writing, 3 and 4 for a last resort, else None."""
     bare = name.removeprefix(OUTER)
     said = words(bare)
-    if is_about_another(bare) or any(re.fullmatch(_NOT_WRITTEN, word) for word in said):
+    is_own = said[:1] == ("publication",) and "." not in bare  # Here an act, and no outlet.
+    if (is_about_another(bare) and not is_own) or any(
+        re.fullmatch(_NOT_WRITTEN, word) for word in said
+    ):
         return None
     signs = (n for n, sign in enumerate(_SIGNS) if any(re.fullmatch(sign, word) for word in said))
     is_later = any(re.fullmatch(_LATER, word) for word in said)
@@ -164,7 +176,8 @@ def _completing(date: Contents, sample: pl.DataFrame) -> tuple[str, ...]:
     name = plain_name(date.name)
     if name == "year":  # A column called day may hold weekdays.
         return (*month, *holding(r"\d", "day")) if (month := holding(".", "month")) else ()
-    if date.share(DATE + r"([ T]00:00:00[.0]*)?$") > 0.5:
-        time = holding(_CLOCK, name.replace("date", "time"), "time")
-        return (*time, *holding(f"^{_OFFSET}$", "timezone", "tz")) if time else ()
-    return ()
+    is_day = date.share(DATE + r"([ T]00:00:00[.0]*)?$") > 0.5
+    time = holding(_CLOCK, name.replace("date", "time"), *_TIME_NAMES) if is_day else []
+    is_local = (time or (not is_day and date.share(_LOCAL_TIME) > 0.5)) and not is_in_utc(date.name)
+    zones = (f"{name}timezone", f"{name}tz", "timezone", "tz")
+    return (*time, *(holding(f"^{_ZONE}$", *zones) if is_local else ()))

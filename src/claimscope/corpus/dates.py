@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from claimscope.corpus.cells import MISSING, as_text
+from claimscope.corpus.cells import MISSING, as_text, evaluated
 from claimscope.errors import ClaimscopeError
 
 # Spellings that machines write, which need no second look. True where they are already UTC.
@@ -25,10 +25,12 @@ _EXACT = {
     r"\d{4}-\d\d-\d\d [\d:]{8}\+00:00$": ("%Y-%m-%d %H:%M:%S+00:00", True),
     r"\w{3} \w{3} \d\d [\d:]{8} \+0000 \d{4}$": ("%a %b %d %H:%M:%S +0000 %Y", True),
 }
+PLACE = r"[A-Z][A-Za-z]+/[A-Z][\w/+-]+"  # Such as Europe/Berlin.
 _TIME = (
     r"(?:T|\b)(?<hour>[0-9]{1,2}):(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?:[.,][0-9]+)?)?"
     r"\s*(?:(?<half>[AaPp])\.?[Mm]\b\.?)?"
     r"\s*(?<zone>(?:UTC|GMT)?[+-][0-9]{1,2}(?::?[0-9]{2})?\b|Z\b|[A-Z]{1,4}T\b|UTC\b|MES?Z\b"
+    f"|{PLACE}"
     r"|[A-Z]{3,4}$|(?:[A-Z][a-z]*\.? ){1,4}Time\b)?"
 )
 # Short names that several zones share, and the long ones that Windows writes.
@@ -41,13 +43,18 @@ _AMERICAN = {
 _LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "pl", "ru"]
 
 
+def _is_zone(name: str) -> bool:
+    with suppress(pl.exceptions.PolarsError):
+        pl.Series([0], dtype=pl.Datetime("us")).dt.replace_time_zone(name)
+        return True
+    return False
+
+
 def check_zone(zone: str) -> None:
-    try:
-        pl.Series([0], dtype=pl.Datetime("us")).dt.replace_time_zone(zone)
-    except pl.exceptions.PolarsError:
+    if not _is_zone(zone):
         raise ClaimscopeError(
             f"'{zone}' is not a time zone. Use a name such as UTC, Europe/Berlin or Asia/Kolkata."
-        ) from None
+        )
 
 
 def parse_dates(column: pl.Series, zone: str = "UTC", year_first: bool = False) -> pl.DataFrame:
@@ -95,7 +102,7 @@ def _exact(text: pl.Series, zone: str) -> pl.Series | None:
             parse = pl.first().str.to_datetime(
                 spelling, time_unit="us", strict=False, cache=repeats
             )
-            naive = text.to_frame().lazy().select(parse).collect().to_series()
+            naive = evaluated(text, parse)
             # %Y would also take the 03 of 03-04-19.
             if naive.null_count() == text.null_count() and naive.min() >= datetime(1000, 1, 1):  # type: ignore[operator]
                 return _typed(naive, "UTC" if is_utc else zone)
@@ -121,7 +128,8 @@ def _spelled(text: pl.Series, zone: str, year_first: bool) -> pl.DataFrame:
     days = cells["day"].drop_nulls().unique(maintain_order=True).to_list()
     zones = cells["zone"].drop_nulls().unique().to_list()
     readings = _read_days(days, year_first)
-    offsets = [_offset_seconds(name, zone) for name in zones]
+    offsets = [None if "/" in name else _offset_seconds(name, zone) for name in zones]
+    places = [name for name in zones if "/" in name and _is_zone(name)]
 
     hour, minute, second = (pl.col(unit).cast(pl.Int64) for unit in ("hour", "minute", "second"))
     afternoon = pl.col("half").str.to_lowercase() == "p"
@@ -136,6 +144,10 @@ def _spelled(text: pl.Series, zone: str, year_first: bool) -> pl.DataFrame:
             days, [pair[order] for pair in readings], default=None, return_dtype=pl.Date
         )
         start = day.cast(pl.Datetime("us"))
+        local = (
+            pl.when(pl.col("zone") == name).then(_in_zone(start + clock, name)) for name in places
+        )
+        shifted = _in_zone(start + clock - pl.duration(seconds=offset), "UTC")
         return (
             pl.when(pl.col("day").is_null())
             .then(_from_number(pl.col("number"), zone))
@@ -143,7 +155,7 @@ def _spelled(text: pl.Series, zone: str, year_first: bool) -> pl.DataFrame:
             .then(_in_zone(start, "UTC"))
             .when(pl.col("zone").is_null())
             .then(_in_zone(start + clock, zone))
-            .otherwise(_in_zone(start + clock - pl.duration(seconds=offset), "UTC"))
+            .otherwise(pl.coalesce(shifted, *local))
         )
 
     both = cells.lazy().select("written", dmy=reading(0), mdy=reading(1))

@@ -64,6 +64,12 @@ def _title_and_text(cells: Cells) -> pl.Expr:
     return pl.concat_str(title, pl.when(~is_gone).then(text), separator="\n\n", ignore_nulls=True)
 
 
+def _lead_and_body(cells: Cells) -> pl.Expr:
+    lead, body = cells("snippet"), cells("body")
+    lead = pl.when(~body.str.starts_with(lead).fill_null(False)).then(lead)
+    return pl.concat_str(lead, body, separator="\n\n", ignore_nulls=True)
+
+
 def _without_x(name: str) -> _Rule:
     return lambda cells: cells(name).str.replace(r"^x(\d+)$", "$1")
 
@@ -129,6 +135,29 @@ EXPORTS = {
         set_aside={SERVICE: lambda cells: ~cells("type").is_in(["Default", "Reply"])},
     ),
     "TikTok": Export("video_description create_time !text", roles={"text": "video_description"}),
+    # It has a row for each account that a post mentions.
+    "NodeXL": Export(
+        "Vertex1 Vertex2 ImportedID",
+        {"ID": lambda cells: cells("ImportedID")},
+        {"id": "ImportedID", "group": "Vertex1"},
+    ),
+    "WordPress": Export(
+        "post_type post_date_gmt status",
+        set_aside={
+            "not a post": lambda cells: cells("post_type").str.contains(
+                "^(attachment|nav_menu_item|revision|custom_css|wp_.*)$"
+            ),
+            DIRECT: lambda cells: cells("status") != "publish",
+        },
+    ),
+    # It gives the opening of an article, and of a post the sentence that was found.
+    "Meltwater": Export(
+        "OpeningText HitSentence",
+        {"OpeningText": lambda cells: cells("OpeningText", "HitSentence")},
+        {"text": "FullText|OpeningText"},
+    ),
+    "Factiva Snapshots": Export("an snippet body", {"body": _lead_and_body}, {"id": "an"}),
+    "EBSCO": Export("longDBName source", roles={"id": "an", "group": "source"}),
     "Qualtrics and SurveyMonkey": Export(
         "StartDate EndDate ResponseId|RespondentID|RecordedDate",
         roles={"date": "RecordedDate|EndDate", "id": "ResponseId|RespondentID"},

@@ -20,6 +20,7 @@ PROBLEM = "\0problem"
 DAMAGED, WITHHELD, ERROR = "damaged record", "withheld article", "error record"
 DELETED, DIRECT, FOR_FOLLOWERS = "deleted or blocked post", "private message", "followers-only post"
 SERVICE = "service message"
+CUT = "the file is cut off, and whatever followed is missing"
 
 type Article = dict[str, str | None]
 
@@ -53,6 +54,7 @@ class InputFile:
     format: str = ""
     rows: int = 0
     is_one_text: bool = False  # Whether it may share a batch with the files beside it.
+    is_cut: bool = False  # Whether it was unpacked from a stream that ends early.
     untyped: bool = False  # Whether its reader gives every cell as text, numbers included.
     # The cause and place of each record that could not be parsed, and is set aside.
     faults: list[tuple[str, str]] = field(default_factory=list)

@@ -1,14 +1,17 @@
 """Put a file's rows into the corpus's columns: id, text, date, group, then the rest."""
 
-from collections.abc import Collection, Mapping
+from ast import literal_eval
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from warnings import catch_warnings
 
 import polars as pl
 
 from claimscope.corpus import limits
 from claimscope.corpus.cells import as_text, rows_where, strings
 from claimscope.corpus.columns import find_column, listed, no_such_column, plain_name
-from claimscope.corpus.contents import DATE, Contents, sample_of
+from claimscope.corpus.contents import DATE, STRING, Contents, sample_of
 from claimscope.corpus.date_columns import DateColumns, date_columns
 from claimscope.corpus.inputs import PROBLEM, NotTextsError, Request
 from claimscope.corpus.roles import usual_column
@@ -20,6 +23,7 @@ ADDED = ("copy_of", "set_aside")
 _FILE_NAME = "\0file"
 _HTML = r"(?i)<br ?/?>|<a [^<>]*href=[^<>]*>|</(p|div|span|b|i|em|strong|li|h\d)>"
 _TYPED = r"& |< |<3|(^|\p{Ll} )<br ?/?> \p{Ll}"
+_BYTES = r"""^b('.*'|".*")$"""
 _OF_ACCOUNTS = {"users", "profiles", "accounts", "followers", "follower", "following", "friends"}
 _OF_POSTS = {"title", "views", "view", "play", "plays", "shares", "share", "comments", "comment"}
 
@@ -32,7 +36,7 @@ class Layout:
     roles: dict[str, str | None]
     whole: bool
     date: DateColumns | None = None  # Unless it was named.
-    is_html: bool = False  # Whether the texts are.
+    markup: str | None = None  # The pattern of the texts to decode, if they are HTML or bytes.
 
     @property
     def found(self) -> dict[str, str]:
@@ -41,7 +45,7 @@ class Layout:
     def again(self, name: str, batch: pl.DataFrame) -> Layout:
         """For another file that fills the same columns."""
         texts = Contents(_with_fields(sample_of(batch))[str(self.roles["text"])])
-        return replace(self, name=name, is_html=not is_corpus(batch) and _is_html(texts))
+        return replace(self, name=name, markup=None if is_corpus(batch) else _markup(texts))
 
     def suits(self, batch: pl.DataFrame) -> bool:
         """Whether a later batch has the column of texts, or none that could take its place."""
@@ -82,7 +86,7 @@ class Layout:
         column = as_text(column)
         if role == "text":
             self._check_length(column)
-            return (_without_tags(column) if self.is_html else column).fill_null("")
+            return (_decoded(column, self.markup) if self.markup else column).fill_null("")
         if role == "id" and column.head(100).str.contains(r"^\s|\s$|^\d+\.0$").any():
             column = column.str.strip_chars().str.replace(r"^(\d+)\.0$", "$1")
         if role == "id" and column.has_nulls():
@@ -111,18 +115,44 @@ def free_name(name: str, taken: set[str]) -> str:
 
 def _with_fields(batch: pl.DataFrame) -> pl.DataFrame:
     """With a column such as user.name for each field of a column of records."""
-    records = [column for column in batch if column.dtype == pl.Struct]
-    for column in records:
-        fields = _with_fields(column.struct.unnest())
+    for column in batch.get_columns():
+        is_group = column.dtype == pl.String and rank(column.name, "group")
+        if column.dtype == pl.Struct:
+            fields = _with_fields(column.struct.unnest()).get_columns()
+        elif is_group and str(column.first(ignore_nulls=True)).startswith(("{'", '{"')):
+            fields = list(_names_in(column))
+        else:
+            continue
         batch = batch.with_columns(field.alias(f"{column.name}.{field.name}") for field in fields)
     return batch
 
 
-def _without_tags(texts: pl.Series) -> pl.Series:
+def _names_in(records: pl.Series) -> Iterator[pl.Series]:
+    """The names in records that pandas saved as text, such as {'id': None, 'name': 'Echo'}."""
+    for key in ("name", "title", "username", "screen_name"):
+        found = records.str.extract(rf"""['"]{key}['"]: ?{STRING}""")
+        names = {written: _literal(written) for written in found.drop_nulls().unique()}
+        yield strings([names.get(written) for written in found]).alias(key)
+
+
+def _literal(written: str) -> str:
+    with suppress(SyntaxError, ValueError), catch_warnings(action="ignore"):
+        value = literal_eval(written)
+        return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+    return written
+
+
+def _decoded(texts: pl.Series, markup: str) -> pl.Series:
     from claimscope.corpus.formats.markup import html_text
 
-    rows = rows_where(texts, pl.first().str.contains(_HTML))
-    return texts.clone().scatter(rows, strings([html_text(text) for text in texts.gather(rows)]))
+    rows = rows_where(texts, pl.first().str.contains(markup))
+    decode = html_text if markup == _HTML else _literal
+    return texts.clone().scatter(rows, strings([decode(text) for text in texts.gather(rows)]))
+
+
+def _markup(texts: Contents) -> str | None:
+    """Scripts that encode a text before they save it leave b'caf\\xc3\\xa9'."""
+    return _BYTES if texts.share(_BYTES) > 0.9 else _HTML if _is_html(texts) else None
 
 
 def _is_html(texts: Contents) -> bool:
@@ -187,9 +217,13 @@ def find_layout(
             f"In {name}, the column {listed([texts.name])} holds lists or records, not texts. "
             f"Name another with {request.option('text')}."
         )
+    if dates and roles["date"] and roles["group"] in sample.columns:
+        _check_date(
+            name, Contents(sample[roles["date"]]), Contents(sample[roles["group"]]), request
+        )
     ordered = {role: roles[role] for role in (*ROLES, "headline") if role in roles}
     date = dates.get(roles.get("date") or "")
-    return Layout(name, ordered, whole, date, not is_corpus(sample) and _is_html(texts))
+    return Layout(name, ordered, whole, date, None if is_corpus(sample) else _markup(texts))
 
 
 def _check_text(
@@ -216,6 +250,18 @@ def _check_text(
         raise ClaimscopeError(
             f"{name} has no column with a usual name for texts, though {listed([column])} holds "
             f"prose. {advice} If the file is not data, move it."
+        )
+
+
+def _check_date(name: str, date: Contents, group: Contents, request: Request) -> None:
+    """Under an unusual name, a date that goes with the account may be when that was opened."""
+    if rank(date.name, "date") or date.variety > 0.7 or date.values.n_unique() < 3:
+        return
+    if date.divides_like(group):
+        raise ClaimscopeError(
+            f"In {name}, {listed([date.name])} has one date for each {listed([group.name])}, so "
+            f"it may not be when the texts were written. Give {request.option('date', date.name)} "
+            "or none."
         )
 
 

@@ -34,6 +34,12 @@ _BUNDLES = (
         r"\g<top>actor.json",
         r"(actor|likes|bookmarks)\.json|(avatar|header)\.\w+|media_attachments/.*",
     ),
+    # A download of a Facebook or Instagram account, which has private messages too.
+    _Bundle(
+        _TOP + r"your_(facebook|instagram)_activity/\w+/(your_posts\w*|posts_\d+)\.json",
+        r"\g<0>",
+        r"(your_\w+_activity|\w+_information|apps_and_websites\w+|connections|preferences|media)/.*",
+    ),
     # academictwitteR, which keeps the users and the tweets that are referred to apart.
     _Bundle(
         _TOP + r"data_(?P<page>\d*)\.json",

@@ -14,7 +14,15 @@ import polars as pl
 from claimscope.corpus.cells import strings
 from claimscope.corpus.formats.choice import read_file
 from claimscope.corpus.formats.columnar import as_frame
-from claimscope.corpus.inputs import PROBLEM, Batches, InputFile, NotTextsError, Request
+from claimscope.corpus.inputs import (
+    CUT,
+    DAMAGED,
+    PROBLEM,
+    Batches,
+    InputFile,
+    NotTextsError,
+    Request,
+)
 from claimscope.corpus.layout import is_corpus
 from claimscope.corpus.options import Source, TextOptions
 from claimscope.corpus.own_outputs import result_kind
@@ -169,11 +177,16 @@ def _counted(batches: Batches, file: InputFile) -> Batches:
         if file.faults and batch.columns == [PROBLEM] and file.rows == batch.height:
             raise file.damaged(*file.faults[0])
         yield batch
+    if file.is_cut and not file.faults:  # Between two records.
+        file.rows += 1
+        file.faults.append((CUT, f"record {file.rows:,}"))
+        yield pl.DataFrame({PROBLEM: [DAMAGED]})
     if file.faults:
         cause, place = file.faults[0]
         # Many bad records mean that the file is not what it was taken for.
         if len(file.faults) > max(1, file.rows / 20) or len(file.faults) == file.rows:
             raise file.damaged(cause, place)
+        cause = CUT if file.is_cut else cause
         count = counted(len(file.faults), "damaged records")
         log.warning("Set aside %s of %s, from %s: %s.", count, file.name, place, cause)
 

@@ -12,6 +12,7 @@ from claimscope.corpus.columns import plain_name
 from claimscope.corpus.contents import Contents, sample_of
 from claimscope.corpus.vocabulary import (
     OUTER,
+    SUMMARIES,
     TIERS,
     is_about_another,
     is_aside,
@@ -27,9 +28,12 @@ _APP = (
 )
 _DEVICE = r"|^(web|mobile|desktop|video)$"  # Or one kind of outlet, beside print and radio.
 _PLATFORM = r"(?i)^(www\.)?(x|twitter|facebook|instagram|reddit|youtube|tiktok|bluesky)(\.com)?$"
-_CODE = r"^(\d+|did:\S+|[\da-f-]{24,}|\p{L}{1,8}[_-]?\d{5,}|U[A-Z\d]*\d[A-Z\d]{3,}|UC[\w-]{22})$"
+_CODE = (
+    r"^(-?\d+|did:\S+|[\da-f-]{24,}|\p{L}{1,8}[_:-]? ?\d{5,}|U[A-Z\d]*\d[A-Z\d]{3,}|UC[\w-]{22})$"
+)
+_NAME = ("name", "displayname", "fullname", "nickname")
 # The last tiers of text names that mean little else and that usually mean it; that of summaries.
-_SURE, _LIKELY, _SUMMARY = 1, 2, TIERS["text"].index("description desc abstract summary snippet")
+_SURE, _LIKELY, _SUMMARY = 1, 2, TIERS["text"].index(SUMMARIES)
 
 
 def usual_column(table: pl.DataFrame, role: str, taken: Iterable[str | None]) -> list[str]:
@@ -168,7 +172,7 @@ def _group(columns: list[Contents], is_news: bool) -> list[Contents]:
     named = unlike(sorted(tiers[0], key=lambda c: c.share(_CODE) > 0.9), Contents.divides_like)
     if len(named) == 1 and named[0].share(_CODE) > 0.9 and plain_name(named[0].name) != "group":
         others = [c for tier in tiers[1:] for c in tier if plain_name(c.name) != "party"]
-        others += [c for c in columns if plain_name(c.name) in ("name", "displayname", "fullname")]
+        others += [c for c in columns if plain_name(c.name.partition("(")[0]) in _NAME]
         names = (c for c in others if c.share(_CODE) < 0.5 and c.filled >= 0.9 * named[0].filled)
         return [next(filter(named[0].divides_like, names), named[0])]
     return named

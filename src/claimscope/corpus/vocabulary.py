@@ -11,10 +11,11 @@ OUTER = "outer."
 # Keys for one text, so that a list under them can only be its pieces.
 ONE_TEXT = ("text", "full_text", "body", "content", "message")
 
-_OUTLETS = (
-    "outlet newspaper publication publisher medianame sourcename sourcetitle pubtitle medium media"
-)
+SUMMARIES = "description desc abstract summary snippet excerpt hlead"
+_OUTLETS = "outlet newspaper publication medianame mediumname sourcename sourcetitle pubtitle"
+_OUTLETS += " medium media medio"
 _SOURCES = "source quelle zeitung journal fuente fonte bron"
+_TITLES = "title titel titre título titolo titular 标题"
 _HANDLES = "screenname userscreenname username authorusername handle authorhandle account acct"
 ACCOUNT_NAMES = ("account", *_HANDLES.split(), "author", "user", "authorid", "userid", "useridstr")
 
@@ -26,13 +27,13 @@ TIERS: dict[str, tuple[str, ...]] = {
         "fulltext bodytext",
         "text texts tweet tweets tweettext tweetcontent post posts posttext postcontent body "
         "content rawcontent message article articles articletext articlebody maintext selftext "
-        "texte texto testo tekst volltext inhalt contenu contenido",
+        "texte texto testo tekst volltext inhalt contenu contenido cuerpo 正文 微博正文",
         "comment commenttext sentence sentences passage paragraph document speech transcript "
         "story review response caption argument statement claim status",
         "*text *body *content *message *comment *caption",
-        "description desc abstract summary snippet",
+        SUMMARIES,
         "*description",
-        "headline title titel titre título titolo",
+        f"headline {_TITLES}",
     ),
     "id": (
         "idstr",
@@ -45,27 +46,29 @@ TIERS: dict[str, tuple[str, ...]] = {
         "date createdat datetime timestamp published publishedat publisheddate publishdate "
         "publicationdate pubdate datepublished webpublicationdate created createdutc createdtime "
         "createddate creationdate datecreated postdate posted postedat postcreated tweetdate "
-        "tweetcreated tweetcreatedat datum fecha",
+        "posttimestamp tweetcreated tweetcreatedat datum fecha",
         "day time",
         "month",
         "year",
     ),
     "group": (
         "group",
-        _OUTLETS,
+        f"{_OUTLETS} publisher",
         _HANDLES,
-        "author authorname user organisation organization speaker speakername autor auteur",
-        "pagename channel subreddit",
+        "author authorname user organisation organization speaker speakername autor auteur "
+        "influencer 作者 用户昵称",
+        "pagename channel subreddit organisationname organizationname",
         _SOURCES,
         "party",
         "authorid userid sourceid",
         "name",
     ),
-    "headline": ("headline", "title webtitle heading titel titre título titolo"),
+    "headline": ("headline", f"{_TITLES} webtitle heading head"),
 }
 # Beside a headline, `source` is the outlet and `author` a journalist. Beside a tweet, `source`
-# is the app that sent it.
-TIERS["news group"] = ("group", _OUTLETS, _SOURCES, "domain site", *TIERS["group"][2:])
+# is the app that sent it. A publisher may own several outlets.
+TIERS["news group"] = ("group", _OUTLETS, f"{_SOURCES} publisher", "domain site hostname")
+TIERS["news group"] += TIERS["group"][2:]
 
 # Things that a record points to or contains. Their texts, dates and authors are not its own.
 _OTHER_THINGS = re.compile(
@@ -89,14 +92,15 @@ _HANDLE = ("username", "screenname", "handle", "uniqueid", "login", "acct")
 _OWNED = {
     **{("author", word): "authorname" for word in _NAME[:-1]},
     **{("author", word): "authorhandle" for word in _HANDLE},
-    **{("source", word): "sourcename" for word in _NAME[1:]},
+    **{("source", word): "sourcename" for word in (*_NAME[1:], "publisher")},
     **{("channel", word): "channel" for word in _NAME[1:] + _HANDLE},
     ("source", "domain"): "domain",
     ("source", "id"): "sourceid",
+    ("author", "user"): "authorhandle",
     ("author", "id"): "authorid",
 }
 _FILLERS = {"meta", "info", "details", "data", "value", "rendered", "main", "$date", "$oid", "$t"}
-_FILLERS |= {"$numberLong", "attributes"}
+_FILLERS |= {"$numberLong", "attributes", "div"}
 _POSTS = ("post", "comment", "tweet", "message", "article")
 
 

@@ -6,17 +6,24 @@ from claimscope.corpus.inputs import PROBLEM, SERVICE, Article
 
 _START = re.compile(
     r"\u200e?\[?(?P<day>\d{1,4}[./-]\d\d?[./-]\d{1,4}),? (?P<time>\d\d?[:.]\d\d(?:[:.]\d\d)?)"
-    r"(?: ?(?P<half>[AaPp])\.? ?[Mm]\.?)?(?:\]| [-–]) (?:(?P<author>[^:]{1,60}):(?: |$))?"
+    r"(?: ?(?P<half>[AaPp])\.? ?[Mm]\.?)?(?:\]| [-–]) "
+    r"(?:(?P<author>[^:]{1,60}(?=:(?: |$))|(?<=\] )\S+(?: \S+){0,2}$):? ?)?"
 )
+# What DiscordChatExporter writes below a message, and around the chat.
+_AFTER = re.compile(r"(?ms)^(\{(Attachments|Embed|Reactions|Stickers)\}|={60,})$.*")
 # What stands for a picture or a deleted message. On an iPhone, a direction mark starts it.
 _NOTICE = re.compile(r"\u200e.*|<[^<>]+>|This message was deleted|You deleted this message|null")
 
 
 def is_chat(lines: list[str]) -> bool:
     starts = [_START.match(line) for line in lines[:200] if line]
-    named = sum(bool(start and start["author"]) for start in starts)
+    # A name without a colon needs a message below it.
+    pairs = zip(starts, [*starts[1:], None], strict=False)
+    named = sum(bool(s and s["author"] and (s[0].rstrip()[-1] == ":" or not n)) for s, n in pairs)
     # A title may stand above the first message, but so may an article that quotes a few.
-    return any(starts[:4]) and named > max(1, len(starts) / (20 if starts[0] else 3))
+    if starts and (starts[0] or _AFTER.match(lines[0])):
+        return named > max(1, len(starts) / 20)
+    return any(starts[:4]) and named > max(1, len(starts) / 3)
 
 
 def messages(lines: list[str]) -> list[Article]:
@@ -26,7 +33,7 @@ def messages(lines: list[str]) -> list[Article]:
             found.append((start, [line[start.end() :]]))
         elif found:
             found[-1][1].append(line)
-    return [_message(start, "\n".join(text).strip()) for start, text in found]
+    return [_message(start, _AFTER.sub("", "\n".join(text)).strip()) for start, text in found]
 
 
 def _message(start: re.Match[str], text: str) -> Article:

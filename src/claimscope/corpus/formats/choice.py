@@ -5,8 +5,9 @@ from importlib import import_module
 
 from claimscope.corpus.columns import plain_name
 from claimscope.corpus.decoding import glimpse
-from claimscope.corpus.inputs import Batches, InputFile, NotTextsError, Request
+from claimscope.corpus.inputs import CUT, Batches, InputFile, NotTextsError, Request
 from claimscope.corpus.vocabulary import usual_names
+from claimscope.errors import ClaimscopeError
 
 _READERS = {
     "CSV": "delimited.read",
@@ -65,6 +66,8 @@ _ABOUT_THE_DATA = re.compile(r"(?i)(^|/)(read_?me|licen[cs]e)(\.(txt|md))?$")
 
 def read_file(file: InputFile, request: Request) -> Batches:
     file.format = _format_of(file, request)
+    if file.is_cut and (request.any_table or file.format not in ("CSV", "JSON")):
+        raise file.damaged(CUT)
     module, function = _READERS[file.format].split(".")
     reader = getattr(import_module(f"claimscope.corpus.formats.{module}"), function)
     batches: Batches = reader(file, request)
@@ -73,6 +76,8 @@ def read_file(file: InputFile, request: Request) -> Batches:
 
 def _format_of(file: InputFile, request: Request) -> str:
     head = file.head(1024)
+    if file.is_cut and b"\n" not in file.head() and not head.startswith(b"["):
+        raise file.damaged(CUT)
     if not head and not (file.collected and file.suffix == ".txt"):
         raise NotTextsError(f"{file.name} is empty.")
     if file.collected and _ABOUT_THE_DATA.search(file.name):
@@ -109,6 +114,10 @@ def _text_format(file: InputFile, start: str, request: Request) -> str | None:
         return None
     from claimscope.corpus.formats.documents import export_in
 
+    if re.match(r'("[\w.]+" )+"[\w.]+"\r?\n', start) and not request.options.text_per:
+        raise ClaimscopeError(
+            f"{file.name} is a table with spaces between its cells. In R, save it with write.csv."
+        )
     if export_in(start):
         return "text"
     if request.any_table or request.options.text not in (None, "text") or _is_table(start, request):

@@ -31,7 +31,7 @@ _STRAY_QUOTE = "a quotation mark is not closed, or not doubled inside a quoted c
 def read(file: InputFile, request: Request) -> Batches:
     file.untyped = True
     # Polars checks UTF-8 as it goes, which saves a large file a pass.
-    trusting = not (request.streaming or request.options.encoding) and _is_large(file.path)
+    trusting = not (request.streaming or request.options.encoding) and _is_large(file, file.path)
     if trusting and "\ufffd" not in (start := glimpse(file, request))[:-1]:
         dialect = find_dialect(start, request.header_names)
         cells = next(_fast(file.path, dialect, streaming=False), None)
@@ -42,7 +42,7 @@ def read(file: InputFile, request: Request) -> Batches:
     with path.open(encoding="utf-8-sig", errors="replace", newline="") as text:
         dialect = find_dialect(text.read(2**18), request.header_names)
     rows_done = 0
-    for cells in _fast(path, dialect, request.streaming) if _is_large(path) else [None]:
+    for cells in _fast(path, dialect, request.streaming) if _is_large(file, path) else [None]:
         if cells is None:
             rows = islice(_rows(file, path, dialect, request), rows_done, None)
             yield from (_marked(_finished(batch, dialect)) for batch in _batched(rows, dialect))
@@ -51,8 +51,8 @@ def read(file: InputFile, request: Request) -> Batches:
         yield _finished(cells, dialect)
 
 
-def _is_large(path: Path) -> bool:
-    return path.stat().st_size > _LARGE_BYTES
+def _is_large(file: InputFile, path: Path) -> bool:
+    return path.stat().st_size > _LARGE_BYTES and not file.is_cut
 
 
 def _schema(dialect: Dialect) -> dict[str, type[pl.DataType]]:
@@ -176,7 +176,7 @@ def _rows(file: InputFile, path: Path, dialect: Dialect, request: Request) -> It
             if row is None:
                 return
             is_cut = not lines.row[-1].endswith(dialect.line_end) and (
-                len(row) < width or lines.row[-1].endswith("\ufffd")
+                file.is_cut or len(row) < width or lines.row[-1].endswith("\ufffd")
             )
             if "".join(row[width:]).strip() or (is_cut and _matters(row, request)):
                 problem = f"the row has {len(row)} cells, and the header has {width}"

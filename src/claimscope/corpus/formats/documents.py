@@ -18,7 +18,8 @@ from claimscope.errors import ClaimscopeError
 # What stands between articles, and seldom comes twice within one.
 _FURNITURE = (
     f"^{labelled.RULE}$",
-    r"(?i)^\W*(copyright|©|\(c\))",
+    r"(?i)^\W*(copyright|©|\(c\)|all rights reserved|alle rechte vorbehalten|tous droits)",
+    r"(?i)^(do[ck]ument|record|accession) ?(number|nummer|id) ?: ",
     r"(?i)^(\w+ ?: )?\d[\d,.]* (words|mots|wörter|woorden|palabras)$|^word count",
     r"(?i)^(by|byline|author|source|title|headline|publication) ?: |^By \p{Lu}\S* \p{Lu}",
 )
@@ -27,7 +28,7 @@ _CAPTION = r"(?i)^(fig(ure|\.)|table|chart|abbildung|tabelle|tableau) \d"
 _HEADING = r"^.{0,200}[^.,:。\"”]$"
 _DIGITS = re.compile(r"\d\D{1,16}\d{4}|\d[-./年]\d+[-./月]\d")  # Spares most files the rest.
 _ONLY_DATE = rf"^(\p{{L}}+ ?: )?{DATE[1:]}(,? \p{{L}}+)?(,? \d\d?:\d\d.{{0,12}})?$"
-_DATELINE = rf"^(.{{0,60}}[-–,:;|(] *)?{DATE[1:]}(\W.{{0,30}}[^.!?])?\)?$"
+_DATELINE = rf"^(.{{0,60}}([-–,:;|(] *| (vom|du|del|van) ))?{DATE[1:]}(\W.{{0,30}}[^.!?])?\)?$"
 
 
 def export_in(text: str) -> str | None:
@@ -112,7 +113,7 @@ def read_xml(file: InputFile, request: Request) -> Batches:
     name, found = pages.articles(root)
     if found:
         file.format = name
-        yield _table(found)
+        yield _alone(file, _table(found), request)
         return
     with reading(file):
         value: Any = markup.as_record(root)
@@ -176,7 +177,8 @@ def _refuse_many(file: InputFile, paragraphs: list[str], request: Request) -> No
     is_date &= ~lines.str.contains(_CAPTION)
     is_near = is_date.cast(pl.Int8).rolling_max(13, min_samples=1, center=True) > 0
     repeats = max(int(lines.filter(is_near).str.contains(sign).sum()) for sign in _FURNITURE)
-    if not (has_furniture := repeats >= max(2, 0.7 * int(is_date.sum()))):
+    # An article's date may stand both above it and below.
+    if not (has_furniture := repeats >= max(2, 0.45 * int(is_date.sum()))):
         # A diary or a book has dates too, but no headlines beside them.
         is_heading = lines.str.contains(_HEADING) & ~is_date
         is_date &= lines.str.contains(_ONLY_DATE)

@@ -13,7 +13,7 @@ from claimscope.corpus.formats import twitter
 from claimscope.corpus.formats.records import ODD_RECORD, Records
 from claimscope.corpus.formats.rows import batched
 from claimscope.corpus.formats.shapes import Record
-from claimscope.corpus.inputs import DAMAGED, PROBLEM, Batches, InputFile, Request, reading
+from claimscope.corpus.inputs import CUT, DAMAGED, PROBLEM, Batches, InputFile, Request, reading
 from claimscope.corpus.names import companions
 from claimscope.errors import ClaimscopeError
 
@@ -64,7 +64,7 @@ def _completed(file: InputFile, values: Iterable[Any]) -> Iterator[Any]:
 
 
 class _NotJson(Exception):
-    """With the problem and its place."""
+    """With the problem, its place, and whether it is for want of more text."""
 
 
 class _Values:
@@ -100,7 +100,7 @@ class _Values:
             return self._value()
         except _NotJson as error:
             if not self._forgiving:
-                raise self._file.damaged(*error.args) from None
+                raise self._file.damaged(*error.args[:2]) from None
             self._file.faults.append((error.args[0], self.place()))
         while (end := self._buffer.find("\n{", self._at)) < 0:
             self._at = max(len(self._buffer) - 1, self._at)
@@ -112,16 +112,20 @@ class _Values:
 
     def _items(self) -> Iterator[Any]:
         self._at += 1
-        while self._peek() != "]":
-            try:
+        try:
+            while self._peek() != "]":
                 yield self._value()
-            except _NotJson as error:  # There is no telling how many more the list held.
-                raise self._file.damaged(*error.args) from None
-            if self._peek() == ",":
-                self._at += 1
-            elif self._peek() != "]":
-                raise self._file.damaged("the list of records is not closed", self.place())
-        self._at += 1
+                if (sign := self._peek()) not in (",", "]"):
+                    raise _NotJson("the list of records is not closed", self.place(), not sign)
+                self._at += sign == ","
+            self._at += 1
+        except _NotJson as error:
+            problem, place, is_at_end = error.args
+            if not (is_at_end and self._forgiving):
+                raise self._file.damaged(problem, place) from None
+            self._file.faults.append((CUT, place))
+            self._at = len(self._buffer)
+            yield {PROBLEM: DAMAGED}
 
     def _peek(self) -> str:
         while True:
@@ -139,7 +143,7 @@ class _Values:
                 place = self.place(error.pos)
                 if not (wants_more and self._read_more()):
                     problem = f"it is not JSON ({error.msg.removesuffix(' starting at').lower()})"
-                    raise _NotJson(problem, place) from None
+                    raise _NotJson(problem, place, wants_more) from None
             else:
                 if end < len(self._buffer) or not self._read_more():
                     self._at = end

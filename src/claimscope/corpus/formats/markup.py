@@ -11,9 +11,10 @@ from lxml import etree
 from claimscope.corpus.decoding import check_whole
 from claimscope.corpus.inputs import InputFile, reading
 
-_BLOCKS = {"p", "div", "li", "tr", "blockquote", "pre", "ul", "ol", "table"}
-_BLOCKS |= {f"h{level}" for level in range(1, 7)}
-_NOT_TEXT = {"script", "style", "head", "template", "aside", "figure", "nav", "footer", "noscript"}
+_BLOCKS = {"p", "div", "li", "tr", "blockquote", "pre", "ul", "ol", "table", "figure", "footer"}
+_BLOCKS |= {"figcaption", *(f"h{level}" for level in range(1, 7))}
+_NOT_TEXT = {"script", "style", "head", "template", "aside", "nav", "noscript"}
+FURNITURE = {*_NOT_TEXT, "figure", "footer"}  # Of a page. In a cell, these two may hold a quote.
 _WORD_SIGNS = {"tab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _OPEN_SIGNS = {"tab": " ", "s": " ", "line-break": "\n"}
 
@@ -48,14 +49,18 @@ def as_record(element: Any, is_listed: bool = False) -> Any:
         if not (is_listed and fields):
             return text or None
         fields[local_name(element)], children = [text], []
-    counts = Counter(map(local_name, children))
+    rivals = Counter(tag.rpartition("}")[2] for tag in {child.tag for child in children})
+    counts = Counter(child.tag for child in children)
     for child in children:
         name = local_name(child)
-        fields.setdefault(name, []).append(as_record(child, counts[name] > 1))
+        # A feed's content:encoded is its content, and its media:title is not its title.
+        if child.prefix and (name == "encoded" or rivals[name] > 1):
+            name = f"{child.prefix}.{name}".removesuffix(".encoded")
+        fields.setdefault(name, []).append(as_record(child, counts[child.tag] > 1))
     return {name: values if values[1:] else values[0] for name, values in fields.items()}
 
 
-def html_paragraphs(root: Any) -> list[str]:
+def html_paragraphs(root: Any, unread: set[str] = FURNITURE) -> list[str]:
     pieces = []
     walk = etree.iterwalk(root, events=("start", "end"))
     for event, element in walk:
@@ -64,14 +69,14 @@ def html_paragraphs(root: Any) -> list[str]:
         if event == "end":
             gap = {"br": "\n", "td": " ", "th": " "}.get(element.tag, "")
             pieces.append(gap + ("" if element is root else _on_one_line(element.tail)))
-        elif element.tag in _NOT_TEXT:
+        elif element.tag in unread:
             walk.skip_subtree()
         else:
             pieces.append(_on_one_line(element.text))
     return trimmed("".join(pieces).split("\0"))
 
 
-def html_text(fragment: str) -> str:
+def html_text(fragment: str, unread: set[str] = _NOT_TEXT) -> str:
     """A parser would drop <NAME>, and all that follows x<y, so such signs are escaped first."""
     tags = {"br", "hr", "wbr", "p", "li", *re.findall(r"</(\w+)>", fragment.lower())}
 
@@ -80,7 +85,7 @@ def html_text(fragment: str) -> str:
         return found[0] if is_tag else "&lt;" + found[0][1:]
 
     fragment = re.sub(r"</?([a-zA-Z]\w*)([^<>]*)(>?)", escaped, fragment)
-    return "\n\n".join(html_paragraphs(parse_html(fragment)))
+    return "\n\n".join(html_paragraphs(parse_html(fragment), unread))
 
 
 def _on_one_line(text: str | None) -> str:

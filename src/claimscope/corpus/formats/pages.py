@@ -7,7 +7,7 @@ from typing import Any
 
 from claimscope.corpus.dates import day_among
 from claimscope.corpus.formats import factiva
-from claimscope.corpus.formats.markup import html_paragraphs
+from claimscope.corpus.formats.markup import html_paragraphs, html_text
 from claimscope.corpus.inputs import PROBLEM, WITHHELD, Article
 
 type _Change = Callable[[list[str]], str | None]
@@ -114,6 +114,18 @@ _PAGES = (
             "region": _child("region"),
         },
         dict.fromkeys(("subject", "region"), "; ".join),
+    ),
+    Page(
+        "ProQuest TDM",
+        "/RECORD[GOID]",
+        {
+            "id": "GOID",
+            "text": "TextInfo/*[self::Text or self::HiddenText]/text()",
+            "date": "Obj/NumericDate",
+            "outlet": "DFS/PubFrosting/Title",
+            "headline": "Obj/TitleAtt/Title",
+        },
+        {"text": lambda pages: html_text("".join(pages[:1]))},
     ),
     Page(
         "Europresse",

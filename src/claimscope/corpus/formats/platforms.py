@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from claimscope.corpus.formats import twitter
@@ -11,9 +12,9 @@ from claimscope.corpus.inputs import DELETED, DIRECT, FOR_FOLLOWERS, PROBLEM
 
 
 def _plain(html: str | None) -> str | None:
-    from claimscope.corpus.formats.markup import html_text
+    from claimscope.corpus.formats.markup import FURNITURE, html_text
 
-    return html and html_text(html)
+    return html and html_text(html, FURNITURE)
 
 
 def _thread(top: Record) -> Iterator[Record]:
@@ -148,6 +149,14 @@ SHAPES = (
         rest_except=("taken_at_timestamp", "date"),
     ),
     Shape(
+        "Instagram download",
+        "media.0.creation_timestamp",
+        {
+            "text": lambda post: post.get("title") or at(post, "media.0.title"),
+            "created_at": "creation_timestamp|media.0.creation_timestamp",
+        },
+    ),
+    Shape(
         "Meta Ad Library",
         "ad_creation_time|ad_creative_bodies id",
         {
@@ -179,4 +188,10 @@ _KEYS = frozenset().union(*(shape.keys for shape in SHAPES))
 def shape_of(value: Any) -> Shape | None:
     if not isinstance(value, dict) or _KEYS.isdisjoint(value):
         return None
-    return next((shape for shape in SHAPES if shape.matches(value)), None)
+    likely = _with_keys(_KEYS.intersection(value))
+    return next((shape for shape in likely if shape.matches(value)), None)
+
+
+@cache
+def _with_keys(keys: frozenset[str]) -> list[Shape]:
+    return [shape for shape in SHAPES if shape.keys & keys]

@@ -92,8 +92,10 @@ class Records:
         inner = self._nesting.asked_for(value, depth)
         is_error = own < Text.SURE and _is_error(value)
         # A post with only a picture has no text, but its keys are those of the others.
-        is_like_last = len(value.keys() & self._keys.get(depth, ())) > max(len(value) / 2, 2)
-        if not (inner or own == Text.SURE or is_like_last or (is_error and len(value) == 1)):
+        is_record = own == Text.SURE or (
+            len(value.keys() & self._keys.get(depth, ())) > max(len(value) / 2, 2)
+        )
+        if not (inner or is_record or (is_error and len(value) == 1)):
             inner = self._nesting.inside(value, own, depth)
         if is_error and not inner:
             yield {PROBLEM: ERROR, "error": value}
@@ -107,8 +109,8 @@ class Records:
                 yield from self._rows_in(item, outer, depth)
 
     def _with_replies(self, record: Record, outer: Record, depth: int) -> Iterator[Record]:
-        under = (record[key] for key in _REPLIES if key in record)
-        lists = (some for inner in under for some in self._nesting.lists(inner, depth))
+        under = [record[key] for key in _REPLIES if key in record]
+        lists = [some for inner in under for some in self._nesting.lists(inner, depth)]
         if replies := [item for some in lists if some.text == Text.SURE for item in some.items]:
             record = {key: inner for key, inner in record.items() if key not in _REPLIES}
         yield _flattened(record, "", depth) | outer

@@ -1,6 +1,7 @@
 """Rows of JSON values as tables."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -52,4 +53,15 @@ def _column(values: list[Any]) -> pl.Series:
     elif kinds != {str}:
         encode = json.JSONEncoder(ensure_ascii=False, default=str).encode
         values = [v if v is None or isinstance(v, str) else encode(v) for v in values]
-    return strings(values)
+    return strings(_as_meant(values))
+
+
+def _as_meant(texts: list[str | None]) -> list[str | None]:
+    """Meta's downloads write each byte of UTF-8 as a letter, so that é is Ã©, in a whole column."""
+    try:
+        meant = {t: t.encode("latin-1").decode() for t in texts if t and not t.isascii()}
+    except UnicodeError:
+        return texts
+    # By chance, É before a no-break space is UTF-8 too.
+    is_garbled = any(re.search("[\x80-\x9fÂÃ]", text) for text in meant)
+    return [text and meant.get(text, text) for text in texts] if is_garbled else texts

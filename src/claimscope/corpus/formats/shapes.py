@@ -58,8 +58,6 @@ class Shape:
         return frozenset(steps[0] for steps in _steps(self._marks[0][0]))
 
     def matches(self, record: Record) -> bool:
-        if self.keys.isdisjoint(record):
-            return False
         for paths, _, start in self._marks:
             value = at(record, paths)
             if value is None or (start and not str(value).startswith(start)):
