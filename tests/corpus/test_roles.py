@@ -23,6 +23,7 @@ NAMES = ["ann", "bo", "ann"]
         ({"text": PROSE, "author": [1, 2, 1], "name": NAMES}, {"group": "name"}),
         ({"text": PROSE, "speaker": [1, 2, 3], "party": NAMES}, {"group": "speaker"}),
         ({"text": PROSE, "group": [1, 2, 1], "author": NAMES}, {"group": "group"}),
+        ({"text": PROSE, "SENDERSCREENNAME": NAMES}, {"group": "SENDERSCREENNAME"}),
         ({"text": PROSE, "quoted.user.name": NAMES}, {"group": None}),
         ({"text": PROSE, "Tag der Rede": DAYS}, {"date": "Tag der Rede"}),
         ({"text": PROSE, "updated": LATER, "sent_on": DAYS}, {"date": "sent_on"}),

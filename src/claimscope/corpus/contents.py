@@ -23,7 +23,8 @@ _AFTER_DAY = r"(\d\dZ?|[ T,]+(\p{L}+,? )?\d\d?[:.]\d\d.*|,? \p{L}+)?$"
 
 def sample_of(batch: pl.DataFrame) -> pl.DataFrame:
     """Rows from all over the batch, since files are often sorted by kind."""
-    return batch.gather_every(batch.height // SAMPLE_ROWS + 1)
+    step = batch.height // SAMPLE_ROWS + 1
+    return batch.gather_every(step) if step > 1 else batch
 
 
 class Contents:
@@ -37,7 +38,8 @@ class Contents:
         """As trimmed text, and null where empty."""
         if self.column.dtype in (pl.Object, pl.Binary, pl.Duration):
             return pl.Series(dtype=pl.String).extend_constant(None, len(self.column))
-        return as_text(self.column).str.strip_chars().replace(["", "NA"], [None, None])
+        cells = as_text(self.column).str.strip_chars()
+        return cells.scatter(((cells == "") | (cells == "NA")).arg_true(), None)
 
     @cached_property
     def values(self) -> pl.Series:

@@ -154,7 +154,6 @@ EXPORTS = {
     "Meltwater": Export(
         "OpeningText HitSentence",
         {"OpeningText": lambda cells: cells("OpeningText", "HitSentence")},
-        {"text": "FullText|OpeningText"},
     ),
     "Factiva Snapshots": Export("an snippet body", {"body": _lead_and_body}, {"id": "an"}),
     "EBSCO": Export("longDBName source", roles={"id": "an", "group": "source"}),

@@ -173,6 +173,8 @@ def _no_words(texts: pl.Series) -> pl.Series:
     reasons = pl.repeat(None, len(texts), dtype=pl.String, eager=True)
     # Nearly every text shows a word at once, and is spared the search for links.
     doubtful = rows_where(texts, ~pl.first().str.contains(" [a-z]+ "))
+    if doubtful.is_empty():
+        return reasons
     text = pl.col("text")
     rest = text.str.replace(r"^\s*RT @\w+:", "").str.replace_all(_LINK, "")
     reason = (

@@ -99,6 +99,13 @@ _OWNED = {
     ("author", "user"): "authorhandle",
     ("author", "id"): "authorid",
 }
+# The same where letter case does not part the words, as in `SENDERSCREENNAME`.
+_RUN_TOGETHER = {
+    word + rest: name
+    for word, owner in _OWNERS.items()
+    for (whose, rest), name in _OWNED.items()
+    if whose == owner and rest
+}
 _FILLERS = {"meta", "info", "details", "data", "value", "rendered", "main", "$date", "$oid", "$t"}
 _FILLERS |= {"$numberLong", "attributes", "div"}
 _POSTS = ("post", "comment", "tweet", "message", "article")
@@ -166,6 +173,7 @@ def _readings(column: str, for_group: bool) -> list[tuple[str, int]]:
         last = words(parts[-1])
         found += [(f"*{word}", depth) for word in last[:1] + last[-1:]]
     if for_group and not is_other_thing(column):
+        found.append((_RUN_TOGETHER.get(plain_name(column), ""), depth))
         said = [word for word in words(".".join(parts)) if word not in _FILLERS]
         for place, word in enumerate(said):
             rest = "".join(said[place + 1 :])

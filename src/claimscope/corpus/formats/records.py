@@ -113,7 +113,7 @@ class Records:
         lists = [some for inner in under for some in self._nesting.lists(inner, depth)]
         if replies := [item for some in lists if some.text == Text.SURE for item in some.items]:
             record = {key: inner for key, inner in record.items() if key not in _REPLIES}
-        yield _flattened(record, "", depth) | outer
+        yield _flattened(record, {}, "", depth) | outer
         for reply in replies:
             yield from self._rows_in(reply, outer, depth)
 
@@ -141,13 +141,12 @@ def _is_error(record: Record) -> bool:
     return bool(is_problem or is_notice or failed)
 
 
-def _flattened(record: Mapping[Any, Any], prefix: str, depth: int) -> Record:
+def _flattened(record: Mapping[Any, Any], row: Record, prefix: str, depth: int) -> Record:
     """{"user": {"name": "Ann"}} gives a column user.name."""
     check_depth(depth)
-    row = {}
     for key, value in record.items():
         if isinstance(value, dict):
-            row.update(_flattened(value, f"{prefix}{key}.", depth + 1))
+            _flattened(value, row, f"{prefix}{key}.", depth + 1)
         elif isinstance(value, list) and key in ONE_TEXT:
             text = joined(value)
             row.update({f"{prefix}{key}.list": value} if text is None else {prefix + key: text})
