@@ -29,14 +29,17 @@ OPEN_ENDED = {
     "a.csv": TABLE.write_csv().encode(),
     "a.jsonl": layouts.json_lines(layouts.TWARC_PAGE, layouts.TWARC_PAGE).encode(),
 }
+TAGGED = [row | {"tags": [{"tag": "]}"}]} for row in TABLE.to_dicts()]
 # Runs of records, which show a cut, and are whole up to it.
 RUNS = {
     "a.json": json.dumps(TABLE.to_dicts(), indent=1).encode(),
+    "page.json": json.dumps({"n": [1], "data": {"posts": TAGGED}}).encode(),
+    "page.json.gz": gzip.compress(json.dumps({"data": TAGGED}).encode(), 0, mtime=0),
     "a.csv.gz": gzip.compress(b"id,text\n" + b"7,Hello there\n" * 8, 0, mtime=0),
     "a.jsonl.gz": gzip.compress(TABLE.write_ndjson().encode(), 0, mtime=0),
 }
 CLOSED = {
-    **layouts.NEWS_EXPORTS,
+    **{name: export for name, export in layouts.NEWS_EXPORTS.items() if name != "guardian.json"},
     "a.txt.gz": gzip.compress(b"Hello there\n" * 8, 0, mtime=0),
     "a.zip": layouts.zipped(OPEN_ENDED),
     "a.parquet": saved(TABLE.write_parquet),
@@ -78,6 +81,11 @@ def test_a_cut_list_or_stream_keeps_its_whole_records_and_marks_the_cut(save, ca
         assert "whatever followed is missing" in caplog.text
     with pytest.raises(ClaimscopeError, match="Cannot read"):
         read_table(save(name, content[:-30]))
+
+
+def test_a_text_in_pieces_is_not_shortened_by_a_cut(save):
+    with pytest.raises(ClaimscopeError, match="it is not JSON"):
+        read(save("a.json", '{"content": [{"text": "One part"}, {"text": "The oth'))
 
 
 def test_a_list_that_is_broken_in_the_middle_is_refused(save):

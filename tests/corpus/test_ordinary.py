@@ -85,6 +85,22 @@ def test_texts_that_look_like_markup_or_data_stay():
     assert texts({"text": ["[[Dam]] near [[Town]]"]}) == ["[[Dam]] near [[Town]]"]
 
 
+@pytest.mark.parametrize(
+    "text", ["b'a', b'c'", "b'a' # or 'b'", "b'', {[]: 1}, b''", "IRMÃ\xa0Ana"]
+)
+def test_what_only_resembles_bytes_stays(save, text):
+    assert texts(save("a.jsonl", json_lines({"text": text}))) == [text]
+
+
+def test_bytes_that_are_not_utf8_are_not_lost():
+    assert texts([r"b'caf\xe9'"]) == [r"caf\xe9"]
+
+
+def test_a_rule_does_not_end_a_message(save):
+    said = [f"{text}\n{'=' * 60}\nMore" for text in PROSE]
+    assert texts(save("a.txt", "".join(f"14/03/2023, 10:15 - Ann: {x}\n" for x in said))) == said
+
+
 def test_comments_do_not_get_the_title_of_their_thread():
     assert texts({"subreddit": ["dams"] * 3, "title": ["No dam"] * 3, "body": PROSE}) == PROSE
 
@@ -98,6 +114,7 @@ DATED = ["3 May 2020", "5 May 2020", "12 May 2020"]
 DOCUMENTS = {
     "book": [x for n, day in enumerate(DATED) for x in (f"Chapter {n + 1}", day, *PROSE)],
     "report": [x for day in DATED for x in (f"Figure 1. Tides, {day}", "Source: Us", *PROSE)],
+    "essay": [x for day in DATED for x in (*PROSE, "“No dam.”", f"The Echo, {day}", "Next part")],
     "diary": [x for day in DATED for x in (day, *PROSE)],
     "letter": [DATED[1], "Dear Ann,", *PROSE, DATED[0], *PROSE, "By Monday we will know."],
     "leak": ["Leaked", *(f"[14/05/2024, 10:00] {name}: Hello" for name in NAMES), *PROSE * 3],
@@ -107,6 +124,13 @@ DOCUMENTS = {
 @pytest.mark.parametrize("name", DOCUMENTS)
 def test_one_document_with_dates_in_it_is_one_text(save, name):
     assert texts(save("a.docx", as_docx(DOCUMENTS[name]))) == ["\n\n".join(DOCUMENTS[name])]
+
+
+@pytest.mark.parametrize("dateline", ["The Millbrook Echo, {}", "{} | Valley Courier"])
+def test_but_headlines_above_outlets_and_dates_are_many_articles(save, dateline):
+    pasted = [x for day in DATED for x in ("Dam row goes on", dateline.format(day), *PROSE)]
+    with pytest.raises(ClaimscopeError, match="many articles"):
+        read(save("a.docx", as_docx(pasted)))
 
 
 @pytest.mark.parametrize("body", ["".join(f"<p>{text}</p>" for text in PROSE), " ".join(PROSE * 3)])

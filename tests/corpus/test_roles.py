@@ -35,6 +35,16 @@ NAMES = ["ann", "bo", "ann"]
         ({"text": PROSE, "version": ["1.2.10", "1.3.11", "2.1.12"]}, {"date": None}),
         ({"text": PROSE, "title": ["May 3, 2020: Remarks on tides"] * 3}, {"date": None}),
         ({"text": PROSE, "date": DAYS, "time": ["35:10", "48:00", "12:00"]}, {"date": "date"}),
+        ({"Reply": PROSE, "user_description": OTHER}, {"text": "Reply"}),
+        ({"text": [PROSE[0], None, None], "quoted_text": OTHER}, {"text": "text"}),
+        ({"text": PROSE, "Date of publication": DAYS}, {"date": "Date of publication"}),
+        ({"text": PROSE, "sent": DAYS, "reply_date": LATER}, {"date": "sent"}),
+        ({"text": PROSE, "account_created": DAYS}, {"date": None}),
+        ({"text": PROSE, "mp_id": [1, 2, 1], "mp_name": NAMES}, {"group": "mp_name"}),
+        ({"text": PROSE, "party": [1, 2, 1], "partyname": NAMES}, {"group": "partyname"}),
+        ({"text": PROSE, "Group Name": ["a", "a", "b"], "user": NAMES}, {"group": "user"}),
+        ({"text": PROSE, "key": NAMES}, {"group": "key"}),
+        ({"text": PROSE, "participant": ["a", "b", "c"]}, {"group": None}),
         ({"text": PROSE, "post_id": [7] * 3, "comment_id": [1, 2, 3]}, {"id": "comment_id"}),
     ],
 )
@@ -49,6 +59,9 @@ def test_contents_settle_a_role(table, found):
         ({"text": [PROSE[0], None, None], "remarks": OTHER}, "'text', 'remarks'.*`text`"),
         ({"content": ["Only in paid plans"] * 3, "lead": PROSE}, "'content', 'lead'.*`text`"),
         ({"title": ["A b c", "D e f", "G h i"], "copy": PROSE}, "'title', 'copy'.*`text`"),
+        ({"title": ["A b c", "D e f", "G h i"], "page_text": PROSE}, "'title', 'page_text'"),
+        ({"Question": PROSE, "Reply": OTHER}, "'Question', 'Reply'.*`text`"),
+        ({"text": PROSE, "Date shared": DAYS}, "'Date shared' holds dates.*date="),
         ({"Q1": PROSE, "Q2": OTHER}, "'Q1', 'Q2'.*`text`"),
         ({"text": PROSE, "start": DAYS, "finish": LATER}, "'start', 'finish'.*`date`"),
         ({"text": PROSE, "date": [DAYS[0], None, None], "sent": LATER}, "'date', 'sent'.*`date`"),
@@ -118,7 +131,17 @@ def test_a_date_that_goes_with_the_account_is_a_question():
 )
 def test_a_column_of_zones_places_local_times(columns, hours):
     table = {"text": PROSE, "timezone": ["Asia/Tokyo", "+02:00", None], **columns}
-    assert read(table).table["date"].dt.hour().to_list() == hours
+    for named in (None, next(iter(columns))):
+        assert read(table, date=named).table["date"].dt.hour().to_list() == hours
+
+
+def test_a_time_does_not_complete_another_date_than_its_own():
+    table = {"text": PROSE, "date": DAYS, "time": ["10:00"] * 3, "checked": LATER}
+    assert read(table, date="checked").table["date"].dt.hour().to_list() == [0] * 3
+
+
+def test_an_apostrophe_is_unescaped_in_any_spelling():
+    assert read(["&#39;&#039;a&#x27;&apos;"]).table["text"][0] == "''a''"
 
 
 def test_a_quotation_in_a_figure_is_part_of_a_cell():

@@ -133,7 +133,7 @@ def test_a_few_keys_do_not_make_a_record_a_platforms(fields):
 
 def test_a_file_with_no_whole_record_is_refused(save):
     with pytest.raises(ClaimscopeError, match=r"a\.json, line 1: it is not JSON"):
-        read(save("a.json", '{"messages": [{"text": "One"}, {"te'))
+        read(save("a.json", '{"messages": [{"text": "One", "da'))
     with pytest.raises(ClaimscopeError, match="XML with no list of texts"):
         read(save("a.xml", "<TEI><head><title>A title</title></head></TEI>"))
 

@@ -106,7 +106,8 @@ def _spelled(value: object) -> str | None:
 
 def unescape(texts: pl.Series) -> pl.Series:
     """Undo the escapes that platforms leave in plain text."""
-    escapes = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#39;": "'"}
+    escapes = {"&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"'}
+    escapes |= dict.fromkeys(("&#39;", "&#039;", "&#x27;", "&apos;"), "'")
     rows = rows_where(texts, pl.first().str.contains("&", literal=True))
     return changed(texts, rows, pl.first().str.replace_many(escapes))
 

@@ -62,7 +62,7 @@ class _Reading:
     """The times that some columns give, and how exactly."""
 
     def __init__(self, name: str, sample: pl.DataFrame) -> None:
-        self.columns = DateColumns(name, _completing(Contents(sample[name]), sample))
+        self.columns = completed(name, sample)
         self.contents = Contents(self.columns.joined(sample))
         has_zone = self.contents.share(rf"\d:\d\d.*(Z|{_ZONE})( \d{{4}})?$|^1\d{{9}}") > 0.5
         has_time = self.contents.share(r"\d:\d\d|T\d{6}|^\d{14}$|^\d{5}\.") > 0.5
@@ -143,15 +143,20 @@ def _merit(reading: _Reading, fullest: float) -> tuple[bool, int]:
     return reading.contents.filled >= fullest, reading.exactness
 
 
+def dates_another(name: str) -> bool:
+    """In `publication date`, the first word is an act and no outlet."""
+    bare = name.removeprefix(OUTER)
+    return is_about_another(bare if "." in bare else re.sub("(?i)publication", "", bare))
+
+
 def _sign(name: str) -> int | None:
-    """0 to 2 for what may be the time of writing, 3 and 4 for a last resort, else None."""
+    """0 to 2 for what may be the time of writing, 3 to 5 for a last resort, else None."""
     bare = name.removeprefix(OUTER)
     said = words(bare)
-    is_own = said[:1] == ("publication",) and "." not in bare  # Here an act, and no outlet.
-    if (is_about_another(bare) and not is_own) or any(
-        re.fullmatch(_NOT_WRITTEN, word) for word in said
-    ):
+    if any(re.fullmatch(_NOT_WRITTEN, word) for word in said):
         return None
+    if dates_another(name):  # But `reply_date` is the text's own in a table of replies.
+        return None if re.search(r"(?i)[./]|account|user|profile", name) else 5
     signs = (n for n, sign in enumerate(_SIGNS) if any(re.fullmatch(sign, word) for word in said))
     is_later = any(re.fullmatch(_LATER, word) for word in said)
     return 4 if bare != name else 3 if is_later else next(signs, 2)
@@ -160,12 +165,15 @@ def _sign(name: str) -> int | None:
 def _holds_dates(column: Contents, sign: int) -> bool:
     """A number needs a name that speaks of time, or it may as well be an id."""
     said = words(column.name)
-    is_timed = (
-        sign != 2 and not {"id", "count", "ids"} & set(said) and said[-1] not in ("number", "no")
-    )
+    is_timed = sign not in (2, 5) and said[-1] not in ("number", "no")
+    is_timed &= {"id", "count", "ids"}.isdisjoint(said)
     is_number = is_timed and column.share(_NUMBER + ("|" + _SERIAL) * ("date" in said)) > 0.9
     # 1.2.10 may be a version.
     return is_number or (column.is_dates and (is_timed or column.share(r"\d{4}|/") > 0.8))
+
+
+def completed(name: str, sample: pl.DataFrame) -> DateColumns:
+    return DateColumns(name, _completing(Contents(sample[name]), sample))
 
 
 def _completing(date: Contents, sample: pl.DataFrame) -> tuple[str, ...]:
@@ -177,7 +185,9 @@ def _completing(date: Contents, sample: pl.DataFrame) -> tuple[str, ...]:
     if name == "year":  # A column called day may hold weekdays.
         return (*month, *holding(r"\d", "day")) if (month := holding(".", "month")) else ()
     is_day = date.share(DATE + r"([ T]00:00:00[.0]*)?$") > 0.5
-    time = holding(_CLOCK, name.replace("date", "time"), *_TIME_NAMES) if is_day else []
+    is_second = name != "date" and holding(DATE, "date")  # Then a bare `time` goes with that.
+    times = (name.replace("date", "time"), *(() if is_second else _TIME_NAMES))
+    time = holding(_CLOCK, *times) if is_day else []
     is_local = (time or (not is_day and date.share(_LOCAL_TIME) > 0.5)) and not is_in_utc(date.name)
     zones = (f"{name}timezone", f"{name}tz", "timezone", "tz")
     return (*time, *(holding(f"^{_ZONE}$", *zones) if is_local else ()))

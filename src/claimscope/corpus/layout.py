@@ -12,7 +12,7 @@ from claimscope.corpus import limits
 from claimscope.corpus.cells import as_text, rows_where, strings
 from claimscope.corpus.columns import find_column, listed, no_such_column, plain_name
 from claimscope.corpus.contents import DATE, STRING, Contents, sample_of
-from claimscope.corpus.date_columns import DateColumns, date_columns
+from claimscope.corpus.date_columns import DateColumns, completed, date_columns, dates_another
 from claimscope.corpus.inputs import PROBLEM, NotTextsError, Request
 from claimscope.corpus.roles import usual_column
 from claimscope.corpus.vocabulary import ACCOUNT_NAMES, ONE_TEXT, ROLES, rank, words
@@ -23,7 +23,7 @@ ADDED = ("copy_of", "set_aside")
 _FILE_NAME = "\0file"
 _HTML = r"(?i)<br ?/?>|<a [^<>]*href=[^<>]*>|</(p|div|span|b|i|em|strong|li|h\d)>"
 _TYPED = r"& |< |<3|(^|\p{Ll} )<br ?/?> \p{Ll}"
-_BYTES = r"""^b('.*'|".*")$"""
+_BYTES = f"^b{STRING}$"
 _OF_ACCOUNTS = {"users", "profiles", "accounts", "followers", "follower", "following", "friends"}
 _OF_POSTS = {"title", "views", "view", "play", "plays", "shares", "share", "comments", "comment"}
 
@@ -35,7 +35,7 @@ class Layout:
     name: str
     roles: dict[str, str | None]
     whole: bool
-    date: DateColumns | None = None  # Unless it was named.
+    date: DateColumns | None = None
     markup: str | None = None  # The pattern of the texts to decode, if they are HTML or bytes.
 
     @property
@@ -138,7 +138,7 @@ def _names_in(records: pl.Series) -> Iterator[pl.Series]:
 def _literal(written: str) -> str:
     with suppress(SyntaxError, ValueError), catch_warnings(action="ignore"):
         value = literal_eval(written)
-        return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+        return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
     return written
 
 
@@ -217,12 +217,12 @@ def find_layout(
             f"In {name}, the column {listed([texts.name])} holds lists or records, not texts. "
             f"Name another with {request.option('text')}."
         )
-    if dates and roles["date"] and roles["group"] in sample.columns:
-        _check_date(
-            name, Contents(sample[roles["date"]]), Contents(sample[roles["group"]]), request
-        )
+    if dates and roles["date"]:
+        _check_date(name, Contents(sample[roles["date"]]), roles["group"], sample, request)
     ordered = {role: roles[role] for role in (*ROLES, "headline") if role in roles}
-    date = dates.get(roles.get("date") or "")
+    date = dates.get(named := roles.get("date") or "")
+    if named and request.options.date and not is_corpus(sample):
+        date = completed(named, sample)
     return Layout(name, ordered, whole, date, None if is_corpus(sample) else _markup(texts))
 
 
@@ -253,16 +253,23 @@ def _check_text(
         )
 
 
-def _check_date(name: str, date: Contents, group: Contents, request: Request) -> None:
-    """Under an unusual name, a date that goes with the account may be when that was opened."""
-    if rank(date.name, "date") or date.variety > 0.7 or date.values.n_unique() < 3:
+def _check_date(
+    name: str, date: Contents, group: str | None, sample: pl.DataFrame, request: Request
+) -> None:
+    """Under an unusual name, a date may be that of the account, or of something that is cited."""
+    if rank(date.name, "date"):
         return
-    if date.divides_like(group):
-        raise ClaimscopeError(
-            f"In {name}, {listed([date.name])} has one date for each {listed([group.name])}, so "
-            f"it may not be when the texts were written. Give {request.option('date', date.name)} "
-            "or none."
-        )
+    recurs = date.variety <= 0.7 and date.values.n_unique() > 2
+    if recurs and group in sample.columns and date.divides_like(Contents(sample[group])):
+        doubt = f"has one date for each {listed([group])}, so it"
+    elif dates_another(date.name):
+        doubt = "holds dates, but by its name it"
+    else:
+        return
+    raise ClaimscopeError(
+        f"In {name}, {listed([date.name])} {doubt} may not be when the texts were written. "
+        f"Give {request.option('date', date.name)} or none."
+    )
 
 
 def _is_a_bio(text: str, file: str, sample: pl.DataFrame) -> bool:

@@ -3,6 +3,7 @@
 Each choice is a list: empty, the one column, or the readings that remain for the researcher.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
@@ -11,6 +12,7 @@ import polars as pl
 from claimscope.corpus.columns import plain_name
 from claimscope.corpus.contents import Contents, sample_of
 from claimscope.corpus.vocabulary import (
+    ONE_TEXT,
     OUTER,
     SUMMARIES,
     TIERS,
@@ -31,6 +33,7 @@ _PLATFORM = r"(?i)^(www\.)?(x|twitter|facebook|instagram|reddit|youtube|tiktok|b
 _CODE = (
     r"^(-?\d+|did:\S+|[\da-f-]{24,}|\p{L}{1,8}[_:-]? ?\d{5,}|U[A-Z\d]*\d[A-Z\d]{3,}|UC[\w-]{22})$"
 )
+_SAID = {*ONE_TEXT, *TIERS["text"][2].split(), "comments", "quote", "quotes", "reply", "replies"}
 _NAME = ("name", "displayname", "fullname", "nickname")
 # The last tiers of text names that mean little else and that usually mean it; that of summaries.
 _SURE, _LIKELY, _SUMMARY = 1, 2, TIERS["text"].index(SUMMARIES)
@@ -79,7 +82,7 @@ def _text(columns: list[Contents]) -> list[Contents]:
         own = [column for column in own if not is_aside(column.name)]
 
     def prose(*but: Contents) -> list[Contents]:
-        unclaimed = (c for c in own if c not in but and not is_about_another(_subject(c.name)))
+        unclaimed = (c for c in own if c not in but and _may_be_own(c.name, not usual))
         found = [c for c in unclaimed if c.is_prose and not rank(c.name, "group")]
         return unlike(found, _same)
 
@@ -100,9 +103,11 @@ def _text(columns: list[Contents]) -> list[Contents]:
     return (others := prose()) and [c for c in usual if not c.is_data][:1] + others
 
 
-def _subject(name: str) -> str:
-    """A survey's question may have any word in it."""
-    return "" if name.count(" ") > 2 else name
+def _may_be_own(name: str, lacks_text: bool) -> bool:
+    """A question may have any word in it. `page_text` is another's only beside a usual text."""
+    if name.count(" ") > 2 or not is_about_another(name):
+        return True
+    return lacks_text and not re.search("[./]", name) and words(name)[-1] in _SAID
 
 
 def _doubt(text: Contents, tier: int) -> Callable[[Contents], bool] | None:
@@ -144,13 +149,14 @@ def _is_platform(column: Contents) -> bool:
 
 
 def _group(columns: list[Contents], is_news: bool) -> list[Contents]:
+    role = "news group" if is_news else "group"
     is_of_tweets = not is_news and any("retweet" in plain_name(c.name) for c in columns)
 
-    def fits(column: Contents, _: int) -> bool:
+    def fits(column: Contents, tier: int) -> bool:
         name = plain_name(column.name)
         if column.is_data or not column.filled or name == "group":
             return not column.is_data and column.filled > 0
-        if name == "name":  # It may be a document's.
+        if (tier + 1) % len(TIERS[role]) == 0:  # The last tier's may be one for each document.
             return column.variety < 0.7
         if name.startswith(("source", "medi")) and column.share("^https?:") >= 0.5:
             return False
@@ -158,10 +164,9 @@ def _group(columns: list[Contents], is_news: bool) -> list[Contents]:
             return not column.share(_APP + _DEVICE)
         return column.share(_APP) < 0.5 and column.share(_APP + _DEVICE) < 0.9
 
-    role = "news group" if is_news else "group"
     # What is inferred from a bare `from` or `profile` is a last resort, as is any beside `party`.
     has_party = any(plain_name(column.name) == "party" for column in columns)
-    whole = usual_names(role) - {"speakername", "name"}
+    whole = usual_names(role) - {"speakername", "name", "key"}
     own = [column for column in columns if not column.name.startswith(OUTER)]
     first = [c for c in own if plain_name(c.name) in whole or (words(c.name)[1:] and not has_party)]
     tiers = [named for some in (first, columns) for _, named in by_name(some, role, fits)]

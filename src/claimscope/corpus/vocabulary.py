@@ -59,9 +59,9 @@ TIERS: dict[str, tuple[str, ...]] = {
         "influencer 作者 用户昵称",
         "pagename channel subreddit organisationname organizationname",
         _SOURCES,
-        "party",
+        "party partei parti partido partito partij",
         "authorid userid sourceid",
-        "name",
+        "candidate politician mp legislator senator participant interviewee name key",
     ),
     "headline": ("headline", f"{_TITLES} webtitle heading head"),
 }
@@ -153,7 +153,10 @@ def rank(column: str, role: str) -> tuple[int, int, int] | None:
         if name in names
     ]
     if not found:
-        return None
+        # `newspaper_name` is as good as `newspaper`, but `group_name` is a platform's group.
+        stem = re.sub("(?i)[ _]?name$", "", column)
+        is_stem = role.endswith("group") and stem != column and plain_name(stem) != "group"
+        return rank(stem, role) if is_stem and stem else None
     tier, depth, place = min(found)
     if role == "text" and depth > 1:  # An inner full_text is there for only some records.
         tier = max(tier, 1)

@@ -9,8 +9,8 @@ _START = re.compile(
     r"(?: ?(?P<half>[AaPp])\.? ?[Mm]\.?)?(?:\]| [-–]) "
     r"(?:(?P<author>[^:]{1,60}(?=:(?: |$))|(?<=\] )\S+(?: \S+){0,2}$):? ?)?"
 )
-# What DiscordChatExporter writes below a message, and around the chat.
-_AFTER = re.compile(r"(?ms)^(\{(Attachments|Embed|Reactions|Stickers)\}|={60,})$.*")
+# What DiscordChatExporter writes below a message, and below the chat.
+_AFTER = re.compile(r"(?ms)^(\{(Attachments|Embed|Reactions|Stickers)\}|=+\nExported .*)$.*")
 # What stands for a picture or a deleted message. On an iPhone, a direction mark starts it.
 _NOTICE = re.compile(r"\u200e.*|<[^<>]+>|This message was deleted|You deleted this message|null")
 
@@ -21,7 +21,7 @@ def is_chat(lines: list[str]) -> bool:
     pairs = zip(starts, [*starts[1:], None], strict=False)
     named = sum(bool(s and s["author"] and (s[0].rstrip()[-1] == ":" or not n)) for s, n in pairs)
     # A title may stand above the first message, but so may an article that quotes a few.
-    if starts and (starts[0] or _AFTER.match(lines[0])):
+    if starts and (starts[0] or lines[0].startswith("=" * 60)):
         return named > max(1, len(starts) / 20)
     return any(starts[:4]) and named > max(1, len(starts) / 3)
 

@@ -76,7 +76,7 @@ def read_file(file: InputFile, request: Request) -> Batches:
 
 def _format_of(file: InputFile, request: Request) -> str:
     head = file.head(1024)
-    if file.is_cut and b"\n" not in file.head() and not head.startswith(b"["):
+    if file.is_cut and b"\n" not in file.head() and not head.startswith((b"[", b"{")):
         raise file.damaged(CUT)
     if not head and not (file.collected and file.suffix == ".txt"):
         raise NotTextsError(f"{file.name} is empty.")

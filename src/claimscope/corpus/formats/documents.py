@@ -28,6 +28,8 @@ _CAPTION = r"(?i)^(fig(ure|\.)|table|chart|abbildung|tabelle|tableau) \d"
 _HEADING = r"^.{0,200}[^.,:。\"”]$"
 _DIGITS = re.compile(r"\d\D{1,16}\d{4}|\d[-./年]\d+[-./月]\d")  # Spares most files the rest.
 _ONLY_DATE = rf"^(\p{{L}}+ ?: )?{DATE[1:]}(,? \p{{L}}+)?(,? \d\d?:\d\d.{{0,12}})?$"
+_OUTLET = r"\p{Lu}[\w.'’]*( \(?\p{Lu}[\w.'’]*\)?){0,4}"
+_SOURCED = rf"^({_OUTLET} ?[-–,|] {DATE[1:]}|{DATE[1:]} ?[-–,|] {_OUTLET})$"
 _DATELINE = rf"^(.{{0,60}}([-–,:;|(] *| (vom|du|del|van) ))?{DATE[1:]}(\W.{{0,30}}[^.!?])?\)?$"
 
 
@@ -181,7 +183,9 @@ def _refuse_many(file: InputFile, paragraphs: list[str], request: Request) -> No
     if not (has_furniture := repeats >= max(2, 0.45 * int(is_date.sum()))):
         # A diary or a book has dates too, but no headlines beside them.
         is_heading = lines.str.contains(_HEADING) & ~is_date
-        is_date &= lines.str.contains(_ONLY_DATE)
+        is_date &= lines.str.contains(_ONLY_DATE) | (
+            lines.str.contains(_SOURCED) & is_heading.shift(1, fill_value=False)
+        )
         is_headed = is_date & (is_heading.shift(1) | is_heading.shift(-1))
         if (
             int(is_headed.sum()) < 0.6 * int(is_date.sum())

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TextIO
@@ -15,10 +16,12 @@ from claimscope.corpus.formats.rows import batched
 from claimscope.corpus.formats.shapes import Record
 from claimscope.corpus.inputs import CUT, DAMAGED, PROBLEM, Batches, InputFile, Request, reading
 from claimscope.corpus.names import companions
+from claimscope.corpus.vocabulary import ONE_TEXT
 from claimscope.errors import ClaimscopeError
 
 ARCHIVE_START = re.compile(r"\s*(?:window\.YTD\.[\w.]+|Grailbird\.data\.\w+)\s*=")
 _SPACE = re.compile(r"[\s\x1e\ufeff]*")
+_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[][{}]')
 _BLOCK = 2**20
 
 
@@ -63,6 +66,24 @@ def _completed(file: InputFile, values: Iterable[Any]) -> Iterator[Any]:
             yield {PROBLEM: DAMAGED}
 
 
+def _before_cut(text: str) -> Any:
+    """An object that is cut off, up to the last whole record in one of its outermost lists."""
+    closing, key, end, ending = "", "", 0, ""
+    for token in _TOKEN.finditer(text):
+        if (sign := token[0]) in "[{":
+            closing = ("]" if sign == "[" else "}") + closing
+        elif sign in "]}":
+            closing = closing[1:]
+            # Under a name such as `content`, the list would be the pieces of one text.
+            if sign == "}" and closing.rfind("]") == 0 and key not in ONE_TEXT:
+                end, ending = token.end(), closing
+        elif "]" not in closing:
+            key = sign.strip('"')
+    with suppress(json.JSONDecodeError):
+        return json.loads(text[:end] + ending, strict=False)
+    return None
+
+
 class _NotJson(Exception):
     """With the problem, its place, and whether it is for want of more text."""
 
@@ -86,29 +107,34 @@ class _Values:
         return f"line {line + 1:,}"
 
     def __iter__(self) -> Iterator[Any]:
+        is_first = True
         while sign := self._peek():
             if sign == "[":
                 yield from self._items()
             elif sign in ",;":
                 self._at += 1
             else:
-                yield self._line()
+                yield from self._line(is_first)
+            is_first = False
 
-    def _line(self) -> Any:
+    def _line(self, is_first: bool) -> list[Any]:
         """A value outside any list. If it is broken, the next starts a line with a brace."""
         try:
-            return self._value()
+            return [self._value()]
         except _NotJson as error:
+            problem, place, is_at_end = error.args
             if not self._forgiving:
-                raise self._file.damaged(*error.args[:2]) from None
-            self._file.faults.append((error.args[0], self.place()))
+                raise self._file.damaged(problem, place) from None
+        if is_first and is_at_end and (page := _before_cut(self._buffer[self._at :])):
+            return [page, self._cut(place)]
+        self._file.faults.append((problem, self.place()))
         while (end := self._buffer.find("\n{", self._at)) < 0:
             self._at = max(len(self._buffer) - 1, self._at)
             if not self._read_more():
                 end = len(self._buffer)
                 break
         self._at = end
-        return {PROBLEM: DAMAGED}
+        return [{PROBLEM: DAMAGED}]
 
     def _items(self) -> Iterator[Any]:
         self._at += 1
@@ -123,9 +149,12 @@ class _Values:
             problem, place, is_at_end = error.args
             if not (is_at_end and self._forgiving):
                 raise self._file.damaged(problem, place) from None
-            self._file.faults.append((CUT, place))
-            self._at = len(self._buffer)
-            yield {PROBLEM: DAMAGED}
+            yield self._cut(place)
+
+    def _cut(self, place: str) -> Record:
+        self._file.faults.append((CUT, place))
+        self._at = len(self._buffer)
+        return {PROBLEM: DAMAGED}
 
     def _peek(self) -> str:
         while True:

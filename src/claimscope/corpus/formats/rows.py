@@ -62,6 +62,6 @@ def _as_meant(texts: list[str | None]) -> list[str | None]:
         meant = {t: t.encode("latin-1").decode() for t in texts if t and not t.isascii()}
     except UnicodeError:
         return texts
-    # By chance, É before a no-break space is UTF-8 too.
-    is_garbled = any(re.search("[\x80-\x9fÂÃ]", text) for text in meant)
+    # By chance, ATÉ or AMANHÃ before a no-break space is UTF-8 too.
+    is_garbled = any(re.search("[\x80-\x9f]|(?<![A-Z]{2})[ÂÃ]", text) for text in meant)
     return [text and meant.get(text, text) for text in texts] if is_garbled else texts
