@@ -23,6 +23,7 @@ NAMES = ["ann", "bo", "ann"]
         ({"text": PROSE, "author": [1, 2, 1], "name": NAMES}, {"group": "name"}),
         ({"text": PROSE, "speaker": [1, 2, 3], "party": NAMES}, {"group": "speaker"}),
         ({"text": PROSE, "group": [1, 2, 1], "author": NAMES}, {"group": "group"}),
+        ({"text": PROSE, "SENDERSCREENNAME": NAMES}, {"group": "SENDERSCREENNAME"}),
         ({"text": PROSE, "quoted.user.name": NAMES}, {"group": None}),
         ({"text": PROSE, "Tag der Rede": DAYS}, {"date": "Tag der Rede"}),
         ({"text": PROSE, "updated": LATER, "sent_on": DAYS}, {"date": "sent_on"}),
@@ -30,9 +31,20 @@ NAMES = ["ann", "bo", "ann"]
         ({"text": PROSE, "year": [2023] * 3, "reviewed": LATER}, {"date": "year"}),
         ({"text": PROSE, "scraped_at": DAYS, "user.created_at": DAYS}, {"date": None}),
         ({"text": PROSE, "phone": [1_700_000_000] * 3, "date_of_birth": DAYS}, {"date": None}),
+        ({"text": PROSE, "member_since": DAYS, "Geburtsdatum": DAYS}, {"date": None}),
         ({"text": PROSE, "version": ["1.2.10", "1.3.11", "2.1.12"]}, {"date": None}),
         ({"text": PROSE, "title": ["May 3, 2020: Remarks on tides"] * 3}, {"date": None}),
         ({"text": PROSE, "date": DAYS, "time": ["35:10", "48:00", "12:00"]}, {"date": "date"}),
+        ({"Reply": PROSE, "user_description": OTHER}, {"text": "Reply"}),
+        ({"text": [PROSE[0], None, None], "quoted_text": OTHER}, {"text": "text"}),
+        ({"text": PROSE, "Date of publication": DAYS}, {"date": "Date of publication"}),
+        ({"text": PROSE, "sent": DAYS, "reply_date": LATER}, {"date": "sent"}),
+        ({"text": PROSE, "account_created": DAYS}, {"date": None}),
+        ({"text": PROSE, "mp_id": [1, 2, 1], "mp_name": NAMES}, {"group": "mp_name"}),
+        ({"text": PROSE, "party": [1, 2, 1], "partyname": NAMES}, {"group": "partyname"}),
+        ({"text": PROSE, "Group Name": ["a", "a", "b"], "user": NAMES}, {"group": "user"}),
+        ({"text": PROSE, "key": NAMES}, {"group": "key"}),
+        ({"text": PROSE, "participant": ["a", "b", "c"]}, {"group": None}),
         ({"text": PROSE, "post_id": [7] * 3, "comment_id": [1, 2, 3]}, {"id": "comment_id"}),
     ],
 )
@@ -47,6 +59,9 @@ def test_contents_settle_a_role(table, found):
         ({"text": [PROSE[0], None, None], "remarks": OTHER}, "'text', 'remarks'.*`text`"),
         ({"content": ["Only in paid plans"] * 3, "lead": PROSE}, "'content', 'lead'.*`text`"),
         ({"title": ["A b c", "D e f", "G h i"], "copy": PROSE}, "'title', 'copy'.*`text`"),
+        ({"title": ["A b c", "D e f", "G h i"], "page_text": PROSE}, "'title', 'page_text'"),
+        ({"Question": PROSE, "Reply": OTHER}, "'Question', 'Reply'.*`text`"),
+        ({"text": PROSE, "Date shared": DAYS}, "'Date shared' holds dates.*date="),
         ({"Q1": PROSE, "Q2": OTHER}, "'Q1', 'Q2'.*`text`"),
         ({"text": PROSE, "start": DAYS, "finish": LATER}, "'start', 'finish'.*`date`"),
         ({"text": PROSE, "date": [DAYS[0], None, None], "sent": LATER}, "'date', 'sent'.*`date`"),
@@ -94,3 +109,42 @@ def test_a_column_of_html_loses_its_tags_and_typed_tags_stay():
 def test_a_keyword_finds_styled_letters_and_either_form_of_an_accent():
     texts = ["𝗦𝗮𝘃𝗲 𝘁𝗵𝗲 𝗳𝗲𝗿𝗿𝘆", "ＦＥＲＲＹ", "Cafe\u0301 open", "Café shut", "Neither"]
     assert read(texts, keyword=["ferry", "cafe\u0301"]).used["text"].to_list() == texts[:4]
+
+
+def test_a_date_that_goes_with_the_account_is_a_question():
+    table = {"text": PROSE + OTHER, "author": ["ann", "bo", "cy"] * 2, "opened": DAYS * 2}
+    with pytest.raises(ClaimscopeError, match="'opened' has one date for each 'author'"):
+        read(table)
+    assert read(table, date="opened").table["date"].count() == 6
+    assert read(table | {"opened": DAYS + LATER}).account["columns"]["date"] == "opened"
+
+
+@pytest.mark.parametrize(
+    ("columns", "hours"),
+    [
+        ({"date": ["2024-05-14 10:00"] * 3}, [1, 8, 10]),
+        ({"date": ["2024-05-14"] * 3, "time": ["10:00"] * 3}, [1, 8, 10]),
+        ({"date": ["2024-05-14T10:00:00Z"] * 3}, [10] * 3),
+        ({"date_utc": ["2024-05-14 10:00"] * 3}, [10] * 3),
+        ({"date": ["2024-05-14"] * 3}, [0] * 3),
+    ],
+)
+def test_a_column_of_zones_places_local_times(columns, hours):
+    table = {"text": PROSE, "timezone": ["Asia/Tokyo", "+02:00", None], **columns}
+    for named in (None, next(iter(columns))):
+        assert read(table, date=named).table["date"].dt.hour().to_list() == hours
+
+
+def test_a_time_does_not_complete_another_date_than_its_own():
+    table = {"text": PROSE, "date": DAYS, "time": ["10:00"] * 3, "checked": LATER}
+    assert read(table, date="checked").table["date"].dt.hour().to_list() == [0] * 3
+
+
+def test_an_apostrophe_is_unescaped_in_any_spelling():
+    assert read(["&#39;&#039;a&#x27;&apos;"]).table["text"][0] == "''a''"
+
+
+def test_a_quotation_in_a_figure_is_part_of_a_cell():
+    quote = "<figure><blockquote>No dam</blockquote><footer>Ann</footer></figure>"
+    table = read([f"<p>{text}</p>{quote}" for text in PROSE]).table
+    assert table["text"][0] == f"{PROSE[0]}\n\nNo dam\n\nAnn"

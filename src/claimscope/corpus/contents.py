@@ -10,8 +10,8 @@ SAMPLE_ROWS = 200
 # Four words, or a run in a script that has no spaces.
 _PROSE = r"(\p{L}\S*\s+){3}\S|[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{8}"
 # As JSON or Python writes a list or a record.
-_STRING = r"""("(\\.|[^"\\])*"|'(\\.|[^'\\])*')"""
-_DATA = rf"(?s)^[\[{{][\s\[{{]*({_STRING}\s*([,:].*)?)?[\s\]}}]*[\]}}]$"
+STRING = r"""("(\\.|[^"\\])*"|'(\\.|[^'\\])*')"""
+_DATA = rf"(?s)^[\[{{][\s\[{{]*({STRING}\s*([,:].*)?)?[\s\]}}]*[\]}}]$"
 _DAY = (
     r"\d{4}[-/.年]\d\d?[-/.月]\d\d?|\d\d?[-/.]\d\d?[-/.](\d{4}|\d\d\b)|\d{8}T\d{4}"
     r"|\d\d?(\.|st|nd|rd|th)?[ -](de )?\p{L}{3,10}\.?,?[ -](de )?(19|20)\d\d"
@@ -23,7 +23,8 @@ _AFTER_DAY = r"(\d\dZ?|[ T,]+(\p{L}+,? )?\d\d?[:.]\d\d.*|,? \p{L}+)?$"
 
 def sample_of(batch: pl.DataFrame) -> pl.DataFrame:
     """Rows from all over the batch, since files are often sorted by kind."""
-    return batch.gather_every(batch.height // SAMPLE_ROWS + 1)
+    step = batch.height // SAMPLE_ROWS + 1
+    return batch.gather_every(step) if step > 1 else batch
 
 
 class Contents:
@@ -37,7 +38,8 @@ class Contents:
         """As trimmed text, and null where empty."""
         if self.column.dtype in (pl.Object, pl.Binary, pl.Duration):
             return pl.Series(dtype=pl.String).extend_constant(None, len(self.column))
-        return as_text(self.column).str.strip_chars().replace(["", "NA"], [None, None])
+        cells = as_text(self.column).str.strip_chars()
+        return cells.scatter(((cells == "") | (cells == "NA")).arg_true(), None)
 
     @cached_property
     def values(self) -> pl.Series:
