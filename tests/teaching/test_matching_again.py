@@ -98,3 +98,17 @@ def test_edits_teaching_and_undoing_each_give_what_a_whole_trace_does(study, see
         assert_as_if_traced_afresh(study)
         claimscope.teach(study, undo=True) if number % 2 else teach(study)
         assert_as_if_traced_afresh(study)
+
+
+def test_the_size_of_a_batch_changes_neither_the_sheet_nor_the_matches(study, monkeypatch):
+    monkeypatch.setattr("claimscope.teaching.choosing._POOL", 12)
+    found = []
+    for size in (10_000, 7):
+        monkeypatch.setattr("claimscope.matching.passages._MOST_PASSAGES", size)
+        copy = shutil.copytree(study.path, study.path.with_name(f"by-{size}"))
+        teach(copy)
+        (sheet,) = claimscope.sample(copy, 10, copy.with_suffix(".csv"), teach=True)
+        found.append((pl.read_csv(sheet), claimscope.Study(copy).matches))
+    assert found[0][0].height == 10
+    for whole, in_parts in zip(*found, strict=True):
+        assert_frame_equal(whole, in_parts)
