@@ -127,4 +127,10 @@ def _partial_name(path: Path) -> str:
 
 def user_cache() -> Path:
     """The folder for things that can be made again, such as compiled models."""
-    return Path(os.environ.get("CLAIMSCOPE_CACHE") or user_cache_path("claimscope"))
+    return Path(os.environ.get("CLAIMSCOPE_CACHE") or user_cache_path("claimscope")).expanduser()
+
+
+def keep_if_possible(path: Path, content: bytes) -> None:
+    """For what can be made again, so that a full or read-only disk costs only time."""
+    with suppress(OSError, ClaimscopeError), replacing(path) as temporary:
+        temporary.write_bytes(content)

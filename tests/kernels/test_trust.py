@@ -1,10 +1,10 @@
 """Kernels that are wrong, crash, change or cannot be cached."""
 
-import os
 import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -18,14 +18,16 @@ from tests.transformer.reference import write_bert
 from tests.transformer.test_network import random_texts
 
 CHECKS = """
-import ctypes, os, pathlib, signal
+import faulthandler, os, pathlib, signal, time
 with (pathlib.Path(__file__).parent / "runs").open("a") as runs:
     runs.write("x")
 def right(): pass
 def wrong(): raise ArithmeticError("it differs")
-def crash(): ctypes.CFUNCTYPE(None)(1)()
+def crash(): faulthandler._sigsegv()
 def leave(): os._exit(0)
-def killed(): os.kill(os.getpid(), signal.SIGKILL)
+def killed(): os.kill(os.getpid(), signal.SIGTERM)
+def starved(): raise MemoryError
+def hang(): time.sleep(60)
 """
 
 
@@ -44,20 +46,27 @@ def starting(tmp_path, monkeypatch):
     return start
 
 
-@pytest.mark.parametrize("name", ["right", "wrong", "crash", "leave"])
+@pytest.mark.parametrize("name", ["right", "wrong", "crash"])
 def test_a_verdict_is_reached_apart_and_remembered(starting, caplog, name):
     assert starting(name) == starting(name) == (name == "right", 1)
     assert ("have not passed" in caplog.text) == (name != "right")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGKILL")
-def test_a_check_that_is_killed_runs_again(starting):
-    assert [starting("killed"), starting("killed")] == [(False, 1), (False, 2)]
+@pytest.mark.parametrize("name", ["killed", "starved", "leave"])
+def test_a_check_that_ends_through_no_fault_of_the_kernels_runs_again(starting, name):
+    assert [starting(name), starting(name)] == [(False, 1), (False, 2)]
+
+
+def test_a_check_that_hangs_is_stopped(starting, monkeypatch, caplog, tmp_path):
+    monkeypatch.setattr(trust, "_MOST_SECONDS", 0.5)
+    assert not trust._passes.__wrapped__("some.checks:hang")
+    assert "did not finish" in caplog.text
+    assert not (tmp_path / "cache").exists()
 
 
 def test_a_verdict_holds_for_one_processor_version_and_source(starting, monkeypatch):
     starting("right")
-    changes = {"FEATURES": {"new"}, "numba.__version__": "9", "sources_digest": lambda _: ""}
+    changes = {"FEATURES": {"new"}, "COMPILERS": "9", "sources_digest": lambda _: ""}
     for runs, (name, value) in enumerate(changes.items(), 2):
         monkeypatch.setattr(f"claimscope.kernels.trust.{name}", value)
         assert starting("right") == (True, runs)
@@ -114,14 +123,38 @@ def test_a_change_to_what_a_kernel_imports_compiles_it_again(tmp_path):
     assert found == ["1 0", "1 1", "2 0"]
 
 
-@pytest.mark.parametrize("moment", ["ensure_cache_path", "_save_data"])
-def test_a_kernel_runs_where_nothing_can_be_written(monkeypatch, moment):
-    def refuse(*_):
-        raise PermissionError(os.strerror(13))
+@pytest.fixture
+def new_kernel(tmp_path, monkeypatch):
+    """Each call gives the same kernel, as a new process would have it."""
+    monkeypatch.setattr("numba.core.config.CACHE_DIR", str(tmp_path))
+    return lambda: compiling.compiled()(lambda x: x + 1)
 
-    owner = "IndexDataCacheFile" if moment == "_save_data" else "_CacheLocator"
-    monkeypatch.setattr(f"numba.core.caching.{owner}.{moment}", refuse)
-    assert compiling.compiled()(lambda x: x + 1)(1) == 2
+
+def test_damaged_code_is_never_run_and_is_replaced(new_kernel, tmp_path):
+    new_kernel()(1)
+    [file] = tmp_path.rglob("*.nb?")
+    content = file.read_bytes()
+    for damaged in (b"", content[:-50], content[:300] + bytes(9) + content[309:]):
+        file.write_bytes(damaged)
+        for hits in (0, 1):
+            kernel = new_kernel()
+            assert (kernel(1), len(kernel.stats.cache_hits)) == (2, hits)
+
+
+def test_processes_that_compile_at_once_write_no_file_in_common(new_kernel, tmp_path):
+    names = []
+    for argument in (1, 1.5):
+        new_kernel()(argument)
+        names += [file.name for file in tmp_path.rglob("*.nb?")]
+        for file in tmp_path.rglob("*.nb?"):
+            file.unlink()
+    assert len(set(names)) == len(names) == 2
+
+
+@pytest.mark.parametrize("step", ["numba.core.caching._CacheLocator.ensure_cache_path", "os.fsync"])
+def test_a_kernel_runs_where_nothing_can_be_written(new_kernel, monkeypatch, step):
+    monkeypatch.setattr(step, Mock(side_effect=PermissionError))
+    assert new_kernel()(1) == 2
 
 
 def test_no_kernel_is_cached_by_its_own_file_alone():

@@ -2,15 +2,22 @@
 
 import hashlib
 import inspect
+import pickle
+import zlib
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
-from pickle import UnpicklingError
 from typing import Any, cast
 
-from numba import njit
-from numba.core.caching import CompileResultCacheImpl, FunctionCache
+import llvmlite
+import numba
+from numba.core.caching import FunctionCache
+from numba.core.serialize import dumps
+
+from claimscope.files import keep_if_possible
+
+COMPILERS = numba.__version__, llvmlite.__version__
 
 
 @cache
@@ -20,29 +27,47 @@ def sources_digest(folder: Path) -> str:
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
-class _NamedBySources(CompileResultCacheImpl):
-    """Numba watches only a kernel's own file, though it builds in what that file imports."""
+class _CodeFiles:
+    """A file for each compiled form of a kernel, named by all that it was built from.
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)  # type: ignore[no-untyped-call]
-        self._filename_base += f".{sources_digest(Path(inspect.getfile(function)).parent)}"
+    Numba's own watch only the kernel's file, and not what that imports. They are also numbered in
+    a shared index, by which two processes at once can give a processor the code of another.
+    """
+
+    def __init__(self, stem: Path, sources: str) -> None:
+        self._stem, self._sources = stem, sources
+
+    def load(self, key: object) -> object:
+        return pickle.loads(zlib.decompress(self._path(key).read_bytes()))
+
+    def save(self, key: object, code: object) -> None:
+        pickled = dumps(code)  # type: ignore[no-untyped-call]
+        keep_if_possible(self._path(key), zlib.compress(pickled, 1))  # For its checksum.
+
+    def _path(self, key: object) -> Path:
+        """Numba's key has the types of the arguments, and the processor."""
+        digest = hashlib.sha256(repr((key, self._sources, COMPILERS)).encode()).hexdigest()
+        return Path(f"{self._stem}.{digest[:16]}.nbc")
 
 
 class _Cache(FunctionCache):
-    _impl_class = _NamedBySources
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)  # type: ignore[no-untyped-call]
+        sources = sources_digest(Path(inspect.getfile(function)).parent)
+        self._cache_file: Any = _CodeFiles(Path(self.cache_path, self._impl.filename_base), sources)
 
     def _guard_against_spurious_io_errors(self) -> AbstractContextManager[None]:  # type: ignore[override]
-        """A full disk or a damaged file costs only time."""
-        return suppress(OSError, EOFError, UnpicklingError)
+        """A missing or damaged file costs only time."""
+        return suppress(OSError, zlib.error)
 
 
 def compiled[Kernel: Callable[..., Any]](**options: Any) -> Callable[[Kernel], Kernel]:
     """As ``njit(cache=True, **options)``."""
 
     def decorate(function: Kernel) -> Kernel:
-        kernel: Any = njit(**options)(function)
+        kernel: Any = numba.njit(**options)(function)
         with suppress(RuntimeError):  # No folder can be written, so each run compiles.
-            kernel._cache = _Cache(function)  # type: ignore[no-untyped-call]
+            kernel._cache = _Cache(function)
         return cast(Kernel, kernel)
 
     return decorate

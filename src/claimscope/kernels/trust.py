@@ -5,31 +5,29 @@ Each check runs in a process of its own, because a wrong instruction or address 
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from threading import Lock
 
-import llvmlite
-import numba
 import numpy as np
 from llvmlite import binding
 
-from claimscope.errors import ClaimscopeError
-from claimscope.files import replacing, user_cache
-from claimscope.kernels.compiling import sources_digest
+from claimscope.files import keep_if_possible, user_cache
+from claimscope.kernels.compiling import COMPILERS, sources_digest
 from claimscope.kernels.instructions import FEATURES
 from claimscope.progress import log
 
 _PASSED = "passed"
-_PROGRAM = (
-    "import pkgutil, sys; check = pkgutil.resolve_name(sys.argv[1]); "
-    f"print('started', flush=True); check(); print('{_PASSED}')"
+_PROGRAM = f"import pkgutil, sys; pkgutil.resolve_name(sys.argv[1])(); print('{_PASSED}')"
+_MOST_SECONDS = 300
+# A wrong result, or a crash as faulthandler reports it. Anything else, such as a lack of memory or
+# a kill, may be the machine's doing, so it is not remembered.
+_KERNELS_FAULT = re.compile(
+    r"^(?:ArithmeticError|Fatal Python error|Windows fatal exception): ([^:\n]+)$", re.MULTILINE
 )
-_MOST_SECONDS = 900
-_STOPPED_FROM_OUTSIDE = (-1, -2, -9, -15)  # SIGHUP, SIGINT, SIGKILL and SIGTERM.
 _one_at_a_time = Lock()
 
 
@@ -47,8 +45,7 @@ def _passes(check: str) -> bool:
     except OSError:
         verdict, is_final = _run(check)
         if is_final:
-            with suppress(OSError, ClaimscopeError), replacing(note) as file:
-                file.write_text(verdict, "utf-8")
+            keep_if_possible(note, verdict.encode())
     if verdict != _PASSED:
         log.warning(
             "The %s have not passed their check on this processor (%s), and are not used.%s",
@@ -62,7 +59,7 @@ def _passes(check: str) -> bool:
 def _circumstances(check: str) -> str:
     """A digest of all that could change the verdict."""
     processor = binding.get_process_triple(), binding.get_host_cpu_name(), sorted(FEATURES)
-    versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
+    versions = sys.version, np.__version__, COMPILERS
     settings = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
     sources = sources_digest(Path(__file__).parents[1] / check.split(".")[1])
     known = repr((check, processor, versions, settings, sources))
@@ -74,9 +71,11 @@ def _run(check: str) -> tuple[str, bool]:
     log.info("Compiling and checking kernels for this processor. This happens once.")
     try:
         done = subprocess.run(
-            [sys.executable, "-P", "-c", _PROGRAM, check],
+            [sys.executable, "-P", "-X", "faulthandler", "-c", _PROGRAM, check],
             stdin=subprocess.DEVNULL,
             capture_output=True,
+            text=True,
+            errors="replace",
             env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             timeout=_MOST_SECONDS,
         )
@@ -84,12 +83,12 @@ def _run(check: str) -> tuple[str, bool]:
         return "it did not finish", False
     except OSError as error:
         return f"it could not start: {error}", False
-    said = done.stdout.decode(errors="replace").split()
-    if done.returncode == 0 and _PASSED in said:
+    if done.returncode == 0 and _PASSED in done.stdout.split():
         return _PASSED, True
-    last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:200]
-    is_final = "started" in said and done.returncode not in _STOPPED_FROM_OUTSIDE
-    return last_words or f"it ended with status {done.returncode}", is_final
+    if fault := _KERNELS_FAULT.search(done.stderr):
+        return fault[1], True
+    last_words = done.stderr.strip().rpartition("\n")[2][:200]
+    return last_words or f"it ended with status {done.returncode}", False
 
 
 def require_close(found: np.ndarray, expected: np.ndarray, what: str, within: float) -> None:
