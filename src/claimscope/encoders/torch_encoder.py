@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from claimscope.encoders.protocol import Vectors
 from claimscope.errors import ClaimscopeError, import_extra
 from claimscope.transformer.devices import (
@@ -23,6 +26,7 @@ from claimscope.transformer.tensors import unit_rows
 
 _LEAST_COSINE = 0.999  # Between a text's vectors on two devices, or in two precisions.
 _FEWEST_TOKENS = 10
+_TOKENIZED_TOGETHER = 4096
 
 
 def load_sentence_transformer(files: ModelFiles, purpose: str, device: str) -> Any:
@@ -59,6 +63,20 @@ def _load(files: ModelFiles, purpose: str) -> Any:
     return model.float()
 
 
+def default_prompt(model: Any) -> str:
+    return str(model.prompts.get(model.default_prompt_name) or "")
+
+
+def token_counts(model: Any, texts: Sequence[str]) -> list[int]:
+    """Each text's length, counted no further than one past the model's limit."""
+    prompt, counts = default_prompt(model), []
+    for start in range(0, len(texts), _TOKENIZED_TOGETHER):
+        some = [prompt + text for text in texts[start : start + _TOKENIZED_TOGETHER]]
+        tokens = model.tokenizer(some, truncation=True, max_length=model.max_seq_length + 1)
+        counts += [len(ids) for ids in tokens["input_ids"]]
+    return counts
+
+
 def _vectors(encode: Any, texts: Sequence[str]) -> Vectors:
     return unit_rows(encode(list(texts), show_progress_bar=False))
 
@@ -93,6 +111,12 @@ class TorchEncoder:
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         return self._run("encode", texts)
+
+    def encode_noting_cuts(self, texts: Sequence[str]) -> tuple[Vectors, NDArray[np.bool_]]:
+        model, cut = self._model, np.zeros(len(texts), bool)
+        if callable(getattr(model, "tokenizer", None)):  # Static word vectors have no limit.
+            cut = np.greater(token_counts(model, texts), model.max_seq_length)
+        return self.encode(texts), cut
 
     def encode_query(self, texts: Sequence[str]) -> Vectors:
         return self._run("encode_query", texts)

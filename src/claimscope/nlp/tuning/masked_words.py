@@ -7,9 +7,9 @@ import polars as pl
 import torch
 from transformers import AutoModelForMaskedLM, DataCollatorForLanguageModeling
 
+from claimscope.encoders.torch_encoder import token_counts
 from claimscope.errors import ClaimscopeError
 from claimscope.nlp.tuning.batches import by_length, repeated
-from claimscope.nlp.tuning.model import token_counts
 from claimscope.nlp.tuning.options import TuneSettings
 from claimscope.nlp.tuning.training import run_steps
 from claimscope.progress import log

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,6 @@ from claimscope.threads import cores
 from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.devices import torch_device
 from claimscope.transformer.hub import ModelFiles
-
-_TOKENIZED_TOGETHER = 4096
 
 
 @contextmanager
@@ -53,20 +51,6 @@ def open_model(files: ModelFiles, adapter: Path | None = None) -> Any:
     if model.device.type == "cpu":  # There, with dropout, PyTorch's own attention is the slower.
         model[0].auto_model.set_attn_implementation("eager")
     return model
-
-
-def default_prompt(model: Any) -> str:
-    return str(model.prompts.get(model.default_prompt_name) or "")
-
-
-def token_counts(model: Any, texts: Sequence[str]) -> list[int]:
-    """Each text's length, counted no further than one past the model's limit."""
-    prompt, counts = default_prompt(model), []
-    for start in range(0, len(texts), _TOKENIZED_TOGETHER):
-        some = [prompt + text for text in texts[start : start + _TOKENIZED_TOGETHER]]
-        tokens = model.tokenizer(some, truncation=True, max_length=model.max_seq_length + 1)
-        counts += [len(ids) for ids in tokens["input_ids"]]
-    return counts
 
 
 def add_dense(model: Any, outputs: int) -> None:

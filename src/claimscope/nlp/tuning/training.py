@@ -12,11 +12,11 @@ from sentence_transformers import SentenceTransformerTrainer, SentenceTransforme
 from sentence_transformers.sentence_transformer import losses
 from transformers import PrinterCallback, TrainerCallback
 
+from claimscope.encoders.torch_encoder import default_prompt, token_counts
 from claimscope.errors import ClaimscopeError, option
 from claimscope.kernels.instructions import FEATURES
 from claimscope.nlp.tuning.batches import Batches, by_length, repeated, without_repeats
 from claimscope.nlp.tuning.examples import Kind, text_columns
-from claimscope.nlp.tuning.model import default_prompt, token_counts
 from claimscope.nlp.tuning.options import TuneSettings
 from claimscope.progress import log, task
 from claimscope.transformer.devices import float32_only
