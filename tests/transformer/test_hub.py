@@ -6,12 +6,16 @@ from importlib import import_module
 import numpy as np
 import pytest
 from huggingface_hub import constants, hf_api, snapshot_download
+from safetensors import safe_open
+from safetensors.numpy import save_file
 
 from claimscope import ClaimscopeError, load_word_vectors
 from claimscope.encoders.loading import load_encoder
-from claimscope.encoders.sentence import SentenceEncoder
+from claimscope.encoders.names import DEFAULT_ENCODER
+from claimscope.encoders.sentence import CLAIM_ADAPTER, SentenceEncoder
 from claimscope.encoders.torch_encoder import TorchEncoder
-from claimscope.transformer.hub import DownloadError, ModelFiles, download
+from claimscope.transformer.checkpoint import adapter_base
+from claimscope.transformer.hub import DownloadError, ModelFiles, download, hash_files
 from tests.transformer.hub_server import COMMIT, refusal, serving
 from tests.transformer.reference import write_bert
 from tests.transformer.test_parity import write_tiny
@@ -158,6 +162,45 @@ def test_pooling_limit_and_prompt_are_in_the_fingerprint(tmp_path):
         files.identity = COMMIT
         found.add(SentenceEncoder(files).fingerprint)
     assert len(found) == len(SETTINGS)
+
+
+def test_the_default_encoder_needs_no_download_but_that_of_the_tuned_one(hub):
+    with safe_open(CLAIM_ADAPTER, "np") as file:
+        commit = file.metadata()["base_revision"]
+    cached = hub.snapshot.parents[2] / f"models--{DEFAULT_ENCODER.replace('/', '--')}"
+    write_bert(cached / "snapshots" / commit)
+    hub.go_offline()
+    assert ModelFiles(DEFAULT_ENCODER) == adapter_base(CLAIM_ADAPTER)
+
+
+@pytest.mark.parametrize("lost", ["modules.json", "1_Pooling/config.json", "model.safetensors"])
+def test_a_partly_copied_folder_is_refused(tmp_path, lost):
+    write_bert(tmp_path)
+    write_settings(tmp_path)
+    (tmp_path / lost).unlink()
+    with pytest.raises(ClaimscopeError, match=f"lacks its {lost}"):
+        load_encoder(tmp_path)
+
+
+def test_a_missing_shard_or_tensor_is_not_left_for_pytorch_to_invent(tmp_path):
+    weights = write_bert(tmp_path)
+    del weights["encoder.layer.1.output.dense.weight"]
+    save_file(weights, tmp_path / "model.safetensors")
+    with pytest.raises(ClaimscopeError, match=r"has no tensor '[\w.]+'\.$"):
+        load_encoder(tmp_path).encode(TEXTS)
+    write_bert(sharded := tmp_path / "sharded")
+    (sharded / "model.safetensors").rename(sharded / "first")
+    index = {"weight_map": {"a": "first", "b": "second"}}
+    write_settings(sharded, {"model.safetensors.index.json": index})
+    with pytest.raises(ClaimscopeError, match="lacks its second"):
+        load_encoder(sharded)
+
+
+def test_a_folder_is_the_same_model_on_any_system(tmp_path):
+    for name in ("config.json", "LICENSE.txt", "._config.json"):
+        (tmp_path / name).write_text(name)
+    in_order = [tmp_path / "LICENSE.txt", tmp_path / "config.json"]
+    assert ModelFiles(tmp_path).identity == hash_files(in_order)
 
 
 def test_the_default_encoder_keeps_its_released_fingerprint():

@@ -10,7 +10,7 @@ from claimscope.transformer.checkpoint import Checkpoint
 from claimscope.transformer.devices import float32_demanded
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.runtime import Runtime
-from claimscope.transformer.sentence_head import SentenceHead
+from claimscope.transformer.sentence_head import SentenceHead, sentence_tokenizer
 from claimscope.transformer.tensors import Floats, unit_rows
 from claimscope.transformer.tokenizer import ModelTokenizer
 
@@ -50,9 +50,10 @@ class PooledEncoder:
         self._arguments = files, method, few_texts
         self._head = head = _HEADS[method](files)
         checkpoint = Checkpoint(files)
-        settings = {} if method else files.json("sentence_bert_config.json")
-        limit = checkpoint.token_limit(settings.get("max_seq_length"))
-        tokenizer = ModelTokenizer(files, limit, settings.get("do_lower_case", False))
+        if method:
+            tokenizer = ModelTokenizer(files, checkpoint.token_limit())
+        else:
+            tokenizer = sentence_tokenizer(checkpoint)
         self.name, self.revision = f"{method}:{files.name}", f"{files.identity}.{method}"
         unusual = head.unusual_settings(tokenizer)
         with float32_demanded.set(few_texts or float32_demanded.get()):

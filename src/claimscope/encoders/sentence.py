@@ -14,8 +14,7 @@ from claimscope.transformer.checkpoint import Checkpoint, UnsupportedModel, adap
 from claimscope.transformer.devices import cached_models
 from claimscope.transformer.hub import ModelFiles, hash_files
 from claimscope.transformer.runtime import Runtime
-from claimscope.transformer.sentence_head import SentenceHead
-from claimscope.transformer.tokenizer import ModelTokenizer
+from claimscope.transformer.sentence_head import SentenceHead, sentence_tokenizer
 
 CLAIM_ADAPTER = Path(__file__).parent / "weights" / "claims.safetensors"
 
@@ -27,9 +26,8 @@ class SentenceEncoder:
         self._arguments = files, adapter
         self._head = SentenceHead(files)
         checkpoint = Checkpoint(files, adapter)
-        settings = files.json("sentence_bert_config.json")
-        self.max_tokens = checkpoint.token_limit(settings.get("max_seq_length"))
-        tokenizer = ModelTokenizer(files, self.max_tokens, settings.get("do_lower_case", False))
+        tokenizer = sentence_tokenizer(checkpoint)
+        self.max_tokens = tokenizer.max_tokens
         unusual = self._head.unusual_settings(tokenizer)
         self._runtime = Runtime(checkpoint, tokenizer, self._head, unusual)
         self.name, self.revision = name_and_revision(files, adapter)

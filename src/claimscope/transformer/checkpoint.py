@@ -82,6 +82,17 @@ def adapter_base(adapter: Path) -> ModelFiles:
         return ModelFiles("{base}@{base_revision}".format_map(file.metadata()))
 
 
+def _weight_files(files: ModelFiles) -> list[str]:
+    """The safetensors files that a model should have; none if it may have PyTorch's instead."""
+    whole = "model.safetensors"
+    if not files.find(whole):
+        if parts := files.json(f"{whole}.index.json").get("weight_map"):
+            return sorted(set(parts.values()))
+        if files.revision or any(files.folder.glob("*.bin")):
+            return []
+    return [whole]
+
+
 class Checkpoint:
     """A model's configuration and weights, with an optional adapter merged in.
 
@@ -122,7 +133,8 @@ class Checkpoint:
     def tensor(self, name: str) -> Floats:
         stored = self._stored_name(name)
         if stored not in self._tensors:
-            raise UnsupportedModel(f"The model '{self.files.name}' has no tensor '{name}'.")
+            # Not one for PyTorch, which would fill the gap with random numbers.
+            raise ClaimscopeError(f"The model '{self.files.name}' has no tensor '{name}'.")
         values = as_float32(self._adapter.get(stored, self._tensors[stored]))
         if f"{stored}.lora_a" in self._adapter:
             up, down = (as_float32(self._adapter[f"{stored}.lora_{part}"]) for part in "ba")
@@ -200,11 +212,7 @@ class Checkpoint:
 
     @cached_property
     def _tensors(self) -> dict[str, NDArray[Any]]:
-        paths = [self.files.find("model.safetensors")]
-        if paths == [None]:
-            parts = self.files.json("model.safetensors.index.json").get("weight_map", {})
-            paths = [self.files.find(part) for part in sorted(set(parts.values()))]
-        tensors = map_tensors(path for path in paths if path)
+        tensors = map_tensors(map(self.files.require, _weight_files(self.files)))
         if not any(name.endswith(_WORDS) for name in tensors):
             raise UnsupportedModel(f"The model '{self.files.name}' has no safetensors weights.")
         return tensors
@@ -224,6 +232,7 @@ class Checkpoint:
             and config.get("position_embedding_type") in (None, "absolute")
             and not config.get("is_decoder")
             and not config.get("auto_map")
+            and not config.get("quantization_config")
         )
         if self.family == "deberta-v2":
             supported = supported and (

@@ -16,17 +16,16 @@ lazy from huggingface_hub import constants, errors
 lazy from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from claimscope.errors import ClaimscopeError
-from claimscope.files import replacing, user_cache
+from claimscope.files import keep_if_possible, user_cache
 
 _HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]*(/\w[\w.-]*)?)(@(?P<revision>[\w.-]+))?", re.ASCII)
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _FIRST_FILES = ("config.json", "modules.json")
-_SETTINGS_FILES = (
-    "config.json",
-    "config_sentence_transformers.json",
-    "sentence_bert_config.json",
-    "tokenizer_config.json",
-)
+_SETTINGS_FILES = ("config.json", "config_sentence_transformers.json", "tokenizer_config.json")
+# Early releases of sentence-transformers wrote the model's family where later ones write "bert".
+_EARLY_FAMILIES = ("roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet")
+# The shipped weights are made for this commit, so one download serves them and the name alone.
+_PINNED = {"sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
 _SETTINGS_SUFFIXES = (".json", ".txt", ".model", ".spm", ".codes")
 LONGEST_WAIT = 86_400  # Seconds.
 
@@ -66,9 +65,7 @@ def repository_files(repository: str, revision: str | None) -> list[str]:
             return listed
         listed = huggingface_hub.list_repo_files(repository, revision=revision)
     if _is_commit(revision):
-        path = _list_path(repository, revision)
-        with suppress(OSError, ClaimscopeError), replacing(path) as file:
-            file.write_text("\n".join(listed), "utf-8")
+        keep_if_possible(_list_path(repository, revision), "\n".join(listed).encode())
     return listed
 
 
@@ -165,12 +162,13 @@ class ModelFiles:
             self.name = self.folder.name
             if not any(self.find(file) for file in _FIRST_FILES):
                 raise ClaimscopeError(f"The folder '{name}' holds no model: it has no config.json.")
+            if any(self.folder.glob("*_Pooling")):
+                self.require("modules.json")
         elif on_hub is None or (len(folder.parts) > 1 and Path(folder.parts[0]).is_dir()):
             raise ClaimscopeError(f"There is no model folder '{self.name}'.")
         else:
-            self.name, self.revision = on_hub["repo"], on_hub["revision"]
-            self.folder = self._first_file().parent
-            self.revision = self.folder.name
+            self.name, first = _first_file(on_hub["repo"], on_hub["revision"])
+            self.folder, self.revision = first.parent, first.parent.name
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ModelFiles) and (self.folder, self.identity) == (
@@ -188,10 +186,23 @@ class ModelFiles:
             return path
         return download(self.name, filename, self.revision) if self.revision else None
 
+    def require(self, filename: str) -> Path:
+        if path := self.find(filename):
+            return path
+        raise ClaimscopeError(
+            f"The model '{self.name}' lacks its {filename}. Copy or download all of its files."
+        )
+
+    def text_settings(self) -> dict[str, Any]:
+        """How sentence-transformers is to prepare a text, such as its length limit."""
+        families = ("bert", *_EARLY_FAMILIES) if self.find("modules.json") else ("bert",)
+        return next(filter(None, (self.json(f"sentence_{f}_config.json") for f in families)), {})
+
     def fetch_settings(self) -> None:
         """For other libraries, which take a file that they cannot get for one that is absent."""
         if self.revision is None:
             return
+        self.text_settings()
         wanted = [*_SETTINGS_FILES]
         for module in self.json("modules.json"):
             if module["path"] and not module["type"].endswith("Normalize"):
@@ -214,27 +225,28 @@ class ModelFiles:
     def identity(self) -> str:
         """A string that changes whenever the model does."""
         kinds = {".json", ".safetensors", ".bin", ".txt", ".model"}
-        return self.revision or hash_files(
-            path for path in sorted(self.folder.rglob("*")) if path.suffix in kinds
-        )
+        if self.revision:
+            return self.revision
+        # Windows would sort paths with no regard to case, and macOS adds "._" files on some disks.
+        paths = sorted(self.folder.rglob("*"), key=lambda path: path.parts)
+        return hash_files(p for p in paths if p.suffix in kinds and not p.name.startswith("._"))
 
-    def _first_file(self) -> Path:
-        # As in sentence-transformers, a bare name is first looked for among its own models.
-        names = (
-            [self.name] if "/" in self.name else [f"sentence-transformers/{self.name}", self.name]
-        )
-        for self.name, filename in product(names, _FIRST_FILES):
-            with _asking_hub(self.name, filename):
-                cached = huggingface_hub.try_to_load_from_cache(
-                    self.name, filename, revision=self.revision
-                )
-            if isinstance(cached, str):
-                return Path(cached)
-        for self.name, filename in product(names, _FIRST_FILES):
-            try:
-                if found := download(self.name, filename, self.revision):
-                    return found
-            except NotOnHub:  # Only a definite no leads on to the next name, another model's.
-                if self.name == names[-1]:
-                    raise
-        raise NotOnHub(f"The repository '{self.name}' holds no model: it has no config.json.")
+
+def _first_file(name: str, revision: str | None) -> tuple[str, Path]:
+    """The model's whole name, and a file at the top of its snapshot."""
+    # As in sentence-transformers, a bare name is first looked for among its own models.
+    names = [name] if "/" in name else [f"sentence-transformers/{name}", name]
+    places = [(n, file, revision or _PINNED.get(n)) for n, file in product(names, _FIRST_FILES)]
+    for repository, filename, commit in places:
+        with _asking_hub(repository, filename):
+            cached = huggingface_hub.try_to_load_from_cache(repository, filename, revision=commit)
+        if isinstance(cached, str):
+            return repository, Path(cached)
+    for repository, filename, commit in places:
+        try:
+            if found := download(repository, filename, commit):
+                return repository, found
+        except NotOnHub:  # Only a definite no leads on to the next name, another model's.
+            if repository == name:
+                raise
+    raise NotOnHub(f"The repository '{name}' holds no model: it has no config.json.")

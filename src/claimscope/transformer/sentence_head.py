@@ -3,10 +3,11 @@
 import json
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from claimscope.transformer.checkpoint import Affine, UnsupportedModel
+from claimscope.transformer.checkpoint import Affine, Checkpoint, UnsupportedModel
 from claimscope.transformer.hub import ModelFiles
 from claimscope.transformer.rowwise import activate
 from claimscope.transformer.tensors import Floats, as_float32, map_tensors, unit_rows
@@ -30,6 +31,23 @@ _FLAGS = [
     "lasttoken",
 ]
 _DENSE_ACTIVATIONS = {"Tanh": "tanh", "ReLU": "relu", "GELU": "gelu", "Identity": None}
+# Of a model's text settings, these are followed or change no result.
+_FOLLOWED = ("max_seq_length", "do_lower_case", "unpad_inputs")
+_USUAL = {  # Any other must be empty, or as here.
+    "transformer_task": "feature-extraction",
+    "modality_config": {"text": {"method": "forward", "method_output_name": "last_hidden_state"}},
+    "module_output_name": "token_embeddings",
+}
+
+
+def sentence_tokenizer(checkpoint: Checkpoint) -> ModelTokenizer:
+    files = checkpoint.files
+    settings = files.text_settings()
+    for name, value in settings.items():
+        if value and name not in _FOLLOWED and value != _USUAL.get(name):
+            raise UnsupportedModel(f"The model '{files.name}' has the setting {name}.")
+    limit = checkpoint.token_limit(settings.get("max_seq_length"))
+    return ModelTokenizer(files, limit, settings.get("do_lower_case", False))
 
 
 class SentenceHead:
@@ -49,7 +67,7 @@ class SentenceHead:
         settings = files.json("config_sentence_transformers.json")
         prompts = settings.get("prompts") or {}
         self.prompt = prompts.get(settings.get("default_prompt_name")) or ""
-        self.query_prompt = prompts.get("query") or self.prompt
+        self.query_prompt = prompts.get("query") or ""
         self._width = settings.get("truncate_dim")
         if self._width:
             self._steps.append(lambda rows: rows[:, : self._width])
@@ -83,7 +101,7 @@ class SentenceHead:
         kind = (
             class_path.rpartition(".")[2] if class_path.startswith("sentence_transformers.") else ""
         )
-        if kind == "Pooling":
+        if kind == "Pooling" and not self._steps:  # An earlier step would act on each token.
             self._read_pooling(folder)
         elif kind == "Dense":
             self._read_dense(folder)
@@ -93,9 +111,7 @@ class SentenceHead:
             raise self._unsupported(f"the module {class_path}")
 
     def _read_pooling(self, folder: str) -> None:
-        config = self._files.json(f"{folder}/config.json")
-        if not config:
-            raise self._unsupported(f"no {folder}/config.json")
+        config = self._module_config(folder)
         flagged = zip(_POOLS, _FLAGS, strict=True)
         modes = config.get("pooling_mode") or [
             m for m, f in flagged if config.get(f"pooling_mode_{f}")
@@ -106,14 +122,15 @@ class SentenceHead:
             raise self._unsupported(f"the pooling {modes}")
 
     def _read_dense(self, folder: str) -> None:
-        config = self._files.json(f"{folder}/config.json")
+        config = self._module_config(folder)
         path = self._files.find(f"{folder}/model.safetensors")
         activation = config.get("activation_function", "Tanh").rpartition(".")[2]
         if (
             path is None
             or activation not in _DENSE_ACTIVATIONS
             or config.get("use_residual")
-            or config.get("module_input_name", "sentence_embedding") != "sentence_embedding"
+            or {config.get(f"module_{end}_name") for end in ("input", "output")}
+            - {None, "sentence_embedding"}
         ):
             raise self._unsupported(f"an unusual dense layer in {folder}")
         tensors = {name: as_float32(values) for name, values in map_tensors([path]).items()}
@@ -121,6 +138,10 @@ class SentenceHead:
         self._steps.append(Affine(weight, tensors.get("linear.bias", np.zeros_like(weight[:, 0]))))
         if name := _DENSE_ACTIVATIONS[activation]:
             self._steps.append(partial(activate, name=name))
+
+    def _module_config(self, folder: str) -> Any:
+        self._files.require(f"{folder}/config.json")
+        return self._files.json(f"{folder}/config.json")
 
     def _unsupported(self, what: str) -> UnsupportedModel:
         return UnsupportedModel(f"The model '{self._files.name}' has {what}.")

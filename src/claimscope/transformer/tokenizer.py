@@ -1,8 +1,6 @@
 """A model's own tokenizer, cutting texts where the reference libraries cut them."""
 
 from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokenizers import BertWordPieceTokenizer, Tokenizer, normalizers
@@ -16,6 +14,12 @@ Inputs = Sequence[str] | Sequence[tuple[str, str]]
 # The tokenizers whose vocab.txt is BERT's. Others have a file of that name too.
 _WORD_PIECES = {"bert", "distilbert", "electra", "convbert", "mobilebert", "squeezebert"}
 _BERT_MARKS = ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]")
+# transformers lets the tokenizer_config.json of those, and MPNet's, overrule its tokenizer.json.
+_NORMALISING = {
+    "do_lower_case": "lowercase",
+    "strip_accents": "strip_accents",
+    "tokenize_chinese_chars": "handle_chinese_chars",
+}
 # These split words by rules that are in no tokenizer.json, even where the model has one.
 _IN_PYTHON_ONLY = {"bertweet", "phobert", "bartpho", "bertjapanese", "flaubert", "xlm", "roformer"}
 
@@ -39,18 +43,25 @@ def load_tokenizer(files: ModelFiles) -> Tokenizer:
     )
     if kind in _IN_PYTHON_ONLY or settings.get("auto_map"):
         raise refusal
-    if path := files.find("tokenizer.json"):
-        read = partial(Tokenizer.from_file, str(path))
-    elif not (path := files.find("vocab.txt")):
+    path = files.find("tokenizer.json") or files.find("vocab.txt")
+    if path is None:
         raise UnsupportedModel(f"The model '{files.name}' has no tokenizer.json or vocab.txt.")
-    elif kind in _WORD_PIECES and not _has_own_tokens(files, settings):
-        read = partial(_word_pieces, path, settings)
-    else:
+    words_only = path.suffix == ".txt"
+    if words_only and (kind not in _WORD_PIECES or _has_own_tokens(files, settings)):
         raise refusal
     try:
-        tokenizer = read()
+        if words_only:
+            tokenizer = Tokenizer.from_str(BertWordPieceTokenizer(str(path)).to_str())
+        else:
+            tokenizer = Tokenizer.from_file(str(path))
     except Exception as error:  # The library raises nothing narrower.
         raise ClaimscopeError(f"{path} is damaged: {error}.") from error
+    normalizer = tokenizer.normalizer
+    if kind in {*_WORD_PIECES, "mpnet"} and isinstance(normalizer, normalizers.BertNormalizer):
+        for setting, attribute in _NORMALISING.items():
+            if settings.get(setting) is not None:
+                setattr(normalizer, attribute, settings[setting])
+    tokenizer.encode_special_tokens = bool(settings.get("split_special_tokens"))
     tokenizer.no_padding()
     tokenizer.no_truncation()
     return tokenizer
@@ -64,23 +75,14 @@ def _has_own_tokens(files: ModelFiles, settings: dict[str, Any]) -> bool:
     return any((m["content"] if isinstance(m, dict) else m) not in _BERT_MARKS for m in marks)
 
 
-def _word_pieces(vocabulary: Path, settings: dict[str, Any]) -> Tokenizer:
-    built = BertWordPieceTokenizer(
-        str(vocabulary),
-        lowercase=settings.get("do_lower_case", True),
-        strip_accents=settings.get("strip_accents"),
-        handle_chinese_chars=settings.get("tokenize_chinese_chars", True),
-    )
-    return Tokenizer.from_str(built.to_str())
-
-
 class ModelTokenizer:
     """Turns texts, or pairs of texts, into at most ``max_tokens`` tokens each."""
 
     def __init__(self, files: ModelFiles, max_tokens: int, lower_case: bool = False) -> None:
         self.max_tokens, self.lower_case = max_tokens, lower_case
         self._tokenizer = load_tokenizer(files)
-        self._tokenizer.enable_truncation(max_tokens)
+        side = files.json("tokenizer_config.json").get("truncation_side") or "right"
+        self._tokenizer.enable_truncation(max_tokens, direction=side)
         if lower_case:
             steps = [normalizers.Lowercase(), self._tokenizer.normalizer]
             self._tokenizer.normalizer = normalizers.Sequence([step for step in steps if step])
