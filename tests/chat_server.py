@@ -3,7 +3,8 @@
 import json
 import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import TCPServer
 
 SMALL_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -32,9 +33,10 @@ class Handler(BaseHTTPRequestHandler):
 @contextmanager
 def serving(reply):
     """``reply`` gives the status and content for a request's body."""
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+    # HTTPServer looks up the machine's name, which can take half a minute on macOS.
+    with TCPServer(("127.0.0.1", 0), Handler) as server:
         server.requests, server.headers, server.reply = [], {}, reply
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        server.url = f"http://127.0.0.1:{server.server_address[1]}/v1"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()

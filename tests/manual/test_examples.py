@@ -123,7 +123,10 @@ def test_page(page, demo_folder):
     ("language", "code", "message"),
     [
         ("sh", "claimscope read absent.csv", "absent.csv"),
-        ("sh", "echo broken >&2; false | cat", "broken"),
+        pytest.param(
+            *("sh", "echo broken >&2; false | cat", "broken"),
+            marks=pytest.mark.skipif(sys.platform == "win32", reason="needs bash"),
+        ),
         ("sh", "# Needs a server.\nclaimscope codebook add study --no-such-thing", "No option"),
         ("sh", "pip install .\nclaimscope dmeo", "No command"),
         ("python", "claimscope.read", "not defined"),

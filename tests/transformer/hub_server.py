@@ -4,7 +4,8 @@ import hashlib
 import json
 import threading
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import TCPServer
 
 COMMIT = "c" * 40
 
@@ -54,9 +55,9 @@ def refusal(status, code=""):
 @contextmanager
 def serving(root):
     """Set ``fault`` to a function from a path to a ``refusal``, or to None for the true answer."""
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+    with TCPServer(("127.0.0.1", 0), Handler) as server:
         server.root, server.mirror, server.fault = root, False, lambda _: None
-        server.url = f"http://127.0.0.1:{server.server_port}"
+        server.url = f"http://127.0.0.1:{server.server_address[1]}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
