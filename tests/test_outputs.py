@@ -13,7 +13,9 @@ from typer.testing import CliRunner
 
 from claimscope import ClaimscopeError, count, report, sample, tokens, trace, validate
 from claimscope.cli.main import app, main
+from tests.study.faults import held_open
 from tests.test_options import commands
+from tests.windows import link_folder
 
 # Each command with an output, and its options that name more inputs.
 WRITING = {
@@ -59,8 +61,8 @@ def place(tmp_path, monkeypatch):
     Path("data").mkdir()
     for name in (INPUT, "other.csv"):
         Path(name).write_text(f"text\nSave the bees in {name}\n")
-    Path("link").symlink_to("data")
-    Path("shortcut").symlink_to("study")
+    link_folder(tmp_path / "link", tmp_path / "data")
+    link_folder(tmp_path / "shortcut", tmp_path / "study")
 
 
 def refusal(line, output):
@@ -121,6 +123,12 @@ def test_other_outputs_are_guarded_too():
     assert "also an input" in refusal("topics other.csv --model data", INPUT)
     shutil.copy(INPUT, "scores.top.csv")
     assert "also an input" in refusal("metaphors scores.top.csv --mentions bees", "scores.csv")
+
+
+def test_an_output_that_a_spreadsheet_holds_is_named_before_any_work(monkeypatch):
+    monkeypatch.setattr("claimscope.corpus.writers.replacing", None)
+    with held_open(Path("other.csv")):
+        assert "other.csv is open in another program" in refusal(f"tokens {INPUT}", "other.csv")
 
 
 def test_an_earlier_result_may_be_replaced_even_beside_a_study():

@@ -2,9 +2,19 @@
 
 import errno
 import os
+import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from unittest.mock import patch
+
+
+def link_folder(link, folder):
+    if sys.platform == "win32":  # There a symbolic link needs privileges.
+        import _winapi
+
+        _winapi.CreateJunction(str(folder), str(link))
+    else:
+        link.symlink_to(folder)
 
 
 def _held():

@@ -54,6 +54,20 @@ def unless_read_only() -> Iterator[None]:
             raise
 
 
+def require_free(file: Path) -> None:
+    """Windows lets no program replace a file that a spreadsheet has open."""
+    try:
+        if file.is_file():
+            file.open("rb+").close()
+            file.replace(file)
+    except PermissionError:
+        raise ClaimscopeError(f"{in_use(file)} Then run the command again.") from None
+
+
+def in_use(file: Path) -> str:
+    return f"{file} is open in another program, or is read-only. Close or unlock it."
+
+
 def in_utf8(folder: Path) -> Path:
     """The folder, or a link to it if its path is not UTF-8, since Polars opens no such path."""
     with suppress(UnicodeEncodeError):

@@ -8,7 +8,7 @@ from pathlib import Path
 from claimscope.corpus.parts import are_paths, output_kind
 from claimscope.corpus.sources import files_under
 from claimscope.errors import ClaimscopeError
-from claimscope.files import file_sha256
+from claimscope.files import file_sha256, require_free
 from claimscope.options import running_inputs
 from claimscope.study.schema import MANIFEST, OWN_NAMES
 
@@ -45,6 +45,7 @@ def protect(path: Path, *sources: object) -> None:
             f"{path} is in a study's folder, and may be your own work. Delete it, or name another "
             "file."
         )
+    require_free(path)
 
 
 def _is_among(path: Path, files: list[Path]) -> bool:

@@ -25,6 +25,7 @@ from claimscope.codebook.storage import (
 )
 from claimscope.corpus.writers import write_table
 from claimscope.errors import ClaimscopeError, option
+from claimscope.files import require_free
 from claimscope.matching.assigning import Assigner, open_assigner
 from claimscope.matching.earlier_places import EarlierPlaces, placing_digests
 from claimscope.matching.posts import Posts, study_posts
@@ -34,7 +35,6 @@ from claimscope.matching.uncovered import find_uncovered
 from claimscope.matching.unjudged import placeable, write_unjudged
 from claimscope.progress import log
 from claimscope.study.folder import Draft
-from claimscope.study.journal import require_free
 from claimscope.study.schema import (
     ASSIGNMENTS,
     CLAIM_RECORDS,

@@ -17,9 +17,9 @@ from filelock import FileLock, Timeout
 from claimscope import __version__
 from claimscope.corpus.guard import input_digests
 from claimscope.errors import ClaimscopeError
-from claimscope.files import explaining_full_disk, in_utf8, is_read_only
+from claimscope.files import explaining_full_disk, in_utf8, is_read_only, require_free
 from claimscope.progress import log
-from claimscope.study.journal import Journal, drafted, require_free
+from claimscope.study.journal import Journal, drafted
 from claimscope.study.migrations import StoredManifest, can_migrate, migrate
 from claimscope.study.ownership import UNLISTED, digest, written_files
 from claimscope.study.schema import (

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Self
 
 from claimscope.errors import ClaimscopeError
-from claimscope.files import file_sha256, flush_to_disk, replacing
+from claimscope.files import file_sha256, flush_to_disk, in_use, replacing
 from claimscope.progress import log
 from claimscope.study.ownership import digest
 from claimscope.study.schema import CODEBOOK, DRAFT, FIRST_DRAFT, JOURNAL, kept_copy
@@ -54,7 +54,7 @@ class Journal:
                 held.append(name)
         if held:
             raise ClaimscopeError(
-                f"{_in_use(self.draft.parent / held[0])} Its new version is kept, and the next "
+                f"{in_use(self.draft.parent / held[0])} Its new version is kept, and the next "
                 "command will put it in place."
             )
         shutil.rmtree(self.draft, ignore_errors=True)
@@ -84,17 +84,3 @@ class Journal:
 def drafted(draft: Path) -> list[str]:
     files = (file for file in draft.rglob("*") if file.is_file() and file.name != JOURNAL)
     return sorted(file.relative_to(draft).as_posix() for file in files)
-
-
-def require_free(file: Path) -> None:
-    """Windows lets no program replace a file that a spreadsheet has open."""
-    try:
-        if file.is_file():
-            file.open("rb+").close()
-            file.replace(file)
-    except PermissionError:
-        raise ClaimscopeError(f"{_in_use(file)} Then run the command again.") from None
-
-
-def _in_use(file: Path) -> str:
-    return f"{file} is open in another program, or is read-only. Close or unlock it."
