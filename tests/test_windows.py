@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import claimscope
+from claimscope.study.folder import updating
 from tests.planted import WordEncoder, planted_posts
 from tests.study.faults import run
 from tests.windows import windows_locks
@@ -40,6 +41,12 @@ def test_a_study_is_changed_while_its_results_are_held(tmp_path):
         assert len(run(path, [1, 2, 3]).matches) > len(held[0])
         shutil.rmtree(path)
     assert refused == []
+
+
+def test_a_new_study_that_fails_leaves_no_folder(tmp_path):
+    with windows_locks(), pytest.raises(KeyError), updating(tmp_path / "study", create=True):
+        raise KeyError
+    assert not (tmp_path / "study").exists()
 
 
 @pytest.mark.parametrize("name", ["posts.csv.gz", "posts.parquet", "posts.xlsx", "posts.jsonl"])

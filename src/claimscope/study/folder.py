@@ -3,9 +3,10 @@
 import filecmp
 import json
 import shutil
+import sys
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 from tempfile import mkdtemp
@@ -280,13 +281,16 @@ def updating(
             raise _not_a_study(path)
         _refuse_to_overwrite(path)
         path.mkdir(parents=True, exist_ok=True)
-    with explaining_full_disk(path), _locked(path):
-        try:
-            with _drafting(path) as draft:
-                yield draft
-        finally:
-            if is_new and {file.name for file in path.iterdir()} <= {LOCK}:
-                shutil.rmtree(path, ignore_errors=True)
+    with explaining_full_disk(path), ExitStack() as once_unlocked, _locked(path):
+        if is_new:  # Windows cannot delete a lock that is held.
+            once_unlocked.callback(_remove_if_unused, path)
+        with _drafting(path) as draft:
+            yield draft
+
+
+def _remove_if_unused(path: Path) -> None:
+    if {file.name for file in path.iterdir()} <= {LOCK}:
+        shutil.rmtree(path, ignore_errors=True)
 
 
 @contextmanager
@@ -320,7 +324,8 @@ def _refuse_to_overwrite(path: Path) -> None:
 
 @contextmanager
 def _locked(path: Path, wait: float = 0) -> Iterator[None]:
-    lock = FileLock(path / LOCK)
+    # On Windows the library would delete the file, which may be the researcher's own.
+    lock = FileLock(path / LOCK, preserve_lock_file=sys.platform == "win32")
     try:
         lock.acquire(timeout=wait)
     except Timeout:

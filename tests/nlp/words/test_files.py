@@ -138,6 +138,7 @@ def test_a_second_load_is_mapped_until_the_file_or_the_copy_changes(tmp_path):
     first, second = load_word_vectors(path), load_word_vectors(path)
     assert isinstance(second.vectors, np.memmap)
     assert (second.words, second.revision) == (first.words, first.revision)
+    del second  # Windows lets nothing write to a mapped file.
     path.write_text("a 1 2\nb 3 50\n")
     assert load_word_vectors(path).revision != first.revision
     (copy,) = (tmp_path / "cache/words").iterdir()
