@@ -7,6 +7,7 @@ import dataclasses
 import os
 import pkgutil
 import sys
+from functools import cache
 
 from llvmlite import ir
 
@@ -35,9 +36,10 @@ def emulated(isa):
     return dataclasses.replace(isa, dot=portable_dot(isa.lowest_input < 0))
 
 
-if __name__ == "__main__":
-    instructions.NATIVE = emulated(instructions.INSTRUCTION_SETS[sys.argv[1]])
-    instructions.FEATURES = {"avx512f"} if "512" in sys.argv[1] else set()
+def pretend(feature):
+    """From here on this process has that instruction set. Call it before loading a model."""
+    instructions.NATIVE = emulated(instructions.INSTRUCTION_SETS[feature])
+    instructions.FEATURES = {"avx512f"} if "512" in feature else set()
     from claimscope.kernels import trust
 
     def check_here(check):
@@ -45,7 +47,11 @@ if __name__ == "__main__":
         pkgutil.resolve_name(check)()
         return True
 
-    trust._passes = check_here
+    trust._passes = cache(check_here)
+
+
+if __name__ == "__main__":
+    pretend(sys.argv[1])
     from claimscope.encoders.loading import load_encoder
     from claimscope.matching.stance import load_judge
 

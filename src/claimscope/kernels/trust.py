@@ -22,7 +22,7 @@ from claimscope.progress import log
 
 _PASSED = "passed"
 _PROGRAM = f"import pkgutil, sys; pkgutil.resolve_name(sys.argv[1])(); print('{_PASSED}')"
-_MOST_SECONDS = 300
+_MOST_SECONDS = 600
 # A wrong result, or a crash as faulthandler reports it. Anything else, such as a lack of memory or
 # a kill, may be the machine's doing, so it is not remembered.
 _KERNELS_FAULT = re.compile(
