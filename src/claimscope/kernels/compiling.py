@@ -41,7 +41,7 @@ class _CodeFiles:
         return pickle.loads(zlib.decompress(self._path(key).read_bytes()))
 
     def save(self, key: object, code: object) -> None:
-        pickled = dumps(code)  # type: ignore[no-untyped-call]
+        pickled = dumps(code)
         keep_if_possible(self._path(key), zlib.compress(pickled, 1))  # For its checksum.
 
     def _path(self, key: object) -> Path:
