@@ -54,6 +54,20 @@ def unless_read_only() -> Iterator[None]:
             raise
 
 
+def require_free(file: Path) -> None:
+    """Windows lets no program replace a file that a spreadsheet has open."""
+    try:
+        if file.is_file():
+            file.open("rb+").close()
+            file.replace(file)
+    except PermissionError:
+        raise ClaimscopeError(f"{in_use(file)} Then run the command again.") from None
+
+
+def in_use(file: Path) -> str:
+    return f"{file} is open in another program, or is read-only. Close or unlock it."
+
+
 def in_utf8(folder: Path) -> Path:
     """The folder, or a link to it if its path is not UTF-8, since Polars opens no such path."""
     with suppress(UnicodeEncodeError):
@@ -127,4 +141,10 @@ def _partial_name(path: Path) -> str:
 
 def user_cache() -> Path:
     """The folder for things that can be made again, such as compiled models."""
-    return Path(os.environ.get("CLAIMSCOPE_CACHE") or user_cache_path("claimscope"))
+    return Path(os.environ.get("CLAIMSCOPE_CACHE") or user_cache_path("claimscope")).expanduser()
+
+
+def keep_if_possible(path: Path, content: bytes) -> None:
+    """For what can be made again, so that a full or read-only disk costs only time."""
+    with suppress(OSError, ClaimscopeError), replacing(path) as temporary:
+        temporary.write_bytes(content)
