@@ -16,10 +16,9 @@ from claimscope import __version__
 from claimscope.cache.jobs import Done, Job, fingerprint_of
 from claimscope.errors import ClaimscopeError
 from claimscope.transformer.devices import float32_demanded, float32_only
-from claimscope.transformer.hub import ModelFiles
+from claimscope.transformer.hub import SETTINGS_SUFFIXES, ModelFiles
 
 _THREADS = "CLAIMSCOPE_THREADS"
-_SETTINGS = {".json", ".txt", ".model", ".md"}
 # Building a model takes much memory, and importing from two threads at once can deadlock.
 _building = Lock()
 
@@ -96,7 +95,7 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
             paths = [path for path in found.folder.rglob("*") if path.is_file()]
             weights = ".safetensors" if any(found.folder.glob("*.safetensors")) else ".bin"
             for path in paths:
-                if path.suffix in {*_SETTINGS, ".safetensors", weights}:
+                if path.suffix in {*SETTINGS_SUFFIXES, ".md", ".safetensors", weights}:
                     name = path.relative_to(found.folder).as_posix()
                     self.files[f"{place}/{name}"] = path.read_bytes()
             return place, found.identity

@@ -26,7 +26,7 @@ _SETTINGS_FILES = ("config.json", "config_sentence_transformers.json", "tokenize
 _EARLY_FAMILIES = ("roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet")
 # The shipped weights are made for this commit, so one download serves them and the name alone.
 _PINNED = {"sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"}
-_SETTINGS_SUFFIXES = (".json", ".txt", ".model", ".spm", ".codes")
+SETTINGS_SUFFIXES = (".json", ".txt", ".model", ".spm", ".codes")
 LONGEST_WAIT = 86_400  # Seconds.
 
 
@@ -209,7 +209,7 @@ class ModelFiles:
                 wanted.append(f"{module['path']}/config.json")
         if not (self.find("tokenizer.json") and self.find("model.safetensors")):
             listed = map(PurePosixPath, repository_files(self.name, self.revision))
-            wanted += [str(path) for path in listed if path.suffix in _SETTINGS_SUFFIXES]
+            wanted += [str(path) for path in listed if path.suffix in SETTINGS_SUFFIXES]
         for filename in wanted:
             self.find(filename)
 
