@@ -30,9 +30,15 @@ _OFFICE = {
 }
 
 
-def unpack(file: InputFile) -> Iterator[InputFile]:
-    """The file itself, or the files packed in it. Content decides, whatever the extension."""
-    return _Unpacker(file).unpack(file, depth=0)
+def unpack(file: InputFile, *, may_be_cut: bool = False) -> Iterator[InputFile]:
+    """The file itself, or the files packed in it. Content decides, whatever the extension.
+
+    A stream that ends early is refused, unless the caller will heed ``is_cut``.
+    """
+    for inner in _Unpacker(file).unpack(file, depth=0):
+        if inner.is_cut and not may_be_cut:
+            raise inner.damaged(CUT)
+        yield inner
 
 
 class _Unpacker:

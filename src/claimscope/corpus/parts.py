@@ -128,7 +128,7 @@ def _file_parts(
     cleaned: set[tuple[Path, str]] = set()
 
     def originals() -> Iterator[Part]:
-        for file in input_files(paths):
+        for file in input_files(paths, may_be_cut=True):
             try:
                 first, batches = _opened(file, request)
                 is_found = file.collected and not request.any_table
@@ -145,7 +145,7 @@ def _file_parts(
                 yield Part(file.name, _counted(chain([first], batches), file), (file,))
 
     yield from _gathered(originals())
-    for file in input_files(paths) if cleaned else ():
+    for file in input_files(paths, may_be_cut=True) if cleaned else ():
         if (file.origin, file.name) not in cleaned:
             continue
         if all(map(is_read, read_file(file, request))):

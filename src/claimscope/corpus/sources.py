@@ -28,7 +28,9 @@ def matching_paths(pattern: str) -> list[Path]:
     return [Path(name) for name in found if not is_clutter(Path(name).name)]
 
 
-def input_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[InputFile]:
+def input_files(
+    paths: Iterable[str | os.PathLike[str]], *, may_be_cut: bool = False
+) -> Iterator[InputFile]:
     """Each file under the paths, once. A mistyped path fails before anything is read."""
     found: dict[Path, tuple[Path, str, bool]] = {}
     for given in paths:
@@ -45,7 +47,7 @@ def input_files(paths: Iterable[str | os.PathLike[str]]) -> Iterator[InputFile]:
                 file.path = file.origin = file.scratch / "piped"
                 with path.open("rb") as pipe, file.path.open("wb") as copy:
                     shutil.copyfileobj(pipe, copy)
-            yield from unpack(file)
+            yield from unpack(file, may_be_cut=may_be_cut)
 
 
 def files_under(given: str | os.PathLike[str]) -> list[Path]:

@@ -39,7 +39,8 @@ class VectorCache:
 
     @cached_property
     def width(self) -> int:
-        return int(encode_checked(self.encoder, [""])[0].shape[1])
+        """Known without running the encoder, once any vectors have been given out."""
+        return int(encode_checked(self.encoder, ["text"])[0].shape[1])
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         return self.encode_noting_cuts(texts)[0]
@@ -54,6 +55,7 @@ class VectorCache:
         if not len(keys):
             return np.zeros((0, self.width), np.float32), np.zeros(0, bool)
         rows = self.store.get(keys, texts_at)
+        self.width = rows.shape[1] - 1
         return rows[:, :-1] * np.float32(1 / _FULL_SCALE), rows[:, -1] > 0
 
 
