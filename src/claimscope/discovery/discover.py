@@ -147,7 +147,7 @@ def _find(
 ) -> tuple[list[Claim], Rule, int]:
     """Claims and their rule, and how many distinct texts were drawn to find them."""
     most = coverage.MOST_DRAWN if judge else clustering.most_texts(settings)
-    most = min(most, _MOST_NUMBERS // encoder.width)
+    most = min(most, _MOST_NUMBERS // encoder.encode(posts.texts[:1]).shape[1])
     most = max(most, 3 * (settings.claims or 0))
     sample = posts.sample(draw(posts.weights, most, settings.seed), encoder)
     if judge:

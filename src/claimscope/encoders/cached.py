@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -37,11 +36,6 @@ class VectorCache:
         """How many texts had to be embedded so far."""
         return self.store.computed
 
-    @cached_property
-    def width(self) -> int:
-        """Known without running the encoder, once any vectors have been given out."""
-        return int(encode_checked(self.encoder, ["text"])[0].shape[1])
-
     def encode(self, texts: Sequence[str]) -> Vectors:
         return self.encode_noting_cuts(texts)[0]
 
@@ -53,9 +47,8 @@ class VectorCache:
     ) -> tuple[Vectors, NDArray[np.bool_]]:
         """Vectors and cut flags for ``text_keys``; texts are asked for only if not cached."""
         if not len(keys):
-            return np.zeros((0, self.width), np.float32), np.zeros(0, bool)
+            return encode_checked(self.encoder, [""])[0][:0], np.zeros(0, bool)
         rows = self.store.get(keys, texts_at)
-        self.width = rows.shape[1] - 1
         return rows[:, :-1] * np.float32(1 / _FULL_SCALE), rows[:, -1] > 0
 
 

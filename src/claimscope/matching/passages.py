@@ -15,7 +15,7 @@ from claimscope.corpus.options import ReadOptions, Source
 from claimscope.corpus.reader import spool
 from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.protocol import Vectors
-from claimscope.matching.texts import MOST_NUMBERS, Background
+from claimscope.matching.texts import Background, most_held
 from claimscope.nlp.text.cleaning import clean
 from claimscope.nlp.text.windows import windows
 from claimscope.progress import task
@@ -171,11 +171,11 @@ class News:
 
     def batches(self, activity: str) -> Iterator[Batch]:
         rows, total, start = self.passages["row"], self.passages.height, 0
+        # What a batch costs besides its passages favours large ones, as does a cluster.
+        least = max(most_held(self) if total > _FEWEST_PASSAGES else 0, _FEWEST_PASSAGES)
         with task(activity, total, "passages") as advance:
             while start < total:
-                # What a batch costs besides its passages favours large ones, as does a cluster.
-                size = max(MOST_NUMBERS // self.encoder.width, 1024 * self.encoder.store.slots())
-                size = min(max(size, _FEWEST_PASSAGES), _MOST_PASSAGES)
+                size = min(max(least, 1024 * self.encoder.store.slots()), _MOST_PASSAGES)
                 end = rows.search_sorted(rows[min(start + size, total) - 1], "right")
                 yield Batch(self.study, self.encoder, self.passages[start:end])
                 advance(end - start)

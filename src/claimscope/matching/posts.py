@@ -12,7 +12,7 @@ from claimscope.encoders.cached import VectorCache
 from claimscope.encoders.protocol import Vectors
 from claimscope.encoders.sample import Sample
 from claimscope.encoders.similarity import Indices, Numbers, directions
-from claimscope.matching.texts import MOST_NUMBERS, Background
+from claimscope.matching.texts import MOST_NUMBERS, Background, most_held
 from claimscope.nlp.text.cleaning import clean
 from claimscope.progress import task
 from claimscope.study.folder import StudyFolder
@@ -106,7 +106,7 @@ class PostTexts:
     def batches(self, activity: str, claims: int = 0) -> Iterator[PostBatch]:
         """A batch's vectors fit in a little memory, as do their products with so many claims."""
         count = len(self.posts.texts)
-        step = min(_TEXTS_AT_ONCE, MOST_NUMBERS // max(self.encoder.width, claims))
+        step = min(_TEXTS_AT_ONCE, most_held(self), MOST_NUMBERS // max(claims, 1))
         with task(activity, count, "posts") as advance:
             for start in range(0, count, step):
                 batch = self.at(np.arange(start, min(count, start + step)))

@@ -67,8 +67,12 @@ class Background:
 
 
 def first_vectors(corpus: Texts, positions: Positions) -> Vectors:
-    """Of as many of these texts as fit in a little memory."""
-    return vectors_at(corpus, positions[: MOST_NUMBERS // corpus.encoder.width])
+    return vectors_at(corpus, positions[: most_held(corpus)])
+
+
+def most_held(corpus: Texts) -> int:
+    """How many of its vectors fit in a little memory."""
+    return int(MOST_NUMBERS // vectors_at(corpus, np.arange(1)).shape[1])
 
 
 def vectors_at(corpus: Texts, positions: Positions) -> Vectors:

@@ -42,7 +42,8 @@ def find_uncovered(
     posts: Posts, assignments: pl.DataFrame, assigner: Assigner, settings: KeywordSettings
 ) -> pl.DataFrame:
     """The table ``UNCOVERED``. It reads a bounded number of vectors, and judges nothing."""
-    most = min(_MOST_DRAWN, isqrt(_MOST_PRODUCTS // assigner.encoder.width))
+    width = assigner.encoder.encode(posts.texts[:1]).shape[1]
+    most = min(_MOST_DRAWN, isqrt(_MOST_PRODUCTS // width))
     drawn, stands_for = _draw_unclaimed(posts, assignments, most, settings.seed)
     if drawn["drawn"].sum() < _FEWEST_DRAWN:
         return no_groups()

@@ -17,7 +17,7 @@ from claimscope.matching.lessons import Posterior
 from claimscope.matching.options import CUTOFF
 from claimscope.matching.retrieval import retrieve
 from claimscope.matching.teaching import Teacher, kept_apart
-from claimscope.matching.texts import MOST_NUMBERS, vectors_at
+from claimscope.matching.texts import most_held, vectors_at
 from claimscope.nlp.text.cleaning import clean
 from claimscope.options import File
 from claimscope.progress import log
@@ -172,9 +172,7 @@ class Chooser:
     def _read(self, pool: pl.DataFrame) -> pl.DataFrame:
         """With ``readings``, for all wordings together, since each visit reads many articles."""
         parts = []
-        for rows in pool.sort("number").iter_slices(
-            MOST_NUMBERS // self._teacher.corpus.encoder.width
-        ):
+        for rows in pool.sort("number").iter_slices(most_held(self._teacher.corpus)):
             ascending, text = np.unique(rows["number"].to_numpy(), return_inverse=True)
             batch, claim = (
                 self._teacher.corpus.at(ascending),
