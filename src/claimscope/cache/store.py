@@ -165,11 +165,8 @@ class RowStore:
             else:
                 self._discard(name)
                 kept = self._places >> _ROW_BITS != shard
-                self._keys, self._places, self._sums = (
-                    self._keys[kept],
-                    self._places[kept],
-                    self._sums[kept],
-                )
+                self._keys, self._places = self._keys[kept], self._places[kept]
+                self._sums = self._sums[kept]
         return parts
 
     def _write(self, keys: Keys, rows: Rows, precision: str) -> None:
